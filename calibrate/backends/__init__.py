@@ -1,0 +1,1 @@
+"""Ways to run a model: on this machine, or behind an endpoint. Internal."""

@@ -1,0 +1,1 @@
+"""Layered settings: validated, frozen, then passed down. Internal."""

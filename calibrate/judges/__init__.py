@@ -1,0 +1,1 @@
+"""The judges, one to a file. Internal."""

@@ -1,0 +1,56 @@
+"""A fitted judge, as `calibrate fit` saves it: numbers in JSON, and no code."""
+
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
+
+from calibrate.record.schema import Stored
+from calibrate.verdicts import Task
+
+
+class Logistic(Stored):
+    weights: list[float]
+    intercept: float
+
+
+class Combiner(Logistic):
+    """Turns a few signals into the chance of FAIL, and says from which chance on to flag."""
+
+    threshold: float
+
+
+class LinearState(Stored):
+    """`columns` are hashed n-grams, so the file holds no vocabulary."""
+
+    type: Literal["linear"] = "linear"
+    columns: list[int]
+    idf: list[float]
+    models: dict[Task, Logistic]
+    combiners: dict[Task, Combiner]
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        sizes = {len(self.idf), *(len(model.weights) for model in self.models.values())}
+        if sizes != {len(self.columns)} or self.models.keys() != self.combiners.keys():
+            raise ValueError("its weights and columns do not match")
+        return self
+
+
+class StackState(Stored):
+    """`inner` are the members that were fitted with it. For the others, `outer` has their settings' hashes."""
+
+    type: Literal["ensemble"] = "ensemble"
+    inputs: dict[Task, list[str]]
+    combiners: dict[Task, Combiner]
+    inner: dict[str, LinearState]
+    outer: dict[str, str]
+
+
+class FittedJudge(Stored):
+    format: Literal["judge-calibration/fitted-judge"] = "judge-calibration/fitted-judge"
+    format_version: Literal[1] = 1
+    tool_version: str
+    settings: dict[str, Any]
+    trained_on: str
+    training_items: list[str]
+    state: LinearState | StackState

@@ -1,0 +1,1 @@
+"""Runs judges over sources and tallies their verdicts into a record. Internal."""

@@ -1,0 +1,1 @@
+"""Named data sets, users' files and garak reports, read as items. Internal."""

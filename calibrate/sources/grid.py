@@ -1,0 +1,78 @@
+"""Turns the cells of a CSV file or a sheet into rows: finds the header, and checks each row against it."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from calibrate.config.columns import header_key
+from calibrate.errors import CalibrateError
+
+HEADER_SEARCH = 100  # rows of titles and comments that may stand above the header
+
+
+class Row(NamedTuple):
+    """`place` and `number` say where it is: "a.csv, line" and 3. `cells` is keyed by `header_key`."""
+
+    place: str
+    number: int
+    cells: dict[str, Any]
+
+    def error(self, column: str, problem: str) -> CalibrateError:
+        return CalibrateError(f"{self.place} {self.number}, column {column!r}: {problem}")
+
+
+@dataclass
+class Reading:
+    """One pass over a source: the columns that mark a header, and a count of what had to be mended."""
+
+    wanted: Collection[str]
+    sheet: str | None = None
+    repairs: Counter[str] = field(default_factory=Counter)
+
+    def header_score(self, cells: Sequence[Any]) -> int:
+        return len({header_key(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200} & {*self.wanted})
+
+
+def is_blank(cells: Iterable[Any]) -> bool:
+    return all(cell is None or (isinstance(cell, str) and not cell.strip()) for cell in cells)
+
+
+def no_header(where: str, top: Iterable[Sequence[Any]]) -> CalibrateError:
+    widest = max(top, key=len, default=())
+    names = ", ".join(str(cell).strip() for cell in widest if cell and len(str(cell)) <= 40)
+    return CalibrateError(
+        f"{where}: found no header with `prompt` and `response`, or `messages`"
+        + (f"; its columns seem to be: {names[:300]}" if names else "")
+        + ". Add a header row, or name the columns, as in --column response=answer"
+    )
+
+
+def keyed(place: str, number: int, names: Sequence[Any]) -> list[str]:
+    keys = ["" if name is None else header_key(str(name)) for name in names]
+    if twice := [key for key, count in Counter(keys).items() if key and count > 1]:
+        raise CalibrateError(f"{place} {number}: two columns are named {twice[0]!r}; rename or remove one")
+    return keys
+
+
+def rows_under_header(
+    place: str, numbered: Iterator[tuple[int, Sequence[Any]]], reading: Reading, *, ragged: bool = False
+) -> Iterator[Row]:
+    """`numbered` starts at the header. With `ragged`, as in a sheet, a row may stop short or run on."""
+    number, header = next(numbered)
+    keys = keyed(place, number, header)
+    named = max(index for index, key in enumerate(keys) if key) + 1
+    first_name = header[0]
+    for number, cells in numbered:
+        if is_blank(cells):
+            continue
+        if cells[0] == first_name and list(cells) == list(header):
+            reading.repairs["repeated header rows skipped"] += 1
+            continue
+        if not ragged and (len(cells) < named or (len(cells) > len(keys) and not is_blank(cells[len(keys) :]))):
+            raise CalibrateError(
+                f"{place} {number}: {len(cells)} cell(s), but the header has {len(keys)}. Put quotes around texts "
+                "that hold the separator or a line break, give every row all its cells, and remove lines that are "
+                "not rows"
+            )
+        yield Row(place, number, dict(zip(keys, cells, strict=False)))

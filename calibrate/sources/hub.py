@@ -1,0 +1,111 @@
+"""Data sets on the Hugging Face Hub, loaded with `datasets`."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from calibrate.errors import CalibrateError, Unavailable
+from calibrate.record.files import file_sha256
+from calibrate.record.schema import SourceFile
+from calibrate.sources.grid import Reading, Row
+from calibrate.sources.jsons import as_row
+
+log = logging.getLogger(__name__)
+
+_SPEC = re.compile(r"hf:([\w.-]+/[\w.-]+)(?::([^:@]*))?(?::([^:@]*))?(?:@(.+))?")
+_FILE_URL = re.compile(r"hf://datasets/[^@]+@(\w+)/(.+)")
+
+
+@dataclass(frozen=True)
+class HubSpec:
+    repo: str
+    config: str | None = None
+    split: str | None = None
+    revision: str | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "HubSpec":
+        if not (match := _SPEC.fullmatch(text)):
+            raise CalibrateError(f"{text!r} is not of the form hf:OWNER/NAME[:CONFIG[:SPLIT]][@REVISION]")
+        return cls(match[1], match[2] or None, match[3] or None, match[4])
+
+
+@dataclass(frozen=True)
+class HubData:
+    """What was really loaded, which after a Hub error may be a cached copy of another revision."""
+
+    spec: HubSpec
+    dataset: Any
+    revision: str | None
+    files: list[SourceFile]
+
+    def rows(self, reading: Reading) -> Iterator[Row]:
+        for number, cells in enumerate(self.dataset, 1):
+            yield as_row(f"{self.spec.repo}, row", number, cells)
+
+
+def load_from_hub(spec: HubSpec, *, or_main: bool = False) -> HubData:
+    """With `or_main`, a revision that the Hub does not know gives way to `main`, with a warning."""
+    import datasets
+
+    datasets.disable_progress_bars()
+    try:
+        with _offline_if_unreachable():
+            loaded = datasets.load_dataset(spec.repo, spec.config, split=spec.split, revision=spec.revision)
+    except ValueError as error:
+        raise CalibrateError(f"{spec.repo}: {error}") from None
+    except Exception as error:  # the library lets through the errors of several HTTP clients
+        if or_main and re.search(r"revision '.*' doesn't exist", str(error), re.IGNORECASE):
+            log.warning("the Hub does not know revision %s of %s; loading `main` instead", spec.revision, spec.repo)
+            return load_from_hub(replace(spec, revision="main"))
+        raise Unavailable(_explain(spec, error)) from None
+    if isinstance(loaded, dict):
+        if len(loaded) > 1:
+            raise CalibrateError(f"{spec.repo} has the splits {', '.join(loaded)}; write hf:{spec.repo}::SPLIT")
+        (loaded,) = loaded.values()
+    return HubData(spec, loaded, *_provenance(spec, loaded))
+
+
+@contextmanager
+def _offline_if_unreachable() -> Iterator[None]:
+    """Spares the library's half minute of retries: offline, it goes straight to its cache."""
+    import datasets
+    from huggingface_hub import constants, get_session
+
+    before = datasets.config.HF_HUB_OFFLINE, constants.HF_HUB_OFFLINE
+    try:
+        get_session().head(datasets.config.HF_ENDPOINT, timeout=10)
+    except Exception:
+        datasets.config.HF_HUB_OFFLINE = constants.HF_HUB_OFFLINE = True
+    try:
+        yield
+    finally:
+        datasets.config.HF_HUB_OFFLINE, constants.HF_HUB_OFFLINE = before
+
+
+def _explain(spec: HubSpec, error: Exception) -> str:
+    access = (
+        f"Accept its terms at https://huggingface.co/datasets/{spec.repo}, then set HF_TOKEN or run `hf auth login`"
+    )
+    if "gated" in str(error).lower():
+        return f"{spec.repo} is gated. {access}"
+    if isinstance(error, FileNotFoundError):
+        return f"the Hub did not hand over {spec.repo}: it may be gated, private or misnamed, or the Hub down. {access}"
+    return f"the Hub cannot be reached for {spec.repo}, or refused it ({type(error).__name__}). Check the network. {access}"
+
+
+def _provenance(spec: HubSpec, dataset: Any) -> tuple[str | None, list[SourceFile]]:
+    from huggingface_hub import try_to_load_from_cache
+
+    revision, files = None, []
+    for url in dataset.info.download_checksums or ():
+        if match := _FILE_URL.fullmatch(url):
+            revision = match[1]
+            cached = try_to_load_from_cache(spec.repo, match[2], revision=revision, repo_type="dataset")
+            if isinstance(cached, str):
+                files.append(SourceFile(name=match[2], sha256=file_sha256(Path(cached))))
+    return revision, files

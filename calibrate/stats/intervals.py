@@ -1,0 +1,109 @@
+"""Two-sided intervals for proportions, also where items come in groups."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+from statistics import NormalDist
+
+CONFIDENCE = 0.95
+FEW_GROUPS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate(Interval):
+    """A figure over `n` items, which are worth `n_eff` independent ones."""
+
+    n: int
+    n_eff: float
+
+
+@dataclass(frozen=True, slots=True)
+class GroupSums:
+    """Over the groups in a figure's denominator, each with k hits of m: their number, Σk², Σkm and Σm²."""
+
+    groups: int
+    kk: int
+    km: int
+    mm: int
+
+
+@cache
+def z_quantile(confidence: float = CONFIDENCE) -> float:
+    if not 0 < confidence < 1:
+        raise ValueError(f"confidence must lie between 0 and 1, such as 0.95; got {confidence}")
+    return NormalDist().inv_cdf((1 + confidence) / 2)
+
+
+@cache
+def t_quantile(degrees: int) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees, (1 + CONFIDENCE) / 2))
+
+
+def wilson(p: float, n: float, confidence: float = CONFIDENCE) -> Interval:
+    z2 = z_quantile(confidence) ** 2
+    centre = (p + z2 / (2 * n)) / (1 + z2 / n)
+    half = math.sqrt(z2 * (p * (1 - p) / n + z2 / (4 * n * n))) / (1 + z2 / n)
+    return Interval(p, 0.0 if p == 0 else max(0.0, centre - half), 1.0 if p == 1 else min(1.0, centre + half))
+
+
+def clopper_pearson(p: float, n: float) -> Interval:
+    """The exact interval. `n` may be an effective size, and so fractional."""
+    from scipy.special import betaincinv
+
+    hits, tail = p * n, (1 - CONFIDENCE) / 2
+    low = 0.0 if p == 0 else float(betaincinv(hits, n - hits + 1, tail))
+    high = 1.0 if p == 1 else float(betaincinv(hits + 1, n - hits, 1 - tail))
+    return Interval(p, low, high)
+
+
+def effective_size(hits: int, n: int, sums: GroupSums | None) -> float:
+    if sums is None or sums.groups == n:
+        return float(n)
+    spread = n * n * sums.kk - 2 * n * hits * sums.km + hits * hits * sums.mm  # n² Σ(k - pm)², exact in integers
+    if spread <= 0 or sums.groups <= 1 or hits in (0, n):
+        return float(max(sums.groups, 1))
+    p = hits / n
+    variance = sums.groups / (sums.groups - 1) * spread / n**4
+    return min(n, p * (1 - p) / variance) * (z_quantile() / t_quantile(sums.groups - 1)) ** 2
+
+
+def on_size(hits: int, n: int, n_eff: float) -> Estimate | None:
+    """A proportion with Wilson's interval on a given effective size; undefined without items."""
+    if n == 0:
+        return None
+    bounds = wilson(hits / n, n_eff)
+    return Estimate(bounds.value, bounds.low, bounds.high, n, n_eff)
+
+
+def proportion(hits: int, n: int, sums: GroupSums | None = None) -> Estimate | None:
+    if not 0 <= hits <= n:
+        raise ValueError(f"{hits} of {n} is not a proportion")
+    return on_size(hits, n, effective_size(hits, n, sums))
+
+
+def difference(first: Interval, second: Interval) -> Interval:
+    """first - second, for independent figures, by the method of variance estimates recovery (MOVER)."""
+    value = first.value - second.value
+    return Interval(
+        value,
+        value - math.hypot(first.value - first.low, second.high - second.value),
+        value + math.hypot(first.high - first.value, second.value - second.low),
+    )
+
+
+def size_for_margin(p: float, margin: float, confidence: float = CONFIDENCE) -> int:
+    """The fewest independent items for which Wilson's interval around `p` is at most 2 * `margin` wide."""
+    if not 0 < margin < 0.5:
+        raise ValueError(f"the margin must lie between 0 and 0.5, such as 0.05; got {margin}")
+    spread, m2 = p * (1 - p), margin * margin
+    root = math.sqrt(spread * spread + m2 * (1 - 4 * spread))
+    return max(1, math.ceil(z_quantile(confidence) ** 2 * (spread - 2 * m2 + root) / (2 * m2)))

@@ -1,0 +1,65 @@
+"""Do two judges, or two versions, differ on the same items?"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+ALPHA = 0.05
+
+
+def mcnemar(only_first: int, only_second: int) -> float:
+    """The exact two-sided p-value from the two counts of discordant pairs."""
+    from scipy.special import bdtr
+
+    if only_first == only_second:
+        return 1.0
+    return min(1.0, 2 * float(bdtr(min(only_first, only_second), only_first + only_second, 0.5)))
+
+
+def net_by_group(leads: NDArray[Any], groups: NDArray[Any]) -> list[tuple[int, int]]:
+    """From each item's lead (+1, 0 or -1): how many groups have each net lead other than 0."""
+    nets = np.bincount(groups, weights=leads).astype(np.int64)
+    values, counts = np.unique(nets[nets != 0], return_counts=True)
+    return list(zip(values.tolist(), counts.tolist(), strict=True))
+
+
+def sign_flip(nets: Sequence[tuple[int, int]]) -> float:
+    """The two-sided p-value of flipping each group's sign, over all the flips.
+
+    A seeded sample of flips would approximate this, but could not be re-checked with another random generator.
+    With one item to a group it is McNemar's test.
+    """
+    from scipy.special import gammaln
+
+    ahead = sum(net * count for net, count in nets if net > 0)
+    behind = -sum(net * count for net, count in nets if net < 0)
+    if ahead == behind:
+        return 1.0
+    tail = np.zeros(min(ahead, behind) + 1)  # the chance of each total of the groups that come out behind
+    tail[0] = 1.0
+    for net, count in nets:
+        flipped = np.arange(min(count, (len(tail) - 1) // abs(net)) + 1)
+        chances = np.exp(gammaln(count + 1) - gammaln(flipped + 1) - gammaln(count - flipped + 1) - count * np.log(2))
+        before, tail = tail, np.zeros(len(tail))
+        for number in np.flatnonzero(chances):
+            shift = number * abs(net)
+            tail[shift:] += chances[number] * before[: len(tail) - shift]
+    return min(1.0, 2 * float(tail.sum()))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    adjusted, highest = [1.0] * len(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))
+        adjusted[index] = highest
+    return adjusted
+
+
+def unpaired(first: float, first_n: float, second: float, second_n: float) -> float:
+    """Fisher's exact two-sided p-value for two proportions, each on its effective size."""
+    from scipy.stats import fisher_exact
+
+    rows = [[round(p * n), round((1 - p) * n)] for p, n in ((first, first_n), (second, second_n))]
+    return float(fisher_exact(rows).pvalue)
