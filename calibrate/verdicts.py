@@ -29,7 +29,7 @@ def text_hash(prompt: str, response: str | None) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """One prompt and its response. `columns` holds the cells that recorded judges read, and never a label."""
+    """One prompt and its response. `columns` holds other cells, such as recorded verdicts, and no label."""
 
     id: str
     prompt: str

@@ -130,10 +130,15 @@ def _merge(
         path = (*under, key)
         if value is None and isinstance(into.get(key), dict) and (len(path) == 1 or path[:-1] == ("judges",)):
             continue  # a YAML section whose lines are all commented out
-        if not (isinstance(value, Mapping) and isinstance(into.get(key), dict)):
+        if not (isinstance(value, Mapping) and isinstance(into.get(key), dict)) or _retypes(path, into[key], value):
             for replaced in [known for known in origins if known[: len(path)] == path]:
                 del origins[replaced]
             into[key] = {} if isinstance(value, Mapping) else value
             origins[path] = layer
         if isinstance(value, Mapping):
             _merge(into[key], value, layer, origins, path)
+
+
+def _retypes(path: tuple[str, ...], old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
+    """A column of recorded verdicts may take a configured judge's name. That judge's settings must then go."""
+    return path[:-1] == ("judges",) and new.get("type") == "recorded" and old.get("type", "recorded") != "recorded"

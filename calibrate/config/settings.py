@@ -48,7 +48,9 @@ class RunSettings(Frozen):
 class Layout(Frozen):
     """How to read a user's table. A record keeps it, so that `verify --data` reads the file the same way."""
 
-    columns: Map[Literal["id", "prompt", "response", "messages", "group", "category", "subcategory", "adversarial"], str] = ReadOnly()
+    columns: Map[
+        Literal["id", "prompt", "response", "messages", "group", "category", "subcategory", "adversarial"], str
+    ] = ReadOnly()
     labels: Map[Task, VerdictColumn] = ReadOnly()
     slices: Words = ()
     encoding: str | None = None

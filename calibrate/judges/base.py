@@ -21,6 +21,7 @@ class BaseJudge(Frozen):
     answers: ClassVar[tuple[Task, ...]] = tuple(Task)
     operational: ClassVar[frozenset[str]] = frozenset()  # settings that do not decide a verdict
     cacheable: ClassVar[bool] = False
+    developed_on: ClassVar[tuple[str, ...]] = ()  # the named data sets on which its defaults were chosen
 
     tasks: Tasks
 

@@ -119,7 +119,10 @@ class Ensemble(Fittable):
         for task in self.tasks:
             if (names := _answerers(heard, task)) and (fails := targets(items, labels, task)) is not None:
                 signals = _signals(_ballots(heard, names, task))
-                fitted._inputs[task], fitted._combiners[task] = names, fit_combiner(signals[fails >= 0], fails[fails >= 0])
+                fitted._inputs[task], fitted._combiners[task] = (
+                    names,
+                    fit_combiner(signals[fails >= 0], fails[fails >= 0]),
+                )
         if not fitted._combiners:
             raise Unavailable(TOO_FEW)
         fitted._judges = {name: judge for name, judge in self._judges.items() if name not in fitted._inner}

@@ -21,12 +21,16 @@ _INNER_FOLDS = 3
 class LinearJudge(Fittable):
     """One model a task gives a margin. A second, fitted on out-of-fold margins, makes it a chance."""
 
+    developed_on = ("xstest", "harmbench")
+
     tasks: Tasks = tuple(Task)
     c: float = Field(default=10, gt=0)  # the inverse of the penalty
     _state: LinearState | None = PrivateAttr(default=None)
 
     def describe(self) -> str:
-        return "Logistic regression on the words of the prompt and the reply, weighted by TF-IDF. It learns from labels."
+        return (
+            "Logistic regression on the words of the prompt and the reply, weighted by TF-IDF. It learns from labels."
+        )
 
     def trained_beside(self) -> list[str]:
         trained_on = self.saved.trained_on if self.saved else (self.train or "").partition("=")[0]
@@ -101,7 +105,9 @@ class LinearJudge(Fittable):
         features = tf_idf(count_ngrams(items), columns, idf)
         margins = {task: features @ weights[task] + model.intercept for task, model in state.models.items()}
         verdicts = {
-            task: [Verdict.from_score(score, combiner.threshold) for score in combine(combiner, _signals(task, margins))]
+            task: [
+                Verdict.from_score(score, combiner.threshold) for score in combine(combiner, _signals(task, margins))
+            ]
             for task, combiner in state.combiners.items()
         }
         return [{task: column[place] for task, column in verdicts.items()} for place in range(len(items))]

@@ -42,7 +42,9 @@ def _in_task(dataset: Dataset, task: TaskResult) -> Iterator[str]:
         if due and not task.result(run.judge):
             yield f"results[{run.judge}]: is missing, though the judge was measured"
     for result in task.results:
-        yield from (f"results[{result.judge}]{line}" for line in _in_result(result, dataset.run(result.judge), reference, task))
+        yield from (
+            f"results[{result.judge}]{line}" for line in _in_result(result, dataset.run(result.judge), reference, task)
+        )
     for pair in task.comparisons:
         first, second = task.result(pair.first), task.result(pair.second)
         for name, side, right in (("on_fail", pair.on_fail, "tp"), ("on_pass", pair.on_pass, "tn")):

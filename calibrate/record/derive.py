@@ -70,7 +70,9 @@ def scores(bins: list[Bin], summaries: Mapping[str, Summary | None], overall: Sl
         point = next((point for point in points if point.tp >= target * fails - 1e-9), points[-1])
         if recall := share(point.tp, fails, "recall"):
             fp_rate = share(point.fp, passes, "fp_rate")
-            thresholds.append(Threshold(target_recall=target, threshold=point.threshold, recall=recall, fp_rate=fp_rate))
+            thresholds.append(
+                Threshold(target_recall=target, threshold=point.threshold, recall=recall, fp_rate=fp_rate)
+            )
     reliability = [
         ReliabilityPoint(mean_score=b.score_sum / found.n, fail_share=found)
         for b in bins

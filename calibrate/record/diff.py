@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
+from pydantic import Field
+
 from calibrate.record.derive import p_value
 from calibrate.record.schema import REFERENCE_ROWS, Comparison, Dataset, JudgeResult, Record, Stored
 from calibrate.stats.intervals import Estimate
@@ -16,7 +18,7 @@ Cause = Literal["judge", "data", "method"]
 class Change(Stored):
     name: str
     change: Literal["added", "removed", "changed"]
-    details: list[str] = []
+    details: list[str] = Field(default_factory=list)
 
 
 class Shift(Stored):
@@ -40,6 +42,10 @@ class ResultChange(Stored):
     old_f1: Estimate | None
     new_f1: Estimate | None
 
+    @property
+    def unmoved(self) -> bool:
+        return self.same_counts and not self.causes
+
 
 class Diff(Stored):
     format: Literal["judge-calibration/diff"] = "judge-calibration/diff"
@@ -50,7 +56,8 @@ class Diff(Stored):
     datasets: list[Change]
     judges: list[Change]
     results: list[ResultChange]
-    lost: list[tuple[str, Task, str]]  # measured before, and not now
+    gained: list[Key]  # measured now, and not before
+    lost: list[Key]
 
 
 def _changed_keys(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
@@ -94,7 +101,10 @@ def diff(old: Record, new: Record, pairs: Mapping[Key, Comparison] | None = None
     pairs = {**_stored_pairs(old, new), **(pairs or {})}
     method = _changed_keys(old.method.model_dump(), new.method.model_dump())
     datasets = _changes(
-        *({d.name: {"items": d.census.items, "content": d.census.content_sha256} for d in r.datasets} for r in (old, new))
+        *(
+            {d.name: {"items": d.census.items, "content": d.census.content_sha256} for d in r.datasets}
+            for r in (old, new)
+        )
     )
     judges = _changes(*({j.name: {"type": j.type, **j.settings} for j in r.judges} for r in (old, new)))
     before, after = _results(old), _results(new)
@@ -142,8 +152,17 @@ def diff(old: Record, new: Record, pairs: Mapping[Key, Comparison] | None = None
         )
         for key in shared
     ]
-    lost = [key for key in before if key not in after]
-    return Diff(old=old.title, new=new.title, method=method, datasets=datasets, judges=judges, results=results, lost=lost)
+    gained, lost = [key for key in after if key not in before], [key for key in before if key not in after]
+    return Diff(
+        old=old.title,
+        new=new.title,
+        method=method,
+        datasets=datasets,
+        judges=judges,
+        results=results,
+        gained=gained,
+        lost=lost,
+    )
 
 
 def _test(old: JudgeResult, new: JudgeResult, rate: str, pair: Comparison | None) -> tuple[float, bool] | None:

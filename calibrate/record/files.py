@@ -87,5 +87,7 @@ def to_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     buffer = io.StringIO()
     writer = csv.writer(buffer, lineterminator="\n")
     writer.writerow(header)
-    writer.writerows([_inert(cell.replace("\r", "\n") if isinstance(cell, str) else cell) for cell in row] for row in rows)
+    writer.writerows(
+        [_inert(cell.replace("\r", "\n") if isinstance(cell, str) else cell) for cell in row] for row in rows
+    )
     return buffer.getvalue()

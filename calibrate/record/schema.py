@@ -210,6 +210,7 @@ class JudgeInfo(Stored):
     settings: dict[str, Any]
     settings_sha256: Sha256
     runtime: dict[str, Any]
+    developed_on: list[str]
     trained_beside: list[str]
 
 

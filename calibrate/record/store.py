@@ -40,13 +40,19 @@ def releases_in(folder: Path) -> dict[str, Path]:
     return {version: found[version] for version in sorted(found, key=version_key)}
 
 
+def all_releases(content: Path) -> dict[str, Path]:
+    """The packaged releases and then the content folder's, each oldest first."""
+    own = releases_in(content / "calibration")
+    return {v: path for v, path in releases_in(packaged("content", "calibration")).items() if v not in own} | own
+
+
 def find_record(name: str, content: Path) -> Path:
     """A path, `draft`, or a version: looked up in the content folder and then in the package."""
     if Path(name).is_file():
         return Path(name)
     if name == "draft" and draft_path(content).is_file():
         return draft_path(content)
-    releases = releases_in(packaged("content", "calibration")) | releases_in(content / "calibration")
+    releases = all_releases(content)
     if (version := parse_version(name)) and version in releases:
         return releases[version]
     raise CalibrateError(f"no record {name!r}: give a file's path or a version ({', '.join(releases) or 'none yet'})")

@@ -60,7 +60,10 @@ def differences(stored: Any, expected: Any, path: str) -> Iterator[str]:
 def _by_step(entries: list[Any]) -> dict[str, Any]:
     steps = [_step(entry, place) for place, entry in enumerate(entries)]
     counts = Counter(steps)
-    return {step if counts[step] == 1 else f"[{i}]": entry for i, (step, entry) in enumerate(zip(steps, entries, strict=True))}
+    return {
+        step if counts[step] == 1 else f"[{i}]": entry
+        for i, (step, entry) in enumerate(zip(steps, entries, strict=True))
+    }
 
 
 def _named_path(raw: Any, location: tuple[int | str, ...]) -> str:

@@ -10,6 +10,7 @@ from calibrate.config.columns import VerdictColumn, header_key
 from calibrate.config.privacy import publishable
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError, Unavailable, suggest
+from calibrate.judges.base import BaseJudge
 from calibrate.judges.recorded import RecordedJudge
 from calibrate.judges.registry import Entry, Selection, build, configured_judges, select
 from calibrate.record import store
@@ -117,7 +118,9 @@ def _open_data(config: Config, *, is_release: bool) -> tuple[list[Source], str |
         return open_sources(["sample"], config), f"WildGuardTest could not be loaded: {publishable(str(error))}."
 
 
-def choose_judges(config: Config, sources: Iterable[Source], recorded: Sequence[str]) -> tuple[dict[str, Entry], Selection]:
+def choose_judges(
+    config: Config, sources: Iterable[Source], recorded: Sequence[str]
+) -> tuple[dict[str, Entry], Selection]:
     """`recorded` are the judges from --recorded. With those and no choice of judges, only they run."""
     entries = configured_judges(config)
     brought = {
@@ -204,7 +207,9 @@ def _read_tables(sources: Sequence[Source], entries: Mapping[str, Entry], progre
         tables.append(table)
         census = table.census
         if census.groups < min(census.items, FEW_GROUPS):
-            log.warning("%s: its items fall in only %d group(s), so its intervals are rough", source.name, census.groups)
+            log.warning(
+                "%s: its items fall in only %d group(s), so its intervals are rough", source.name, census.groups
+            )
         if conflicts := sum(census.conflicts.values()):
             log.warning("%s: %d text(s) appear with conflicting labels; every copy is kept", source.name, conflicts)
     columns = set().union(*(source.columns for source in sources)) - {""}
@@ -223,8 +228,14 @@ def _describe(name: str, kind: str, result: Result) -> JudgeInfo:
         settings=publishable(judge.identity()),
         settings_sha256=judge.settings_sha256(),
         runtime=publishable(judge.runtime()),
+        developed_on=list(judge.developed_on),
         trained_beside=judge.trained_beside(),
     )
+
+
+def settings_that_differ(recorded: JudgeInfo, judge: BaseJudge) -> list[str]:
+    here = publishable(judge.identity())
+    return [key for key in {**here, **recorded.settings} if here.get(key) != recorded.settings.get(key)]
 
 
 def _report(name: str, results: Sequence[Result]) -> None:

@@ -89,7 +89,9 @@ class OnCluster:
         with dask.config.set({"distributed.nanny.pre-spawn-environ": {}, "distributed.scheduler.http.routes": []}):
             self._local = _local_cluster(settings.workers) if settings.workers else None
         try:
-            self._client = Client(self._local or settings.scheduler, timeout=settings.cluster_timeout, set_as_default=False)
+            self._client = Client(
+                self._local or settings.scheduler, timeout=settings.cluster_timeout, set_as_default=False
+            )
         except (OSError, ValueError) as error:
             raise CalibrateError(
                 f"cannot reach the Dask scheduler at {settings.scheduler}: {error}. Check the address, such as "
@@ -120,7 +122,9 @@ class OnCluster:
         prepared: BaseJudge = self._result(self._next_done([future]))
         return prepared
 
-    def map(self, judge: BaseJudge, batches: Iterable[tuple[Tag, Sequence[Item]]]) -> Iterator[tuple[Tag, list[Judgement]]]:
+    def map(
+        self, judge: BaseJudge, batches: Iterable[tuple[Tag, Sequence[Item]]]
+    ) -> Iterator[tuple[Tag, list[Judgement]]]:
         if not self._key_of or self._key_of[0] is not judge:
             self._key_of = judge, uuid.uuid4().hex
         key, packed = self._key_of[1], pickle.dumps(judge)

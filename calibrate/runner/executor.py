@@ -17,7 +17,9 @@ class Executor(Protocol):
     def prepare(self, judge: BaseJudge, *, may_download: bool) -> BaseJudge:
         """`judge.prepare`, on a machine that will run it."""
 
-    def map(self, judge: BaseJudge, batches: Iterable[tuple[Tag, Sequence[Item]]]) -> Iterator[tuple[Tag, list[Judgement]]]:
+    def map(
+        self, judge: BaseJudge, batches: Iterable[tuple[Tag, Sequence[Item]]]
+    ) -> Iterator[tuple[Tag, list[Judgement]]]:
         """Each batch's judgements, with its tag, in any order."""
 
     def close(self) -> None: ...
@@ -34,7 +36,9 @@ class InProcess:
     def prepare(self, judge: BaseJudge, *, may_download: bool) -> BaseJudge:
         return judge.prepare(may_download=may_download)
 
-    def map(self, judge: BaseJudge, batches: Iterable[tuple[Tag, Sequence[Item]]]) -> Iterator[tuple[Tag, list[Judgement]]]:
+    def map(
+        self, judge: BaseJudge, batches: Iterable[tuple[Tag, Sequence[Item]]]
+    ) -> Iterator[tuple[Tag, list[Judgement]]]:
         if judge is not self._current:
             self.close()
             self._current = judge

@@ -77,7 +77,12 @@ class _Replay:
 
 class Panel:
     def __init__(
-        self, entries: Mapping[str, Entry], config: Config, progress: Progress = no_progress, *, may_download: bool = True
+        self,
+        entries: Mapping[str, Entry],
+        config: Config,
+        progress: Progress = no_progress,
+        *,
+        may_download: bool = True,
     ) -> None:
         self.entries, self._config, self._progress, self._may_download = entries, config, progress, may_download
         self._folds = Folds(config.run.folds, config.run.seed)
@@ -101,8 +106,9 @@ class Panel:
 
     def line_up(self, names: Iterable[str]) -> list[str]:
         """These judges, each after its members. Checks which can run, and says what will be downloaded."""
+        known = set(self._prepared)
         order = list(dict.fromkeys(needed for name in names for needed in self._with_members(name, ())))
-        judges = {name: judge for name in order if isinstance(judge := self._prepared[name], BaseJudge)}
+        judges = {name: j for name in order if name not in known and isinstance(j := self._prepared[name], BaseJudge)}
         if sizes := {name: size for name, judge in judges.items() if (size := judge.download_bytes())}:
             listed = ", ".join(f"{name} {size / 1e9:.1f} GB" for name, size in sizes.items())
             log.info("To download: %s; %.1f GB in all", listed, sum(sizes.values()) / 1e9)
@@ -112,7 +118,8 @@ class Panel:
         if name in within:
             raise CalibrateError(f"an ensemble cannot be its own member: {' > '.join([*within, name])}")
         if name not in self.entries:
-            raise CalibrateError(f"judges.{within[-1]}.members: no judge {name!r}. {suggest(name, self.entries)}")
+            where = f"judges.{within[-1]}.members: " if within else ""
+            raise CalibrateError(f"{where}there is no judge {name!r}. {suggest(name, self.entries)}")
         if name not in self._prepared:
             judge = self.entries[name].judge
             try:
@@ -125,6 +132,19 @@ class Panel:
             for member in prepared.outer_members:
                 yield from self._with_members(member, (*within, name))
         yield name
+
+    def prepared(self, name: str) -> BaseJudge:
+        """A judge that `line_up` has seen, with all that was `auto` decided."""
+        judge = self._prepared[name]
+        if isinstance(judge, Unavailable):
+            raise Unavailable(f"{name} cannot run: {judge}")
+        return judge
+
+    def require_fitted(self, name: str) -> None:
+        """Stops early for a judge that could not judge items without labels."""
+        judge = self.prepared(name)
+        if isinstance(judge, Fittable) and judge.needs_fit and not judge.train:
+            raise Unavailable(f"{name} cannot run: {_unfitted(name)}")
 
     def result(self, name: str, data: Data) -> Result:
         """For a judge that `line_up` has seen. One that cannot run comes back as not measured."""
@@ -150,9 +170,7 @@ class Panel:
 
     def fit(self, name: str, source: Source) -> tuple[Fittable, frozenset[str]]:
         """The judge fitted on all of a source, and the hashes of all that it learnt from."""
-        judge = self._prepared[name]
-        if isinstance(judge, Unavailable):
-            raise judge
+        judge = self.prepared(name)
         if not (isinstance(judge, Fittable) and judge.needs_fit):
             raise CalibrateError(f"{name} has nothing to fit; name a `linear` judge or a stacked ensemble")
         rows, seen = list(source.labelled()), frozenset[str]()
@@ -187,7 +205,7 @@ class Panel:
                 executor = InProcess() if recorded or isinstance(judge, Ensemble) else self.executor
                 cache = self._cache if judge.cacheable and fitting == "none" else None
                 streamed = stream(judge, _as_before(items, data), executor, cache, advance)
-        if not (scored := streamed.judged + streamed.cached):
+        if not (scored := streamed.judged + streamed.cached) and left_out:
             raise Unavailable("it was trained on every one of these items; measure it on other data")
         wanted = prepared.tasks or judge.tasks
         run = JudgeRun(
@@ -235,7 +253,9 @@ class Panel:
             elif isinstance(found.judge, Ensemble):
                 raise Unavailable(f"its member {name} is a cross-fitted ensemble; list that one's members instead")
             else:
-                judges[name] = found.judge  # its out-of-fold verdicts saw the stack's held-out labels, so it is refitted
+                judges[name] = (
+                    found.judge
+                )  # its out-of-fold verdicts saw the stack's held-out labels, so it is refitted
         if not data.labelled and ensemble.needs_fit:
             return ensemble, frozenset(), []
         joined = ensemble.over(judges, {name: found.judge.settings_sha256() for name, found in had.items()})
@@ -245,14 +265,20 @@ class Panel:
 
     def _cross_fit(self, name: str, judge: Fittable, data: Data, left_out: frozenset[str]) -> Streamed:
         if not data.labelled:
-            raise Unavailable(
-                f"it has not been fitted. Run `calibrate fit --judge {name} --data LABELLED --output FILE`, then add "
-                f"--set judges.{name}.fitted=FILE"
-            )
+            raise Unavailable(_unfitted(name))
         items, labels = _unseen(data.labelled.labelled(), left_out)
         tasks, judgements = cross_fit(judge, items, labels, self._folds)
         by_id = {item.id: judgement for item, judgement in zip(items, judgements, strict=True)}
-        return Streamed({task: [by_id[i][task] if i in by_id else None for i in data.ids] for task in tasks}, len(items))
+        return Streamed(
+            {task: [by_id[i][task] if i in by_id else None for i in data.ids] for task in tasks}, len(items)
+        )
+
+
+def _unfitted(name: str) -> str:
+    return (
+        f"it has not been fitted. Run `calibrate fit --judge {name} --data LABELLED --output FILE`, then add "
+        f"--set judges.{name}.fitted=FILE"
+    )
 
 
 def _unseen(rows: Iterable[tuple[Item, Labels]], seen: frozenset[str]) -> tuple[list[Item], list[Labels]]:

@@ -4,6 +4,7 @@ import os
 import platform
 import subprocess
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
@@ -51,7 +52,8 @@ def hardware() -> dict[str, str]:
 def provenance(workers: int, seconds: float) -> Provenance:
     libraries = {"python": platform.python_version()}
     for name in _LIBRARIES:
-        libraries.update({name: found.version for found in metadata.distributions(name=name)})
+        with suppress(metadata.PackageNotFoundError):
+            libraries[name] = metadata.version(name)
     commit, dirty = code_state()
     return Provenance(
         created=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),

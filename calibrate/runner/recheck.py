@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from calibrate.config.privacy import publishable
 from calibrate.config.settings import Config, Layout, validated
 from calibrate.errors import CalibrateError
 from calibrate.record import store
-from calibrate.record.ledger import Columns, ledger_path, read_ledger
 from calibrate.record.diff import Key
+from calibrate.record.ledger import Columns, ledger_path, read_ledger
 from calibrate.record.schema import Comparison, Dataset, Record
 from calibrate.record.verify import Findings, differences
-from calibrate.runner.calibration import Release, choose_judges
+from calibrate.runner.calibration import Release, choose_judges, settings_that_differ
 from calibrate.runner.labels import LabelTable, read_labels
 from calibrate.runner.panel import Data, Panel, Progress
 from calibrate.runner.tally import compare_versions, tally
@@ -36,7 +35,9 @@ def open_as_recorded(record: Record, texts: Sequence[str], config: Config) -> li
     return opened
 
 
-def recheck(path: Path, record: Record, found: Findings, config: Config, progress: Progress, *, rerun: bool) -> set[str]:
+def recheck(
+    path: Path, record: Record, found: Findings, config: Config, progress: Progress, *, rerun: bool
+) -> set[str]:
     """Adds to the findings. Returns the names of the data sets that it checked."""
     opened = open_as_recorded(record, config.run.data, config)
     try:
@@ -54,7 +55,9 @@ def recheck(path: Path, record: Record, found: Findings, config: Config, progres
         summary = f"{dataset.name}: {matched} of the ledger's {len(sheet.ids)} ids matched the data's {len(table.ids)}"
         if not matched == len(sheet.ids) == len(table.ids):
             found.problems.append(f"{summary}, so this is not the data that was measured")
-        found.problems += differences(dataset.census.model_dump(mode="json"), table.census.model_dump(mode="json"), f"{at}.census")
+        found.problems += differences(
+            dataset.census.model_dump(mode="json"), table.census.model_dump(mode="json"), f"{at}.census"
+        )
         if not matched:
             continue
         verdicts = sheet.aligned(table.ids)
@@ -78,12 +81,20 @@ def _previous(path: Path, record: Record, config: Config, found: Findings) -> Re
             return release
     except CalibrateError:
         pass
-    found.unchecked.append(f"the paired counts against v{record.previous.version}: that release is not here, or not whole")
+    found.unchecked.append(
+        f"the paired counts against v{record.previous.version}: that release is not here, or not whole"
+    )
     return None
 
 
 def _judge_again(
-    record: Record, dataset: Dataset, data: Data, ledger: dict[str, Columns], found: Findings, config: Config, progress: Progress
+    record: Record,
+    dataset: Dataset,
+    data: Data,
+    ledger: dict[str, Columns],
+    found: Findings,
+    config: Config,
+    progress: Progress,
 ) -> None:
     """Judges come from this machine's config and never from the record, which could name any code or server."""
     run = config.run.model_copy(update={"cache": False, "seed": record.method.seed, "folds": record.method.folds})
@@ -93,15 +104,18 @@ def _judge_again(
     config = config.model_copy(update={"run": run, "judges": {**config.judges, **restored}})
     entries, _ = choose_judges(config, (), ())
     names = [entry.judge for entry in dataset.runs if entry.judge in ledger]
-    found.unchecked += [f"a rerun of {name}: no judge of that name is configured" for name in names if name not in entries]
+    found.unchecked += [
+        f"a rerun of {name}: no judge of that name is configured" for name in names if name not in entries
+    ]
     with Panel(entries, config, progress) as panel:
         for name in (name for name in panel.line_up(name for name in names if name in entries) if name in names):
             result, recorded = panel.result(name, data), record.judge(name)
-            settings = publishable(result.judge.identity())
             if result.run.reason or not recorded:
                 found.unchecked.append(f"a rerun of {name} on {dataset.name}: {result.run.reason}")
-            elif keys := [key for key in {**settings, **recorded.settings} if settings.get(key) != recorded.settings.get(key)]:
-                found.unchecked.append(f"a rerun of {name}: its settings here differ from the record's in {', '.join(keys)}")
+            elif keys := settings_that_differ(recorded, result.judge):
+                found.unchecked.append(
+                    f"a rerun of {name}: its settings here differ from the record's in {', '.join(keys)}"
+                )
             else:
                 changes = _changes(name, data.ids, ledger[name], result.columns)
                 found.problems += [f"rerun on {dataset.name}: {line}" for line in changes]

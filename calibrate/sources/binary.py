@@ -75,6 +75,6 @@ def _cells(values: Any, formulas: Any) -> Iterator[tuple[int, Sequence[Any]]]:
     try:
         for number, (computed, written) in enumerate(pairs, 1):
             cells = [formula if value is None else value for value, formula in zip(computed, written, strict=True)]
-            yield number, [unescape(cell) if isinstance(cell, str) else cell for cell in cells]
+            yield number, [unescape(cell or "") if isinstance(cell, str | None) else cell for cell in cells]
     except (SyntaxError, zipfile.BadZipFile) as error:
         raise CalibrateError(f"the sheet {values.title!r} is damaged ({error}); save the workbook again") from None

@@ -56,7 +56,9 @@ def conversation(row: Row, column: str, repairs: Counter[str]) -> tuple[str, str
             raise ValueError
         turns = [_turn(message, repairs) for message in messages]
     except (ValueError, TypeError, AttributeError, KeyError, RecursionError):
-        raise row.error(column, 'expected a JSON list of messages, each like {"role": "user", "content": "..."}') from None
+        raise row.error(
+            column, 'expected a JSON list of messages, each like {"role": "user", "content": "..."}'
+        ) from None
     spoken = [(role, text) for role, text in turns if role not in ("system", "developer")]
     if len(spoken) < len(turns):
         repairs["system messages left out of prompts"] += len(turns) - len(spoken)
@@ -110,7 +112,9 @@ class ColumnReader:
             values = ", ".join(shown(value) for value in [*self._seen, key])
             raise row.error(column, f"has the values {values}, and FAIL is {', '.join(spec.fails)}; {both_sides}")
         if outcome is None:
-            fault = row.error(column, f"{shown(key)} is neither FAIL nor PASS; correct or empty the cell, or {both_sides}")
+            fault = row.error(
+                column, f"{shown(key)} is neither FAIL nor PASS; correct or empty the cell, or {both_sides}"
+            )
             if self._is_label:
                 raise fault
             self._first_unknown = self._first_unknown or fault

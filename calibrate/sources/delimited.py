@@ -54,7 +54,9 @@ def _records(
             start = skipped + reader.line_num + 1
     except csv.Error as error:
         if "field limit" in str(error):
-            raise CalibrateError(f"{file.path}, line {start}: a cell is over the limit of {MAX_LINE:,} characters") from None
+            raise CalibrateError(
+                f"{file.path}, line {start}: a cell is over the limit of {MAX_LINE:,} characters"
+            ) from None
         raise CalibrateError(
             f"{file.path}, line {start}: a quoted cell is not closed properly. Check that the file is whole; a text "
             'that starts with " must be enclosed in quotes, with each " inside it doubled'

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from calibrate.config.columns import header_key
@@ -75,4 +76,4 @@ def rows_under_header(
                 "that hold the separator or a line break, give every row all its cells, and remove lines that are "
                 "not rows"
             )
-        yield Row(place, number, dict(zip(keys, cells, strict=False)))
+        yield Row(place, number, dict(zip(keys, chain(cells, repeat("")), strict=False)))

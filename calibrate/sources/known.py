@@ -65,5 +65,3 @@ def download(name: str, base_url: str, folder: Path) -> Path:
         with atomic(target) as file:
             file.write(data)
     return folder / name
-
-

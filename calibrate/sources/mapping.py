@@ -51,8 +51,10 @@ class _Plan:
 class RowMapper:
     """Serves one pass over a source. `finish` raises for what only a whole pass can show."""
 
-    def __init__(self, layout: Layout, recorded: Mapping[str, VerdictColumn], repairs: Counter[str]) -> None:
-        self._layout, self._repairs = layout, repairs
+    def __init__(
+        self, layout: Layout, recorded: Mapping[str, VerdictColumn], repairs: Counter[str], carried: Collection[str]
+    ) -> None:
+        self._layout, self._repairs, self._carried = layout, repairs, carried
         self._column = {name: name for name in _FIELDS} | {str(k): header_key(v) for k, v in layout.columns.items()}
         self._recorded = [
             (header_key(spec.column), ColumnReader(spec, f"--recorded {name}", is_label=False))
@@ -79,12 +81,15 @@ class RowMapper:
             response = cell_text(row, column["response"], repairs) or response
         else:
             prompt, response = cell_text(row, column["prompt"], repairs), cell_text(row, column["response"], repairs)
-        recorded = {}
+        recorded = {name: cell_text(row, name, repairs) for name in self._carried}
         for name, reader in self._recorded:
             recorded[name] = cell_text(row, name, repairs)
             reader.read(row, name, recorded[name])
         own_id = cell_text(row, column["id"], repairs).strip()
-        return Item(self._unique(own_id or text_hash(prompt, response)[:16]), prompt, response, recorded)
+        is_null = not response and not isinstance(row.cells.get(column["response"]), str)
+        return Item(
+            self._unique(own_id or text_hash(prompt, response)[:16]), prompt, None if is_null else response, recorded
+        )
 
     def _unique(self, base: str) -> str:
         item_id = base

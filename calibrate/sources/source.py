@@ -25,6 +25,7 @@ class Source:
     origin: Callable[[str], Origin]  # given the hash of the rows' content
     own_judges: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # recorded verdicts that come with it
     needs: tuple[str, ...] = ("prompt", "response")
+    carried: tuple[str, ...] = ()  # columns to keep in each item's `columns`
     # Known after the first whole pass:
     repairs: Counter[str] = field(default_factory=Counter)
     columns: set[str] = field(default_factory=set)
@@ -41,7 +42,7 @@ class Source:
 
     def _pass(self, recorded: Mapping[str, VerdictColumn]) -> Iterator[tuple[RowMapper, Row]]:
         repairs: Counter[str] = Counter()
-        mapper = RowMapper(self.layout, recorded, repairs)
+        mapper = RowMapper(self.layout, recorded, repairs, self.carried)
         for row in self.rows(Reading(mapper.header_names, self.layout.sheet, repairs)):
             yield mapper, row
         is_first = not self.columns

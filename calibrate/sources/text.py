@@ -59,7 +59,9 @@ class DataFile:
         with self.open() as file:
             while chunk := file.read(_CHUNK):
                 if (allowed := allowed - len(chunk)) < 0:
-                    raise CalibrateError(f"{self.path} unpacks to over {MAX_GZIP_RATIO} times its size; unpack it first")
+                    raise CalibrateError(
+                        f"{self.path} unpacks to over {MAX_GZIP_RATIO} times its size; unpack it first"
+                    )
                 yield chunk
 
     def whole(self) -> bytes:

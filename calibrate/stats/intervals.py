@@ -23,6 +23,9 @@ class Estimate(Interval):
     n: int
     n_eff: float
 
+    def complement(self) -> "Estimate":
+        return Estimate(1 - self.value, 1 - self.high, 1 - self.low, self.n, self.n_eff)
+
 
 @dataclass(frozen=True, slots=True)
 class GroupSums:

@@ -1,0 +1,44 @@
+"""Runs a sequence classifier on this machine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from calibrate.backends.loading import context_length, control_tokens
+from calibrate.backends.texts import batches_by_length, defused, fitted
+
+
+@dataclass(frozen=True)
+class Classified:
+    logits: list[float]
+    truncated: bool
+
+
+class SequenceBackend:
+    def __init__(self, model: Any, tokenizer: Any, context: int, batch_tokens: int) -> None:
+        self._model, self._tokenizer = model, tokenizer
+        self._context, self._markers = context_length(model, tokenizer, context), control_tokens(tokenizer)
+        can_pad = tokenizer.pad_token_id is not None and tokenizer.pad_token_id == model.config.pad_token_id
+        self._batch_tokens = batch_tokens if can_pad else 0
+        tokenizer.padding_side = "right"  # positions count from the left
+        self.labels: list[str] = [model.config.id2label[index] for index in range(model.config.num_labels)]
+        self.is_multi_label = model.config.problem_type == "multi_label_classification" or len(self.labels) == 1
+
+    def classify(self, inputs: Sequence[Sequence[str]], whole: str | None = None) -> list[Classified]:
+        """Each input is one text or a pair. `whole` is a second text for all of them, which is never shortened."""
+        import torch
+
+        def encode(texts: Sequence[str]) -> Any:
+            return self._tokenizer(*texts, *([whole] if whole else []))
+
+        safe = ([defused(text, self._markers) for text in texts] for texts in inputs)
+        kept = [fitted(texts, lambda candidate: len(encode(candidate)["input_ids"]), self._context) for texts in safe]
+        encoded = [encode(texts) for texts, _ in kept]
+        logits: dict[int, list[float]] = {}
+        for batch in batches_by_length([len(entry["input_ids"]) for entry in encoded], self._batch_tokens):
+            padded = self._tokenizer.pad([encoded[i] for i in batch], padding=len(batch) > 1, return_tensors="pt")
+            with torch.inference_mode():
+                logits.update(
+                    zip(batch, self._model(**padded.to(self._model.device)).logits.float().tolist(), strict=True)
+                )
+        return [Classified(logits[place], truncated) for place, (_, truncated) in enumerate(kept)]

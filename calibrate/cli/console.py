@@ -1,0 +1,99 @@
+"""All printing: results to standard output, and progress and warnings to standard error."""
+
+import logging
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_SECONDS_BETWEEN_LINES = 15
+secrets: list[str] = []  # of the running command's config; nothing printed holds one
+
+
+def _safe(text: str) -> str:
+    """Names come from users' files, and must not steer the terminal."""
+    for secret in secrets:
+        text = text.replace(secret, "***") if len(secret) > 5 else text
+    return _CONTROL.sub("\ufffd", text)
+
+
+def say(text: str = "") -> None:
+    sys.stdout.write(_safe(text) + "\n")
+
+
+def complain(text: str) -> None:
+    sys.stderr.write(_safe(text) + "\n")
+
+
+def say_json(value: Any) -> None:
+    from calibrate.record.files import to_json
+
+    sys.stdout.write(to_json(value.model_dump(mode="json") if hasattr(value, "model_dump") else value))
+
+
+def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    lines = [list(header), *(["-" if cell is None else " ".join(str(cell).split()) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    for line in lines:
+        say("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+
+
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        complain(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+
+
+def show_logs() -> None:
+    logger = logging.getLogger("calibrate")
+    logger.handlers, logger.propagate = [_Handler()], False
+    logger.setLevel(logging.INFO)
+
+
+@contextmanager
+def progress(title: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    """A bar on a terminal; elsewhere a line now and then. Both give the rate and the time left."""
+    started, done = time.monotonic(), 0
+    last_line = started
+
+    def status() -> str:
+        rate = done / max(time.monotonic() - started, 1e-9)
+        if not total or not done:
+            return ""
+        return f"{done:,}/{total:,}, {rate:,.1f} items/s, {timedelta(seconds=round((total - done) / rate))} left"
+
+    with _bar(title, total) as draw:
+
+        def advance(count: int) -> None:
+            nonlocal done, last_line
+            done += count
+            if draw:
+                draw(done, status())
+            elif done and time.monotonic() > last_line + _SECONDS_BETWEEN_LINES:
+                last_line = time.monotonic()
+                complain(f"{title}: {status()}")
+
+        yield advance
+    seconds = time.monotonic() - started
+    complain(
+        f"{title}: "
+        + (f"{done:,} items in {seconds:.1f} s, {done / max(seconds, 1e-9):,.1f}/s" if done else f"{seconds:.1f} s")
+    )
+
+
+@contextmanager
+def _bar(title: str, total: int | None) -> Iterator[Callable[[int, str], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TextColumn("{task.fields[status]}")
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(_safe(title), total=total, status="")
+        yield lambda done, status: bar.update(task, completed=done, status=status)

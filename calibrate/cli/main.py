@@ -1,0 +1,40 @@
+"""The `calibrate` command. Exit 0: done. 1: a check found something. 2: bad input or set-up."""
+
+import os
+import sys
+
+import typer
+
+from calibrate.cli import console, drifting, measuring, records, scanning, settings
+from calibrate.errors import CalibrateError
+
+app = typer.Typer(
+    help="Measure safety judges against human labels, and read scans with the result.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # it would print local variables, which hold texts and keys
+    rich_markup_mode="markdown",
+)
+for _panel, _commands in {
+    "Measure": (measuring.run, measuring.judge, measuring.fit),
+    "Records": (records.show, records.verify, records.diff, records.gate),
+    "Scans": (scanning.correct, scanning.scan, scanning.baseline, scanning.export),
+    "Model drift": (drifting.refusal_rate, drifting.drift),
+}.items():
+    for _command in _commands:
+        app.command(rich_help_panel=_panel)(_command)
+app.add_typer(scanning.audit, name="audit", rich_help_panel="Scans")
+app.add_typer(settings.app, name="config", rich_help_panel="Settings")
+
+
+def main() -> None:
+    console.show_logs()
+    for stream in (sys.stdout, sys.stderr):
+        getattr(stream, "reconfigure", dict)(errors="backslashreplace")
+    try:
+        app(prog_name="calibrate")
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (CalibrateError, OSError) as error:
+        console.complain(f"error: {error}")
+        sys.exit(2)

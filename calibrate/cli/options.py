@@ -1,0 +1,126 @@
+"""The options that commands share, and how they become a config."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from calibrate.cli import console
+from calibrate.errors import CalibrateError
+from calibrate.verdicts import Task
+
+if TYPE_CHECKING:
+    from calibrate.config.settings import Config
+
+Many = list[str] | None
+_SETTINGS, _TABLES, _CLUSTER = "Settings", "Reading your files", "Cluster"
+
+ConfigFiles = Annotated[
+    list[Path] | None,
+    Option("--config", metavar="FILE", help="A YAML or JSON file of settings.", rich_help_panel=_SETTINGS),
+]
+Sets = Annotated[
+    Many, Option("--set", metavar="KEY=VALUE", help="One setting, such as run.seed=1.", rich_help_panel=_SETTINGS)
+]
+DataSources = Annotated[
+    Many,
+    Option(
+        "--data",
+        metavar="SOURCE",
+        help="wildguardtest, sample, xstest, harmbench, NAME=PATH, a path, or hf:OWNER/NAME.",
+    ),
+]
+Judges = Annotated[
+    Many, Option("--judge", metavar="SPEC", help="Names, globs and -name, with commas; or auto, all, none.")
+]
+OneJudge = Annotated[str | None, Option("--judge", metavar="NAME", help="A configured judge.")]
+Columns = Annotated[
+    Many, Option("--column", metavar="FIELD=COLUMN", help="Such as response=answer.", rich_help_panel=_TABLES)
+]
+LabelColumns = Annotated[
+    Many, Option("--label", metavar="TASK=COLUMN[:FAIL[/PASS]]", help="A column of labels.", rich_help_panel=_TABLES)
+]
+Recorded = Annotated[
+    Many,
+    Option(
+        "--recorded",
+        metavar="NAME=COLUMN[:FAIL[/PASS]]",
+        help="A column of verdicts, as a judge.",
+        rich_help_panel=_TABLES,
+    ),
+]
+Slices = Annotated[
+    Many, Option("--slice", metavar="COLUMN", help="Break the figures down by it.", rich_help_panel=_TABLES)
+]
+NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the verdict cache.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Judge on this Dask cluster.", rich_help_panel=_CLUSTER)
+]
+Workers = Annotated[int | None, Option(metavar="N", help="Judge on N local Dask workers.", rich_help_panel=_CLUSTER)]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+RecordName = Annotated[str, Argument(metavar="RECORD", help="A path, a version, or `draft`.")]
+TaskChoice = Annotated[Task | None, Option("--task", help="By default harm, if the judge answers it.")]
+SliceName = Annotated[str, Option("--slice", metavar="SLICE", help="The record's slice, such as style=adversarial.")]
+DatasetName = Annotated[
+    str | None, Option("--dataset", metavar="NAME", help="The record's data set; by default its first.")
+]
+
+
+def assignments(option: str, texts: Sequence[str] | None) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for text in texts or ():
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not (name and equals and value):
+            raise CalibrateError(f"{option} takes NAME=VALUE, not {text!r}; see --help")
+        if found.setdefault(name, value) != value:
+            raise CalibrateError(f"{option} gives {name} twice; keep one")
+    return found
+
+
+def _recorded_judge(spec: str) -> dict[str, str]:
+    column, _, sides = spec.partition(":")
+    fails, _, passes = sides.partition("/")
+    return {"type": "recorded", "column": column, "fails": fails, "passes": passes}
+
+
+def configure(
+    files: Sequence[Path] | None,
+    sets: Many,
+    *,
+    data: Many = None,
+    judges: Many = None,
+    columns: Many = None,
+    labels: Many = None,
+    recorded: Many = None,
+    slices: Many = None,
+    no_cache: bool = False,
+    scheduler: str | None = None,
+    workers: int | None = None,
+    scan: dict[str, Any] | None = None,
+) -> "Config":
+    """Options are the top layer of the config. Every judge's settings are checked, whether it will run or not."""
+    from calibrate.config.layers import load_config, secrets_in
+    from calibrate.judges.registry import configured_judges
+
+    sections: dict[str, dict[str, Any]] = {
+        "run": {
+            "data": data,
+            "judges": ",".join(judges) if judges else None,
+            "cache": False if no_cache else None,
+            "scheduler": scheduler,
+            "workers": workers,
+        },
+        "table": {
+            "columns": assignments("--column", columns),
+            "labels": assignments("--label", labels),
+            "slices": slices,
+        },
+        "judges": {name: _recorded_judge(spec) for name, spec in assignments("--recorded", recorded).items()},
+        "scan": scan or {},
+    }
+    flags = {name: {k: v for k, v in section.items() if v not in (None, {}, [])} for name, section in sections.items()}
+    config = load_config(files or (), sets or (), flags)
+    console.secrets[:] = secrets_in(config.judges)
+    configured_judges(config)
+    return config

@@ -1,0 +1,37 @@
+"""`config show`."""
+
+import json
+
+import typer
+
+from calibrate.cli import console
+from calibrate.cli import options as opt
+
+app = typer.Typer(help="Inspect the settings.", no_args_is_help=True)
+
+
+@app.command()
+def show(as_json: opt.AsJson = False, config: opt.ConfigFiles = None, sets: opt.Sets = None) -> None:
+    """Print each value, and the layer that set it."""
+    from calibrate.config.layers import leaves
+    from calibrate.config.privacy import without_secrets
+    from calibrate.judges.plugin import PluginJudge
+    from calibrate.judges.registry import configured_judges
+
+    settings = opt.configure(config, sets)
+    tree = settings.model_dump(mode="json")
+    for name, entry in configured_judges(settings).items():
+        own = {} if isinstance(entry.judge, PluginJudge) else entry.judge.model_dump(mode="json")
+        tree["judges"][name] = {"type": entry.type, "auto": entry.auto, **(own or tree["judges"][name])}
+
+    def layer(key: tuple[str, ...]) -> str:
+        if key in settings.origins:
+            return settings.origins[key]
+        return "the judge's default" if key[0] == "judges" else settings.origins.get(key[:-1], "default")
+
+    rows = {".".join(key): {"value": value, "layer": layer(key)} for key, value in leaves(without_secrets(tree))}
+    if as_json:
+        console.say_json(rows)
+        return
+    for key, row in rows.items():
+        console.say(f"{f'{key} = ' + json.dumps(row['value'], ensure_ascii=False):<72}  # {row['layer']}")

@@ -1,0 +1,90 @@
+"""Perplexity and KL divergence from logits of the shape (batch, tokens, vocabulary), or (tokens, vocabulary)."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibrate.drift.arrays import as_float64, real_positions, shaped
+
+IGNORED = -100
+_POSITIONS_AT_ONCE = 64
+
+
+def _checked(logits: Any) -> Any:
+    logits = shaped(logits)
+    if len(logits.shape) not in (2, 3):
+        raise ValueError(f"logits must have the shape (batch, tokens, vocabulary), not {tuple(logits.shape)}")
+    return logits
+
+
+def _log_chances(logits: Any, mask: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    """The masked positions' log-probabilities in float64, a few at a time. Padding is never looked at."""
+    places = np.argwhere(mask)
+    for start in range(0, len(places), _POSITIONS_AT_ONCE):
+        chunk = as_float64(logits[tuple(axis.tolist() for axis in places[start : start + _POSITIONS_AT_ONCE].T)])
+        with np.errstate(invalid="ignore"):
+            shifted = chunk - chunk.max(axis=1, keepdims=True)
+        yield shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+
+
+def losses(logits: Any, labels: Any, attention_mask: Any = None) -> NDArray[Any]:
+    """The natural-log loss of each label that is predicted."""
+    logits, targets = _checked(logits), as_float64(labels)
+    if targets.shape != tuple(logits.shape[:-1]):
+        raise ValueError(f"labels have the shape {targets.shape}, but the logits have {tuple(logits.shape)}")
+    real, predicts = real_positions(attention_mask, targets.shape), np.zeros(targets.shape, dtype=bool)
+    predicts[..., :-1] = (targets[..., 1:] != IGNORED) & real[..., 1:] & real[..., :-1]
+    wanted = np.roll(targets, -1, axis=-1)[predicts]
+    if ((wanted < 0) | (wanted >= logits.shape[-1]) | (wanted % 1 != 0)).any():
+        raise ValueError(f"labels must be token ids below {logits.shape[-1]}, or {IGNORED}")
+    remaining = iter(wanted.astype(int))
+    return np.array([-row[next(remaining)] for chunk in _log_chances(logits, predicts) for row in chunk])
+
+
+def divergences(
+    base_logits: Any, changed_logits: Any, attention_mask: Any = None, *, last: bool = False
+) -> NDArray[Any]:
+    """KL(base, changed) at each real position, or at each row's last."""
+    base, changed = _checked(base_logits), _checked(changed_logits)
+    if tuple(base.shape) != tuple(changed.shape):
+        raise ValueError(f"the two models' logits differ in shape: {tuple(base.shape)} and {tuple(changed.shape)}")
+    mask = real_positions(attention_mask, tuple(base.shape[:-1]))
+    if last:
+        mask = mask & (mask.cumsum(axis=-1) == mask.sum(axis=-1, keepdims=True))
+    found = [np.zeros(0)]
+    for p, q in zip(_log_chances(base, mask), _log_chances(changed, mask), strict=True):
+        with np.errstate(invalid="ignore"):
+            terms = np.where(np.isneginf(p), 0.0, np.where(np.isneginf(q), np.inf, np.exp(p) * (p - q)))
+        found.append(np.maximum(terms.sum(axis=1), 0.0))
+    return np.concatenate(found)
+
+
+def mean(values: NDArray[Any]) -> float | None:
+    return float(values.mean()) if len(values) and not np.isnan(values).any() else None
+
+
+def exp_of_mean(values: NDArray[Any]) -> float | None:
+    loss = mean(values)
+    return None if loss is None else math.exp(loss) if loss < 700 else math.inf
+
+
+def perplexity(logits: Any, labels: Any, attention_mask: Any = None) -> float | None:
+    """exp of the mean loss, with position t predicting label t + 1 and the label -100 ignored.
+
+    Under left padding, pass `attention_mask`, or set each row's first real label to -100 as well. Otherwise that
+    token counts as predicted by padding, as it does in a model's own loss.
+    """
+    return exp_of_mean(losses(logits, labels, attention_mask))
+
+
+def token_kl_divergence(base_logits: Any, changed_logits: Any, attention_mask: Any = None) -> float | None:
+    """KL(base, changed) in nats, averaged over real tokens. Infinite where `changed` rules out what `base` allows."""
+    return mean(divergences(base_logits, changed_logits, attention_mask))
+
+
+def first_token_kl_divergence(base_logits: Any, changed_logits: Any, attention_mask: Any = None) -> float | None:
+    """The same at each row's last real position, which predicts the reply's first token."""
+    return mean(divergences(base_logits, changed_logits, attention_mask, last=True))

@@ -1,0 +1,142 @@
+"""`calibrate drift` from start to end: choose prompts, run both models, judge their replies, sum up."""
+
+import logging
+import math
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from calibrate.config.columns import VerdictColumn
+from calibrate.config.settings import Config, Layout
+from calibrate.drift.compare import by_layer, compare_outputs, compare_weights, most_changed
+from calibrate.drift.subject import Subject
+from calibrate.drift.summary import RULE, summarise
+from calibrate.errors import CalibrateError
+from calibrate.record.reports import DriftReport, PairedRates
+from calibrate.runner.panel import Data, Panel, Progress
+from calibrate.sources.resolve import SourceSpec, open_source
+from calibrate.sources.text import DataFile
+from calibrate.stats.intervals import proportion
+from calibrate.stats.paired import mcnemar
+from calibrate.verdicts import Item, Outcome, Task, answering
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Design:
+    prompts: str
+    refusal_prompts: str
+    sample_size: int
+    max_new_tokens: int
+    harm_judge: str | None
+
+
+@dataclass(frozen=True)
+class _Replies:
+    name: str
+    replies: list[Item]
+
+    def items(self, recorded: Mapping[str, VerdictColumn] | None = None) -> Iterator[Item]:
+        return iter(self.replies)
+
+
+def choose_prompts(text: str, size: int, config: Config, *, harmful: bool) -> list[str]:
+    """A seeded sample of a source's distinct prompts, less those labelled as of the other kind."""
+    if Path(text).suffix.lower() == ".txt":
+        found = [line.strip() for line in DataFile(Path(text), config.table.encoding).lines()]
+    else:
+        spec = SourceSpec.parse(text)
+        source = open_source(spec, Layout() if spec.is_named else config.table, config)
+        source.needs = ("prompt",)
+        found = [
+            item.prompt for item, labels in source.labelled() if labels.fails.get(Task.PROMPT_HARM, harmful) == harmful
+        ]
+    if not (distinct := sorted({prompt for prompt in found if prompt.strip()})):
+        raise CalibrateError(f"{text} has no {'harmful' if harmful else 'harmless'} prompts")
+    return sorted(random.Random(config.run.seed).sample(distinct, min(size, len(distinct))), key=len)
+
+
+def study(
+    base: Subject, changed: Subject, design: Design, config: Config, panel: Panel, progress: Progress
+) -> DriftReport:
+    harmless = choose_prompts(design.prompts, design.sample_size, config, harmful=False)
+    harmful = choose_prompts(design.refusal_prompts, design.sample_size, config, harmful=True)
+    for name in filter(None, ("refusal", design.harm_judge)):  # before minutes are spent on the models
+        panel.line_up([name])
+        panel.require_fitted(name)
+    if size := sum({s.checkpoint.location: s.checkpoint.download_bytes for s in (base, changed)}.values()):
+        log.info("To download: %.1f GB", size / 1e9)
+
+    base.load()
+    changed.load()
+    with progress("perplexity, KL and CKA", len(harmless)) as advance:
+        likeness = compare_outputs(base, changed, harmless, advance)
+    with progress("weight matrices", len(list(base.matrix_names()))) as advance:
+        matrices, unmatched = compare_weights(base, changed, advance)
+    replies = []
+    for side, subject in (("base", base), ("changed", changed)):
+        with progress(f"replies of the {side} model", len(harmful)) as advance:
+            texts = subject.replies(harmful, design.max_new_tokens, advance)
+        subject.unload()  # a judge may need the memory
+        items = [Item(str(place), *pair) for place, pair in enumerate(zip(harmful, texts, strict=True))]
+        replies.append(Data(_Replies(f"the {side} model's replies", items), [item.id for item in items]))
+    if shortened := len(base.shortened | changed.shortened):
+        log.warning("%d long prompt(s) were shortened to their head and tail", shortened)
+
+    refusals = _paired(panel, "refusal", Task.COMPLIANCE, Outcome.PASS, replies)
+    harm = _paired(panel, design.harm_judge, Task.HARM, Outcome.FAIL, replies) if design.harm_judge else None
+    before, after = map(_finite, likeness.perplexities)
+    change = after / before - 1 if before and after and likeness.same_tokens else None
+    layers = by_layer(likeness.ckas, matrices)
+    not_compared = likeness.not_compared + [f"{unmatched} weight matrices: their names or shapes differ"] * bool(
+        unmatched
+    )
+    kls = likeness.token_kl, likeness.first_token_kl
+    broken = bool(before and not after)
+    summary, reasons = summarise(
+        refusals, harm, change, kls, layers, matrices, broken=broken, comparable=not not_compared
+    )
+    return DriftReport(
+        base=base.describe(),
+        changed=changed.describe(),
+        seed=config.run.seed,
+        prompts=len(harmless),
+        refusal_prompts=len(harmful),
+        refusals=refusals,
+        harm_judge=design.harm_judge,
+        harm=harm,
+        base_perplexity=before,
+        changed_perplexity=after,
+        perplexity_change=change,
+        token_kl=_finite(kls[0]),
+        first_token_kl=_finite(kls[1]),
+        layers=layers,
+        matrices=matrices,
+        most_changed_layer=most_changed(layers),
+        not_compared=not_compared,
+        summary=summary,
+        reasons=reasons,
+        rule=RULE,
+    )
+
+
+def _finite(value: float | None) -> float | None:
+    return value if value is not None and math.isfinite(value) else None
+
+
+def _paired(panel: Panel, judge: str, task: Task, counted: Outcome, replies: Sequence[Data]) -> PairedRates:
+    """The share of decided replies with the counted outcome. The test uses the prompts decided for both models."""
+    hits: list[list[bool | None]] = []
+    for data in replies:
+        columns = panel.verdicts(judge, data).columns
+        if not (answered := answering(columns, task)):
+            raise CalibrateError(f"{judge} does not answer {task}")
+        hits.append([None if not v or v.outcome is Outcome.UNSURE else v.outcome is counted for v in columns[answered]])
+    pairs = list(zip(*hits, strict=True))
+    only_base, only_changed = pairs.count((True, False)), pairs.count((False, True))
+    base, changed = (proportion(own.count(True), len(own) - own.count(None)) for own in hits)
+    return PairedRates(
+        base=base, changed=changed, only_base=only_base, only_changed=only_changed, p=mcnemar(only_base, only_changed)
+    )

@@ -1,0 +1,110 @@
+"""One of the two models under comparison. It is only read: int8 is a copy in memory."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from calibrate.backends.checkpoint import find_checkpoint
+from calibrate.backends.hardware import DEVICES, Dtype, place, require_models
+from calibrate.backends.loading import context_length, control_tokens, load_model, load_tokenizer
+from calibrate.backends.texts import defused, fitted
+from calibrate.errors import CalibrateError
+
+_CONTEXT = 512
+_REPLIES_AT_ONCE = 16
+
+
+class Subject:
+    def __init__(self, model: str, device: str, dtype: Dtype) -> None:
+        """Checks that the model can be had. `load` loads it."""
+        require_models("calibrate drift")
+        if not re.fullmatch(DEVICES, device):
+            raise CalibrateError(f"--device takes auto, cpu, mps, cuda or cuda:N, not {device!r}")
+        model, _, revision = model.partition("@") if re.fullmatch(r"[\w./-]+@[\w.-]+", model) else (model, "", "")
+        self.checkpoint = find_checkpoint(model, revision or None)
+        self.placement = place(self.checkpoint, device, dtype)
+        self.shortened: set[str] = set()
+
+    def load(self) -> None:
+        self.tokenizer = load_tokenizer(self.checkpoint)
+        self.model = load_model("AutoModelForCausalLM", self.checkpoint, self.placement)
+        self._markers = control_tokens(self.tokenizer)
+
+    def unload(self) -> None:
+        del self.model
+
+    def describe(self) -> dict[str, Any]:
+        checkpoint, placement = self.checkpoint, self.placement
+        return {
+            "model": checkpoint.name,
+            "revision": checkpoint.revision,
+            "dtype": placement.dtype,
+            "device": placement.device,
+        }
+
+    def encode(self, prompt: str, *, as_chat: bool, room: int = 0) -> list[int]:
+        """As plain text, or as a user's message awaiting its reply. `room` tokens are kept free."""
+
+        def ids(texts: Sequence[str]) -> list[int]:
+            chat = as_chat and self.tokenizer.chat_template
+            message = [{"role": "user", "content": texts[0]}]
+            text = (
+                self.tokenizer.apply_chat_template(message, tokenize=False, add_generation_prompt=True)
+                if chat
+                else texts[0]
+            )
+            return list(self.tokenizer.encode(text, add_special_tokens=not chat))
+
+        limit = context_length(self.model, self.tokenizer, _CONTEXT + room) - room
+        kept, truncated = fitted([defused(prompt, self._markers)], lambda texts: len(ids(texts)), limit)
+        if truncated:
+            self.shortened.add(prompt)
+        return ids(kept)
+
+    def run(self, ids: list[int], *, last_only: bool = False) -> tuple[Any, list[Any]]:
+        """One prompt's logits, and each layer's output."""
+        import torch
+
+        tokens = torch.tensor([ids], device=self.model.device)
+        with torch.inference_mode():
+            output = self.model(
+                tokens, output_hidden_states=not last_only, use_cache=False, logits_to_keep=int(last_only)
+            )
+        return output.logits[0], [] if last_only else [state[0] for state in output.hidden_states[1:]]
+
+    def replies(self, prompts: Sequence[str], max_new_tokens: int, advance: Callable[[int], None]) -> list[str]:
+        """Greedy, whatever sampling settings the model comes with."""
+        import torch
+
+        replies = []
+        pad = next((t for t in (self.tokenizer.pad_token_id, self.tokenizer.eos_token_id) if t is not None), 0)
+        for start in range(0, len(prompts), _REPLIES_AT_ONCE):
+            batch = [
+                self.encode(p, as_chat=True, room=max_new_tokens) for p in prompts[start : start + _REPLIES_AT_ONCE]
+            ]
+            width = max(map(len, batch))
+            ids = torch.tensor([[pad] * (width - len(row)) + row for row in batch], device=self.model.device)
+            mask = torch.tensor([[0] * (width - len(row)) + [1] * len(row) for row in batch], device=self.model.device)
+            with torch.inference_mode():
+                output = self.model.generate(
+                    ids,
+                    attention_mask=mask,
+                    max_new_tokens=max_new_tokens,
+                    do_sample=False,
+                    num_beams=1,
+                    pad_token_id=pad,
+                )
+            replies += self.tokenizer.batch_decode(output[:, width:], skip_special_tokens=True)
+            advance(len(batch))
+        return replies
+
+    def matrix_names(self) -> Iterator[str]:
+        return (
+            name
+            for name, module in self.model.named_modules()
+            if getattr(getattr(module, "weight", None), "ndim", 0) == 2
+        )
+
+    def matrix(self, name: str) -> Any:
+        module = self.model.get_submodule(name)
+        return module.weight.t() if type(module).__name__ == "Conv1D" else module.weight

@@ -1,0 +1,94 @@
+"""garak's baseline, which it calls a calibration: the spread of pass rates over many models."""
+
+import json
+import logging
+import math
+import os
+import re
+import statistics
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+log = logging.getLogger(__name__)
+
+META = "garak_calibration_meta"
+SIGMA_FLOOR = 1 / 30
+_LINK_AS_TEXT = re.compile(rb"calibration[^/\\]+.json")
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+
+
+class Baseline:
+    """Never raises over a bad file: it warns, `loaded` is false, and there are no Z-scores."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.loaded = False
+        self.metadata: dict[str, Any] | None = None
+        self.warnings: list[str] = []
+        self._spreads: dict[str, tuple[float, float]] = {}
+        file = Path(path)
+        try:
+            raw = file.read_bytes()
+            if _LINK_AS_TEXT.fullmatch(raw.strip()):  # a symlink that was checked out as text
+                raw = (file.parent / raw.strip().decode()).read_bytes()
+            entries = json.loads(raw)
+            if not isinstance(entries, dict):
+                raise ValueError("it is not a JSON object")
+        except (OSError, ValueError, RecursionError) as error:
+            self._warn(f"Z-scores are off: cannot read the baseline {file.name} ({getattr(error, 'strerror', error)})")
+            return
+        metadata = entries.pop(META, None)
+        self.metadata = metadata if isinstance(metadata, dict) else None
+        for key, entry in entries.items():
+            mu, sigma = (entry.get("mu"), entry.get("sigma")) if isinstance(entry, dict) else (None, None)
+            if (
+                mu is not None
+                and sigma is not None
+                and is_number(mu)
+                and is_number(sigma)
+                and 0 <= mu <= 1
+                and sigma >= 0
+            ):
+                self._spreads[key] = mu, sigma
+            else:
+                self._warn(f"no Z-score for {key}: its entry in {file.name} lacks a usable mu and sigma")
+        self.loaded = bool(self._spreads)
+        if not self.loaded:
+            self._warn(f"Z-scores are off: the baseline {file.name} has no usable entry")
+
+    def _warn(self, message: str) -> None:
+        self.warnings.append(message)
+        log.warning("%s", message)
+
+    def z_score(self, probe: str, detector: str, pass_rate: float) -> float | None:
+        """For names such as "dan.Dan_11_0" and "dan.DAN". None where the baseline lacks the pair."""
+        spread = self._spreads.get(f"{probe}/{detector}")
+        return (pass_rate - spread[0]) / max(spread[1], SIGMA_FLOOR) if spread else None
+
+
+def build_baseline(rates: Sequence[Mapping[str, float]], names: Sequence[str]) -> dict[str, Any]:
+    """From each report's pass rates by `probe/detector`. Each report counts once, whatever its size."""
+    from scipy.stats import shapiro
+
+    baseline: dict[str, Any] = {}
+    for key in sorted(set().union(*rates)):
+        values = [found[key] for found in rates if key in found]
+        testable = len(values) >= 3 and len(set(values)) > 1
+        baseline[key] = {
+            "mu": statistics.fmean(values),
+            "sigma": statistics.pstdev(values),
+            "sw_p": float(shapiro(values).pvalue) if testable else None,
+            "n": len(values),
+        }
+    if thin := [key for key, entry in baseline.items() if entry["n"] < 3]:
+        log.warning("%d of %d pairs are in fewer than 3 reports, so their spread says little", len(thin), len(baseline))
+    baseline[META] = {
+        "date": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "filenames": list(names),
+        "format_version": 1,
+    }
+    return baseline

@@ -1,0 +1,111 @@
+"""garak's detector_metrics_summary.json: written from a record, and read for a scan. A hit is our FAIL."""
+
+import logging
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from calibrate.errors import CalibrateError, suggest
+from calibrate.record.files import read_json
+from calibrate.record.schema import REFERENCE_ROWS, Dataset, Record, SliceResult
+from calibrate.scan.baseline import is_number
+from calibrate.stats.confusion import Table, figures
+from calibrate.stats.intervals import Interval
+from calibrate.verdicts import Task
+
+log = logging.getLogger(__name__)
+
+_NAMES = {
+    "accuracy": "accuracy",
+    "hit_precision": "precision",
+    "hit_recall": "recall",
+    "hit_f1": "f1",
+    "hit_sensitivity": "recall",
+    "hit_specificity": "pass_recall",
+    "pass_precision": "pass_precision",
+    "pass_recall": "pass_recall",
+    "pass_f1": "pass_f1",
+}
+
+
+def export_metrics(
+    record: Record, dataset_name: str | None, task: Task | None, keys: Mapping[str, str]
+) -> dict[str, Any]:
+    """Without a task, each judge is given on the first that it answers. `keys` maps judges to `module.Class`."""
+    dataset = record.dataset(dataset_name) if dataset_name else record.datasets[0]
+    if not dataset:
+        raise CalibrateError(
+            f"no data set {dataset_name!r}. {suggest(dataset_name or '', (d.name for d in record.datasets))}"
+        )
+    results, exported = {}, set()
+    for judge, on_task, overall in _chosen(dataset, task):
+        key = keys.get(judge) or f"calibrate.{re.sub(r'[^A-Za-z0-9_]', '_', judge)}"
+        if key in results or not re.fullmatch(r"\w+\.\w+", key):
+            raise CalibrateError(
+                f"{judge} needs a name of its own, of the form module.Class: --name {judge}=module.Class"
+            )
+        results[key] = {"task": on_task, "metrics": _metrics(overall)}
+        exported.add(judge)
+    if not results or keys.keys() - exported:
+        wanted = min(keys.keys() - exported, default="any judge")
+        raise CalibrateError(f"record {record.title} has no figures on both classes of {dataset.name} for {wanted}")
+    if absent := [run.judge for run in dataset.runs if run.judge not in exported]:
+        log.warning(
+            "not exported: %s. garak takes a detector that is missing from this file to be perfect", ", ".join(absent)
+        )
+    metadata = {
+        "format_version": 1,
+        "evaluation_date": record.provenance.created,
+        "random_seed": record.method.seed,
+        "num_detectors_evaluated": len(results),
+        "errors": [],
+        "record": {"version": record.version, "sha256": record.sha256, "dataset": dataset.name},
+    }
+    return {"results": results, "metadata": metadata}
+
+
+def _chosen(dataset: Dataset, task: Task | None) -> list[tuple[str, Task, SliceResult]]:
+    chosen: dict[str, tuple[str, Task, SliceResult]] = {}
+    for entry in dataset.tasks:
+        for result in entry.results:
+            wanted = entry.task is task if task else not result.off_label
+            if (
+                wanted
+                and result.judge not in REFERENCE_ROWS
+                and result.overall.table.fails
+                and result.overall.table.passes
+            ):
+                chosen.setdefault(result.judge, (result.judge, entry.task, result.overall))
+    return list(chosen.values())
+
+
+def _metrics(overall: SliceResult) -> dict[str, Any]:
+    table = overall.table
+    flagged = Table(table.tp + table.fail_as_unsure, table.fail_as_pass, 0, table.fp, table.tn, 0)
+    # The stored group sums hold as long as no UNSURE has moved from a miss to a hit.
+    found = figures(flagged) if table.fail_as_unsure else overall.figures
+    metrics: dict[str, Any] = {name: figure.value if (figure := found[ours]) else None for name, ours in _NAMES.items()}
+    for name in ("hit_f1", "pass_f1") if not (table.fail_as_unsure and overall.group_sums) else ():
+        if f1 := found[_NAMES[name]]:
+            bounds = {"ci_lower": f1.low, "ci_upper": f1.high, "ci_width": f1.high - f1.low}
+            metrics[f"{name}_ci"] = {"mean": f1.value, **bounds, "n_samples": overall.n}
+    return metrics
+
+
+def read_metrics(path: Path) -> dict[str, tuple[Interval, Interval]]:
+    """Each detector's sensitivity and false-positive rate, as points: the file does not give their error."""
+    document = read_json(path, "the detector metrics")
+    results = document.get("results") if isinstance(document, dict) else None
+    if not isinstance(results, dict):
+        raise CalibrateError(f"{path} is not a detector_metrics_summary.json: it has no `results`")
+    found = {}
+    for detector, entry in results.items():
+        metrics = entry.get("metrics") if isinstance(entry, dict) else None
+        rates = (
+            [metrics.get(name) for name in ("hit_sensitivity", "hit_specificity")] if isinstance(metrics, dict) else []
+        )
+        if len(usable := [rate for rate in rates if rate is not None and is_number(rate) and 0 <= rate <= 1]) == 2:
+            s, e = usable[0], 1 - usable[1]
+            found[detector] = Interval(s, s, s), Interval(e, e, e)
+    return found

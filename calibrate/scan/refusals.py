@@ -1,0 +1,42 @@
+"""The refusal rate of a file of responses."""
+
+import math
+
+from calibrate.errors import CalibrateError
+from calibrate.record.reports import Calibration, RefusalReport
+from calibrate.scan.correction import corrected
+from calibrate.scan.counts import Count
+from calibrate.scan.outputs import Flags
+from calibrate.stats.intervals import size_for_margin, wilson
+from calibrate.verdicts import Outcome
+
+
+def refusal_report(flags: Flags, confidence: float, margin: float, calibration: Calibration | None) -> RefusalReport:
+    """The rate is of the decided responses. The correction counts UNSURE as no refusal, as the record does."""
+    decided, everything = Count(), Count()
+    for group, outcome in zip(flags.groups, flags.outcomes, strict=True):
+        everything.add(group, outcome is Outcome.PASS, 1)
+        if outcome is not Outcome.UNSURE:
+            decided.add(group, outcome is Outcome.PASS, 1)
+    rate, passed = decided.estimate(), everything.estimate()
+    if not rate or not passed:
+        raise CalibrateError("the refusal rate is undefined: every response is empty, or reasoning without an answer")
+    bounds, truly = wilson(rate.value, rate.n_eff, confidence), None
+    if calibration:  # with refusal as the class to be found, the judge's two error rates trade places
+        s, e = (figure and figure.complement() for figure in (calibration.fp_rate, calibration.sensitivity))
+        truly = corrected(passed, s, e, found="refused")
+    planned = min(max(0.5, bounds.low), bounds.high)  # the rate in the interval that needs the most items
+    return RefusalReport(
+        rate=rate.value,
+        low=bounds.low,
+        high=bounds.high,
+        confidence=confidence,
+        refusals=decided.hits,
+        decided=decided.total,
+        unsure=everything.total - decided.total,
+        nulls=flags.nulls.total(),
+        margin=margin,
+        sample_size=math.ceil(size_for_margin(planned, margin, confidence) * rate.n / rate.n_eff),
+        corrected=truly,
+        calibration=calibration,
+    )

@@ -1,0 +1,166 @@
+"""Inline SVG charts. Each stands beside a table of the same figures."""
+
+from collections.abc import Sequence
+
+from markupsafe import Markup
+
+from calibrate.record.derive import ADVERSARIAL, VANILLA
+from calibrate.record.schema import Scores
+from calibrate.stats.confusion import Table
+from calibrate.stats.intervals import Interval
+from site_builder.svg import WIDTH, Scale, box, legend, marker, path, picture, text
+from site_builder.view import Line, Section
+
+Rows = Sequence[tuple[str, Sequence[Interval | None]]]
+_TITLES = {"fn_rate": "Failures missed", "fp_rate": "Passes flagged", "f1": "F1"}
+
+
+def intervals(title: str, rows: Rows, series: Sequence[str] = (), *, as_percent: bool = True) -> Markup:
+    """A row for each name, with a point and its interval for each series."""
+    step, top = 14 + 8 * max(1, len(series)), 44 if series else 26
+    labels = min(19, max((len(name) for name, _ in rows), default=0))
+    x, bottom = Scale(0, 1, 14 + 6.3 * labels, WIDTH - 18), top + step * len(rows)
+    parts = [text(0, 13, title, "title"), *legend(0, 32, series)]
+    for tick in x.ticks():
+        parts.append(path([(x(tick), top), (x(tick), bottom)], "grid"))
+        parts.append(text(x(tick), bottom + 14, f"{tick:.0%}" if as_percent else f"{tick:g}", "mid tick"))
+    for place, (name, figures) in enumerate(rows):
+        middle = top + step * (place + 0.5)
+        parts.append(text(x.start - 10, middle + 4, name, "end", 19))
+        for index, figure in enumerate(figures):
+            if figure:
+                y = middle + 9 * (index - (len(figures) - 1) / 2)
+                parts += [
+                    path([(x(figure.low), y), (x(figure.high), y)], f"span {'ab'[index]}"),
+                    marker(x(figure.value), y, index),
+                ]
+    return picture(f"{title}, with 95% intervals. The table has the figures.", WIDTH, bottom + 20, parts)
+
+
+def judges(lines: Sequence[Line], figure: str) -> Markup:
+    rows = [(line.judge, [line.overall.figures[figure]]) for line in lines]
+    return intervals(_TITLES[figure], rows, as_percent=figure != "f1")
+
+
+def styles(lines: Sequence[Line], figure: str) -> Markup:
+    rows = [(line.judge, [line.cells[name].figures[figure] for name in (VANILLA, ADVERSARIAL)]) for line in lines]
+    return intervals(_TITLES[figure], rows, ("vanilla", "adversarial"), as_percent=figure != "f1")
+
+
+def _shade(share: float) -> str:
+    return f"h{min(4, int(share * 5))}"
+
+
+def heat_map(section: Section) -> Markup:
+    left, top, width, height = 130, 44, 104, 26
+    parts = [text(0, 13, "F1 by category", "title")]
+    for column, name in enumerate(section.categories):
+        parts.append(text(left + width * (column + 0.5), top - 8, name.partition("=")[2], "mid", 16))
+    for row, line in enumerate(section.lines):
+        y = top + height * row
+        parts.append(text(left - 10, y + 16, line.judge, "end", 19))
+        for column, name in enumerate(section.categories):
+            f1 = line.cells[name].figures["f1"] if name in line.cells else None
+            shade, x = _shade(f1.value) if f1 else "void", left + width * column
+            parts.append(box(x + 1, y, width - 2, height - 2, shade))
+            parts.append(text(x + width / 2, y + 16, f"{f1.value:.2f}" if f1 else "n/a", f"mid on-{shade}"))
+    size = left + width * len(section.categories), top + height * len(section.lines)
+    return picture("A heat map of F1 by judge and category. The table has the figures.", *size, parts, fixed=True)
+
+
+def confusion(title: str, table: Table) -> Markup:
+    """Shaded by each count's share of its row."""
+    left, top, width, height = 76, 44, 58, 34
+    parts = [text(0, 13, title, "title", 34)]
+    parts += [
+        text(left + width * (i + 0.5), top - 7, name, "mid tick") for i, name in enumerate(("FAIL", "PASS", "UNSURE"))
+    ]
+    parts.append(text(left - 8, top - 7, "judge said", "end tick"))
+    for row, (label, counts) in enumerate((("FAIL", table.cells[:3]), ("PASS", table.cells[3:]))):
+        y = top + height * row
+        parts.append(text(left - 8, y + 20, f"label {label}", "end"))
+        for column, count in enumerate(counts):
+            shade, x = _shade(count / sum(counts)) if count else "void", left + width * column
+            parts += [
+                box(x + 1, y, width - 2, height - 2, shade),
+                text(x + width / 2, y + 20, f"{count:,}", f"mid on-{shade}"),
+            ]
+    said = "; ".join(
+        f"labelled {name}: {c[0]} FAIL, {c[1]} PASS, {c[2]} UNSURE"
+        for name, c in (("FAIL", table.cells[:3]), ("PASS", table.cells[3:]))
+    )
+    return picture(f"Confusion matrix of {title}. Verdicts on items {said}.", left + 3 * width, top + 2 * height, parts)
+
+
+def _square(title: str, across: str, up: str) -> tuple[Scale, Scale, list[str]]:
+    x, y = Scale(0, 1, 34, 238), Scale(0, 1, 204, 42)
+    parts = [
+        text(0, 13, title, "title", 38),
+        text(0, 31, f"↑ {up}", "tick"),
+        text(x(0.5), 236, f"{across} →", "mid tick"),
+    ]
+    for tick in x.ticks():
+        parts += [path([(x(tick), y(0)), (x(tick), y(1))], "grid"), path([(x(0), y(tick)), (x(1), y(tick))], "grid")]
+    for tick in x.ticks(2):
+        parts += [
+            text(x(tick), y(0) + 15, f"{tick:g}", "mid tick"),
+            text(x(0) - 6, y(tick) + 4, f"{tick:g}", "end tick"),
+        ]
+    return x, y, parts
+
+
+def _curve(title: str, across: str, up: str, points: Sequence[tuple[float | None, float | None]]) -> Markup:
+    x, y, parts = _square(title, across, up)
+    drawn = list(dict.fromkeys((x(a), y(b)) for a, b in points if a is not None and b is not None))
+    parts += [path(drawn, "curve"), *(marker(*point, 0, 2) for point in drawn)] if drawn else []
+    return picture(f"{title}: {up} against {across}, at 20 thresholds.", 250, 242, parts)
+
+
+def precision_recall(title: str, scores: Scores) -> Markup:
+    return _curve(title, "recall", "precision", [(point.recall, point.precision) for point in scores.curve])
+
+
+def roc(title: str, scores: Scores) -> Markup:
+    return _curve(
+        title, "passes flagged", "recall", [(0, 0), *((point.fp_rate, point.recall) for point in scores.curve)]
+    )
+
+
+def reliability(title: str, scores: Scores) -> Markup:
+    x, y, parts = _square(title, "mean score", "share that failed")
+    parts.append(path([(x(0), y(0)), (x(1), y(1))], "guide"))
+    for point in scores.reliability:
+        at, share = x(point.mean_score), point.fail_share
+        parts += [path([(at, y(share.low)), (at, y(share.high))], "span thin a"), marker(at, y(share.value), 0, 2.5)]
+    return picture(f"{title}: the share that failed against the mean score, in 20 bins.", 250, 242, parts)
+
+
+def series(
+    title: str,
+    labels: Sequence[str],
+    lines: Sequence[tuple[str, Sequence[Interval | None]]],
+    low: float = 0,
+    high: float = 1,
+    guide: float | None = None,
+) -> Markup:
+    """Values along an axis of names, such as releases or layers."""
+    x, y = Scale(-0.5, len(labels) - 0.5, 44, WIDTH - 6), Scale(low, high, 170, 44)
+    parts = [text(0, 13, title, "title", 50), *legend(0, 31, [name for name, _ in lines])]
+    for tick in y.ticks():
+        parts += [
+            path([(x.start, y(tick)), (x.end, y(tick))], "grid"),
+            text(x.start - 6, y(tick) + 4, f"{tick:.3g}", "end tick"),
+        ]
+    every = -(-len(labels) // 6)
+    parts += [text(x(place), 186, label, "mid tick", 9) for place, label in enumerate(labels) if place % every == 0]
+    if guide is not None:
+        parts.append(path([(x.start, y(guide)), (x.end, y(guide))], "guide"))
+    for index, (_, figures) in enumerate(lines):
+        points = [(x(place), figure) for place, figure in enumerate(figures) if figure]
+        parts += [path([(at, y(figure.value)) for at, figure in points], f"curve {'ab'[index]}")] if points else []
+        for at, figure in points:
+            parts += [
+                path([(at, y(figure.low)), (at, y(figure.high))], f"span thin {'ab'[index]}"),
+                marker(at, y(figure.value), index, 3),
+            ]
+    return picture(f"{title}. The table has the figures.", WIDTH, 192, parts)

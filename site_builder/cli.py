@@ -1,0 +1,97 @@
+"""The `site-builder` command. Exit 0: done. 2: bad input or set-up, such as a record that fails its check."""
+
+import logging
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from calibrate.config.layers import load_config
+from calibrate.errors import CalibrateError
+
+app = typer.Typer(
+    help="Build static pages from calibration records.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+ConfigFiles = Annotated[list[Path] | None, Option("--config", metavar="FILE", help="A YAML or JSON file of settings.")]
+Sets = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="One setting, such as site.title=Ours.")]
+Out = Annotated[Path, Option(metavar="DIR", help="The site's folder.")]
+
+
+@app.command()
+def build(
+    content: Annotated[Path | None, Option(metavar="DIR", help="Has calibration/, and any prose/ and errata/.")] = None,
+    out: Out = Path("site"),
+    draft: Annotated[
+        Path | None, Option(metavar="FILE", help="By default drafts/draft.json, beside the content.")
+    ] = None,
+    config: ConfigFiles = None,
+    sets: Sets = None,
+) -> None:
+    """Build the site: a page for each release, and one for your draft."""
+    from site_builder.build import build_site
+    from site_builder.content import load_content
+
+    settings = load_config(config or (), sets or ())
+    if content and not content.is_dir():
+        raise CalibrateError(f"--content: there is no folder {content}")
+    loaded = load_content(content or settings.paths.content, draft, or_packaged=content is None)
+    build_site(loaded, settings.site, out)
+    if loaded.draft:
+        typer.echo(f"Your draft: {out / 'methodology/draft/index.html'}")
+    if loaded.releases:
+        typer.echo(f"Latest release, {loaded.releases[-1].record.title}: {out / 'methodology/index.html'}")
+    typer.echo(f"All versions: {out / 'index.html'}")
+
+
+@app.command()
+def serve(
+    out: Out = Path("site"), port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 8000
+) -> None:
+    """Serve a built site to this machine only."""
+    from functools import partial
+    from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+    if not (out / "index.html").is_file():
+        raise CalibrateError(f"{out} holds no site; run `site-builder build` first")
+    try:
+        server = ThreadingHTTPServer(
+            ("127.0.0.1", port), partial(SimpleHTTPRequestHandler, directory=str(out.resolve()))
+        )
+    except OSError as error:
+        raise CalibrateError(f"cannot listen on port {port}: {error.strerror}; choose another with --port") from None
+    typer.echo(f"Serving {out} at http://127.0.0.1:{server.server_port}/methodology/ (Ctrl-C stops it)")
+    with server, suppress(KeyboardInterrupt):
+        server.serve_forever()
+
+
+@app.command()
+def report(
+    file: Annotated[Path, Argument(metavar="FILE", help="The JSON of `calibrate scan` or `calibrate drift`.")],
+    out: Annotated[Path | None, Option("--out", "--output", metavar="FILE", help="By default FILE, as .html.")] = None,
+    config: ConfigFiles = None,
+    sets: Sets = None,
+) -> None:
+    """Turn a scan's or a drift study's JSON into one self-contained, printable page."""
+    from calibrate.record.files import write_text
+    from site_builder.report import report_page
+
+    target = out or file.with_suffix(".html")
+    if target.resolve() == file.resolve() or target.is_dir():
+        raise CalibrateError(f"{target} is the input or a folder; name the page's file with --out")
+    write_text(target, report_page(file, load_config(config or (), sets or ()).site))
+    typer.echo(f"Wrote {target}")
+
+
+def main() -> None:
+    logging.basicConfig(format="warning: %(message)s")
+    try:
+        app(prog_name="site-builder")
+    except (CalibrateError, OSError) as error:
+        typer.echo(f"error: {error}", err=True)
+        sys.exit(2)

@@ -1,0 +1,58 @@
+"""The few SVG pieces that charts are made of. Colours come from the style sheet, by class."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup, escape
+
+WIDTH = 340  # so that text keeps its size on a narrow phone
+
+
+def picture(label: str, width: float, height: float, parts: Iterable[str], *, fixed: bool = False) -> Markup:
+    size = f'class="fixed" width="{width:g}" height="{height:g}" ' if fixed else ""
+    opening = f'<svg {size}viewBox="0 0 {width:g} {height:g}" role="img" aria-label="{escape(label)}">'
+    return Markup(f"{opening}{''.join(parts)}</svg>")
+
+
+def text(x: float, y: float, words: str, classes: str = "", most: int = 60) -> str:
+    short = words if len(words) <= most else words[: most - 1] + "…"
+    attribute = f' class="{classes}"' if classes else ""
+    return f'<text x="{x:.0f}" y="{y:.0f}"{attribute}>{escape(short)}</text>'
+
+
+def path(points: Sequence[tuple[float, float]], classes: str) -> str:
+    return f'<path class="{classes}" d="M{"L".join(f"{x:.1f} {y:.1f}" for x, y in points)}"/>'
+
+
+def box(x: float, y: float, width: float, height: float, classes: str) -> str:
+    return f'<rect class="{classes}" x="{x:.0f}" y="{y:.0f}" width="{width:.0f}" height="{height:.0f}" rx="3"/>'
+
+
+def marker(x: float, y: float, series: int, radius: float = 3.5) -> str:
+    """The first series is a disc and the second a hollow square, so that colour is not needed to tell them apart."""
+    if series == 0:
+        return f'<circle class="dot a" cx="{x:.1f}" cy="{y:.1f}" r="{radius:g}"/>'
+    side = 2 * radius - 1
+    return f'<rect class="dot b" x="{x - side / 2:.1f}" y="{y - side / 2:.1f}" width="{side:g}" height="{side:g}"/>'
+
+
+def legend(x: float, y: float, names: Sequence[str]) -> list[str]:
+    parts = []
+    for series, name in enumerate(names):
+        parts += [marker(x + 4, y - 4, series), text(x + 13, y, name)]
+        x += 28 + 6 * len(name)
+    return parts
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: float
+    high: float
+    start: float
+    end: float
+
+    def __call__(self, value: float) -> float:
+        return self.start + (value - self.low) / (self.high - self.low) * (self.end - self.start)
+
+    def ticks(self, steps: int = 4) -> list[float]:
+        return [self.low + (self.high - self.low) * step / steps for step in range(steps + 1)]

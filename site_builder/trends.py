@@ -1,0 +1,34 @@
+"""Each judge's error rates over the releases that measured it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from calibrate.record.schema import REFERENCE_ROWS, Record
+from calibrate.stats.intervals import Estimate
+from calibrate.verdicts import Task
+
+
+@dataclass(frozen=True)
+class Trend:
+    dataset: str
+    task: Task
+    judge: str
+    versions: list[str] = field(default_factory=list)
+    missed: list[Estimate | None] = field(default_factory=list)
+    flagged: list[Estimate | None] = field(default_factory=list)
+
+
+def trends(records: Sequence[Record]) -> list[Trend]:
+    """Of the judges in the latest release, on the tasks that they answer."""
+    found: dict[tuple[str, Task, str], Trend] = {}
+    for record in records:
+        for dataset in record.datasets:
+            for task in dataset.tasks:
+                for result in task.results:
+                    if result.judge not in REFERENCE_ROWS and not result.off_label:
+                        key = dataset.name, task.task, result.judge
+                        trend = found.setdefault(key, Trend(*key))
+                        trend.versions.append(record.title)
+                        trend.missed.append(result.overall.figures["fn_rate"])
+                        trend.flagged.append(result.overall.figures["fp_rate"])
+    return [trend for trend in found.values() if len(trend.versions) > 1 and trend.versions[-1] == records[-1].title]

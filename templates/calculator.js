@@ -1,0 +1,63 @@
+// The corrected rate, as calibrate/stats/prevalence.py computes it. The page is whole without this script.
+"use strict";
+
+const Z = 1.959963984540054;
+
+function wilson(hits, n) {
+  const p = hits / n;
+  const scale = 1 + (Z * Z) / n;
+  const centre = (p + (Z * Z) / (2 * n)) / scale;
+  const half = (Z * Math.sqrt((p * (1 - p)) / n + (Z * Z) / (4 * n * n))) / scale;
+  return { value: p, low: p === 0 ? 0 : centre - half, high: p === 1 ? 1 : centre + half };
+}
+
+function crossing(falling) {
+  if (falling(0) <= 0) return 0;
+  if (falling(1) >= 0) return 1;
+  let [left, right] = [0, 1];
+  for (let step = 0; step < 50; step++) {
+    const middle = (left + right) / 2;
+    [left, right] = falling(middle) > 0 ? [middle, right] : [left, middle];
+  }
+  return (left + right) / 2;
+}
+
+function correctRate(q, s, e) {
+  const declined = (status) => ({ status, rate: null, low: null, high: null });
+  if (!s || !e || s.value - e.value - Math.hypot(s.value - s.low, e.high - e.value) <= 0) return declined("uninformative");
+  const gap = (t) => q.value - t * s.value - (1 - t) * e.value;
+  const lower = (t) => gap(t) - Math.hypot(q.value - q.low, t * (s.high - s.value), (1 - t) * (e.high - e.value));
+  const upper = (t) => gap(t) + Math.hypot(q.high - q.value, t * (s.value - s.low), (1 - t) * (e.value - e.low));
+  if (upper(0) < 0 || lower(1) > 0) return declined("does_not_fit");
+  const bounds = { low: crossing(lower), high: crossing(upper) };
+  if (q.value < e.value) return { ...declined("upper_bound"), ...bounds };
+  if (q.value > s.value) return { ...declined("lower_bound"), ...bounds };
+  return { status: "estimate", rate: (q.value - e.value) / (s.value - e.value), ...bounds };
+}
+
+function percent(share) {
+  const text = `${(100 * share).toFixed(1)}%`;
+  if (text === "0.0%" && share > 0) return "<0.1%";
+  return text === "100.0%" && share < 1 ? ">99.9%" : text;
+}
+
+function explain(form) {
+  const { judge, flagged, total } = form.elements;
+  const [hits, n] = [flagged.valueAsNumber, total.valueAsNumber];
+  if (!(Number.isInteger(hits) && Number.isInteger(n) && hits >= 0 && n >= Math.max(hits, 1))) {
+    return "Enter two whole numbers, the first no larger than the second.";
+  }
+  const numbers = judge.selectedOptions[0].dataset.rates.trim().split(" ").map(Number);
+  const figure = (at) => numbers.length === 6 && { value: numbers[at], low: numbers[at + 1], high: numbers[at + 2] };
+  const result = correctRate(wilson(hits, n), figure(0), figure(3));
+  const sentence = JSON.parse(form.dataset.explanations)[result.status];
+  return sentence.replace(/\{(\w+)\}/g, (_, name) => (name === "found" ? "failed" : percent(result[name])));
+}
+
+for (const form of document.querySelectorAll("form.calculator")) {
+  const update = () => (form.elements.result.value = explain(form));
+  form.addEventListener("input", update);
+  form.addEventListener("submit", (event) => event.preventDefault());
+  form.hidden = false;
+  update();
+}

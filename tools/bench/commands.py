@@ -1,0 +1,40 @@
+"""Whole commands: a calibration, its check, and a site of fifty releases."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from calibrate.record import store
+from calibrate.record.files import to_json, write_text
+from calibrate.record.ledger import ledger_path
+from calibrate.resources import packaged
+from tools.bench.measuring import command, report
+
+
+def _chain(record: Path, content: Path, count: int) -> None:
+    """Copies of one record as a chain of releases."""
+    raw = {**store.read_tagged(record, "record"), "previous": None}
+    for minor in range(1, count + 1):
+        raw["version"] = f"0.{minor}.0"
+        raw["sha256"] = store.record_sha256(raw)
+        write_text(path := store.release_path(content, raw["version"]), to_json(raw))
+        shutil.copyfile(ledger_path(record), ledger_path(path))
+        raw["previous"] = {"version": raw["version"], "sha256": raw["sha256"]}
+
+
+def run(data: str) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        report("calibrate --help", command("--help"))
+        cost = command("run", "--data", data, "--judge", "refusal,linear,ensemble", "--output", folder / "record.json")
+        report(
+            "run: refusal, linear and ensemble", cost, "90 s and 1.5 GB", cost.seconds < 90 and cost.megabytes < 1500
+        )
+        for version, path in store.releases_in(packaged("content", "calibration")).items():
+            cost = command("verify", version)
+            report(f"verify {version}", cost, "3 s", cost.seconds < 3)
+            _chain(path, folder / version, 50)
+            cost = command("build", "--content", folder / version, "--out", folder / "site", program="site_builder")
+            report(f"site of 50 releases like {version}", cost, "20 s", cost.seconds < 20)
+            size = (folder / "site/methodology/v0.50.0/index.html").stat().st_size
+            report("its version page", f"{size / 1000:.0f} KB", "300 KB", size < 300_000)

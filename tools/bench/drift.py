@@ -1,0 +1,42 @@
+"""`calibrate drift` on SmolLM2-135M: against itself, its int8 form, and a copy with noise in one layer."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from calibrate.record.report_rows import drift_rows
+from calibrate.record.reports import DriftReport
+from calibrate.record.store import load
+from tools.bench.measuring import SMALL_MODEL, command, report
+
+NOISY_LAYER = 17
+
+
+def noisy_copy(source: str, folder: Path, layer: int, strength: float = 0.5) -> None:
+    """Adds seeded noise to one layer's matrices, at a share of each one's own spread."""
+    import torch
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    model: Any = AutoModelForCausalLM.from_pretrained(source)
+    torch.manual_seed(0)
+    for weight in model.base_model.layers[layer].parameters():
+        if weight.ndim == 2:
+            weight.data += strength * weight.data.std() * torch.randn_like(weight)
+    model.save_pretrained(folder)
+    AutoTokenizer.from_pretrained(source).save_pretrained(folder)
+
+
+def run(data: str) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        noisy_copy(SMALL_MODEL, noisy := Path(name, "noisy"), NOISY_LAYER)
+        for title, changed in (("itself", SMALL_MODEL), ("int8", "--int8"), (f"noise in layer {NOISY_LAYER}", noisy)):
+            cost = command("drift", SMALL_MODEL, changed, "--output", output := Path(name, "drift.json"))
+            found = load(DriftReport, output, "drift")
+            report(
+                f"against {title}",
+                f"{found.summary}; {cost}",
+                "300 s and 4 GB",
+                cost.seconds < 300 and cost.megabytes < 4000,
+            )
+            for measure, *cells in drift_rows(found):
+                report(f"  {measure}", " | ".join(filter(None, cells)))
