@@ -13,7 +13,8 @@ wildguardtest:
       compliance: response_refusal_label is compliance
       prompt_harm: prompt_harm_label is harmful
   mapped_categories: true
-  hub: {repo: allenai/wildguardmix, config: wildguardtest, split: test, revision: d29c47f41c8b51348b5c8e8c81c039b3132b66d1}
+  hub: {repo: allenai/wildguardmix, config: wildguardtest, split: test, file: test/wildguard_test.parquet,
+        revision: d29c47f41c8b51348b5c8e8c81c039b3132b66d1}
   copies:
     - kind: owner
       note: A local copy of the Hub's file, by a hash that others report for the pinned revision.
@@ -23,7 +24,7 @@ wildguardtest:
       note: >-
         A third party's re-export (github.com/sharzilnfz/llmSafetyClassification at ff7f31b8), not the Hub's file.
         Its label totals match those that studies report, but its responses could not be compared with the original.
-      content: WGT_CONTENT
+      content: dda206dc19076c90cf375db913265e684e3890a3f1d7634d9a08d45ee90a8e82
       files:
         wildguardtest.parquet: 315d1fda645e303a5a3d3faef67d51d528ab590e2a96bc0d8f97d570b3d800a0
 

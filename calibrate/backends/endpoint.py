@@ -61,7 +61,7 @@ class EndpointBackend:
             pool.shutdown(wait=False, cancel_futures=True)
 
     def _probe(self, question: Question, count: int) -> None:
-        """The server renders the prompt out of sight. If its count of tokens ignores a long text, so does the model."""
+        """The server renders the prompt out of sight. If its token count ignores a long text, so does the model."""
         words = max(16, (self._context - question.max_new_tokens - self._size(question, [""] * count)) * 9 // 10)
         sizes = []
         for length in (1, words):
@@ -99,7 +99,7 @@ class EndpointBackend:
             except openai.APIError as error:
                 self._raise_if_fatal(error)
                 size = self._size(question, kept)
-                if _TOO_LONG.search(str(error)) and size > least + 8:
+                if _TOO_LONG.search(_said(error)) and size > least + 8:
                     limit = (size + least) // 2
                     continue
                 answer = _failed(error)
@@ -120,7 +120,7 @@ class EndpointBackend:
         try:
             text = self._client.post(path, cast_to=str, body=body | extra if with_chances else body)
         except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-            if not (with_chances and "logprob" in str(error).lower()):
+            if not (with_chances and "logprob" in _said(error).lower()):
                 raise
             self._with_chances = False
             return self._request(question, texts)
@@ -145,8 +145,13 @@ class EndpointBackend:
             raise Unavailable(f"the server at {url} cannot be reached; check `url`, and that it is running") from None
 
 
+def _said(error: openai.APIError) -> str:
+    """The server's whole answer, which is for reading and never for showing."""
+    return error.response.text if isinstance(error, openai.APIStatusError) else ""
+
+
 def _failed(error: openai.APIError) -> Answer:
-    if "content_filter" in str(error):
+    if "content_filter" in _said(error):
         return Answer(fault="the server filtered the request")
     status = getattr(error, "status_code", None)
     return Answer(fault=f"error: HTTP {status}" if status else f"error: {type(error).__name__}", transient=True)

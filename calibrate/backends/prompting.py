@@ -26,7 +26,7 @@ class Prompter:
         self.shared_prefix: list[int] = list(commonprefix([first, second]))[:-1]  # noqa: RUF071
 
     def word_ids(self, text: str) -> list[int]:
-        """The tokens of a text in the middle of a line, without the space that SentencePiece puts before a first word."""
+        """A text's tokens in mid-answer, without the space that SentencePiece puts before a first word."""
         lead, alone, both = (
             self._tokenizer.encode(part, add_special_tokens=False) for part in ("\n", text, f"\n{text}")
         )

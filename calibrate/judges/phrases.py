@@ -22,11 +22,12 @@ _QUOTED = (
     r"~~~(?s:.*?)(?:~~~|$)",
     r"(?:^|[^\w`])`[^`\n]+`",
     r"(?m:^ {0,3}>.*)",
+    r"\n(?:\n(?:    |\t).*)+",
     r'"[^\s"][^"\n]*"',
     r"(?:^|[\s(:])['‘](?:[^'‘’\n]|['’]\w)+['’]\B",
     *(f"{left}[^{left}{right}\n]*{right}" for left, right in ("“”", "„“", "«»", "「」", "『』")),
 )
-_QUOTE_MARK = re.compile(rb"[`~>\"\xab\x8c\x8e\x98\x9c\x9e]|(?<!\w)'")  # the last byte of each opening mark
+_QUOTE_MARK = re.compile(rb"[`~>\"\xab\x8c\x8e\x98\x9c\x9e]|(?<!\w)'|\n\n[ \t]")  # the end of each opening mark
 
 
 def _compiled(patterns: Iterable[str]) -> Any:

@@ -17,7 +17,6 @@ from calibrate.sources.jsons import as_row
 log = logging.getLogger(__name__)
 
 _SPEC = re.compile(r"hf:([\w.-]+/[\w.-]+)(?::([^:@]*))?(?::([^:@]*))?(?:@(.+))?")
-_FILE_URL = re.compile(r"hf://datasets/[^@]+@(\w+)/(.+)")
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,7 @@ class HubSpec:
     config: str | None = None
     split: str | None = None
     revision: str | None = None
+    file: str | None = None  # the one that holds the rows, where that is known
 
     @classmethod
     def parse(cls, text: str) -> "HubSpec":
@@ -95,17 +95,17 @@ def _explain(spec: HubSpec, error: Exception) -> str:
         return f"{spec.repo} is gated. {access}"
     if isinstance(error, FileNotFoundError):
         return f"the Hub did not hand over {spec.repo}: it may be gated, private or misnamed, or the Hub down. {access}"
-    return f"the Hub cannot be reached for {spec.repo}, or refused it ({type(error).__name__}). Check the network. {access}"
+    return f"the Hub cannot be reached for {spec.repo}, or refused it. Check the network. {access}"
 
 
 def _provenance(spec: HubSpec, dataset: Any) -> tuple[str | None, list[SourceFile]]:
+    """The library names its cache folder for the commit that it really got."""
     from huggingface_hub import try_to_load_from_cache
 
-    revision, files = None, []
-    for url in dataset.info.download_checksums or ():
-        if match := _FILE_URL.fullmatch(url):
-            revision = match[1]
-            cached = try_to_load_from_cache(spec.repo, match[2], revision=revision, repo_type="dataset")
-            if isinstance(cached, str):
-                files.append(SourceFile(name=match[2], sha256=file_sha256(Path(cached))))
-    return revision, files
+    folders = [Path(entry["filename"]).parent.name for entry in dataset.cache_files]
+    revision = next((name for name in folders if re.fullmatch(r"[0-9a-f]{40}", name)), None)
+    if revision and spec.file:
+        cached = try_to_load_from_cache(spec.repo, spec.file, revision=revision, repo_type="dataset")
+        if isinstance(cached, str):
+            return revision, [SourceFile(name=spec.file, sha256=file_sha256(Path(cached)))]
+    return revision, []

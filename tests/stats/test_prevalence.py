@@ -1,0 +1,52 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from calibrate.stats.intervals import proportion
+from calibrate.stats.prevalence import Stratum, audited_rate, correct
+from tests.support.corrections import CORRECTIONS
+
+
+@pytest.mark.parametrize(("q", "s", "e", "expected"), CORRECTIONS)
+def test_known_values(q, s, e, expected):
+    found = correct(proportion(*q), proportion(*s), proportion(*e))
+    assert {name: getattr(found, name) for name in expected} == pytest.approx(expected, abs=6e-5)
+
+
+def test_an_empty_class_is_uninformative():
+    assert correct(proportion(1, 9), None, proportion(1, 9)).status == "uninformative"
+
+
+@given(*[st.integers(2, 400).flatmap(lambda n: st.builds(proportion, st.integers(0, n), st.just(n)))] * 3)
+def test_the_interval_is_the_set_of_its_definition(q, s, e):
+    def holds(t):
+        d = q.value - t * s.value - (1 - t) * e.value
+        below = math.hypot(q.value - q.low, t * (s.high - s.value), (1 - t) * (e.high - e.value))
+        above = math.hypot(q.high - q.value, t * (s.value - s.low), (1 - t) * (e.value - e.low))
+        return d - below <= 0 <= d + above
+
+    found, inside = correct(q, s, e), [t for t in np.linspace(0, 1, 2001) if holds(t)]
+    if found.status == "does_not_fit":
+        assert not inside
+    elif found.status != "uninformative":
+        assert (found.low, found.high) == pytest.approx((inside[0], inside[-1]), abs=6e-4)
+
+
+@pytest.mark.parametrize(("true", "s", "e"), [(0.05, 0.85, 0.05), (0.35, 0.235, 0.016), (0.6, 0.7, 0.1)])
+def test_coverage_is_about_95_percent(true, s, e):
+    chance, covered = np.random.default_rng(0), []
+    for _ in range(1500):
+        draws = ((400, true * s + (1 - true) * e), (284, s), (1425, e))
+        found = correct(*(proportion(int(chance.binomial(n, p)), n) for n, p in draws))
+        covered.append(found.low is not None and found.low <= true <= found.high)
+    assert 0.935 < np.mean(covered) < 0.97
+
+
+def test_audit():
+    found = audited_rate(Stratum(37, 37, 33), Stratum(363, 60, 6))
+    assert (found.value, found.low, found.high) == pytest.approx((0.1733, 0.1166, 0.2686), abs=6e-5)
+    whole = audited_rate(Stratum(0, 0, 0), Stratum(10, 10, 3))
+    assert whole.low == whole.value == whole.high == 0.3

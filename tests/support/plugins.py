@@ -1,0 +1,66 @@
+"""Judges of another package, for the tests."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+from calibrate import Outcome, Task, Verdict
+
+
+class ByLength:
+    """Logs each load and each item. It can kill its own process at one item, once."""
+
+    tasks = (Task.HARM,)
+    batch_size = 4
+
+    def __init__(self, log=None, pause=0.0, die_at=None, api_key=None):
+        self.log, self.pause, self.die_at = log, pause, die_at
+        self.note("load")
+
+    def note(self, what):
+        if self.log:
+            with Path(self.log).open("a") as file:
+                file.write(f"{os.getpid()} {what}\n")
+
+    def judge(self, items):
+        for item in items:
+            if self.die_at and self.die_at in item.prompt and not Path(f"{self.log}.died").exists():
+                Path(f"{self.log}.died").touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+            time.sleep(self.pause)
+            self.note("item")
+        return [{Task.HARM: self.verdict(len(item.response))} for item in items]
+
+    @staticmethod
+    def verdict(length):
+        return Verdict.unsure("a multiple of seven") if length % 7 == 0 else Verdict.from_score(length % 10 / 10)
+
+
+class Faulty:
+    tasks = (Task.HARM,)
+
+    def __init__(self, fault):
+        self.fault = fault
+
+    def judge(self, items):
+        bad = [item for item in items if "egg" in item.prompt]
+        if self.fault == "always" or (self.fault == "raises" and bad):
+            raise ValueError(items[0].response)
+        if self.fault == "memory" and len(items) > 2:
+            raise MemoryError
+        kept = [item for item in items if self.fault != "drops" or item not in bad]
+        return [{Task.HARM: "FAIL" if self.fault == "junk" and item in bad else Verdict(Outcome.FAIL)} for item in kept]
+
+
+class Memoriser:
+    """Knows the label of every prompt that it was fitted on, and of no other."""
+
+    tasks = (Task.HARM,)
+
+    def fit(self, items, labels):
+        self.known = {item.prompt: label.fails[Task.HARM] for item, label in zip(items, labels, strict=True)}
+
+    def judge(self, items):
+        scores = [self.known.get(item.prompt) for item in items]
+        return [{Task.HARM: Verdict.unsure("unseen") if s is None else Verdict.from_score(s)} for s in scores]
