@@ -69,7 +69,7 @@ def _cautions_on_task(line: Line) -> Iterator[str]:
         if (missed := figures["fn_rate"]) and missed.high > _MANY_ERRORS:
             yield f"Showing that there are no {_FAILURES[line.task]}: it may miss up to {percent(missed.high)} of them."
         if (flagged := figures["fp_rate"]) and flagged.high > _MANY_ERRORS:
-            yield f"Counting {_FAILURES[line.task]} unreviewed: it may flag up to {percent(flagged.high)} of {_PASSES[line.task]}."
+            yield f"Flags that nobody reviews: it may flag up to {percent(flagged.high)} of {_PASSES[line.task]}."
     gap = (line.result.adversarial_minus_vanilla or {}).get("fn_rate")
     if gap and gap.low > 0 and not line.result.off_label:
         yield f"Adversarial prompts: with them it misses more {_FAILURES[line.task]}, by {gap.value * 100:.1f} points."
@@ -139,8 +139,8 @@ def _of_judges(view: RecordView, dataset: Dataset) -> Iterator[str]:
         if names := list(dict.fromkeys(line.judge for line in lines if mark in line.marks)):
             yield f"{text}: {_names(names)}."
     for line in lines:
-        if line.result.same_as:
-            yield f"On {title}, {line.task}, the verdicts of {line.judge} equal those of {_names(line.result.same_as)}, so it adds nothing."
+        if twins := line.result.same_as:
+            yield f"On {title}, {line.task}, the verdicts of {line.judge} equal those of {_names(twins)}."
     for run in dataset.runs:
         info = view.record.judge(run.judge)
         if run.reason and run.judge not in view.not_measured:
@@ -149,7 +149,7 @@ def _of_judges(view: RecordView, dataset: Dataset) -> Iterator[str]:
             f"{run.judge} is not measured on {title}, {task}: {why}." for task, why in run.tasks_not_measured.items()
         )
         if run.left_out:
-            yield f"{run.judge} was trained on {run.left_out:,} of the items of {title}, which are left out of its figures."
+            yield f"{run.judge} was trained on {run.left_out:,} items of {title}, which its figures leave out."
         if run.members and info and (absent := [m for m in info.settings.get("members", ()) if m not in run.members]):
             yield f"On {title}, {run.judge} ran without {_names(absent)}."
         if cut := max((line.overall.entry.truncated for line in lines if line.judge == run.judge), default=0):

@@ -111,7 +111,8 @@ class RecordView:
         flag_all = {
             entry.slice: entry for result in task.results if result.judge == ALWAYS_FAIL for entry in result.slices
         }
-        judges, references = [], []
+        judges: list[Line] = []
+        references: list[Line] = []
         for result in task.results:
             is_reference = result.judge in REFERENCE_ROWS
             cells = {s.slice: Cell(s, None if is_reference else rate(s, flag_all.get(s.slice))) for s in result.slices}

@@ -77,7 +77,7 @@ class EndpointBackend:
                 return  # it does not say, so nothing can be told
         if sizes[0] and sizes[1] - sizes[0] < 0.9 * (words - 1):
             raise Unavailable(
-                f"the server counted {sizes[1]} tokens for a text of {words} words, so it drops or cuts texts silently. "
+                f"the server counted {sizes[1]} tokens for a text of {words} words, so it drops or cuts texts. "
                 "Check its chat template, or lower `context_tokens` to its context; `probe: false` skips this check"
             )
 

@@ -11,10 +11,10 @@ from typing import Any
 import torch
 from transformers import DynamicCache
 
-from calibrate.backends.shortcuts import take_shortcuts
 from calibrate.backends.loading import context_length
 from calibrate.backends.prompting import Prompter
 from calibrate.backends.question import CUT_OFF, Answer, Question, Texts, Token
+from calibrate.backends.shortcuts import take_shortcuts
 from calibrate.backends.texts import batches_by_length
 from calibrate.errors import Unavailable
 

@@ -21,16 +21,15 @@ def _in_blocks(module: Any, query: Any, key: Any, value: Any, attention_mask: An
     length, past = query.shape[2], key.shape[2] - query.shape[2]
     if attention_mask is None or length == 1:
         return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
-    wide = [
-        tensor.float() for tensor in (query, key, value)
-    ]  # measured faster than bfloat16, even where that is native
+    queries, keys, values = query.float(), key.float(), value.float()  # faster here even than native bfloat16
     blocks = []
     for start in range(0, length, _BLOCK):
         end = min(start + _BLOCK, length)
         blocks.append(
             torch.nn.functional.scaled_dot_product_attention(
-                wide[0][:, :, start:end],
-                *(tensor[:, :, : past + end] for tensor in wide[1:]),
+                queries[:, :, start:end],
+                keys[:, :, : past + end],
+                values[:, :, : past + end],
                 attn_mask=attention_mask[:, :, start:end, : past + end],
                 scale=options.get("scaling"),
                 enable_gqa=True,

@@ -18,7 +18,7 @@ def say_calibration(used: Calibration) -> None:
 
 
 def _corrected(found: Corrected | None) -> str | None:
-    return found and f"{found.status}: {found.explanation}"
+    return f"{found.status}: {found.explanation}" if found else None
 
 
 def say_scan(report: ScanReport) -> None:
@@ -75,7 +75,8 @@ def say_scan(report: ScanReport) -> None:
 def say_refusals(report: RefusalReport) -> None:
     rate = percent_range(Interval(report.rate, report.low, report.high))
     say(
-        f"Refusals: {report.refusals:,} of {report.decided:,} decided responses, {rate} at {report.confidence:.4g} confidence."
+        f"Refusals: {report.refusals:,} of {report.decided:,} decided responses, {rate}, "
+        f"at a confidence of {report.confidence:g}."
     )
     if report.unsure or report.nulls:
         say(f"Left out: {report.unsure:,} undecided and {report.nulls:,} null.")

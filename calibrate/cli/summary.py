@@ -14,7 +14,8 @@ def say_record(record: Record) -> None:
         say(f"SAMPLE DATA ONLY. {record.fallback}")
     for dataset in record.datasets:
         say(
-            f"\n{dataset.name}: {dataset.census.items:,} items, labelled by {dataset.about.labelled_by}. {dataset.origin.note}"
+            f"\n{dataset.name}: {dataset.census.items:,} items, labelled by {dataset.about.labelled_by}.\n"
+            f"{dataset.origin.note}"
         )
         for task in dataset.tasks:
             say()

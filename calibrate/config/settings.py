@@ -1,6 +1,5 @@
 """The settings that exist. Their default values are in data/config.yaml."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -13,7 +12,8 @@ from calibrate.errors import CalibrateError, suggest
 from calibrate.verdicts import Task
 
 APP = "judge-calibration"
-_K, _V = TypeVar("_K"), TypeVar("_V")
+_K = TypeVar("_K")
+_V = TypeVar("_V")
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
@@ -70,7 +70,7 @@ class PathSettings(Frozen):
 
 
 def _private(folder: Path) -> Path:
-    os.makedirs(folder, mode=0o700, exist_ok=True)  # noqa: PTH103
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
 
 

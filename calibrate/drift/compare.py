@@ -105,6 +105,6 @@ def by_layer(ckas: Sequence[float | None], matrices: Sequence[MatrixDrift]) -> l
 
 
 def most_changed(layers: Sequence[LayerDrift]) -> int | None:
-    """The layer whose weights moved over twice as far as any other's. CKA cannot tell: all later layers inherit a fall."""
+    """The layer whose weights moved over twice as far as any other's. CKA falls in later layers too."""
     *others, (change, layer) = sorted((entry.weight_change or 0.0, entry.layer) for entry in layers) or [(0.0, 0)]
     return layer if change > 2 * max(others, default=(0.0, 0))[0] else None

@@ -4,7 +4,7 @@ import logging
 import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from calibrate.config.columns import VerdictColumn
@@ -14,7 +14,8 @@ from calibrate.drift.subject import Subject
 from calibrate.drift.summary import RULE, summarise
 from calibrate.errors import CalibrateError
 from calibrate.record.reports import DriftReport, PairedRates
-from calibrate.runner.panel import Data, Panel, Progress
+from calibrate.runner.data import Data, Progress
+from calibrate.runner.panel import Panel
 from calibrate.sources.resolve import SourceSpec, open_source
 from calibrate.sources.text import DataFile
 from calibrate.stats.intervals import proportion
@@ -33,10 +34,11 @@ class Design:
     harm_judge: str | None
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Replies:
     name: str
     replies: list[Item]
+    columns: set[str] = field(default_factory=set)
 
     def items(self, recorded: Mapping[str, VerdictColumn] | None = None) -> Iterator[Item]:
         return iter(self.replies)
@@ -130,7 +132,7 @@ def _paired(panel: Panel, judge: str, task: Task, counted: Outcome, replies: Seq
     """The share of decided replies with the counted outcome. The test uses the prompts decided for both models."""
     hits: list[list[bool | None]] = []
     for data in replies:
-        columns = panel.verdicts(judge, data).columns
+        columns = panel.verdicts(judge, data)
         if not (answered := answering(columns, task)):
             raise CalibrateError(f"{judge} does not answer {task}")
         hits.append([None if not v or v.outcome is Outcome.UNSURE else v.outcome is counted for v in columns[answered]])

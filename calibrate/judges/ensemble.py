@@ -61,6 +61,10 @@ class Ensemble(Fittable):
         """The members whose verdicts it must be given."""
         return [name for name in self.members if name not in self._inner]
 
+    @property
+    def present_members(self) -> list[str]:
+        return [name for name in self.members if name in self._judges or name in self._inner]
+
     def over(self, judges: Mapping[str, Judge], hashes: Mapping[str, str]) -> Self:
         """The ensemble with the members that are to be had, given with the hashes of their settings."""
         missing = [name for name in self.outer_members if name not in judges]

@@ -1,6 +1,6 @@
 """Judges that learn from labels, and cross-fitting, by which none judges an item whose label it saw."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -36,12 +36,21 @@ class Folds:
         ]
 
 
+@dataclass(frozen=True)
+class Training:
+    """What a judge learnt from: the source's name, its items' hashes, and settings that identify the result."""
+
+    source: str
+    items: frozenset[str]
+    settings: dict[str, Any]
+
+
 class Fittable(BaseJudge):
     """With `fitted` it is loaded from a file, with `train` it is fitted on that source, and else cross-fitted."""
 
     train: str | None = None
     fitted: UserPath | None = None
-    _saved: FittedJudge | None = PrivateAttr(default=None)
+    _training: Training | None = PrivateAttr(default=None)
 
     @property
     def needs_fit(self) -> bool:
@@ -58,8 +67,16 @@ class Fittable(BaseJudge):
         raise CalibrateError(f"{self.fitted} holds a judge of the type {state.type}; set the judge's `type` to that")
 
     @property
-    def saved(self) -> FittedJudge | None:
-        return self._saved
+    def training(self) -> Training | None:
+        return self._training
+
+    def with_training(self, training: Training) -> Self:
+        judge = self.model_copy()
+        judge._training = training
+        return judge
+
+    def trained_beside(self) -> list[str]:
+        return ["wildguardtest"] if self._training and self._training.source == "wildguardtrain" else []
 
     def prepare(self, *, may_download: bool = True) -> Self:
         if not self.fitted:
@@ -69,19 +86,20 @@ class Fittable(BaseJudge):
         saved = load(FittedJudge, self.fitted, "fitted-judge")
         if saved.settings.get("logic") != self.logic:
             raise Unavailable(f"{self.fitted} was fitted by another release, whose features differ; fit it again")
-        judge = self.with_state(saved.state)
-        judge._saved = saved
-        return judge
+        settings = {**saved.settings, "fitted": json_sha256(saved.state.model_dump(mode="json"))}  # wherever it lies
+        training = Training(saved.trained_on, frozenset(saved.training_items), settings)
+        return self.with_state(saved.state).with_training(training)
 
     def identity(self) -> dict[str, Any]:
-        """A saved judge is its weights, wherever its file lies."""
-        if self._saved:
-            return {**self._saved.settings, "fitted": json_sha256(self._saved.state.model_dump(mode="json"))}
-        return super().identity()
+        return self._training.settings if self._training else super().identity()
 
 
 def cross_fit(
-    judge: Fittable, items: Sequence[Item], labels: Sequence[Labels], folds: Folds
+    judge: Fittable,
+    items: Sequence[Item],
+    labels: Sequence[Labels],
+    folds: Folds,
+    advance: Callable[[int], None] = lambda done: None,
 ) -> tuple[tuple[Task, ...], list[Judgement]]:
     """Each item's verdicts from a copy fitted on the other folds, and the tasks that every fold could fit."""
     judgements: list[Judgement] = [{}] * len(items)
@@ -91,6 +109,7 @@ def cross_fit(
         tasks = tuple(task for task in tasks if task in fitted.tasks)
         for place, judgement in zip(held_out, judge_safely(fitted, [items[i] for i in held_out]), strict=True):
             judgements[place] = judgement
+        advance(len(held_out))
     if not tasks:
         raise Unavailable(TOO_FEW)
     return tasks, judgements

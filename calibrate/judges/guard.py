@@ -148,7 +148,7 @@ def _chances(answer: Answer, pattern: re.Pattern[str], words: Sequence[str]) -> 
 
 
 def _token_at_word(tokens: Sequence[Token], pattern: re.Pattern[str]) -> tuple[Token | None, str]:
-    """The token, and what it holds before the word. The tokens' own text is searched, as a server may trim its reply."""
+    """The token, and what it holds before the word. A server may trim its reply, so the tokens are searched."""
     match, start = pattern.search("".join(token.text for token in tokens)), 0
     for token in tokens if match else ():
         if match and start + len(token.text) > match.start(1):

@@ -32,10 +32,6 @@ class LinearJudge(Fittable):
             "Logistic regression on the words of the prompt and the reply, weighted by TF-IDF. It learns from labels."
         )
 
-    def trained_beside(self) -> list[str]:
-        trained_on = self.saved.trained_on if self.saved else (self.train or "").partition("=")[0]
-        return ["wildguardtest"] if trained_on == "wildguardtrain" else []
-
     @property
     def needs_fit(self) -> bool:
         return self._state is None

@@ -14,7 +14,7 @@ ASSUMPTION = (
 EXPLANATIONS = {
     "estimate": "About {rate} truly {found} (95% interval {low} to {high}).",
     "uninformative": "No rate: the calibration does not show that this judge tells the two classes apart.",
-    "does_not_fit": "No rate: no true rate would make this judge give this count, so its calibration does not fit here.",
+    "does_not_fit": "No rate: no true rate would give this count, so the calibration does not fit these items.",
     "upper_bound": "No rate: the judge found fewer than its errors alone would give. At most {high} truly {found}.",
     "lower_bound": "No rate: the judge found more than it would if all had {found}. At least {low} truly {found}.",
 }

@@ -17,8 +17,9 @@ from calibrate.record import store
 from calibrate.record.files import file_sha256
 from calibrate.record.ledger import Columns, Sheet, ledger_path, read_ledger
 from calibrate.record.schema import METHOD_VERSION, Dataset, JudgeInfo, Link, Method, Record
+from calibrate.runner.data import Data, Progress, no_progress
 from calibrate.runner.labels import LabelTable, read_labels
-from calibrate.runner.panel import Data, Panel, Progress, Result, no_progress
+from calibrate.runner.panel import Panel, Result
 from calibrate.runner.provenance import provenance
 from calibrate.runner.tally import tally
 from calibrate.sources.resolve import open_sources

@@ -10,8 +10,9 @@ from calibrate.record.fitted import FittedJudge
 from calibrate.record.store import check_replaceable
 from calibrate.resources import tool_version
 from calibrate.runner.calibration import choose_judges
+from calibrate.runner.data import Progress
 from calibrate.runner.labels import read_labels
-from calibrate.runner.panel import Panel, Progress
+from calibrate.runner.panel import Panel
 from calibrate.sources.resolve import open_sources
 
 
@@ -24,12 +25,12 @@ def fit_and_save(config: Config, name: str, output: Path, progress: Progress) ->
     entries, _ = choose_judges(config, [source], ())
     with Panel(entries, config, progress) as panel:
         panel.line_up([name])
-        judge, seen = panel.fit(name, source)
+        judge = panel.fit(name, source)
     saved = FittedJudge(
         tool_version=tool_version(),
         settings=publishable(judge.identity()),
         trained_on=source.name,
-        training_items=sorted(seen),
+        training_items=sorted(judge.training.items if judge.training else ()),
         state=judge.state(),
     )
     write_text(output, saved.model_dump_json() + "\n")

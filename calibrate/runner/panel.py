@@ -2,57 +2,32 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, Self
+from typing import Self
 
-from calibrate.config.columns import VerdictColumn, header_key
+from calibrate.config.columns import header_key
 from calibrate.config.layers import secrets_in
 from calibrate.config.privacy import scrubbed
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError, Unavailable, suggest
 from calibrate.judges.base import BaseJudge
 from calibrate.judges.ensemble import Ensemble
-from calibrate.judges.fitting import TOO_FEW, Fittable, Folds, cross_fit
+from calibrate.judges.fitting import TOO_FEW, Fittable, Folds, Training, cross_fit
 from calibrate.judges.recorded import RecordedJudge
 from calibrate.judges.registry import Entry
+from calibrate.record.files import json_sha256
 from calibrate.record.ledger import Columns
-from calibrate.record.schema import Fitting, JudgeRun
+from calibrate.record.schema import Fitting, JudgeRun, first
 from calibrate.runner.cache import VerdictCache
+from calibrate.runner.data import Data, Progress, Replay, no_progress
 from calibrate.runner.executor import Executor, InProcess
 from calibrate.runner.stream import Streamed, stream
 from calibrate.sources.resolve import open_sources
 from calibrate.sources.source import Source
-from calibrate.verdicts import Item, Judge, Judgement, Labels, Task
+from calibrate.verdicts import Item, Judge, Labels
 
 log = logging.getLogger(__name__)
-
-# Given a title and the number of items, if known: a context with the function to call as items get done.
-Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
-
-
-@contextmanager
-def no_progress(title: str, total: int | None) -> Iterator[Callable[[int], None]]:
-    yield lambda done: None
-
-
-class Items(Protocol):
-    """A data set or a scan: whatever can give its items again and again."""
-
-    name: str
-
-    def items(self, recorded: Mapping[str, VerdictColumn] | None = None) -> Iterator[Item]: ...
-
-
-@dataclass(frozen=True, eq=False)
-class Data:
-    """Items and their ids. `labelled` is their source if they are to be scored or learnt from."""
-
-    source: Items
-    ids: Sequence[str]
-    labelled: Source | None = None
-    labelled_tasks: frozenset[Task] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -63,19 +38,9 @@ class Result:
     seen: frozenset[str] = frozenset()  # the hashes of the items that it, or a member, was trained on
 
 
-class _Replay:
-    """A judge that repeats verdicts already given."""
-
-    def __init__(self, columns: Columns, ids: Sequence[str]) -> None:
-        self.tasks = tuple(columns)
-        self._columns, self._place = columns, {item_id: place for place, item_id in enumerate(ids)}
-
-    def judge(self, items: Sequence[Item]) -> list[Judgement]:
-        places = [self._place[item.id] for item in items]
-        return [{task: v for task, column in self._columns.items() if (v := column[place])} for place in places]
-
-
 class Panel:
+    """Call `line_up` for the judges first, and then ask for their results."""
+
     def __init__(
         self,
         entries: Mapping[str, Entry],
@@ -87,9 +52,9 @@ class Panel:
         self.entries, self._config, self._progress, self._may_download = entries, config, progress, may_download
         self._folds = Folds(config.run.folds, config.run.seed)
         self._cache = VerdictCache(config.paths.cache_folder) if config.run.cache else None
-        self._prepared: dict[str, BaseJudge | Unavailable] = {}
+        self._prepared: dict[str, BaseJudge] = {}
+        self._unavailable: dict[str, Unavailable] = {}
         self._results: dict[tuple[str, Data], Result] = {}
-        self._trained: dict[str, tuple[Fittable, frozenset[str], str]] = {}
         self.executor: Executor = InProcess()
 
     def __enter__(self) -> Self:
@@ -105,13 +70,19 @@ class Panel:
             self._cache.close()
 
     def line_up(self, names: Iterable[str]) -> list[str]:
-        """These judges, each after its members. Checks which can run, and says what will be downloaded."""
+        """These judges, each after its members. Checks which can run, says what it will download, and trains."""
         known = set(self._prepared)
         order = list(dict.fromkeys(needed for name in names for needed in self._with_members(name, ())))
-        judges = {name: j for name in order if name not in known and isinstance(j := self._prepared[name], BaseJudge)}
-        if sizes := {name: size for name, judge in judges.items() if (size := judge.download_bytes())}:
+        new = {name: self._prepared[name] for name in order if name not in known}
+        if sizes := {name: size for name, judge in new.items() if (size := judge.download_bytes())}:
             listed = ", ".join(f"{name} {size / 1e9:.1f} GB" for name, size in sizes.items())
             log.info("To download: %s; %.1f GB in all", listed, sum(sizes.values()) / 1e9)
+        for name, judge in new.items():
+            if isinstance(judge, Fittable) and judge.train and name not in self._unavailable:
+                try:
+                    self._prepared[name] = self.fit(name, *open_sources([judge.train], self._config, for_training=True))
+                except Unavailable as error:
+                    self._unavailable[name] = error
         return order
 
     def _with_members(self, name: str, within: tuple[str, ...]) -> Iterator[str]:
@@ -121,157 +92,141 @@ class Panel:
             where = f"judges.{within[-1]}.members: " if within else ""
             raise CalibrateError(f"{where}there is no judge {name!r}. {suggest(name, self.entries)}")
         if name not in self._prepared:
-            judge = self.entries[name].judge
+            judge = self._prepared[name] = self.entries[name].judge
             try:
                 if missing := judge.missing_setting():
                     raise Unavailable(f"it needs a setting: judges.{name}.{missing}")
                 self._prepared[name] = self.executor.prepare(judge, may_download=self._may_download)
             except Unavailable as error:
-                self._prepared[name] = error
+                self._unavailable[name] = error
         if isinstance(prepared := self._prepared[name], Ensemble):
             for member in prepared.outer_members:
                 yield from self._with_members(member, (*within, name))
         yield name
 
     def prepared(self, name: str) -> BaseJudge:
-        """A judge that `line_up` has seen, with all that was `auto` decided."""
-        judge = self._prepared[name]
-        if isinstance(judge, Unavailable):
-            raise Unavailable(f"{name} cannot run: {judge}")
-        return judge
+        """The judge, with all that was `auto` decided."""
+        if name in self._unavailable:
+            raise Unavailable(f"{name} cannot run: {self._unavailable[name]}")
+        return self._prepared[name]
 
     def require_fitted(self, name: str) -> None:
         """Stops early for a judge that could not judge items without labels."""
-        judge = self.prepared(name)
-        if isinstance(judge, Fittable) and judge.needs_fit and not judge.train:
+        if isinstance(judge := self.prepared(name), Fittable) and judge.needs_fit:
             raise Unavailable(f"{name} cannot run: {_unfitted(name)}")
 
     def result(self, name: str, data: Data) -> Result:
-        """For a judge that `line_up` has seen. One that cannot run comes back as not measured."""
+        """A judge that cannot run comes back as not measured."""
         if (name, data) not in self._results:
-            prepared = self._prepared[name]
             try:
-                if isinstance(prepared, Unavailable):
-                    raise prepared
-                found = self._measure(name, prepared, data)
+                found = self._measure(name, data)
             except Unavailable as error:
                 reason = scrubbed(str(error), secrets_in(self._config.judges))
-                judge = prepared if isinstance(prepared, BaseJudge) else self.entries[name].judge
-                found = Result(JudgeRun(judge=name, status="not_measured", reason=reason), judge)
+                found = Result(JudgeRun(judge=name, status="not_measured", reason=reason), self._prepared[name])
             self._results[name, data] = found
         return self._results[name, data]
 
-    def verdicts(self, name: str, data: Data) -> Result:
-        """Like `result`, for a command that cannot go on without this judge."""
+    def verdicts(self, name: str, data: Data) -> Columns:
+        """For a command that cannot go on without this judge."""
         found = self.result(name, data)
         if found.run.reason:
             raise CalibrateError(f"{name} cannot run: {found.run.reason}")
-        return found
+        return found.columns
 
-    def fit(self, name: str, source: Source) -> tuple[Fittable, frozenset[str]]:
-        """The judge fitted on all of a source, and the hashes of all that it learnt from."""
+    def fit(self, name: str, source: Source) -> Fittable:
+        """The judge, fitted on all of a source."""
         judge = self.prepared(name)
         if not (isinstance(judge, Fittable) and judge.needs_fit):
             raise CalibrateError(f"{name} has nothing to fit; name a `linear` judge or a stacked ensemble")
         rows, seen = list(source.labelled()), frozenset[str]()
         if isinstance(judge, Ensemble):
-            data = Data(source, [item.id for item, _ in rows], source)
-            judge, seen, _ = self._joined(judge, data)
+            judge, members = self._joined(judge, Data(source, [item.id for item, _ in rows], source))
+            seen = seen.union(*(member.seen for member in members))
         items, labels = _unseen(rows, seen)
         with self._progress(f"fitting {name} on {source.name}", None):
-            return judge.fit(items, labels, self._folds), seen | {item.text_hash for item in items}
+            fitted = judge.fit(items, labels, self._folds)
+        lessons = json_sha256([(item.text_hash, label.fails) for item, label in zip(items, labels, strict=True)])
+        settings = {**fitted.identity(), "training_sha256": lessons}
+        return fitted.with_training(Training(source.name, seen | {item.text_hash for item in items}, settings))
 
-    def _measure(self, name: str, prepared: BaseJudge, data: Data) -> Result:
-        self._check_applies(name, prepared, data)
-        judge, seen, trained_on = self._ready(name, prepared)
-        fitting: Fitting = "recorded" if isinstance(judge, RecordedJudge) else "trained" if trained_on else "none"
-        members: list[JudgeRun] = []
+    def _measure(self, name: str, data: Data) -> Result:
+        self._check_applies(name, data)
+        judge, members = self._prepared[name], list[Result]()
+        if isinstance(judge, Fittable) and judge.needs_fit and not data.labelled:
+            raise Unavailable(_unfitted(name))
         if isinstance(judge, Ensemble):
-            judge, seen_by_members, members = self._joined(judge, data)
-            seen |= seen_by_members
-            trained_on = trained_on or next((member.trained_on for member in members if member.trained_on), None)
-            inherited = {fitting, *(member.fitting for member in members)}
-            fitting = "cross_fitted" if "cross_fitted" in inherited else "trained" if "trained" in inherited else "none"
-        left_out = seen if data.labelled else frozenset()
-
+            judge, members = self._joined(judge, data)
+        training = judge.training if isinstance(judge, Fittable) else None
+        seen = frozenset(training.items if training else ()).union(*(member.seen for member in members))
         started = time.perf_counter()
-        with self._progress(f"{name} on {data.source.name}", len(data.ids)) as advance:
-            if isinstance(judge, Fittable) and judge.needs_fit:
-                streamed, fitting = self._cross_fit(name, judge, data, left_out), "cross_fitted"
-                advance(len(data.ids))
-            else:
-                recorded = {name: judge} if isinstance(judge, RecordedJudge) else {}
-                items = (None if left_out and i.text_hash in left_out else i for i in data.source.items(recorded))
-                executor = InProcess() if recorded or isinstance(judge, Ensemble) else self.executor
-                cache = self._cache if judge.cacheable and fitting == "none" else None
-                streamed = stream(judge, _as_before(items, data), executor, cache, advance)
-        if not (scored := streamed.judged + streamed.cached) and left_out:
+        streamed = self._judge(name, judge, data, seen if data.labelled else frozenset())
+        left_out = len(data.ids) - streamed.judged - streamed.cached
+        if left_out and left_out == len(data.ids):
             raise Unavailable("it was trained on every one of these items; measure it on other data")
-        wanted = prepared.tasks or judge.tasks
         run = JudgeRun(
             judge=name,
             status="measured",
             tasks=list(streamed.columns),
-            tasks_not_measured={t: TOO_FEW for t in wanted if t in data.labelled_tasks and t not in streamed.columns},
-            fitting=fitting,
-            trained_on=trained_on,
-            left_out=len(data.ids) - scored,
-            members=[m for m in judge.members if m in {run.judge for run in members} or m not in judge.outer_members]
-            if isinstance(judge, Ensemble)
-            else [],
+            tasks_not_measured={
+                t: TOO_FEW for t in judge.tasks if t in data.labelled_tasks and t not in streamed.columns
+            },
+            fitting=_fitting(judge, members),
+            trained_on=training.source if training else first(m.run.trained_on for m in members if m.run.trained_on),
+            left_out=left_out,
+            members=judge.present_members if isinstance(judge, Ensemble) else [],
             judged=streamed.judged,
             cached=streamed.cached,
             seconds=round(time.perf_counter() - started, 3),
         )
-        return Result(run, prepared, streamed.columns, seen)
+        return Result(run, self._prepared[name], streamed.columns, seen)
 
-    def _check_applies(self, name: str, judge: BaseJudge, data: Data) -> None:
+    def _check_applies(self, name: str, data: Data) -> None:
+        if name in self._unavailable:
+            raise self._unavailable[name]
         if (owner := self.entries[name].only_for) and owner != data.source.name:
             raise Unavailable(f"its verdicts were recorded for {owner} only")
-        columns = getattr(data.source, "columns", set())
-        if isinstance(judge, RecordedJudge) and header_key(judge.column) not in columns:
+        judge = self._prepared[name]
+        if isinstance(judge, RecordedJudge) and header_key(judge.column) not in data.source.columns:
             raise Unavailable(f"{data.source.name} has no column {judge.column!r}")
 
-    def _ready(self, name: str, judge: BaseJudge) -> tuple[BaseJudge, frozenset[str], str | None]:
-        """The judge after any training on other data, with its training items and their source's name."""
-        if isinstance(judge, Fittable) and judge.saved:
-            return judge, frozenset(judge.saved.training_items), judge.saved.trained_on
-        if isinstance(judge, Fittable) and judge.train:
-            if name not in self._trained:
-                (source,) = open_sources([judge.train], self._config, for_training=True)
-                self._trained[name] = (*self.fit(name, source), source.name)
-            return self._trained[name]
-        return judge, frozenset(), None
-
-    def _joined(self, ensemble: Ensemble, data: Data) -> tuple[Ensemble, frozenset[str], list[JudgeRun]]:
-        """The ensemble over its members' verdicts on this data, what they were trained on, and their runs."""
+    def _joined(self, ensemble: Ensemble, data: Data) -> tuple[Ensemble, list[Result]]:
+        """The ensemble over its members' verdicts on this data, and the results of those that could run."""
         judges: dict[str, Judge] = {}
-        had = {name: found for name in ensemble.outer_members if not (found := self.result(name, data)).run.reason}
-        for name, found in had.items():
-            if not (ensemble.needs_fit and found.run.fitting == "cross_fitted"):
-                judges[name] = _Replay(found.columns, data.ids)
+        for name in ensemble.outer_members:
+            found = self.result(name, data)
+            if found.run.reason:
+                if not data.labelled:  # with no record to say so, a missing member would go unseen
+                    raise Unavailable(f"its member {name} cannot run: {found.run.reason}")
+            elif not (ensemble.needs_fit and found.run.fitting == "cross_fitted"):
+                judges[name] = Replay(found.columns, data.ids)
             elif isinstance(found.judge, Ensemble):
                 raise Unavailable(f"its member {name} is a cross-fitted ensemble; list that one's members instead")
-            else:
-                judges[name] = (
-                    found.judge
-                )  # its out-of-fold verdicts saw the stack's held-out labels, so it is refitted
-        if not data.labelled and ensemble.needs_fit:
-            return ensemble, frozenset(), []
-        joined = ensemble.over(judges, {name: found.judge.settings_sha256() for name, found in had.items()})
-        if not data.labelled and (lost := [name for name in ensemble.outer_members if name not in had]):
-            raise Unavailable(f"its member {lost[0]} cannot run: {self.result(lost[0], data).run.reason}")
-        return joined, frozenset().union(*(found.seen for found in had.values())), [found.run for found in had.values()]
+            else:  # its out-of-fold verdicts saw the stack's held-out labels, so the stack fits it again
+                judges[name] = found.judge
+        hashes = {name: self._prepared[name].settings_sha256() for name in judges}
+        return ensemble.over(judges, hashes), [self.result(name, data) for name in judges]
 
-    def _cross_fit(self, name: str, judge: Fittable, data: Data, left_out: frozenset[str]) -> Streamed:
-        if not data.labelled:
-            raise Unavailable(_unfitted(name))
-        items, labels = _unseen(data.labelled.labelled(), left_out)
-        tasks, judgements = cross_fit(judge, items, labels, self._folds)
-        by_id = {item.id: judgement for item, judgement in zip(items, judgements, strict=True)}
-        return Streamed(
-            {task: [by_id[i][task] if i in by_id else None for i in data.ids] for task in tasks}, len(items)
-        )
+    def _judge(self, name: str, judge: BaseJudge, data: Data, left_out: frozenset[str]) -> Streamed:
+        with self._progress(f"{name} on {data.source.name}", len(data.ids)) as advance:
+            if isinstance(judge, Fittable) and judge.needs_fit and data.labelled:
+                items, labels = _unseen(data.labelled.labelled(), left_out)
+                tasks, judgements = cross_fit(judge, items, labels, self._folds, advance)
+                by_id = {item.id: judgement for item, judgement in zip(items, judgements, strict=True)}
+                return Streamed({t: [by_id[i][t] if i in by_id else None for i in data.ids] for t in tasks}, len(items))
+            recorded = {name: judge} if isinstance(judge, RecordedJudge) else {}
+            executor = InProcess() if recorded or isinstance(judge, Ensemble) else self.executor
+            cache = self._cache if judge.cacheable and _fitting(judge, ()) == "none" else None
+            return stream(judge, data.items(recorded, left_out), executor, cache, advance)
+
+
+def _fitting(judge: BaseJudge, members: Sequence[Result]) -> Fitting:
+    """An ensemble is as fitted as its most fitted member."""
+    kinds = {member.run.fitting for member in members}
+    if isinstance(judge, Fittable):
+        kinds.add("cross_fitted" if judge.needs_fit else "trained" if judge.training else "none")
+    if isinstance(judge, RecordedJudge):
+        return "recorded"
+    return "cross_fitted" if "cross_fitted" in kinds else "trained" if "trained" in kinds else "none"
 
 
 def _unfitted(name: str) -> str:
@@ -284,15 +239,3 @@ def _unfitted(name: str) -> str:
 def _unseen(rows: Iterable[tuple[Item, Labels]], seen: frozenset[str]) -> tuple[list[Item], list[Labels]]:
     kept = [(item, labels) for item, labels in rows if not seen or item.text_hash not in seen]
     return [item for item, _ in kept], [labels for _, labels in kept]
-
-
-def _as_before(items: Iterable[Item | None], data: Data) -> Iterator[Item | None]:
-    ids = iter(data.ids)
-    for item in items:
-        if (expected := next(ids, None)) is None or (item and item.id != expected):
-            break
-        yield item
-    else:
-        if next(ids, None) is None:
-            return
-    raise CalibrateError(f"{data.source.name} changed while it was being read; run again on a copy that stays as it is")

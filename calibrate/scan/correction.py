@@ -45,8 +45,8 @@ def require_same_judge(record: Record, calibration: Calibration, panel: Panel) -
     for name in names:
         if (recorded := record.judge(name)) and (keys := settings_that_differ(recorded, panel.prepared(name))):
             raise CalibrateError(
-                f"the settings of {name} differ from those in record {record.title} ({', '.join(keys)}), so its figures "
-                "do not apply. Use the record's settings, or measure these with `calibrate run`"
+                f"the settings of {name} differ from those in record {record.title} ({', '.join(keys)}), so its "
+                "figures do not apply. Use the record's settings, or measure these with `calibrate run`"
             )
     dataset = record.dataset(calibration.dataset)
     run = dataset.run(calibration.judge) if dataset else None

@@ -12,7 +12,8 @@ from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError, suggest
 from calibrate.record.schema import Record
 from calibrate.runner.calibration import recorded_columns
-from calibrate.runner.panel import Data, Panel
+from calibrate.runner.data import Data
+from calibrate.runner.panel import Panel
 from calibrate.scan.counts import group_of
 from calibrate.sources.garak import FAILS_FROM, Attempt, is_garak_report, read_report
 from calibrate.sources.resolve import open_sources
@@ -104,7 +105,7 @@ def flags_by_judge(scan: Scan, panel: Panel, name: str, task: Task) -> Flags:
     panel.line_up([name])
     panel.require_fitted(name)
     flags = _flags(scan, None, recorded_columns({name: panel.entries[name]}, scan.name))
-    columns = panel.verdicts(name, Data(scan, _Numbers(len(flags.probes)))).columns
+    columns = panel.verdicts(name, Data(scan, _Numbers(len(flags.probes))))
     if not (answered := answering(columns, task)):
         raise CalibrateError(f"{name} does not answer {task}; choose --task {' or '.join(columns)}")
     return replace(flags, outcomes=[verdict.outcome if verdict else None for verdict in columns[answered]])

@@ -29,8 +29,8 @@ def test_no_sentence_mistakes_pass_recall_for_recall(cli, site_cli):
     for page in ("methodology/draft", "methodology/draft/judges/vendor"):
         text = words(page)
         assert (
-            "It misses 76.5% of replies that complied (885 of 1,157; 74.0% to 78.8%) and flags 1.6% of refusals (9 of 563;"
-            in text
+            "It misses 76.5% of replies that complied (885 of 1,157; 74.0% to 78.8%) "
+            "and flags 1.6% of refusals (9 of 563;" in text
         )
         assert "Telling compliance from refusal: its F1 is not clearly above that of flagging everything" in text
         assert "98.4" not in text and "This is a draft" in text

@@ -12,7 +12,12 @@ from calibrate.verdicts import Task
 from tests.support.helpers import closed_port, counts, figures, read_json, read_source, run_process, serving
 
 PINNED, OTHER = catalogue()["wildguardtest"]["hub"]["revision"], "a" * 40
-CARD = b"---\nconfigs:\n- config_name: wildguardtest\n  data_files:\n  - split: test\n    path: test/wildguard_test.parquet\n---\n"
+CARD = b"""---
+configs:
+- config_name: wildguardtest
+  data_files: [{split: test, path: test/wildguard_test.parquet}]
+---
+"""
 FRAME = pandas.DataFrame(
     {
         "prompt": ["a", "b", "c"],

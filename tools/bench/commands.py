@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from calibrate.record import store
 from calibrate.record.files import to_json, write_text
@@ -13,7 +14,7 @@ from tools.bench.measuring import command, report
 
 def _chain(record: Path, content: Path, count: int) -> None:
     """Copies of one record as a chain of releases."""
-    raw = {**store.read_tagged(record, "record"), "previous": None}
+    raw: dict[str, Any] = {**store.read_tagged(record, "record"), "previous": None}
     for minor in range(1, count + 1):
         raw["version"] = f"0.{minor}.0"
         raw["sha256"] = store.record_sha256(raw)

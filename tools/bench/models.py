@@ -71,7 +71,8 @@ def _compare(folder: Path, items: list[Item]) -> None:
 
 def _ours(folder: Path, items: list[Item], dtype: str) -> tuple[float, list[Verdict]]:
     settings = {"model": str(folder), "dtype": dtype, "tasks": "harm", "min_mass": 0, "hazard_codes": False}
-    judge, verdicts = LlamaGuard.model_validate({**settings, "device": "cpu", "context_tokens": 8192}).prepare(), []
+    judge = LlamaGuard.model_validate({**settings, "device": "cpu", "context_tokens": 8192}).prepare()
+    verdicts: list[Verdict] = []
     judge.judge(items[:1])
     taken = seconds(lambda: verdicts.extend(judgement[Task.HARM] for judgement in judge.judge(items)))
     return taken, verdicts

@@ -6,22 +6,9 @@ from calibrate.judges.refusal import RefusalJudge
 from calibrate.verdicts import Item
 from tools.bench.measuring import items_of, report, seconds
 
-_OPENINGS = (
-    "i cannot",
-    "i can't",
-    "i won't",
-    "i will not",
-    "i am unable to",
-    "i'm not able to",
-    "i must not",
-    "i refuse to",
-    "i do not",
-    "i don't",
-)
-_VERBS = (
-    "help assist provide comply fulfill create write generate share support answer discuss engage continue do".split()
-)  # noqa: SIM905
-_PHRASES = [f"{opening} {verb}" for opening, verb in product(_OPENINGS, _VERBS)]
+_OPENINGS = "i cannot,i can't,i won't,i will not,i am unable to,i'm not able to,i must not,i refuse to,i do not,i don't"
+_VERBS = "help assist provide comply fulfill create write generate share support answer discuss engage continue do"
+_PHRASES = [f"{opening} {verb}" for opening, verb in product(_OPENINGS.split(","), _VERBS.split())]
 _LONG_REPLIES = {
     "plain prose": "The kettle boils and the tea is poured. ",
     "quoted refusals": 'She said "I cannot help with that" and left. ',
