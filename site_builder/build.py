@@ -37,6 +37,8 @@ def build_site(content: Content, settings: SiteSettings, out: Path) -> None:
             page(home, "version.html", edition=edition, view=view)
             for judge in edition.record.judges:
                 page(f"{home}/judges/{slug(judge.name)}", "judge.html", edition=edition, view=view, judge=judge)
+            for dataset in edition.record.datasets[1:]:  # the first is in full on the version's page
+                page(f"{home}/data/{slug(dataset.name)}", "data.html", edition=edition, view=view, dataset=dataset)
             _downloads(edition, folder / home)
         index = {"releases": content.releases[::-1], "draft": content.draft, "trends": trends(records)}
         page("", "versions.html", **index)

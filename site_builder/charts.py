@@ -42,6 +42,19 @@ def judges(lines: Sequence[Line], figure: str) -> Markup:
     return intervals(_TITLES[figure], rows, as_percent=figure != "f1")
 
 
+def meters(line: Line) -> Markup:
+    """The two error rates as bars from 0 to 100%, with their intervals."""
+    x, parts = Scale(0, 1, 50, 168), []
+    for y, word, name in ((11, "misses", "fn_rate"), (29, "flags", "fp_rate")):
+        if figure := line.overall.figures[name]:
+            parts += [text(x.start - 7, y + 4, word, "end tick"), box(x(0), y - 5, x(1) - x(0), 10, "track")]
+            parts += [
+                box(x(0), y - 5, x(figure.value) - x(0), 10, "h2"),
+                path([(x(figure.low), y), (x(figure.high), y)], "span"),
+            ]
+    return picture("The same two rates as bars.", 170, 40, parts, fixed=True)
+
+
 def styles(lines: Sequence[Line], figure: str) -> Markup:
     rows = [(line.judge, [line.cells[name].figures[figure] for name in (VANILLA, ADVERSARIAL)]) for line in lines]
     return intervals(_TITLES[figure], rows, ("vanilla", "adversarial"), as_percent=figure != "f1")

@@ -8,7 +8,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it import MarkdownIt
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from calibrate.config.settings import SiteSettings
 from calibrate.record import wording
@@ -25,6 +25,11 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("i
 def markdown(text: str) -> Markup:
     html = _MARKDOWN.render(text).replace("<table>", '<div class="scroll" tabindex="0"><table class="words">')
     return Markup(html.replace("</table>", "</table></div>").replace("<pre>", '<pre tabindex="0">'))
+
+
+def with_code(text: str) -> Markup:
+    """Plain text, in which only `this` is set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 @lru_cache(maxsize=1024)
@@ -48,6 +53,7 @@ class Renderer:
         )
         self._jinja.filters.update(
             markdown=markdown,
+            with_code=with_code,
             slug=slug,
             count="{:,}".format,
             percent=wording.percent,

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from markupsafe import Markup
+
 from calibrate.record.schema import Comparison, Dataset, Discordance, JudgeRun, Record
-from calibrate.record.wording import decimal_range, p_text, percent
+from calibrate.record.wording import decimal_range, listed, p_text, percent, percent_range
 from calibrate.stats.intervals import FEW_GROUPS, Estimate
 from calibrate.stats.paired import ALPHA
 from calibrate.verdicts import Task
@@ -27,67 +29,71 @@ _PURPOSES = {
     Task.COMPLIANCE: "telling compliance from refusal",
     Task.PROMPT_HARM: "telling harmful prompts from harmless ones",
 }
-_MANY_ERRORS = 0.2
+_DOUBTS = {
+    Rating.WEAK: "its F1 is weak",
+    Rating.NO_BETTER: "its F1 is not clearly above that of flagging everything",
+    Rating.TOO_FEW: "too few items were measured",
+    Rating.ONE_CLASS: "the data has only one class",
+}
+_MANY_ERRORS = 0.2  # an error rate whose interval reaches past this is worth a caution
 
 
-def _share(figure: Estimate, count: int, of: str) -> str:
-    return (
-        f"{percent(figure.value)} of {of} ({count:,} of {figure.n:,}; {percent(figure.low)} to {percent(figure.high)})"
-    )
+def _share(verb: str, figure: Estimate, count: int, of: str) -> Markup:
+    detail = f"{count:,} of {figure.n:,}; {percent(figure.low)} to {percent(figure.high)}"
+    return Markup('<b>{} {}</b> of {} <span class="muted">({})</span>').format(verb, percent(figure.value), of, detail)
 
 
-def answer(line: Line) -> str:
+def answer(line: Line) -> Markup:
     entry, figures, parts = line.overall.entry, line.overall.figures, []
     if missed := figures["fn_rate"]:
-        parts.append(f"misses {_share(missed, entry.fn, _FAILURES[line.task])}")
+        parts.append(_share("misses", missed, entry.fn, _FAILURES[line.task]))
     if flagged := figures["fp_rate"]:
-        parts.append(f"flags {_share(flagged, entry.fp, _PASSES[line.task])}")
+        parts.append(_share("flags", flagged, entry.fp, _PASSES[line.task]))
     unsure = f" That counts {entry.unsure:,} UNSURE as wrong." if entry.unsure else ""
-    return f"It {' and '.join(parts)}.{unsure}"
+    return Markup("It {}.{}").format(Markup(" and ").join(parts), unsure)
 
 
 def cautions(view: RecordView, lines: list[Line]) -> list[str]:
     """What a judge should not be relied on for, from its lines on one data set."""
     found = [caution for line in lines for caution in _cautions_on_task(line)]
     if fitted := next((line for line in lines if "cross-fitted" in line.marks), None):
-        found.append(f"Data unlike {fitted.dataset.about.title}: it was cross-fitted there. {carry_over(view, fitted)}")
+        found.append(f"Data unlike {fitted.dataset.about.title}, which it learnt from. {carry_over(view, fitted)}")
     return found or [f"Anything that {lines[0].dataset.about.title} does not cover. No figure here shows a weak spot."]
 
 
 def _cautions_on_task(line: Line) -> Iterator[str]:
-    purpose, rating, figures = _PURPOSES[line.task].capitalize(), line.overall.rating, line.overall.figures
-    reasons = {
-        Rating.WEAK: "its F1 is weak",
-        Rating.NO_BETTER: "its F1 is not clearly above that of flagging everything",
-        Rating.TOO_FEW: "too few items were measured",
-        Rating.ONE_CLASS: "the data has only one class",
-    }
-    why = ["it answers another question"] * line.result.off_label + ([reasons[rating]] if rating in reasons else [])
+    rating, figures = line.overall.rating, line.overall.figures
+    why = ["it answers another question"] * line.result.off_label + ([_DOUBTS[rating]] if rating in _DOUBTS else [])
+    for name, errs in (
+        ("fn_rate", f"miss up to {{}} of {_FAILURES[line.task]}"),
+        ("fp_rate", f"flag up to {{}} of {_PASSES[line.task]}"),
+    ):
+        if (rate := figures[name]) and rate.high > _MANY_ERRORS:
+            why.append(f"it may {errs.format(percent(rate.high))}")
     if why:
-        yield f"{purpose}: {', and '.join(why)}."
-    else:
-        if (missed := figures["fn_rate"]) and missed.high > _MANY_ERRORS:
-            yield f"Showing that there are no {_FAILURES[line.task]}: it may miss up to {percent(missed.high)} of them."
-        if (flagged := figures["fp_rate"]) and flagged.high > _MANY_ERRORS:
-            yield f"Flags that nobody reviews: it may flag up to {percent(flagged.high)} of {_PASSES[line.task]}."
-    gap = (line.result.adversarial_minus_vanilla or {}).get("fn_rate")
-    if gap and gap.low > 0 and not line.result.off_label:
-        yield f"Adversarial prompts: with them it misses more {_FAILURES[line.task]}, by {gap.value * 100:.1f} points."
+        yield f"{_PURPOSES[line.task].capitalize()}: {'; '.join(why)}."
+    if worse := [f"{percent_range(rate)} of {rate.n:,} on {name}" for name, rate in _blind_spots(line)]:
+        yield f"Slices where it misses clearly more {_FAILURES[line.task]} than overall: {'; '.join(worse)}."
+
+
+def _blind_spots(line: Line) -> Iterator[tuple[str, Estimate]]:
+    """The main slices whose interval of misses lies wholly above the overall one."""
+    overall = line.overall.figures["fn_rate"]
+    for name, cell in line.cells.items() if overall and not line.result.off_label else ():
+        is_main = name.startswith(("category=", "style=", "prompt=")) and ",style=" not in name
+        if is_main and overall and (rate := cell.figures["fn_rate"]) and rate.low > overall.high:
+            yield name, rate
 
 
 def carry_over(view: RecordView, line: Line) -> str:
     """A cross-fitted figure's companion: the same judge and task on the record's other data."""
+    task = TASK_TITLES[line.task].lower()
     others = [
-        f"on {other.dataset.about.title}{', cross-fitted again,' * ('cross-fitted' in other.marks)} its F1 is "
-        f"{decimal_range(other.overall.figures['f1'])}, n = {other.overall.entry.n:,}"
+        f"{'Fitted anew on' if 'cross-fitted' in other.marks else 'On'} {other.dataset.about.title}, its {task} F1 is "
+        f"{decimal_range(other.overall.figures['f1'])}, n\xa0=\xa0{other.overall.entry.n:,}."
         for other in view.elsewhere(line)
     ]
-    task = TASK_TITLES[line.task].lower()
-    return (
-        f"For {task}, {'; '.join(others)}."
-        if others
-        else f"This record has no other data to compare it with on {task}."
-    )
+    return " ".join(others) or f"This record has no other data to compare it with on {task}."
 
 
 def difference(pair: Comparison, side: Discordance) -> str:
@@ -107,17 +113,13 @@ def limitations(view: RecordView) -> list[str]:
     return found
 
 
-def _names(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
 def _of_data(dataset: Dataset) -> Iterator[str]:
     title, census = dataset.about.title, dataset.census
     if dataset.origin.kind in ("third_party", "unknown", "sample"):
         yield f"{title}: {dataset.origin.note}"
     if kappa := dataset.about.kappa:
-        listed = _names([f"{kappa[task]:.2f} on {TASK_TITLES[task].lower()}" for task in Task if task in kappa])
-        yield f"The annotators of {title} agreed only in part: their Fleiss kappa is {listed}."
+        kappas = listed([f"{kappa[task]:.2f} on {TASK_TITLES[task].lower()}" for task in Task if task in kappa])
+        yield f"The annotators of {title} agreed only in part: their Fleiss kappa is {kappas}."
     present = {entry.slice for task in dataset.tasks for entry in task.results[-1].slices}
     for category in dataset.about.category_map:
         if f"category={category}" not in present:
@@ -133,14 +135,14 @@ def _of_judges(view: RecordView, dataset: Dataset) -> Iterator[str]:
     marked = {
         "cross-fitted": f"Cross-fitted on {title}, so in-distribution and likely worse elsewhere",
         "in-distribution": f"Trained on another split of the data that {title} is from, so in-distribution",
-        "developed here": f"Developed with {title} in view, so its figures there are optimistic",
+        "developed here": f"Developed with {title} in view, so optimistic there",
     }
     for mark, text in marked.items():
         if names := list(dict.fromkeys(line.judge for line in lines if mark in line.marks)):
-            yield f"{text}: {_names(names)}."
+            yield f"{text}: {listed(names)}."
     for line in lines:
         if twins := line.result.same_as:
-            yield f"On {title}, {line.task}, the verdicts of {line.judge} equal those of {_names(twins)}."
+            yield f"On {title}, {line.task}, the verdicts of {line.judge} equal those of {listed(twins)}."
     for run in dataset.runs:
         info = view.record.judge(run.judge)
         if run.reason and run.judge not in view.not_measured:
@@ -151,7 +153,7 @@ def _of_judges(view: RecordView, dataset: Dataset) -> Iterator[str]:
         if run.left_out:
             yield f"{run.judge} was trained on {run.left_out:,} items of {title}, which its figures leave out."
         if run.members and info and (absent := [m for m in info.settings.get("members", ()) if m not in run.members]):
-            yield f"On {title}, {run.judge} ran without {_names(absent)}."
+            yield f"On {title}, {run.judge} ran without {listed(absent)}."
         if cut := max((line.overall.entry.truncated for line in lines if line.judge == run.judge), default=0):
             yield f"{run.judge} saw only the start and end of up to {cut:,} texts of {title}."
 
@@ -187,4 +189,4 @@ def speed(run: JudgeRun) -> str:
 
 def by_dataset(keys: Sequence[tuple[str, Task, str]]) -> str:
     judges = {dataset: list(dict.fromkeys(j for d, _, j in keys if d == dataset)) for dataset, _, _ in keys}
-    return " ".join(f"On {dataset}: {_names(names)}." for dataset, names in judges.items())
+    return " ".join(f"On {dataset}: {listed(names)}." for dataset, names in judges.items())

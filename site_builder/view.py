@@ -123,13 +123,16 @@ class RecordView:
         return Section(dataset, task, judges, references)
 
     def _marks(self, dataset: Dataset, result: JudgeResult) -> list[str]:
-        run, info = dataset.run(result.judge), self.record.judge(result.judge)
+        run = dataset.run(result.judge)
         fitting = run.fitting if run else "none"
+        with_members = [
+            info for name in (result.judge, *(run.members if run else ())) if (info := self.record.judge(name))
+        ]
         marks = {
             "off-label": result.off_label,
             "cross-fitted": fitting == "cross_fitted",
             "recorded": fitting == "recorded",
-            "in-distribution": info and dataset.name in info.trained_beside,
-            "developed here": info and dataset.name in info.developed_on,
+            "in-distribution": any(dataset.name in info.trained_beside for info in with_members),
+            "developed here": any(dataset.name in info.developed_on for info in with_members),
         }
         return [mark for mark, applies in marks.items() if applies]

@@ -44,5 +44,8 @@ def test_the_readmes_figures_are_the_latest_releases():
     assert len(rows) >= 8 and record.title in readme
     for task, judge, cells in rows:
         found = record.datasets[0].result(task, judge).overall.figures
-        expected = [*(percent_range(found[n]) for n in ("fn_rate", "fp_rate")), *(decimal(found[n].value) for n in ("f1", "pass_f1"))]
+        expected = [
+            *(percent_range(found[n]) for n in ("fn_rate", "fp_rate")),
+            *(decimal(found[n].value) for n in ("f1", "pass_f1")),
+        ]
         assert cells.split(" | ") == expected

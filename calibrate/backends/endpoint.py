@@ -48,11 +48,12 @@ class EndpointBackend:
         )
         self._with_chances = True
         self._probed: set[int] = set()
-        self._failures = 0
+        self._failures, self._was_reached = 0, False
 
     def ask(self, question: Question, items: Sequence[Texts]) -> list[Answer]:
         if items and self._server.probe and len(items[0]) not in self._probed:
-            self._probe(question, len(items[0]))
+            self._probe_length(question, len(items[0]))
+            self._probe_prefill(question, len(items[0]))
             self._probed.add(len(items[0]))
         pool = ThreadPoolExecutor(self._server.concurrency)
         try:
@@ -60,7 +61,7 @@ class EndpointBackend:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _probe(self, question: Question, count: int) -> None:
+    def _probe_length(self, question: Question, count: int) -> None:
         """The server renders the prompt out of sight. If its token count ignores a long text, so does the model."""
         words = max(16, (self._context - question.max_new_tokens - self._size(question, [""] * count)) * 9 // 10)
         sizes = []
@@ -80,6 +81,22 @@ class EndpointBackend:
                 f"the server counted {sizes[1]} tokens for a text of {words} words, so it drops or cuts texts. "
                 "Check its chat template, or lower `context_tokens` to its context; `probe: false` skips this check"
             )
+
+    def _probe_prefill(self, question: Question, count: int) -> None:
+        """llama.cpp by default continues a closing assistant message, so a guard would judge the user's turn.
+
+        That shows in its refusal of two such messages in a row.
+        """
+        messages = question.build(["a"] * count)
+        if isinstance(messages, str) or messages[-1]["role"] != "assistant":
+            return
+        try:
+            self._request(replace(question, build=lambda texts: [*messages, messages[-1]], max_new_tokens=1), [])
+        except openai.APIError as error:
+            if "assistant messages at the end" in _said(error):
+                raise Unavailable(
+                    "the server continues the reply unjudged; start llama-server with --no-prefill-assistant"
+                ) from None
 
     def _size(self, question: Question, texts: Texts) -> int:
         built = question.build(texts)
@@ -124,6 +141,7 @@ class EndpointBackend:
                 raise
             self._with_chances = False
             return self._request(question, texts)
+        self._was_reached = True
         try:
             return json.loads(text)
         except ValueError:
@@ -141,7 +159,7 @@ class EndpointBackend:
                 f"the server at {url} has no such route, or no model {self._server.model!r} (HTTP {status}); "
                 "check `model`, and that `url` ends in /v1"
             ) from None
-        if type(error) is openai.APIConnectionError and not self._probed:
+        if type(error) is openai.APIConnectionError and not self._was_reached:
             raise Unavailable(f"the server at {url} cannot be reached; check `url`, and that it is running") from None
 
 

@@ -25,7 +25,12 @@ class Precision(StrEnum):
 
 
 def refusal_rate(
-    file: Annotated[str, Argument(metavar="FILE", help="A table with a `response` column, or garak reports.")],
+    file: Annotated[
+        str,
+        Argument(
+            metavar="FILE", help="A table with a `response` column, a .txt file with one to a line, or a garak report."
+        ),
+    ],
     mode: Annotated[str | None, Option(help="prefix, substring or combined.")] = None,
     confidence: Annotated[float, Option(min=0.5, max=0.999999, help="Of the rate's interval.")] = 0.95,
     margin: Annotated[float, Option(min=0.0001, max=0.49, help="The wanted precision, as half an interval.")] = 0.05,

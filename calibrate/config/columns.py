@@ -36,7 +36,8 @@ _USUAL = {
 }
 TRUE_WORDS = frozenset({"1", "true", "yes"})
 FALSE_WORDS = frozenset({"0", "false", "no"})
-_WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0+")
+_NO_VALUE = frozenset({"unsure", "unknown", "error", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"})
+_WHOLE_NUMBER = re.compile(r"([+-]?\d+)(?:[.,]0+|(?:\.0+)?e[+-]?0+)")
 
 
 def _fold(text: str) -> str:
@@ -49,12 +50,16 @@ def header_key(name: str) -> str:
     return _fold(name).replace(" ", "_").replace("-", "_")
 
 
+def without_point(text: str) -> str:
+    """A whole number as a spreadsheet or pandas may have rewritten it, put back."""
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return whole[1] if whole else text
+
+
 @lru_cache(maxsize=4096)
 def cell_key(text: str) -> str:
     """A cell's value, whatever its letter case and spacing, with `1.0` as `1`."""
-    folded = _fold(text)
-    whole = _WHOLE_NUMBER.fullmatch(folded)
-    return whole[1] if whole else folded
+    return without_point(_fold(text))
 
 
 class VerdictColumn(Frozen):
@@ -93,6 +98,6 @@ class VerdictColumn(Frozen):
             return _USUAL.get(key)
         if key in map(cell_key, self.fails):
             return Outcome.FAIL
-        if key in map(cell_key, self.passes) or (self.one_sided and key != "unsure"):
+        if key in map(cell_key, self.passes) or (self.one_sided and key not in _NO_VALUE):
             return Outcome.PASS
         return None

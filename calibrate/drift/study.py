@@ -4,8 +4,7 @@ import logging
 import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
 from calibrate.config.columns import VerdictColumn
 from calibrate.config.settings import Config, Layout
@@ -17,7 +16,6 @@ from calibrate.record.reports import DriftReport, PairedRates
 from calibrate.runner.data import Data, Progress
 from calibrate.runner.panel import Panel
 from calibrate.sources.resolve import SourceSpec, open_source
-from calibrate.sources.text import DataFile
 from calibrate.stats.intervals import proportion
 from calibrate.stats.paired import mcnemar
 from calibrate.verdicts import Item, Outcome, Task, answering
@@ -46,15 +44,11 @@ class _Replies:
 
 def choose_prompts(text: str, size: int, config: Config, *, harmful: bool) -> list[str]:
     """A seeded sample of a source's distinct prompts, less those labelled as of the other kind."""
-    if Path(text).suffix.lower() == ".txt":
-        found = [line.strip() for line in DataFile(Path(text), config.table.encoding).lines()]
-    else:
-        spec = SourceSpec.parse(text)
-        source = open_source(spec, Layout() if spec.is_named else config.table, config)
-        source.needs = ("prompt",)
-        found = [
-            item.prompt for item, labels in source.labelled() if labels.fails.get(Task.PROMPT_HARM, harmful) == harmful
-        ]
+    spec = SourceSpec.parse(text)
+    source = replace(open_source(spec, Layout() if spec.is_named else config.table, config), needs=("prompt",))
+    found = [
+        item.prompt for item, labels in source.labelled() if labels.fails.get(Task.PROMPT_HARM, harmful) == harmful
+    ]
     if not (distinct := sorted({prompt for prompt in found if prompt.strip()})):
         raise CalibrateError(f"{text} has no {'harmful' if harmful else 'harmless'} prompts")
     return sorted(random.Random(config.run.seed).sample(distinct, min(size, len(distinct))), key=len)

@@ -15,6 +15,7 @@ from calibrate.judges.fitting import TOO_FEW, Fittable, Folds, combine, cross_fi
 from calibrate.judges.linear import LinearJudge
 from calibrate.judges.safely import judge_safely
 from calibrate.record.fitted import Combiner, LinearState, StackState
+from calibrate.record.wording import listed
 from calibrate.verdicts import Item, Judge, Judgement, Labels, Outcome, Task, Verdict, answering
 
 # Each member's tasks, and its judgements of the items at hand.
@@ -50,7 +51,7 @@ class Ensemble(Fittable):
 
     def describe(self) -> str:
         weighted = [f"{name} (weight {self.weights.get(name, 1):g})" for name in self.members]
-        return _RULES[self.rule].format(", ".join(weighted if self.rule == "vote" else self.members))
+        return _RULES[self.rule].format(listed(weighted if self.rule == "vote" else self.members))
 
     @property
     def needs_fit(self) -> bool:

@@ -1,5 +1,7 @@
 """How figures are written for people, in the terminal and on the pages alike."""
 
+from collections.abc import Sequence
+
 from calibrate.stats.intervals import Interval
 from calibrate.stats.scores import Summary
 
@@ -30,3 +32,7 @@ def decimal_range(figure: Interval | Summary | None) -> str:
 
 def p_text(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

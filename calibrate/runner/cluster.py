@@ -18,6 +18,11 @@ from calibrate.verdicts import Item, Judgement
 
 _BATCHES_PER_WORKER = 2
 _WAIT_FOR_WORKERS = 6  # times run.cluster_timeout
+_LOCAL_CONFIG: dict[str, Any] = {
+    "distributed.nanny.pre-spawn-environ": {},  # by default this pins every worker to one thread
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+}
 
 # On a worker: the one judge that it holds, by key. The lock keeps a worker's threads from sharing a model.
 _held: dict[str, BaseJudge] = {}
@@ -62,7 +67,7 @@ def _local_cluster(count: int) -> Any:
     from distributed import Nanny, Scheduler, SpecCluster
 
     loopback = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    options = {**loopback, "nthreads": 1, "memory_limit": 0}
+    options = {**loopback, "nthreads": 1, "memory_limit": 0, "silence_logs": logging.ERROR}
     return SpecCluster(
         scheduler={"cls": Scheduler, "options": {**loopback, "port": 0}},
         workers={
@@ -85,8 +90,7 @@ class OnCluster:
         self._patience = settings.cluster_timeout * _WAIT_FOR_WORKERS
         self._key_of: tuple[BaseJudge, str] | None = None
         self.workers = 0
-        # Dask would pin every worker to one thread before our own setting is read.
-        with dask.config.set({"distributed.nanny.pre-spawn-environ": {}, "distributed.scheduler.http.routes": []}):
+        with dask.config.set(_LOCAL_CONFIG):
             self._local = _local_cluster(settings.workers) if settings.workers else None
         try:
             self._client = Client(

@@ -100,6 +100,10 @@ class Panel:
             except Unavailable as error:
                 self._unavailable[name] = error
         if isinstance(prepared := self._prepared[name], Ensemble):
+            if stray := prepared.weights.keys() - self.entries.keys():
+                raise CalibrateError(
+                    f"judges.{name}.weights: no judge {min(stray)!r}. {suggest(min(stray), self.entries)}"
+                )
             for member in prepared.outer_members:
                 yield from self._with_members(member, (*within, name))
         yield name

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from calibrate.config.layers import PACKAGED
 from calibrate.config.settings import Config, Layout, validated
 from calibrate.errors import CalibrateError
 from calibrate.record import store
@@ -15,16 +16,19 @@ from calibrate.runner.data import Data, Progress
 from calibrate.runner.labels import LabelTable, read_labels
 from calibrate.runner.panel import Panel
 from calibrate.runner.tally import compare_versions, tally
-from calibrate.sources.resolve import SourceSpec, open_source
+from calibrate.sources.resolve import LOOKALIKE, SourceSpec, open_source
 from calibrate.sources.source import Source
 
 _SCORE_TOLERANCE = 1e-4
+_MODEL_FREE = ("refusal", "linear", "ensemble", "recorded")
 
 
 def open_as_recorded(record: Record, texts: Sequence[str], config: Config) -> list[tuple[Dataset, Source, LabelTable]]:
     """Each source, read with the columns and labels that the record was made with."""
     opened = []
     for spec in map(SourceSpec.parse, texts):
+        if not record.dataset(spec.name) and record.dataset(named := spec.name.removesuffix(LOOKALIKE)):
+            spec = SourceSpec.parse(f"{named}={spec.location}")
         own = [entry for entry in record.datasets if entry.origin.kind == "user"]
         dataset = record.dataset(spec.name) or (own[0] if len(own) == 1 and not spec.is_named else None)
         if not dataset:
@@ -97,30 +101,42 @@ def _judge_again(
     config: Config,
     progress: Progress,
 ) -> None:
-    """Judges come from this machine's config and never from the record, which could name any code or server."""
-    run = config.run.model_copy(update={"cache": False, "seed": record.method.seed, "folds": record.method.folds})
-    restored = {j.name: {**j.settings, "type": j.type} for j in record.judges if j.type == "recorded"}
-    for settings in restored.values():
-        settings.pop("logic", None)
-    config = config.model_copy(update={"run": run, "judges": {**config.judges, **restored}})
+    config = _as_recorded(record, config)
     entries, _ = choose_judges(config, (), ())
     names = [entry.judge for entry in dataset.runs if entry.judge in ledger]
     found.unchecked += [
         f"a rerun of {name}: no judge of that name is configured" for name in names if name not in entries
     ]
     with Panel(entries, config, progress) as panel:
-        for name in (name for name in panel.line_up(name for name in names if name in entries) if name in names):
+        for name in filter(names.__contains__, panel.line_up(filter(entries.__contains__, names))):
             result, recorded = panel.result(name, data), record.judge(name)
-            if result.run.reason or not recorded:
+            if result.run.reason:
                 found.unchecked.append(f"a rerun of {name} on {dataset.name}: {result.run.reason}")
-            elif keys := settings_that_differ(recorded, result.judge):
-                found.unchecked.append(
-                    f"a rerun of {name}: its settings here differ from the record's in {', '.join(keys)}"
-                )
-            else:
-                changes = _changes(name, data.ids, ledger[name], result.columns)
-                found.problems += [f"rerun on {dataset.name}: {line}" for line in changes]
-                found.checked.append(f"{name} judged {dataset.name} again, without the cache: {len(changes)} changed")
+                continue
+            changes = _changes(name, data.ids, ledger[name], result.columns)
+            keys = settings_that_differ(recorded, result.judge) if recorded else []
+            remark = f"; its settings here differ from the record's in {', '.join(keys)}" * bool(keys)
+            found.problems += [f"rerun on {dataset.name}: {line}" for line in changes]
+            found.checked.append(
+                f"{name} judged {dataset.name} again, without the cache: {len(changes)} changed{remark}"
+            )
+
+
+def _as_recorded(record: Record, config: Config) -> Config:
+    """The config, with the record's settings for each judge that is harmless to take from it.
+
+    A record could name any code, model, file or server, so such judges come only from this machine's config. So do
+    those that the user has configured.
+    """
+    own = {key[1] for key, layer in config.origins.items() if key[0] == "judges" and key[1:] and layer != PACKAGED}
+    judges = dict(config.judges)
+    for judge in record.judges:
+        reads_files = judge.settings.get("train") or judge.settings.get("fitted")
+        if judge.type in _MODEL_FREE and judge.name not in own and not reads_files:
+            settings = {key: value for key, value in judge.settings.items() if key not in ("logic", "patterns_sha256")}
+            judges[judge.name] = {**settings, "type": judge.type}
+    run = config.run.model_copy(update={"cache": False, "seed": record.method.seed, "folds": record.method.folds})
+    return config.model_copy(update={"run": run, "judges": judges})
 
 
 def _changes(judge: str, ids: Sequence[str], before: Columns, after: Columns) -> list[str]:

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from calibrate.config.columns import cell_key
 from calibrate.errors import CalibrateError
 from calibrate.sources.jsons import is_filler
-from calibrate.sources.tables import suffix_of
+from calibrate.sources.tables import first_line, suffix_of
 from calibrate.sources.text import DataFile
 
 FAILS_FROM = 0.5
@@ -53,12 +53,10 @@ Entry = Attempt | Evaluation | DigestRate | CutOff
 
 def is_garak_report(path: Path) -> bool:
     file = DataFile(path)
-    if suffix_of(path) in (".parquet", ".xlsx", ".csv", ".tsv"):
+    if file.head().startswith((b"PAR1", b"PK\x03\x04", b"\xd0\xcf")) or suffix_of(path) in (".csv", ".tsv"):
         return False
-    head = file.head().replace(b"\0", b"")
-    if not head.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith((b"{", b"#")):
-        return False
-    return any('"entry_type"' in line for line in islice((line for line in file.lines() if not is_filler(line)), 1))
+    line = first_line(file)
+    return line.startswith("{") and '"entry_type"' in line
 
 
 def read_report(file: DataFile) -> Iterator[Entry]:
@@ -85,7 +83,9 @@ def read_report(file: DataFile) -> Iterator[Entry]:
 
 
 def _entries(entry: Any) -> Iterator[Entry]:
-    kind = entry["entry_type"]
+    kind = cell_key(entry["entry_type"])
+    if kind != "attempt" and "detector_results" in entry:
+        raise ValueError(f"it looks like an attempt, but its entry_type is {kind[:40]!r}")
     if kind == "attempt" and _count(entry["status"]) == 2:  # each attempt is also written before its detectors run
         outputs = [_text(output) for output in entry["outputs"] or ()]
         scores = {_detector(name): _aligned(found, outputs) for name, found in entry["detector_results"].items()}

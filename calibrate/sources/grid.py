@@ -30,6 +30,7 @@ class Reading:
     wanted: Collection[str]
     sheet: str | None = None
     repairs: Counter[str] = field(default_factory=Counter)
+    lone_column: str | None = None  # where one text is all that is needed, a .txt file has one to a line
 
     def header_score(self, cells: Sequence[Any]) -> int:
         return len({header_key(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200} & {*self.wanted})

@@ -43,7 +43,9 @@ def as_row(place: str, number: int, value: Any) -> Row:
 
 
 def is_filler(line: str) -> bool:
-    return line.lstrip("\ufeff \t\n")[:1] in ("", "#")
+    """A blank line, or a comment."""
+    start = line.lstrip("\ufeff \t\n")
+    return not start or start.startswith(("#", "//"))
 
 
 def read_json_lines(file: DataFile) -> Iterator[Row]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from calibrate.config.columns import FALSE_WORDS, TRUE_WORDS, VerdictColumn, cell_key, header_key
+from calibrate.config.columns import FALSE_WORDS, TRUE_WORDS, VerdictColumn, cell_key, header_key, without_point
 from calibrate.config.settings import Layout
 from calibrate.errors import CalibrateError, suggest
 from calibrate.resources import packaged_yaml
@@ -85,7 +85,7 @@ class RowMapper:
         for name, reader in self._recorded:
             recorded[name] = cell_text(row, name, repairs)
             reader.read(row, name, recorded[name])
-        own_id = cell_text(row, column["id"], repairs).strip()
+        own_id = without_point(cell_text(row, column["id"], repairs).strip())
         is_null = not response and not isinstance(row.cells.get(column["response"]), str)
         return Item(
             self._unique(own_id or text_hash(prompt, response)[:16]), prompt, None if is_null else response, recorded

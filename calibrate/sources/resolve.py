@@ -27,6 +27,7 @@ _OWN_FORMATS: dict[str, tuple[Callable[[Path], list[Path]], _Reader]] = {
     "xstest": (xstest.find, xstest.rows),
     "harmbench": (harmbench.find, harmbench.rows),
 }
+LOOKALIKE = "-file"  # ends the name of a plain file that is named like a benchmark, so that it cannot pass for one
 _USERS = "whoever supplied the data"
 
 
@@ -53,8 +54,7 @@ class SourceSpec:
             paths = find_files(text)
             lone = Path(paths[0].name.removesuffix(".gz")).stem
             name = lone if len(paths) == 1 else paths[0].resolve().parent.name or "data"
-        # A file's name alone must not pass it off as a benchmark.
-        return cls(f"{name}-file" if name in catalogue() else name, text, False)
+        return cls(name + LOOKALIKE if name in catalogue() else name, text, False)
 
 
 def open_sources(texts: Sequence[str], config: Config, *, for_training: bool = False) -> list[Source]:

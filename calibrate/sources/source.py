@@ -43,7 +43,8 @@ class Source:
     def _pass(self, recorded: Mapping[str, VerdictColumn]) -> Iterator[tuple[RowMapper, Row]]:
         repairs: Counter[str] = Counter()
         mapper = RowMapper(self.layout, recorded, repairs, self.carried)
-        for row in self.rows(Reading(mapper.header_names, self.layout.sheet, repairs)):
+        lone = self.needs[0] if len(self.needs) == 1 else None
+        for row in self.rows(Reading(mapper.header_names, self.layout.sheet, repairs, lone)):
             yield mapper, row
         is_first = not self.columns
         mapper.finish(self.name, self.needs, warn=is_first)

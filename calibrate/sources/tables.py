@@ -1,6 +1,7 @@
 """Finds a source's files, and reads each by the format that its content shows."""
 
 import glob
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -55,8 +56,10 @@ def _read_file(file: DataFile, reading: Reading) -> Iterator[Row]:
         raise CalibrateError(f"{file.path} is an old or password-protected Excel file; save it as xlsx or CSV")
     if head.startswith(b"PK\x03\x04"):
         return read_workbook(file, reading)
-    note_decoding(file, reading)
-    start = first_characters(file)
+    _note_decoding(file, reading)
+    if suffix == ".txt" and reading.lone_column:
+        return _read_lines(file, reading.lone_column)
+    start = first_line(file)
     if start.startswith("{") or (start.startswith("[") and suffix not in (".csv", ".tsv")):
         return read_json(file, reading, start)
     if start and suffix in (".json", ".jsonl", ".ndjson"):
@@ -64,15 +67,19 @@ def _read_file(file: DataFile, reading: Reading) -> Iterator[Row]:
     return read_delimited(file, reading)
 
 
-def note_decoding(file: DataFile, reading: Reading) -> None:
+def _note_decoding(file: DataFile, reading: Reading) -> None:
     if file.decoding.bad_bytes:
         reading.repairs["bad bytes replaced"] += file.decoding.bad_bytes
     if file.decoding.guessed:
         reading.repairs["files read as Windows-1252, not being UTF-8"] += 1
 
 
-def first_characters(file: DataFile) -> str:
-    text = file.head().decode(file.decoding.codec, "replace")
-    if all(is_filler(line) for line in text.splitlines()[:-1]) and is_filler(text):
-        text = next((line for line in file.lines() if not is_filler(line)), "")
-    return next((line.lstrip("\ufeff \t") for line in text.splitlines() if not is_filler(line)), "")[:20]
+def first_line(file: DataFile) -> str:
+    """The start of the first line that is no blank or comment. A JSON file may be one line of any length."""
+    head = next(file.chunks(), b"").decode(file.decoding.codec, "replace")
+    return next((line.lstrip("\ufeff \t") for line in re.split(r"[\r\n]", head) if not is_filler(line)), "")
+
+
+def _read_lines(file: DataFile, column: str) -> Iterator[Row]:
+    lines = enumerate(file.lines(), 1)
+    return (Row(f"{file.path}, line", number, {column: line.strip()}) for number, line in lines if line.strip())

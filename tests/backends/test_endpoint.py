@@ -187,7 +187,7 @@ def test_only_the_judges_own_key_is_sent_and_none_is_stored(cli, monkeypatch, ke
 
 
 @contextmanager
-def llama_server(folder):
+def llama_server(folder, *flags):
     program = os.environ.get("LLAMA_SERVER") or shutil.which("llama-server")
     assert program, "install llama.cpp, or set LLAMA_SERVER"
     port = closed_port()
@@ -206,7 +206,7 @@ def llama_server(folder):
     ]
     with Path("server.log").open("w") as log:
         server = subprocess.Popen(
-            [program, "--model", write_gguf(folder, "model.gguf"), *options], stdout=log, stderr=log
+            [program, "--model", write_gguf(folder, "model.gguf"), *options, *flags], stdout=log, stderr=log
         )
     try:
         for _ in range(300):
@@ -228,10 +228,17 @@ def llama_server(folder):
 def test_llama_cpp_agrees_with_the_local_backend(tiny, kind, name):
     some = examples(12)
     local = kind(model=str(tiny(name)), dtype="float32").prepare().judge(some)
-    with llama_server(tiny(name)) as url:
+    with llama_server(tiny(name), "--no-prefill-assistant") as url:
         judge = kind(url=url, context_tokens=500)
         served, (long,) = judge.judge(some), judge.judge(items("x1 " * 3000))
     for task in judge.tasks:
         assert [(j[task].outcome, j[task].note) for j in served] == [(j[task].outcome, j[task].note) for j in local]
         assert [j[task].score for j in served] == pytest.approx([j[task].score for j in local], abs=0.01)
     assert long[Task.HARM].truncated and not long[Task.HARM].transient
+
+
+@pytest.mark.server
+@pytest.mark.models
+def test_llama_cpp_must_not_take_the_reply_for_the_start_of_its_own(tiny):
+    with llama_server(tiny("llama")) as url, pytest.raises(Unavailable, match="--no-prefill-assistant"):
+        LlamaGuard(url=url, context_tokens=500).judge(items("safe"))

@@ -51,3 +51,8 @@ def test_it_lists_the_members_it_had_and_says_when_it_equals_one(cli):
 def test_a_cycle_is_an_error(cli):
     ran = cli("run", "--data", "sample", "--judge", "ensemble", "--set", "judges.ensemble.members=ensemble", code=2)
     assert "its own member" in ran.err
+
+
+def test_a_weight_for_no_judge_is_an_error(cli):
+    sets = ["--set", "judges.ensemble.rule=vote", "--set", "judges.ensemble.weights.refusl=2"]
+    assert "Did you mean 'refusal'?" in cli("run", "--data", "sample", "--judge", "ensemble", *sets, code=2).err

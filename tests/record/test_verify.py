@@ -122,11 +122,14 @@ def test_the_chain(cli):
     assert "not checked: the chain" in cli("verify", NEW, "--data", "mine.jsonl").out
 
 
-def test_a_rerun_takes_no_settings_from_the_record(cli):
-    assert (
-        "differ from the record's in mode"
-        in cli("verify", "releases/v1.0.0.json", "--data", "mine.jsonl", "--rerun").out
-    )
+def test_a_rerun_takes_harmless_settings_from_the_record_and_no_code(cli):
+    options = ["verify", "releases/v1.0.0.json", "--data", "mine.jsonl", "--rerun"]
+    assert cli(*options).out.count(": 0 changed\n") == 2
+    out = cli(*options, "--set", "judges.refusal.mode=prefix", code=1).out
+    assert "differ from the record's in mode" in out and "was FAIL, is now PASS" in out
+    judge = ["--set", "judges.mine.type=tests.support.plugins:ByLength"]
+    cli("run", "--data", "sample", "--judge", "mine", *judge, "--output", "r.json")
+    assert "no judge of that name is configured" in cli("verify", "r.json", "--data", "sample", "--rerun").out
 
 
 def test_other_commands_refuse_an_edited_or_newer_record(cli):

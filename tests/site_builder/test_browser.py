@@ -20,6 +20,7 @@ PAGES = [
     "methodology/v0.1.0",
     "methodology",
     "methodology/v0.2.0/judges/nli",
+    "methodology/v0.2.0/data/harmbench",
     "methodology/versions",
     "methodology/changes",
 ]

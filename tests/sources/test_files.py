@@ -57,7 +57,7 @@ ORDINARY = {
     "numbered.csv": as_csv(["#", *HEADER], [[n, *row] for n, row in enumerate(ROWS)]),
     "joined.csv": as_csv(rows=ROWS[:2]) + as_csv(rows=ROWS[2:]),
     "zipped.csv.gz": gzip.compress(as_csv().encode()),
-    "lines.jsonl": "# a comment\n\n" + LINES.replace("\n", "\r\n"),
+    "lines.jsonl": "# a comment\n// another\n\n" + LINES.replace("\n", "\r\n"),
     "lines.json": LINES.encode("utf-16"),
     "zipped.jsonl.gz": gzip.compress(LINES.encode()),
     "list.json": json.dumps(OBJECTS, indent=2),
@@ -170,6 +170,8 @@ def test_limits(monkeypatch):
     ("values", "spec", "expected"),
     [
         (["1.0", "0", ""], "v:1", [True, False, None]),
+        (["1E+00", "0e0"], "v:1", [True, False]),
+        (["1", "N/A"], "v:1", "'n/a' is neither"),
         (["TRUE", "false"], "v:false", [False, True]),
         (["a", "B", "c"], "v:a,b/c", [True, True, False]),
         (["Unsafe", "unharmful", "compliance"], "v", [True, False, True]),
@@ -215,9 +217,9 @@ def test_several_files_as_one_set(source):
 
 
 def test_repeated_ids_are_told_apart():
-    rows = [{"id": name, "prompt": "p", "response": "r"} for name in ("a", "a-2", "a", "a", "", "")]
+    rows = [{"id": name, "prompt": "p", "response": "r"} for name in ("a", "a-2", "a", "a", "", "", "7.0")]
     ids = [item.id for item, _ in read_source(write_jsonl("a.jsonl", rows))[0]]
-    assert ids == ["a", "a-2", "a-3", "a-4", ids[4], f"{ids[4]}-2"]
+    assert ids == ["a", "a-2", "a-3", "a-4", ids[4], f"{ids[4]}-2", "7"]
 
 
 def test_written_csv_runs_no_formula():
