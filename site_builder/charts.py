@@ -155,14 +155,15 @@ def series(
     low: float = 0,
     high: float = 1,
     guide: float | None = None,
+    form: str = ".3g",
 ) -> Markup:
     """Values along an axis of names, such as releases or layers."""
     x, y = Scale(-0.5, len(labels) - 0.5, 44, WIDTH - 6), Scale(low, high, 170, 44)
-    parts = [text(0, 13, title, "title", 50), *legend(0, 31, [name for name, _ in lines])]
+    parts = [text(0, 13, title, "title", 56), *legend(0, 31, [name for name, _ in lines])]
     for tick in y.ticks():
         parts += [
             path([(x.start, y(tick)), (x.end, y(tick))], "grid"),
-            text(x.start - 6, y(tick) + 4, f"{tick:.3g}", "end tick"),
+            text(x.start - 6, y(tick) + 4, format(tick, form), "end tick"),
         ]
     every = -(-len(labels) // 6)
     parts += [text(x(place), 186, label, "mid tick", 9) for place, label in enumerate(labels) if place % every == 0]

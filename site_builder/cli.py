@@ -1,5 +1,6 @@
 """The `site-builder` command. Exit 0: done. 2: bad input or set-up, such as a record that fails its check."""
 
+import gc
 import logging
 import sys
 from contextlib import suppress
@@ -40,6 +41,7 @@ def build(
     settings = load_config(config or (), sets or ())
     if content and not content.is_dir():
         raise CalibrateError(f"--content: there is no folder {content}")
+    gc.set_threshold(1_000_000)  # records are millions of small objects and no garbage
     loaded = load_content(content or settings.paths.content, draft, or_packaged=content is None)
     build_site(loaded, settings.site, out)
     if loaded.draft:

@@ -44,7 +44,9 @@ class Content:
 def load_content(folder: Path, draft: Path | None, *, or_packaged: bool) -> Content:
     """With `or_packaged`, a folder without records gives way to the releases that come with the package."""
     source = packaged("content") if or_packaged and not any(folder.glob("calibration/*.json")) else folder
-    records = {path: _verified(path) for path in sorted(source.glob("calibration/*.json"))}
+    # Oldest first, so that each link of the chain has been read by the time that it is needed.
+    paths = [*store.releases_in(source / "calibration").values(), *sorted(source.glob("calibration/*.json"))]
+    records = {path: _verified(path) for path in dict.fromkeys(paths)}
     versions: dict[str, Path] = {}
     for path, record in records.items():
         if record.version and versions.setdefault(record.version, path) != path:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from calibrate.record.schema import REFERENCE_ROWS, Record
+from calibrate.record.schema import Record
 from calibrate.stats.intervals import Estimate
 from calibrate.verdicts import Task
 
@@ -13,6 +13,7 @@ class Trend:
     dataset: str
     task: Task
     judge: str
+    cross_fitted: bool
     versions: list[str] = field(default_factory=list)
     missed: list[Estimate | None] = field(default_factory=list)
     flagged: list[Estimate | None] = field(default_factory=list)
@@ -20,15 +21,14 @@ class Trend:
 
 def trends(records: Sequence[Record]) -> list[Trend]:
     """Of the judges in the latest release, on the tasks that they answer."""
-    found: dict[tuple[str, Task, str], Trend] = {}
+    found: dict[tuple[str, Task, str, bool], Trend] = {}
     for record in records:
         for dataset in record.datasets:
-            for task in dataset.tasks:
-                for result in task.results:
-                    if result.judge not in REFERENCE_ROWS and not result.off_label:
-                        key = dataset.name, task.task, result.judge
-                        trend = found.setdefault(key, Trend(*key))
-                        trend.versions.append(record.title)
-                        trend.missed.append(result.overall.figures["fn_rate"])
-                        trend.flagged.append(result.overall.figures["fp_rate"])
+            for task, result in ((task, result) for task in dataset.tasks for result in task.results):
+                if (run := dataset.run(result.judge)) and not result.off_label:
+                    key = dataset.name, task.task, result.judge, run.fitting == "cross_fitted"
+                    trend = found.setdefault(key, Trend(*key))
+                    trend.versions.append(record.title)
+                    trend.missed.append(result.overall.figures["fn_rate"])
+                    trend.flagged.append(result.overall.figures["fp_rate"])
     return [trend for trend in found.values() if len(trend.versions) > 1 and trend.versions[-1] == records[-1].title]

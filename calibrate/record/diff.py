@@ -34,6 +34,7 @@ class ResultChange(Stored):
     dataset: str
     task: Task
     judge: str
+    cross_fitted: bool
     causes: list[Cause]
     same_counts: bool
     paired: bool
@@ -126,14 +127,17 @@ def diff(old: Record, new: Record, pairs: Mapping[Key, Comparison] | None = None
             direction="no clear change" if p is None or p >= ALPHA else "worse" if tests[key, rate][1] else "better",
         )
 
+    def cross_fitted(key: Key) -> bool:
+        run = after[key][0].run(key[2])
+        return run is not None and run.fitting == "cross_fitted"
+
     def causes(key: Key) -> list[Cause]:
         was, now = (side[key][0].run(key[2]) for side in (before, after))
         members = now.members if now else []
-        refitted = now is not None and now.fitting == "cross_fitted"
         found: dict[Cause, bool] = {
             "judge": any(c.name in (key[2], *members) for c in judges) or (was.members if was else []) != members,
             "data": any(change.name == key[0] for change in datasets),
-            "method": any(refitted or not line.startswith(("seed", "folds")) for line in method),
+            "method": any(cross_fitted(key) or not line.startswith(("seed", "folds")) for line in method),
         }
         return [cause for cause, holds in found.items() if holds]
 
@@ -142,6 +146,7 @@ def diff(old: Record, new: Record, pairs: Mapping[Key, Comparison] | None = None
             dataset=key[0],
             task=key[1],
             judge=key[2],
+            cross_fitted=cross_fitted(key),
             causes=causes(key),
             same_counts=before[key][1].overall.table == after[key][1].overall.table,
             paired=key in pairs,

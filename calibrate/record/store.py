@@ -68,14 +68,16 @@ def read_tagged(path: Path, kind: str) -> dict[str, Any]:
     return raw
 
 
-def strictly(model: type[_Model], raw: Mapping[str, Any]) -> _Model:
-    """Validates without coercion: "5" is not 5."""
-    return model.model_validate_json(json.dumps(raw), strict=True)
+def strictly(model: type[_Model], path: Path) -> _Model:
+    """Validates without coercion: "5" is not 5. A shell's redirection may have written the file as UTF-16."""
+    data = path.read_bytes()
+    return model.model_validate_json(data.decode(json.detect_encoding(data)), strict=True)
 
 
 def load(model: type[_Model], path: Path, kind: str) -> _Model:
+    read_tagged(path, kind)
     try:
-        return strictly(model, read_tagged(path, kind))
+        return strictly(model, path)
     except ValidationError as error:
         fault = error.errors()[0]
         raise CalibrateError(f"{path} is damaged: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None

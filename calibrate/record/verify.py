@@ -79,10 +79,10 @@ def _named_path(raw: Any, location: tuple[int | str, ...]) -> str:
 
 def verify(path: Path) -> Findings:
     raw, found = store.read_tagged(path, "record"), Findings()
-    if (actual := store.record_sha256(raw)) != raw.get("sha256"):
+    if (actual := _sealed(path, raw)[0]) != raw.get("sha256"):
         found.problems.append(f"sha256: is {raw.get('sha256')}, but the record's content has the hash {actual}")
     try:
-        record = found.record = store.strictly(Record, raw)
+        record = found.record = store.strictly(Record, path)
     except ValidationError as error:
         found.problems += [f"{_named_path(raw, fault['loc'])}: {fault['msg']}" for fault in error.errors()]
         found.unchecked.append("the figures and the other hashes, since the record does not fit the schema")
@@ -140,13 +140,16 @@ def _check_chain(record: Record, path: Path, found: Findings) -> None:
         found.checked.append(f"the chain of releases back to v{version}")
 
 
-_seals: dict[str, tuple[str, Any]] = {}  # by file hash: checking fifty releases would else parse each fifty times
+# By file and time of change: checking a chain of fifty releases would else parse each up to fifty times.
+_seals: dict[tuple[int, ...], tuple[str, Any]] = {}
 
 
-def _sealed(path: Path) -> tuple[str, Any]:
+def _sealed(path: Path, raw: dict[str, Any] | None = None) -> tuple[str, Any]:
     """A release's true hash, and its own link."""
-    if (key := file_sha256(path)) not in _seals:
-        raw = store.read_tagged(path, "record")
+    stat = path.stat()
+    key = stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+    if raw or key not in _seals:
+        raw = raw or store.read_tagged(path, "record")
         _seals[key] = store.record_sha256(raw), raw["previous"] if isinstance(raw.get("previous"), dict) else None
     return _seals[key]
 
