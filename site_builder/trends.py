@@ -24,9 +24,9 @@ def trends(records: Sequence[Record]) -> list[Trend]:
     found: dict[tuple[str, Task, str, bool], Trend] = {}
     for record in records:
         for dataset in record.datasets:
-            for task, result in ((task, result) for task in dataset.tasks for result in task.results):
+            for task, result in ((one.task, result) for one in dataset.tasks for result in one.results):
                 if (run := dataset.run(result.judge)) and not result.off_label:
-                    key = dataset.name, task.task, result.judge, run.fitting == "cross_fitted"
+                    key = dataset.name, task, result.judge, run.fitting == "cross_fitted"
                     trend = found.setdefault(key, Trend(*key))
                     trend.versions.append(record.title)
                     trend.missed.append(result.overall.figures["fn_rate"])

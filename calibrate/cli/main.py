@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from calibrate.cli import console, drifting, measuring, records, scanning, settings
+from calibrate.cli import auditing, console, drifting, measuring, records, scanning, settings
 from calibrate.errors import CalibrateError
 
 app = typer.Typer(
@@ -23,7 +23,7 @@ for _panel, _commands in {
 }.items():
     for _command in _commands:
         app.command(rich_help_panel=_panel)(_command)
-app.add_typer(scanning.audit, name="audit", rich_help_panel="Scans")
+app.add_typer(auditing.audit, name="audit", rich_help_panel="Scans")
 app.add_typer(settings.app, name="config", rich_help_panel="Settings")
 
 

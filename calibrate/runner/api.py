@@ -13,7 +13,7 @@ from calibrate.judges.base import BaseJudge
 from calibrate.judges.registry import Entry, Selection
 from calibrate.record.schema import About, Origin
 from calibrate.record.table import COLUMNS, table_rows
-from calibrate.runner.calibration import measure_sources
+from calibrate.runner.measurement import measure_sources
 from calibrate.sources.grid import Reading, Row
 from calibrate.sources.jsons import as_row
 from calibrate.sources.resolve import open_sources

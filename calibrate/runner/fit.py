@@ -9,7 +9,7 @@ from calibrate.record.files import write_text
 from calibrate.record.fitted import FittedJudge
 from calibrate.record.store import check_replaceable
 from calibrate.resources import tool_version
-from calibrate.runner.calibration import choose_judges
+from calibrate.runner.choice import choose_judges
 from calibrate.runner.data import Progress
 from calibrate.runner.labels import read_labels
 from calibrate.runner.panel import Panel

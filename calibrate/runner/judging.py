@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
 from calibrate.record.ledger import Sheet
-from calibrate.runner.calibration import choose_judges, recorded_columns
+from calibrate.runner.choice import choose_judges, recorded_columns
 from calibrate.runner.data import Data, Progress
 from calibrate.runner.panel import Panel
 from calibrate.sources.resolve import open_sources

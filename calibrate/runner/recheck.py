@@ -11,10 +11,11 @@ from calibrate.record.diff import Key
 from calibrate.record.ledger import Columns, ledger_path, read_ledger
 from calibrate.record.schema import Comparison, Dataset, Record
 from calibrate.record.verify import Findings, differences
-from calibrate.runner.calibration import Release, choose_judges, settings_that_differ
+from calibrate.runner.choice import choose_judges, settings_that_differ
 from calibrate.runner.data import Data, Progress
 from calibrate.runner.labels import LabelTable, read_labels
 from calibrate.runner.panel import Panel
+from calibrate.runner.release import Release
 from calibrate.runner.tally import compare_versions, tally
 from calibrate.sources.resolve import LOOKALIKE, SourceSpec, open_source
 from calibrate.sources.source import Source

@@ -7,7 +7,7 @@ from calibrate.record.lookup import look_up
 from calibrate.record.reports import EXPLANATIONS, Calibration, Corrected
 from calibrate.record.schema import OVERALL, Record
 from calibrate.record.wording import percent
-from calibrate.runner.calibration import settings_that_differ
+from calibrate.runner.choice import settings_that_differ
 from calibrate.runner.panel import Panel
 from calibrate.stats.intervals import Interval
 from calibrate.stats.prevalence import correct

@@ -11,7 +11,7 @@ from calibrate.config.columns import VerdictColumn
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError, suggest
 from calibrate.record.schema import Record
-from calibrate.runner.calibration import recorded_columns
+from calibrate.runner.choice import recorded_columns
 from calibrate.runner.data import Data
 from calibrate.runner.panel import Panel
 from calibrate.scan.counts import group_of
