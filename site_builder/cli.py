@@ -1,6 +1,5 @@
 """The `site-builder` command. Exit 0: done. 2: bad input or set-up, such as a record that fails its check."""
 
-import gc
 import logging
 import sys
 from contextlib import suppress
@@ -36,18 +35,17 @@ def build(
 ) -> None:
     """Build the site: a page for each release, and one for your draft."""
     from site_builder.build import build_site
-    from site_builder.content import load_content
+    from site_builder.content import find_content
 
     settings = load_config(config or (), sets or ())
     if content and not content.is_dir():
         raise CalibrateError(f"--content: there is no folder {content}")
-    gc.set_threshold(1_000_000)  # records are millions of small objects and no garbage
-    loaded = load_content(content or settings.paths.content, draft, or_packaged=content is None)
+    loaded = find_content(content or settings.paths.content, draft, or_packaged=content is None)
     build_site(loaded, settings.site, out)
     if loaded.draft:
         typer.echo(f"Your draft: {out / 'methodology/draft/index.html'}")
     if loaded.releases:
-        typer.echo(f"Latest release, {loaded.releases[-1].record.title}: {out / 'methodology/index.html'}")
+        typer.echo(f"Latest release, {loaded.releases[-1].title}: {out / 'methodology/index.html'}")
     typer.echo(f"All versions: {out / 'index.html'}")
 
 

@@ -1,8 +1,7 @@
-"""Loads what a site is built from, and refuses a record that fails its check."""
+"""Finds what a site is built from, and refuses a record that fails its check."""
 
-import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -14,9 +13,8 @@ from calibrate.record.schema import Record
 from calibrate.record.verify import verify
 from calibrate.resources import packaged
 
-log = logging.getLogger(__name__)
-
 _ERRATUM = re.compile(r"v(\d+\.\d+\.\d+)-(\d{4}-\d\d-\d\d)(-.+)?")
+DRAFT = "draft"
 
 
 @dataclass(frozen=True)
@@ -27,12 +25,23 @@ class Erratum:
 
 @dataclass(frozen=True)
 class Edition:
-    """A record, with its file and the prose and errata that go with it."""
+    """A record's file, with what goes with it. A release brings its own prose."""
 
-    record: Record
+    title: str
     path: Path
-    prose: Mapping[str, str]
     errata: list[Erratum]
+    draft_prose: dict[str, str] | None = None
+
+    def load(self) -> Record:
+        found = verify(self.path)
+        if found.problems or not found.record:
+            lines = [f"{self.path} fails its check, so nothing was built; `calibrate verify` lists it all:"]
+            raise CalibrateError("\n  ".join([*lines, *found.problems[:10]]))
+        if not ledger_path(self.path).is_file():
+            raise CalibrateError(f"{ledger_path(self.path)} is missing; a record is published with its ledger")
+        if found.record.title != self.title:
+            raise CalibrateError(f"{self.path} is release {found.record.version} and no draft; put it with the others")
+        return found.record
 
 
 @dataclass(frozen=True)
@@ -41,58 +50,29 @@ class Content:
     draft: Edition | None
 
 
-def load_content(folder: Path, draft: Path | None, *, or_packaged: bool) -> Content:
+def find_content(folder: Path, draft: Path | None, *, or_packaged: bool) -> Content:
     """With `or_packaged`, a folder without records gives way to the releases that come with the package."""
     source = packaged("content") if or_packaged and not any(folder.glob("calibration/*.json")) else folder
-    # Oldest first, so that each link of the chain has been read by the time that it is needed.
-    paths = [*store.releases_in(source / "calibration").values(), *sorted(source.glob("calibration/*.json"))]
-    records = {path: _verified(path) for path in dict.fromkeys(paths)}
-    versions: dict[str, Path] = {}
-    for path, record in records.items():
-        if record.version and versions.setdefault(record.version, path) != path:
-            raise CalibrateError(f"{versions[record.version]} and {path} are both release {record.version}; keep one")
-    errata = _errata(source, versions)
-    releases = []
-    for version in sorted(versions, key=store.version_key):
-        record = records[versions[version]]
-        if record.previous and record.previous.version not in versions:
-            log.warning(
-                "v%s follows v%s, which is not here, so its chain is not checked", version, record.previous.version
-            )
-        releases.append(
-            Edition(record, versions[version], record.prose.sections if record.prose else {}, errata.get(version, []))
-        )
-
-    drafts = [path for path, record in records.items() if not record.version]
-    if len(drafts) > 1:
-        raise CalibrateError(f"{drafts[0]} and {drafts[1]} are both drafts; keep drafts outside {source}")
-    usual = store.draft_path(folder)
-    path_of_draft = draft or (drafts[0] if drafts else usual if usual.is_file() else None)
-    if not path_of_draft:
-        if not releases:
-            raise CalibrateError(f"{source / 'calibration'} holds no record; run `calibrate run --version X.Y.Z` first")
-        return Content(releases, None)
-    record = records.get(path_of_draft) or _verified(path_of_draft)
-    if record.version:
-        raise CalibrateError(
-            f"{path_of_draft} is release {record.version}, not a draft; put it in {folder / 'calibration'}"
-        )
-    return Content(releases, Edition(record, path_of_draft, store.current_prose(folder).sections, []))
+    paths = store.releases_in(source / "calibration")  # `verify` holds these files to their names
+    for path in sorted(set(source.glob("calibration/*.json")) - set(paths.values())):
+        version = store.parse_version(str(store.read_tagged(path, "record").get("version"))) or DRAFT
+        if paths.setdefault(version, path) != path:
+            raise CalibrateError(f"{paths[version]} and {path} are both the record {version}; keep one")
+    stray, usual = paths.pop(DRAFT, None), store.draft_path(folder)
+    draft = draft or stray or (usual if usual.is_file() else None)
+    if not draft and not paths:
+        raise CalibrateError(f"{source / 'calibration'} holds no record; run `calibrate run --version X.Y.Z` first")
+    errata = _errata(source, paths)
+    return Content(
+        [
+            Edition(f"v{version}", paths[version], errata.get(version, []))
+            for version in sorted(paths, key=store.version_key)
+        ],
+        Edition(DRAFT, draft, [], store.current_prose(folder).sections) if draft else None,
+    )
 
 
-def _verified(path: Path) -> Record:
-    found = verify(path)
-    if found.problems or not found.record:
-        listed = "\n  ".join(found.problems[:10])
-        raise CalibrateError(
-            f"{path} fails its check, so nothing was built; `calibrate verify` lists it all:\n  {listed}"
-        )
-    if not ledger_path(path).is_file():
-        raise CalibrateError(f"{ledger_path(path)} is missing; a record is published with its ledger")
-    return found.record
-
-
-def _errata(folder: Path, versions: Mapping[str, Path]) -> dict[str, list[Erratum]]:
+def _errata(folder: Path, versions: Collection[str]) -> dict[str, list[Erratum]]:
     errata: dict[str, list[Erratum]] = {}
     for path in sorted(folder.glob("errata/*.md")):
         try:

@@ -12,7 +12,7 @@ from calibrate.config.layers import load_config
 from calibrate.resources import packaged
 from calibrate.stats.intervals import proportion
 from site_builder.build import build_site
-from site_builder.content import load_content
+from site_builder.content import find_content
 from tests.support.corrections import CORRECTIONS
 from tests.support.helpers import VENDOR, child_env, record_of_counts, write_jsonl
 
@@ -30,7 +30,7 @@ PAGES = [
 def site(tmp_path_factory):
     """The committed releases, under a prefix."""
     folder = tmp_path_factory.mktemp("served") / "some prefix"
-    content = load_content(packaged("content"), None, or_packaged=False)
+    content = find_content(packaged("content"), None, or_packaged=False)
     build_site(content, load_config().site, folder)
     return folder
 

@@ -154,3 +154,14 @@ def test_a_scan_report_links_to_its_exact_version(cli, site_cli):
         read_json("content/calibration/v1.2.3.json")["sha256"] in page and "truly failed" in page and "<i>" not in page
     )
     assert "is not the JSON" in site_cli("report", "content/calibration/v1.2.3.json", code=2).err
+
+
+def test_many_releases_build_the_same_in_several_processes(cli, site_cli, monkeypatch):
+    for minor in range(4):
+        release(cli, f"1.{minor}.0")
+    site_cli("build")
+    monkeypatch.setattr("site_builder.build._EDITIONS_PER_PROCESS", 1)
+    site_cli("build", "--out", "other")
+    assert snapshot() == snapshot("other")
+    tamper("content/calibration/v1.3.0.json", lambda raw: raw.update(fallback="changed"))
+    assert "v1.3.0.json fails its check" in site_cli("build", code=2).err
