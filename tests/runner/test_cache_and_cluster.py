@@ -39,6 +39,8 @@ def same_verdicts(first, second):
 
 
 def start(*arguments):
+    # Tests started as a shell's background job ignore Ctrl-C, and the child would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     return subprocess.Popen(arguments, env=child_env(), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
 
