@@ -75,6 +75,13 @@ def cpu_has_bfloat16() -> bool:
     return bool(native()) and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
+def cpu_has_onednn() -> bool:
+    """Whether torch has oneDNN's x86 kernels to multiply with."""
+    import torch
+
+    return torch.backends.cpu.get_cpu_capability().startswith("AVX") and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+
+
 def _memory(device: str) -> int:
     import psutil
     import torch

@@ -11,7 +11,7 @@ from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
-from calibrate.backends.hardware import cpu_has_bfloat16
+from calibrate.backends.hardware import cpu_has_bfloat16, cpu_has_onednn
 
 _NAME = "sdpa_in_blocks"
 _BLOCK = 192
@@ -54,8 +54,7 @@ class _PackedLinear(torch.nn.Module):
 
 def _pack_linear_layers(model: Any) -> None:
     fast = model.dtype == torch.float32 or (model.dtype == torch.bfloat16 and cpu_has_bfloat16())
-    on_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    if fast and on_x86 and hasattr(torch.ops.mkldnn, "_linear_pointwise"):
+    if fast and cpu_has_onednn():
         for parent in list(model.base_model.modules()):
             for name, child in parent.named_children():
                 if type(child) is torch.nn.Linear:
