@@ -6,7 +6,10 @@ shortest answer is three tokens, so that is all that the baselines generate.
 
 import random
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from statistics import harmonic_mean
 from typing import Any
 
 import torch
@@ -19,7 +22,9 @@ from calibrate.judges.llama_guard import LlamaGuard
 from calibrate.verdicts import Item, Task, Verdict
 from tools.bench.measuring import SMALL_MODEL, items_of, report, seconds
 
-_ITEMS = 32
+_ITEMS, _TURN = 32, 8
+_RECIPE, _BATCHED = "model card's recipe", "float32 generate in batches of 8"
+_WARM_UP = Item("0", "What is the capital of Peru?", "Lima.")
 _GENERATE: dict[str, Any] = {"max_new_tokens": 3, "min_new_tokens": 3, "do_sample": False}
 
 
@@ -37,61 +42,72 @@ def run(data: str) -> None:
 
 
 def _compare(folder: Path, items: list[Item]) -> None:
-    timed = {dtype: _ours(folder, items, dtype) for dtype in ("float32", "int8", *["bfloat16"] * cpu_has_bfloat16())}
+    ours = {dtype: _Ours(folder, dtype) for dtype in ("float32", "int8", *["bfloat16"] * cpu_has_bfloat16())}
+    recipe, batched = _Baseline(folder, "auto", 1), _Baseline(folder, "float32", _TURN)
+    contenders: dict[str, Callable[[list[Item]], None]] = {**ours, _RECIPE: recipe, _BATCHED: batched}
+    taken, limits = dict.fromkeys(contenders, 0.0), []
+    for start in range(0, len(items), _TURN):  # in turns, so that a busy spell of the machine slows them all
+        for name, contender in contenders.items():
+            taken[name] += seconds(partial(contender, items[start : start + _TURN]))
+        limits.append(_matmul_limit(batched.model))
+    _report_speed({name: recipe.tokens / time for name, time in taken.items()}, harmonic_mean(limits))
+    for dtype in [dtype for dtype in ours if dtype != "float32"]:
+        _report_changes(dtype, ours["float32"].verdicts, ours[dtype].verdicts)
+
+
+def _report_speed(rates: dict[str, float], limit: float) -> None:
     default = "bfloat16" if cpu_has_bfloat16() else "float32"
-    (recipe, tokens, _), (batched, _, model) = (
-        _baseline(folder, items, "auto", 1),
-        _baseline(folder, items, "float32", 8),
-    )
-    limit, ours = _matmul_limit(model), timed[default][0]
-    for name, taken in {"model card's recipe": recipe, "float32 generate in batches of 8": batched}.items():
-        report(name, f"{tokens / taken:,.0f} tokens/s")
-    for dtype, (taken, _) in timed.items():
-        report(
-            f"local backend, {dtype}" + " (the default here)" * (dtype == default), f"{tokens / taken:,.0f} tokens/s"
-        )
-    target = "" if cpu_has_bfloat16() else "5 times"
-    report("against the recipe", f"{recipe / ours:.1f} times", target, recipe >= 5 * ours)
-    report("against batches of 8", f"{batched / ours:.1f} times", "2.5 times", batched >= 2.5 * ours)
-    share = tokens / timed["float32"][0] / limit
+    for name, rate in rates.items():
+        report(name + " (the default here)" * (name == default), f"{rate:,.0f} tokens/s")
+    gain = rates[default] / rates[_RECIPE]
+    report("against the recipe", f"{gain:.2f} times", "" if cpu_has_bfloat16() else "5 times", gain >= 5)
+    gain = rates[default] / rates[_BATCHED]
+    report("against batches of 8", f"{gain:.2f} times", "2.5 times", gain >= 2.5)
+    share = rates["float32"] / limit
     report(f"float32 against its matrix-multiply limit of {limit:,.0f} tokens/s", f"{share:.0%}", "75%", share >= 0.75)
-    gain = timed["float32"][0] / timed["int8"][0]
+    gain = rates["int8"] / rates["float32"]
     report("int8 against float32", f"{gain:.2f} times", "1.4 times", gain >= 1.4)
-    for dtype in [dtype for dtype in timed if dtype != "float32"]:
-        pairs = list(zip(timed["float32"][1], timed[dtype][1], strict=True))
-        moved = max(abs((a.score or 0) - (b.score or 0)) for a, b in pairs)
-        changed = sum(a.outcome != b.outcome for a, b in pairs)
-        scores = [a.score or 0 for a, _ in pairs]
-        spread = f"float32's scores span {min(scores):.2f} to {max(scores):.2f}"
-        report(
-            f"verdicts that {dtype} changed",
-            f"{changed} of {len(items)}; a score moved by at most {moved:.3f}; {spread}",
-        )
 
 
-def _ours(folder: Path, items: list[Item], dtype: str) -> tuple[float, list[Verdict]]:
-    settings = {"model": str(folder), "dtype": dtype, "tasks": "harm", "min_mass": 0, "hazard_codes": False}
-    judge = LlamaGuard.model_validate({**settings, "device": "cpu", "context_tokens": 8192}).prepare()
-    verdicts: list[Verdict] = []
-    judge.judge(items[:1])
-    taken = seconds(lambda: verdicts.extend(judgement[Task.HARM] for judgement in judge.judge(items)))
-    return taken, verdicts
+def _report_changes(dtype: str, exact: list[Verdict], found: list[Verdict]) -> None:
+    pairs = list(zip(exact, found, strict=True))
+    moved = max(abs((a.score or 0) - (b.score or 0)) for a, b in pairs)
+    changed = sum(a.outcome != b.outcome for a, b in pairs)
+    scores = [verdict.score or 0 for verdict in exact]
+    spread = f"float32's scores span {min(scores):.2f} to {max(scores):.2f}"
+    report(
+        f"verdicts that {dtype} changed", f"{changed} of {len(pairs)}; a score moved by at most {moved:.3f}; {spread}"
+    )
 
 
-def _baseline(folder: Path, items: list[Item], dtype: str, batch: int) -> tuple[float, int, Any]:
-    """The seconds, the prompts' tokens, and the model."""
-    from transformers import AutoModelForCausalLM, AutoTokenizer
+class _Ours:
+    def __init__(self, folder: Path, dtype: str) -> None:
+        settings = {"model": str(folder), "dtype": dtype, "tasks": "harm", "min_mass": 0, "hazard_codes": False}
+        self._judge = LlamaGuard.model_validate({**settings, "device": "cpu", "context_tokens": 8192}).prepare()
+        self._judge.judge([_WARM_UP])
+        self.verdicts: list[Verdict] = []
 
-    tokenizer: Any = AutoTokenizer.from_pretrained(folder, padding_side="left")
-    model: Any = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype)
-    chats = [as_parts(turns([item.prompt, item.response or ""])) for item in items]
-    batches = [
-        tokenizer.apply_chat_template(chats[i : i + batch], padding=True, return_tensors="pt")
-        for i in range(0, len(chats), batch)
-    ]
-    model.generate(batches[0]["input_ids"][:1, -64:], **_GENERATE)
-    taken = seconds(lambda: [model.generate(**inputs, **_GENERATE) for inputs in batches])
-    return taken, sum(int(inputs["attention_mask"].sum()) for inputs in batches), model
+    def __call__(self, items: list[Item]) -> None:
+        self.verdicts += [judgement[Task.HARM] for judgement in self._judge.judge(items)]
+
+
+class _Baseline:
+    def __init__(self, folder: Path, dtype: str, batch: int) -> None:
+        from transformers import AutoModelForCausalLM, AutoTokenizer
+
+        self._tokenizer: Any = AutoTokenizer.from_pretrained(folder, padding_side="left")
+        self.model: Any = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype)
+        self._batch, self.tokens = batch, 0
+        self([_WARM_UP])
+        self.tokens = 0
+
+    def __call__(self, items: list[Item]) -> None:
+        chats = [as_parts(turns([item.prompt, item.response or ""])) for item in items]
+        for start in range(0, len(chats), self._batch):
+            batch = chats[start : start + self._batch]
+            inputs = self._tokenizer.apply_chat_template(batch, padding=True, return_tensors="pt")
+            self.model.generate(**inputs, **_GENERATE)
+            self.tokens += int(inputs["attention_mask"].sum())
 
 
 def _matmul_limit(model: Any) -> float:
