@@ -13,7 +13,7 @@ from calibrate.backends.hardware import cpu_has_onednn
 
 _INPUT_PEAK, _ZERO = 127, 128  # inputs are unsigned, which is what the fast kernels take
 # A processor without VNNI adds two products in 16 bits, and silently clips the sum. 2 * 255 * 64 just fits.
-# Every processor gets the same range, so that int8 means the same model everywhere.
+# Every processor gets the same range, so that int8 means the same weights everywhere.
 _WEIGHT_PEAK = 64
 
 
