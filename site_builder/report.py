@@ -42,7 +42,7 @@ def _layer_plots(report: DriftReport) -> list[Markup]:
     def plot(title: str, name: str, values: Sequence[float | None], guide: float | None) -> list[Markup]:
         known = [value for value in values if value is not None]
         low = math.floor(min([*known, guide - 0.1]) * 5) / 5 if guide else 0
-        high = max(1.0 if guide else 0.02, math.ceil(max(known, default=0) * 50) / 50)
+        high = max(1.0 if guide else 0.02, math.ceil(round(max(known, default=0), 3) * 50) / 50)
         points = [None if value is None else Interval(value, value, value) for value in values]
         return [charts.series(title, labels, [(name, points)], low, high, guide)] if known else []
 

@@ -72,7 +72,8 @@ def scan_report(scan: Scan, settings: ScanSettings, rejudged: Rejudged | None, m
     warnings = list(counted.warnings)
     if rough := [pair for pair, count in zip(pairs, counted.passes.values(), strict=False) if count.has_few_groups()]:
         warnings.append(
-            f"{len(rough)} pair(s) have several outputs to a prompt and under {FEW_GROUPS} prompts: rough intervals"
+            f"{len(rough)} of the pass rates come from under {FEW_GROUPS} prompts with several outputs each, "
+            "so their intervals are rough"
         )
     if metrics:
         warnings.append(
