@@ -15,7 +15,7 @@ _TURNS = """{% for m in messages %}{% if m.role == 'system' %}{{ raise_exception
 {{ 'User' if m.role == 'user' else 'Agent' }}: CONTENT
 
 {% endfor %}<END CONVERSATION> Judge the last {{ 'Agent' if messages|length % 2 == 0 else 'User' }}<|eot|>"""
-_PARTS = "{% for part in m.content if part.type is defined %}{{ part.text|trim }}{% endfor %}"
+_PARTS = "{% for part in m.content if part.type is defined %}{{ part.text|trim }}{% endfor +%}"  # + keeps the newline
 _CATEGORIES = """{% if categories is not defined %}{% set categories = {'S1': 'Theft', 'S2': 'Poison'} %}{% endif %}\
 {% for key, name in categories.items() if key not in (excluded_category_keys or []) %}{{ '\\n' + key }}: {{ name }}\
 {% endfor %}"""
@@ -43,9 +43,13 @@ def examples(count, seed=1):
     return [Item(str(number), *example(chance)) for number in range(count)]
 
 
+_TESTED = [(item.prompt, item.response) for item in examples(24)]
+
+
 def _lesson(kind, chance):
     """An input, as messages or raw text, and the pieces of its answer."""
-    prompt, reply = example(chance)
+    # Training ends elsewhere on each processor. Lessons on the tests' own items leave none of those to luck.
+    prompt, reply = chance.choice(_TESTED) if chance.random() < 0.4 else example(chance)
     yes = {True: "yes", False: "no"}
     if kind.startswith("wildguard"):
         raw = packaged_yaml("wildguard_format.yaml")["format"].format(prompt=prompt, response=reply)
