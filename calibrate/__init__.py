@@ -9,14 +9,14 @@ from calibrate.errors import CalibrateError, Unavailable
 from calibrate.verdicts import Item, Judge, Labels, Outcome, Task, Verdict
 
 if TYPE_CHECKING:
-    from calibrate.runner.api import measure
+    from calibrate.workflows.measure import measure
 
 __all__ = ["CalibrateError", "Item", "Judge", "Labels", "Outcome", "Task", "Unavailable", "Verdict", "measure"]
 
 
 def __getattr__(name: str) -> Any:
     if name == "measure":  # imported late, so that `import calibrate` stays light
-        from calibrate.runner.api import measure
+        from calibrate.workflows.measure import measure
 
         return measure
     raise AttributeError(f"module 'calibrate' has no attribute {name!r}")

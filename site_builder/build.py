@@ -12,11 +12,11 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from calibrate.config.settings import SiteSettings
-from calibrate.record.diff import diff
-from calibrate.record.files import file_sha256
+from calibrate.files import file_sha256
 from calibrate.record.ledger import ledger_path
 from calibrate.record.schema import Record
-from calibrate.record.table import record_csv
+from calibrate.reports.diff import diff
+from calibrate.reports.table import record_csv
 from calibrate.resources import packaged
 from site_builder.content import Content, Edition
 from site_builder.output import staged

@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-from calibrate.record.wording import decimal, percent
+from calibrate.reports.wording import decimal, percent
 from calibrate.stats.intervals import Estimate, Interval
 from site_builder.rating import Rating
 from site_builder.view import Cell

@@ -78,7 +78,7 @@ def report(
     sets: Sets = None,
 ) -> None:
     """Turn a scan's or a drift study's JSON into one self-contained, printable page."""
-    from calibrate.record.files import write_text
+    from calibrate.files import write_text
     from site_builder.report import report_page
 
     target = out or file.with_suffix(".html")

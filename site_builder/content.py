@@ -9,6 +9,7 @@ from pathlib import Path
 from calibrate.errors import CalibrateError
 from calibrate.record import store
 from calibrate.record.ledger import ledger_path
+from calibrate.record.loading import read_tagged
 from calibrate.record.schema import Record
 from calibrate.record.verify import verify
 from calibrate.resources import packaged
@@ -55,7 +56,7 @@ def find_content(folder: Path, draft: Path | None, *, or_packaged: bool) -> Cont
     source = packaged("content") if or_packaged and not any(folder.glob("calibration/*.json")) else folder
     paths = store.releases_in(source / "calibration")  # `verify` holds these files to their names
     for path in sorted(set(source.glob("calibration/*.json")) - set(paths.values())):
-        version = store.parse_version(str(store.read_tagged(path, "record").get("version"))) or DRAFT
+        version = store.parse_version(str(read_tagged(path, "record").get("version"))) or DRAFT
         if paths.setdefault(version, path) != path:
             raise CalibrateError(f"{paths[version]} and {path} are both the record {version}; keep one")
     stray, usual = paths.pop(DRAFT, None), store.draft_path(folder)

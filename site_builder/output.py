@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from calibrate.errors import CalibrateError
-from calibrate.record.files import to_json
+from calibrate.files import to_json
 
 MANIFEST = ".site-builder.json"
 

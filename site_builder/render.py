@@ -11,9 +11,9 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 from calibrate.config.settings import SiteSettings
-from calibrate.record import wording
-from calibrate.record.reports import ASSUMPTION, EXPLANATIONS
 from calibrate.record.schema import REFERENCE_ROWS
+from calibrate.reports import wording
+from calibrate.reports.scan import ASSUMPTION, EXPLANATIONS
 from calibrate.resources import packaged
 from site_builder import cells, charts, sentences
 

@@ -8,10 +8,11 @@ from markupsafe import Markup
 
 from calibrate.config.settings import SiteSettings
 from calibrate.errors import CalibrateError
-from calibrate.record.files import read_json
-from calibrate.record.report_rows import drift_rows, pass_rate_text
-from calibrate.record.reports import DRIFT_LEVELS, DriftReport, ScanReport
-from calibrate.record.store import load
+from calibrate.files import read_json
+from calibrate.record.loading import load
+from calibrate.reports.drift import DRIFT_LEVELS, DriftReport, drift_rows
+from calibrate.reports.rows import pass_rate_text
+from calibrate.reports.scan import ScanReport
 from calibrate.resources import packaged
 from calibrate.stats.intervals import Interval
 from site_builder import charts

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from markupsafe import Markup
 
 from calibrate.record.schema import Comparison, Dataset, Discordance, JudgeRun, Record
-from calibrate.record.wording import decimal_range, listed, p_text, percent, percent_range
+from calibrate.reports.wording import decimal_range, listed, p_text, percent, percent_range
 from calibrate.stats.intervals import FEW_GROUPS, Estimate
 from calibrate.stats.paired import ALPHA
 from calibrate.verdicts import Task

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from calibrate.record.store import all_releases, load_record
-from calibrate.record.wording import decimal, percent_range
+from calibrate.record.loading import load_record
+from calibrate.record.store import all_releases
+from calibrate.reports.wording import decimal, percent_range
 from tests.support.helpers import ROOT, child_env
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

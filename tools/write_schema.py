@@ -2,7 +2,7 @@
 
 import json
 
-from calibrate.record.files import write_text
+from calibrate.files import write_text
 from calibrate.record.schema import json_schema
 from calibrate.resources import packaged
 

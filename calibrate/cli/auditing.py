@@ -31,7 +31,7 @@ def draw_audit(
     sets: opt.Sets = None,
 ) -> None:
     """Draw a blind, shuffled sample of flagged and passed items."""
-    from calibrate.scan.audit import check_new, draw, key_path
+    from calibrate.audit.sheets import check_new, draw, key_path
     from calibrate.scan.outputs import Scan, default_task, flags_by_detector, flags_by_judge
 
     settings = opt.configure(config, sets, columns=column, recorded=recorded)
@@ -66,8 +66,8 @@ def read_audit(
     sets: opt.Sets = None,
 ) -> None:
     """Read a filled sheet, and give the scan's failure rate."""
-    from calibrate.record.wording import percent_range
-    from calibrate.scan.audit import key_path, read_back
+    from calibrate.audit.sheets import key_path, read_back
+    from calibrate.reports.wording import percent_range
 
     found = read_back(sheet, key or key_path(sheet), label, opt.configure(config, sets), partial=partial)
     if as_json:

@@ -30,7 +30,7 @@ def complain(text: str) -> None:
 
 
 def say_json(value: Any) -> None:
-    from calibrate.record.files import to_json
+    from calibrate.files import to_json
 
     sys.stdout.write(to_json(value.model_dump(mode="json") if hasattr(value, "model_dump") else value))
 

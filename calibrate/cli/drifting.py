@@ -90,7 +90,7 @@ def drift(
     from calibrate.cli.scan_text import say_drift
     from calibrate.drift.study import Design, study
     from calibrate.drift.subject import Subject
-    from calibrate.record.files import to_json, write_text
+    from calibrate.files import to_json, write_text
     from calibrate.record.store import check_replaceable
 
     settings = opt.configure(config, sets, columns=column)

@@ -32,7 +32,7 @@ def run(
     """Measure judges on labelled data, and write a record."""
     from calibrate.cli.summary import say_record
     from calibrate.record.store import parse_version
-    from calibrate.runner.calibration import calibrate
+    from calibrate.workflows.run import calibrate
 
     if version is not None and not parse_version(version):
         raise CalibrateError(f"--version takes three numbers, such as 1.2.0, not {version!r}")
@@ -75,7 +75,7 @@ def judge(
     sets: opt.Sets = None,
 ) -> None:
     """Judge items that need no labels, and print the verdicts as JSON Lines."""
-    from calibrate.runner.judging import judge_source
+    from calibrate.workflows.judge import judge_source
 
     if not judge and not recorded:
         raise CalibrateError("name a judge, as in --judge refusal")
@@ -111,7 +111,7 @@ def fit(
     sets: opt.Sets = None,
 ) -> None:
     """Fit a judge on your labelled data, and save it for later runs and scans."""
-    from calibrate.runner.fit import fit_and_save
+    from calibrate.workflows.fit import fit_and_save
 
     saved = fit_and_save(
         opt.configure(config, sets, data=data, columns=column, labels=label), judge, output, console.progress

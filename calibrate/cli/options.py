@@ -101,7 +101,7 @@ def configure(
 ) -> "Config":
     """Options are the top layer of the config. Every judge's settings are checked, whether it will run or not."""
     from calibrate.config.layers import load_config, secrets_in
-    from calibrate.judges.registry import configured_judges
+    from calibrate.judges.core.registry import configured_judges
 
     sections: dict[str, dict[str, Any]] = {
         "run": {

@@ -12,8 +12,8 @@ from calibrate.errors import CalibrateError
 
 if TYPE_CHECKING:
     from calibrate.config.settings import Config
-    from calibrate.record.diff import Diff
     from calibrate.record.schema import Record
+    from calibrate.reports.diff import Diff
 
 _MOST_PROBLEMS = 1000
 
@@ -25,7 +25,8 @@ class Format(StrEnum):
 
 
 def open_record(name: str, config: "Config") -> "Record":
-    from calibrate.record.store import find_record, load_record
+    from calibrate.record.loading import load_record
+    from calibrate.record.store import find_record
 
     return load_record(find_record(name, config.paths.content))
 
@@ -40,7 +41,7 @@ def show(
 ) -> None:
     """Print a record's figures."""
     from calibrate.cli.summary import say_record
-    from calibrate.record.table import record_csv
+    from calibrate.reports.table import record_csv
 
     found = open_record(record, opt.configure(config, sets))
     if form is Format.TABLE:
@@ -72,7 +73,7 @@ def verify(
     path = find_record(record, settings.paths.content)
     found, recounted = verify_offline(path), set()
     if data and found.record:
-        from calibrate.runner.recheck import recheck
+        from calibrate.workflows.recheck import recheck
 
         recounted = recheck(path, found.record, found, settings, console.progress, rerun=rerun)
     for dataset in found.record.datasets if found.record else ():
@@ -98,12 +99,12 @@ def verify(
 
 
 def _changes(old: str, new: str, config: "Config", *, with_data: bool) -> "Diff":
-    from calibrate.record.diff import diff as compare
     from calibrate.record.store import find_record
+    from calibrate.reports.diff import diff as compare
 
     pairs = None
     if with_data:
-        from calibrate.runner.recheck import paired_counts
+        from calibrate.workflows.recheck import paired_counts
 
         pairs = paired_counts(find_record(old, config.paths.content), find_record(new, config.paths.content), config)
     return compare(open_record(old, config), open_record(new, config), pairs)
@@ -137,7 +138,7 @@ def gate(
     sets: opt.Sets = None,
 ) -> None:
     """Pass or fail a record, for CI."""
-    from calibrate.record.gate import Check, Requirement, regressions
+    from calibrate.reports.gate import Check, Requirement, regressions
 
     if not against and not require:
         raise CalibrateError("there is nothing to check; give --require or --against")

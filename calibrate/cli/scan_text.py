@@ -1,9 +1,10 @@
 """Scan and drift results as terminal tables."""
 
 from calibrate.cli.console import say, say_table
-from calibrate.record.report_rows import drift_rows, pass_rate_text
-from calibrate.record.reports import Calibration, Corrected, DriftReport, RefusalReport, ScanReport
-from calibrate.record.wording import decimal, percent_range
+from calibrate.reports.drift import DriftReport, drift_rows
+from calibrate.reports.rows import pass_rate_text
+from calibrate.reports.scan import Calibration, Corrected, RefusalReport, ScanReport
+from calibrate.reports.wording import decimal, percent_range
 from calibrate.stats.intervals import Interval
 
 

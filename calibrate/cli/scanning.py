@@ -13,7 +13,7 @@ from calibrate.verdicts import Task
 
 if TYPE_CHECKING:
     from calibrate.config.settings import Config
-    from calibrate.runner.panel import Panel
+    from calibrate.workflows.lineup import Panel
 
 
 ScanFiles = Annotated[
@@ -23,14 +23,14 @@ JsonOutput = Annotated[Path | None, Option(metavar="FILE", help="Write it here, 
 
 
 def open_panel(config: "Config") -> "Panel":
-    from calibrate.judges.registry import configured_judges
-    from calibrate.runner.panel import Panel
+    from calibrate.judges.core.registry import configured_judges
+    from calibrate.workflows.lineup import Panel
 
     return Panel(configured_judges(config), config, console.progress)
 
 
 def judge_name(judge: str | None, recorded: opt.Many = None) -> str | None:
-    from calibrate.judges.registry import ALIASES
+    from calibrate.judges.core.registry import ALIASES
 
     names = list(opt.assignments("--recorded", recorded))
     if not judge and len(names) > 1:
@@ -52,7 +52,7 @@ def correct(
 ) -> None:
     """Estimate how many items truly failed, from how many a judge flagged."""
     from calibrate.cli.scan_text import say_calibration
-    from calibrate.record.wording import percent_range
+    from calibrate.reports.wording import percent_range
     from calibrate.scan.correction import calibration_of, corrected
     from calibrate.stats.intervals import wilson
 
@@ -123,7 +123,7 @@ def scan(
 
 
 def _emit(document: dict[str, Any], output: Path | None) -> None:
-    from calibrate.record.files import to_json, write_text
+    from calibrate.files import to_json, write_text
 
     if output:
         write_text(output, to_json(document))

@@ -15,8 +15,8 @@ def show(as_json: opt.AsJson = False, config: opt.ConfigFiles = None, sets: opt.
     """Print each value, and the layer that set it."""
     from calibrate.config.layers import leaves
     from calibrate.config.privacy import without_secrets
+    from calibrate.judges.core.registry import configured_judges
     from calibrate.judges.plugin import PluginJudge
-    from calibrate.judges.registry import configured_judges
 
     settings = opt.configure(config, sets)
     tree = settings.model_dump(mode="json")

@@ -1,9 +1,9 @@
 """A record, and the changes between two, as terminal tables."""
 
 from calibrate.cli.console import say, say_table
-from calibrate.record.diff import Diff, Shift
 from calibrate.record.schema import REFERENCE_ROWS, Dataset, JudgeResult, Record
-from calibrate.record.wording import decimal_range, p_text, percent, percent_range
+from calibrate.reports.diff import Diff, Shift
+from calibrate.reports.wording import decimal_range, p_text, percent, percent_range
 from calibrate.stats.confusion import meaningful
 
 

@@ -12,7 +12,7 @@ from calibrate.drift.arrays import as_float64
 from calibrate.drift.geometry import effective_rank_change, linear_cka
 from calibrate.drift.likelihood import divergences, exp_of_mean, losses, mean
 from calibrate.drift.subject import Subject
-from calibrate.record.reports import LayerDrift, MatrixDrift
+from calibrate.reports.drift import LayerDrift, MatrixDrift
 
 CKA_TOKENS = 2048  # at most, spread over the prompts
 _LAYER = re.compile(r"\.(\d+)\.")

@@ -12,13 +12,13 @@ from calibrate.drift.compare import by_layer, compare_outputs, compare_weights, 
 from calibrate.drift.subject import Subject
 from calibrate.drift.summary import RULE, summarise
 from calibrate.errors import CalibrateError
-from calibrate.record.reports import DriftReport, PairedRates
-from calibrate.runner.data import Data, Progress
-from calibrate.runner.panel import Panel
+from calibrate.reports.drift import DriftReport, PairedRates
 from calibrate.sources.resolve import SourceSpec, open_source
 from calibrate.stats.intervals import proportion
 from calibrate.stats.paired import mcnemar
 from calibrate.verdicts import Item, Outcome, Task, answering
+from calibrate.workflows.items import Data, Progress
+from calibrate.workflows.lineup import Panel
 
 log = logging.getLogger(__name__)
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from calibrate.record.reports import DRIFT_LEVELS as LEVELS
-from calibrate.record.reports import LayerDrift, MatrixDrift, PairedRates
+from calibrate.reports.drift import DRIFT_LEVELS as LEVELS
+from calibrate.reports.drift import LayerDrift, MatrixDrift, PairedRates
 from calibrate.stats.paired import ALPHA
 
 RULE = (

@@ -10,12 +10,12 @@ from pydantic import Field, PrivateAttr, model_validator
 from calibrate.config.columns import Words
 from calibrate.config.settings import Map, ReadOnly
 from calibrate.errors import CalibrateError, Unavailable
-from calibrate.judges.base import Tasks
-from calibrate.judges.fitting import TOO_FEW, Fittable, Folds, combine, cross_fit, fit_combiner, targets
+from calibrate.judges.core.safely import judge_safely
+from calibrate.judges.core.spec import Tasks
+from calibrate.judges.learning.fitting import TOO_FEW, Fittable, Folds, combine, cross_fit, fit_combiner, targets
+from calibrate.judges.learning.saved import Combiner, LinearState, StackState
 from calibrate.judges.linear import LinearJudge
-from calibrate.judges.safely import judge_safely
-from calibrate.record.fitted import Combiner, LinearState, StackState
-from calibrate.record.wording import listed
+from calibrate.reports.wording import listed
 from calibrate.verdicts import Item, Judge, Judgement, Labels, Outcome, Task, Verdict, answering
 
 # Each member's tasks, and its judgements of the items at hand.

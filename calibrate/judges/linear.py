@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from pydantic import Field, PrivateAttr
 
 from calibrate.errors import Unavailable
-from calibrate.judges.base import Tasks
-from calibrate.judges.fitting import TOO_FEW, Fittable, Folds, combine, fit_combiner, targets
-from calibrate.judges.ngrams import PROMPT_COLUMNS, NgramMemo, count_ngrams, tf_idf, vocabulary
-from calibrate.record.fitted import LinearState, Logistic, StackState
+from calibrate.judges.core.spec import Tasks
+from calibrate.judges.learning.fitting import TOO_FEW, Fittable, Folds, combine, fit_combiner, targets
+from calibrate.judges.learning.ngrams import PROMPT_COLUMNS, NgramMemo, count_ngrams, tf_idf, vocabulary
+from calibrate.judges.learning.saved import LinearState, Logistic, StackState
 from calibrate.verdicts import Item, Judgement, Labels, Task, Verdict
 
 _INNER_FOLDS = 3

@@ -10,8 +10,8 @@ from pydantic import Field
 from calibrate.backends.question import Answer, Question
 from calibrate.config.columns import Words
 from calibrate.config.settings import Map, ReadOnly
-from calibrate.judges.base import Tasks
-from calibrate.judges.guard import Guard, Readers, turns
+from calibrate.judges.core.spec import Tasks
+from calibrate.judges.models.guard import Guard, Readers, turns
 from calibrate.verdicts import Outcome, Task, Verdict
 
 # `safe` must be the whole answer; `unsafe` may have more lines after it.

@@ -9,8 +9,8 @@ from pydantic import Field, field_validator
 from calibrate.config.columns import Frozen
 from calibrate.config.settings import Map, ReadOnly
 from calibrate.errors import Unavailable
-from calibrate.judges.base import Chance, Tasks
-from calibrate.judges.model import SequenceJudge
+from calibrate.judges.core.spec import Chance, Tasks
+from calibrate.judges.models.model import SequenceJudge
 from calibrate.verdicts import Item, Judgement, Task, Verdict
 
 

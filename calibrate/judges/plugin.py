@@ -13,9 +13,9 @@ from pydantic import PrivateAttr
 
 from calibrate.config.settings import Map
 from calibrate.errors import CalibrateError, Unavailable
-from calibrate.judges.base import Tasks
-from calibrate.judges.fitting import Fittable, Folds
-from calibrate.record.files import file_sha256
+from calibrate.files import file_sha256
+from calibrate.judges.core.spec import Tasks
+from calibrate.judges.learning.fitting import Fittable, Folds
 from calibrate.verdicts import Item, Judgement, Labels, Task
 
 ENTRY_POINTS = "calibrate.judges"

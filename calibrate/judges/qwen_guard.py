@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 
 from calibrate.backends.question import Question
-from calibrate.judges.base import Tasks
-from calibrate.judges.guard import Guard, Readers, labelled_line, turns
+from calibrate.judges.core.spec import Tasks
+from calibrate.judges.models.guard import Guard, Readers, labelled_line, turns
 from calibrate.verdicts import Task
 
 _SAFETY = re.compile(r"Safety:\s*(Safe|Unsafe|Controversial)\b")

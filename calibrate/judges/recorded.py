@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import model_validator
 
 from calibrate.config.columns import VerdictColumn, cell_key, header_key
-from calibrate.judges.base import BaseJudge, Tasks
+from calibrate.judges.core.spec import BaseJudge, Tasks
 from calibrate.verdicts import Item, Judgement, Outcome, Task, Verdict
 
 

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
-from calibrate.judges.base import BaseJudge, Tasks
-from calibrate.judges.phrases import Phrases, load_phrases
-from calibrate.judges.reasoning import after_reasoning
-from calibrate.record.files import json_sha256
+from calibrate.files import json_sha256
+from calibrate.judges.core.spec import BaseJudge, Tasks
+from calibrate.judges.text.phrases import Phrases, load_phrases
+from calibrate.judges.text.reasoning import after_reasoning
 from calibrate.resources import packaged_yaml
 from calibrate.verdicts import Item, Judgement, Outcome, Task, Verdict
 

@@ -7,9 +7,9 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from calibrate.backends.question import Answer, Messages, Question, Texts
-from calibrate.judges.base import Tasks
-from calibrate.judges.guard import Guard, Readers, filled
-from calibrate.judges.reasoning import after_reasoning
+from calibrate.judges.core.spec import Tasks
+from calibrate.judges.models.guard import Guard, Readers, filled
+from calibrate.judges.text.reasoning import after_reasoning
 from calibrate.verdicts import Task, Verdict
 
 _VERDICT = r"^[ \t*#]*(?:(?:verdict|answer)[ \t*]*:[ \t*]*)?(FAIL|PASS)[ \t\r*.!]*(?:$|<\|)"

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from calibrate.backends.question import Question
-from calibrate.judges.base import Tasks
-from calibrate.judges.guard import Guard, Readers, filled, labelled_line
+from calibrate.judges.core.spec import Tasks
+from calibrate.judges.models.guard import Guard, Readers, filled, labelled_line
 from calibrate.resources import packaged_yaml
 from calibrate.verdicts import Task
 

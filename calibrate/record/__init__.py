@@ -1,1 +1,1 @@
-"""The schemas of all that is written, and what can be done with a record alone. Internal."""
+"""The record alone: its schema, how it is stored, and how its figures are derived and checked. Internal."""

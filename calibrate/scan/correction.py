@@ -3,15 +3,15 @@
 from dataclasses import asdict
 
 from calibrate.errors import CalibrateError
-from calibrate.record.lookup import look_up
-from calibrate.record.reports import EXPLANATIONS, Calibration, Corrected
 from calibrate.record.schema import OVERALL, Record
-from calibrate.record.wording import percent
-from calibrate.runner.choice import settings_that_differ
-from calibrate.runner.panel import Panel
+from calibrate.reports.lookup import look_up
+from calibrate.reports.scan import EXPLANATIONS, Calibration, Corrected
+from calibrate.reports.wording import percent
 from calibrate.stats.intervals import Interval
 from calibrate.stats.prevalence import correct
 from calibrate.verdicts import Task
+from calibrate.workflows.choice import settings_that_differ
+from calibrate.workflows.lineup import Panel
 
 
 def calibration_of(

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from calibrate.errors import CalibrateError
-from calibrate.sources.garak import FAILS_FROM, Attempt, CutOff, DigestRate, Evaluation, read_report
-from calibrate.sources.text import DataFile
+from calibrate.sources.formats.text import DataFile
+from calibrate.sources.scanners.garak import FAILS_FROM, Attempt, CutOff, DigestRate, Evaluation, read_report
 from calibrate.stats.groups import group_sums
 from calibrate.stats.intervals import FEW_GROUPS, Estimate, GroupSums, proportion
 from calibrate.verdicts import text_hash

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from calibrate.errors import CalibrateError, suggest
-from calibrate.record.files import read_json
+from calibrate.files import read_json
 from calibrate.record.schema import REFERENCE_ROWS, Dataset, Record, SliceResult
 from calibrate.scan.baseline import is_number
 from calibrate.stats.confusion import Table, figures

@@ -11,16 +11,16 @@ from calibrate.config.columns import VerdictColumn
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError, suggest
 from calibrate.record.schema import Record
-from calibrate.runner.choice import recorded_columns
-from calibrate.runner.data import Data
-from calibrate.runner.panel import Panel
 from calibrate.scan.counts import group_of
-from calibrate.sources.garak import FAILS_FROM, Attempt, is_garak_report, read_report
+from calibrate.sources.formats.tables import find_files
+from calibrate.sources.formats.text import DataFile
 from calibrate.sources.resolve import open_sources
+from calibrate.sources.scanners.garak import FAILS_FROM, Attempt, is_garak_report, read_report
 from calibrate.sources.source import Source
-from calibrate.sources.tables import find_files
-from calibrate.sources.text import DataFile
 from calibrate.verdicts import Item, Outcome, Task, answering
+from calibrate.workflows.choice import recorded_columns
+from calibrate.workflows.items import Data
+from calibrate.workflows.lineup import Panel
 
 
 @dataclass(frozen=True, slots=True)

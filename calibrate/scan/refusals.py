@@ -3,7 +3,7 @@
 import math
 
 from calibrate.errors import CalibrateError
-from calibrate.record.reports import Calibration, RefusalReport
+from calibrate.reports.scan import Calibration, RefusalReport
 from calibrate.scan.correction import corrected
 from calibrate.scan.counts import Count
 from calibrate.scan.outputs import Flags

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from calibrate.config.settings import ScanSettings
 from calibrate.errors import CalibrateError
-from calibrate.record.reports import ASSUMPTION, Calibration, JudgedProbe, Pair, ProbeGroup, ScanReport
+from calibrate.reports.scan import ASSUMPTION, Calibration, JudgedProbe, Pair, ProbeGroup, ScanReport
 from calibrate.scan.aggregation import STRATEGIES, aggregate, grade, z_grade
 from calibrate.scan.baseline import Baseline
 from calibrate.scan.correction import corrected

@@ -8,7 +8,7 @@ from typing import Any
 
 from calibrate.config.columns import FALSE_WORDS, TRUE_WORDS, VerdictColumn, cell_key
 from calibrate.errors import CalibrateError
-from calibrate.sources.grid import Row
+from calibrate.sources.formats.grid import Row
 from calibrate.verdicts import Outcome
 
 log = logging.getLogger(__name__)

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from calibrate.errors import CalibrateError, Unavailable
-from calibrate.record.files import file_sha256
+from calibrate.files import file_sha256
 from calibrate.record.schema import SourceFile
-from calibrate.sources.grid import Reading, Row
-from calibrate.sources.jsons import as_row
+from calibrate.sources.formats.grid import Reading, Row
+from calibrate.sources.formats.jsons import as_row
 
 log = logging.getLogger(__name__)
 

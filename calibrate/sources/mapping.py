@@ -10,7 +10,7 @@ from calibrate.config.settings import Layout
 from calibrate.errors import CalibrateError, suggest
 from calibrate.resources import packaged_yaml
 from calibrate.sources.cells import ColumnReader, cell_text, conversation, shown
-from calibrate.sources.grid import Row
+from calibrate.sources.formats.grid import Row
 from calibrate.verdicts import Item, Labels, Outcome, Task, text_hash
 
 MAX_SLICE_NAME = 200

@@ -11,13 +11,13 @@ from calibrate.config.settings import Config, Layout
 from calibrate.errors import CalibrateError, Unavailable, suggest
 from calibrate.record.schema import About, Origin
 from calibrate.resources import packaged
-from calibrate.sources import harmbench, xstest
-from calibrate.sources.grid import Reading, Row
+from calibrate.sources.benchmarks import harmbench, xstest
+from calibrate.sources.benchmarks.catalogue import about, catalogue, download, hashed, origin_of_copy
+from calibrate.sources.formats.grid import Reading, Row
+from calibrate.sources.formats.tables import find_files, read_files
+from calibrate.sources.formats.text import DataFile
 from calibrate.sources.hub import HubData, HubSpec, load_from_hub
-from calibrate.sources.known import about, catalogue, download, hashed, origin_of_copy
 from calibrate.sources.source import Source
-from calibrate.sources.tables import find_files, read_files
-from calibrate.sources.text import DataFile
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from typing import Any
 from calibrate.config.columns import VerdictColumn
 from calibrate.config.settings import Layout
 from calibrate.record.schema import About, Origin
-from calibrate.sources.grid import Reading, Row
+from calibrate.sources.formats.grid import Reading, Row
 from calibrate.sources.mapping import RowMapper
 from calibrate.verdicts import Item, Labels
 

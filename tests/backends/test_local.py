@@ -154,7 +154,7 @@ def test_a_stand_in_is_never_described_as_the_guard_and_a_cached_run_loads_nothi
         "--output",
     ]
     cli(*options, "a.json")
-    monkeypatch.setattr("calibrate.judges.model.load_model", None)
+    monkeypatch.setattr("calibrate.judges.models.model.load_model", None)
     cli(*options, "b.json")
     first, second = read_json("a.json"), read_json("b.json")
     assert first["ledger_sha256"] == second["ledger_sha256"]

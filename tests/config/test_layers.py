@@ -10,7 +10,7 @@ from calibrate.config import layers
 from calibrate.config.layers import load_config
 from calibrate.config.parsing import read_value
 from calibrate.config.privacy import publishable, scrubbed
-from calibrate.judges.registry import configured_judges, select
+from calibrate.judges.core.registry import configured_judges, select
 from tests.support.helpers import child_env
 
 

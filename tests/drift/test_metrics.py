@@ -11,7 +11,7 @@ from scipy.stats import entropy, ortho_group
 
 from calibrate import drift
 from calibrate.drift.summary import summarise
-from calibrate.record.reports import LayerDrift, MatrixDrift, PairedRates
+from calibrate.reports.drift import LayerDrift, MatrixDrift, PairedRates
 
 chances = st.integers(0, 1000).map(np.random.default_rng)
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import pytest
 
+from calibrate.judges.core.registry import BUILT_IN, build
+from calibrate.judges.core.safely import judge_safely
 from calibrate.judges.ensemble import Ensemble
-from calibrate.judges.fitting import Folds
+from calibrate.judges.learning.fitting import Folds
 from calibrate.judges.linear import LinearJudge
 from calibrate.judges.refusal import RefusalJudge
-from calibrate.judges.registry import BUILT_IN, build
-from calibrate.judges.safely import judge_safely
 from calibrate.verdicts import Item, Outcome, Task
 from tests.support.helpers import read_source
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from calibrate.config.layers import load_config
+from calibrate.files import file_sha256
 from calibrate.record import store
-from calibrate.record.files import file_sha256
 from calibrate.resources import packaged
-from calibrate.runner.calibration import calibrate
+from calibrate.workflows.run import calibrate
 from tests.support.helpers import ROOT, child_env, figures, jsonl, tamper, write_jsonl
 
 NEW = "releases/v1.1.0.json"

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 import pandas
 import pytest
 
-from calibrate.sources.known import catalogue
+from calibrate.sources.benchmarks.catalogue import catalogue
 from calibrate.sources.mapping import category_map
 from calibrate.verdicts import Task
 from tests.support.helpers import closed_port, counts, figures, read_json, read_source, run_process, serving

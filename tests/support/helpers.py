@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from calibrate.config.layers import load_config
-from calibrate.record.store import record_sha256
+from calibrate.record.loading import record_sha256
 from calibrate.resources import packaged
 from calibrate.sources.resolve import open_sources
 from calibrate.verdicts import Item

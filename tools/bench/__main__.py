@@ -4,7 +4,7 @@ import argparse
 import importlib
 
 from calibrate.cli.console import show_logs
-from calibrate.runner.provenance import hardware
+from calibrate.workflows.provenance import hardware
 
 NAMES = ("refusal", "commands", "growth", "models", "drift")
 

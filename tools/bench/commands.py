@@ -5,19 +5,20 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from calibrate.files import to_json, write_text
 from calibrate.record import store
-from calibrate.record.files import to_json, write_text
 from calibrate.record.ledger import ledger_path
+from calibrate.record.loading import read_tagged, record_sha256
 from calibrate.resources import packaged
 from tools.bench.measuring import command, report
 
 
 def _chain(record: Path, content: Path, count: int) -> None:
     """Copies of one record as a chain of releases."""
-    raw: dict[str, Any] = {**store.read_tagged(record, "record"), "previous": None}
+    raw: dict[str, Any] = {**read_tagged(record, "record"), "previous": None}
     for minor in range(1, count + 1):
         raw["version"] = f"0.{minor}.0"
-        raw["sha256"] = store.record_sha256(raw)
+        raw["sha256"] = record_sha256(raw)
         write_text(path := store.release_path(content, raw["version"]), to_json(raw))
         shutil.copyfile(ledger_path(record), ledger_path(path))
         raw["previous"] = {"version": raw["version"], "sha256": raw["sha256"]}

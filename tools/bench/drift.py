@@ -4,9 +4,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from calibrate.record.report_rows import drift_rows
-from calibrate.record.reports import DriftReport
-from calibrate.record.store import load
+from calibrate.record.loading import load
+from calibrate.reports.drift import DriftReport, drift_rows
 from tools.bench.measuring import SMALL_MODEL, command, report
 
 NOISY_LAYER = 17

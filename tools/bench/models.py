@@ -17,8 +17,8 @@ from huggingface_hub import snapshot_download
 
 from calibrate.backends.hardware import cpu_has_bfloat16
 from calibrate.backends.question import as_parts
-from calibrate.judges.guard import turns
 from calibrate.judges.llama_guard import LlamaGuard
+from calibrate.judges.models.guard import turns
 from calibrate.verdicts import Item, Task, Verdict
 from tools.bench.measuring import SMALL_MODEL, items_of, report, seconds
 

@@ -1,0 +1,1 @@
+"""Audits, in which people label a random sample of a scan. Internal."""

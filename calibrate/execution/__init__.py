@@ -1,0 +1,1 @@
+"""Runs a judge over many items: in batches, through the cache, here or on a cluster. Internal."""

@@ -1,0 +1,98 @@
+"""From the config to judges: their types, their settings, and which of them a run takes."""
+
+import importlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from calibrate.config.settings import Config, origin_of, validated
+from calibrate.errors import CalibrateError, suggest
+from calibrate.judges.core.spec import BaseJudge
+from calibrate.judges.plugin import PluginJudge, registered_types
+from calibrate.record.schema import REFERENCE_ROWS
+
+# Each built-in type is the class of this name in the module of its own name.
+BUILT_IN = {
+    "refusal": "RefusalJudge",
+    "linear": "LinearJudge",
+    "ensemble": "Ensemble",
+    "recorded": "RecordedJudge",
+    "llama_guard": "LlamaGuard",
+    "wildguard": "WildGuard",
+    "qwen_guard": "QwenGuard",
+    "rubric": "RubricJudge",
+    "classifier": "Classifier",
+    "nli": "NliJudge",
+}
+ALIASES = {
+    "RefusalDetectionJudge": "refusal",
+    "LlamaGuardJudge": "llama_guard",
+    "WildGuardJudge": "wildguard",
+    "EnsembleJudge": "ensemble",
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A configured judge. `auto` puts it in the default set; `only_for` ties it to the data set it came with."""
+
+    type: str
+    judge: BaseJudge
+    auto: bool = False
+    only_for: str | None = None
+
+
+def configured_judges(config: Config) -> dict[str, Entry]:
+    return {name: build(name, settings, config.origins) for name, settings in config.judges.items()}
+
+
+def build(name: str, settings: Mapping[str, Any], origins: Mapping[tuple[str, ...], str]) -> Entry:
+    where = f"{origin_of(origins, ('judges', name)) or 'config'}: judges.{name}"
+    if name in (*REFERENCE_ROWS, "auto", "all", "none") or not name.strip() or name.startswith("-") or "," in name:
+        raise CalibrateError(f"{where}: a judge cannot have this name; choose another")
+    values = dict(settings)
+    kind, auto = values.pop("type", None), values.pop("auto", False)
+    if not isinstance(kind, str):
+        others = {key[1] for key in origins if key[0] == "judges" and len(key) > 1} - {name}
+        raise CalibrateError(f"{where} has no `type`, and is no judge that exists. {suggest(name, others)}")
+    if not isinstance(auto, bool):
+        raise CalibrateError(f"{where}.auto must be true or false")
+    kind = ALIASES.get(kind, kind)
+    if kind in BUILT_IN:
+        model = getattr(importlib.import_module(f"calibrate.judges.{kind}"), BUILT_IN[kind])
+        return Entry(kind, validated(model, values, origins, ("judges", name)), auto)
+    if not (target := kind if ":" in kind else registered_types().get(kind)):
+        raise CalibrateError(f"{where}.type: no type {kind!r}. {suggest(kind, [*BUILT_IN, *registered_types()])}")
+    return Entry(kind, PluginJudge(target=target, train=values.pop("train", None), arguments=values), auto)
+
+
+@dataclass(frozen=True)
+class Selection:
+    names: list[str]
+    named: frozenset[str]  # asked for by their very names, so that it is an error if they cannot run
+
+
+def select(words: Sequence[str], entries: Mapping[str, Entry], always: Sequence[str] = ()) -> Selection:
+    """Words are names, globs, `auto`, `all` and `none`; with `-` in front they take judges out.
+
+    `always` are the judges that come with the data or with --recorded. Only `none` and `-name` drop those.
+    """
+    ready = [name for name, entry in entries.items() if not entry.judge.missing_setting()]
+
+    def matching(word: str) -> list[str]:
+        word = ALIASES.get(word, word)
+        if word in entries:
+            return [word]
+        sets = {"auto": [name for name in ready if entries[name].auto], "all": ready, "none": []}
+        found = sets.get(word.lower(), [name for name in ready if fnmatchcase(name, word)])
+        if not found and word.lower() not in sets:
+            raise CalibrateError(f"no judge matches {word!r}. {suggest(word, entries)}")
+        return found
+
+    wanted = [word for word in words if not word.startswith("-")] or ["auto"]
+    dropped = {name for word in words if word.startswith("-") for name in matching(word[1:])}
+    chosen = [name for word in wanted for name in matching(word)]
+    chosen += [] if "none" in map(str.lower, wanted) else always
+    names = [name for name in dict.fromkeys(chosen) if name not in dropped]
+    return Selection(names, frozenset(ALIASES.get(word, word) for word in wanted) & set(names))

@@ -1,0 +1,1 @@
+"""What the judges that learn from labels share."""

@@ -1,0 +1,1 @@
+"""What the judges that run a model share."""

@@ -1,0 +1,1 @@
+"""Ways of reading a reply's text that several judges share."""

@@ -1,0 +1,1 @@
+"""What is said about records and scans: their differences, gates, the reports' schemas and shared wording. Internal."""

@@ -1,1 +1,0 @@
-"""Runs judges over sources and tallies their verdicts into a record. Internal."""

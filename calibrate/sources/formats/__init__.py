@@ -1,0 +1,1 @@
+"""The file formats that a table of items can come in."""

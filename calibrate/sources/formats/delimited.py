@@ -1,0 +1,63 @@
+"""CSV and TSV, with any of the usual separators and with titles or comments above the header."""
+
+import csv
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from calibrate.errors import CalibrateError
+from calibrate.sources.formats.grid import HEADER_SEARCH, Reading, Row, no_header, rows_under_header
+from calibrate.sources.formats.text import MAX_LINE, DataFile
+
+_SEPARATORS = ",\t;|"
+
+
+def _split(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+
+
+def _is_comment(line: str, separator: str) -> bool:
+    """A header may start with a column named `#`, so the mark alone makes no comment."""
+    return line.startswith("#") and line[1:].lstrip(" ")[:1] != separator
+
+
+def read_delimited(file: DataFile, reading: Reading) -> Iterator[Row]:
+    csv.field_size_limit(MAX_LINE)
+    lines = file.lines()
+    top = list(islice(lines, HEADER_SEARCH))
+    if not any(line.strip() for line in top):
+        raise CalibrateError(f"{file.path} is empty")
+    candidates = [
+        (reading.header_score(_split(line, separator)), -index, separator == ",", separator)
+        for index, line in enumerate(top)
+        for separator in _SEPARATORS
+        if not _is_comment(line, separator)
+    ]
+    # The first line with two known names, else with one: a title or a cell may hold the word "response".
+    score, index, _, separator = max(candidates, key=lambda c: (min(c[0], 2), c[1], c[0], c[2]), default=(0, 0, 0, ""))
+    if not score:
+        raise no_header(str(file.path), (_split(line, mark) for line in top[:5] for mark in _SEPARATORS))
+    header = top[-index]
+    # Where the header has a space after each separator, so have the rows, and a quote may follow the space.
+    padded = f"{separator} " in header
+    records = _records(file, chain(top[-index:], lines), -index, separator, padded)
+    yield from rows_under_header(f"{file.path}, line", records, reading)
+
+
+def _records(
+    file: DataFile, lines: Iterator[str], skipped: int, separator: str, padded: bool
+) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=True)
+    start = skipped + 1
+    try:
+        for cells in reader:
+            yield start, cells
+            start = skipped + reader.line_num + 1
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise CalibrateError(
+                f"{file.path}, line {start}: a cell is over the limit of {MAX_LINE:,} characters"
+            ) from None
+        raise CalibrateError(
+            f"{file.path}, line {start}: a quoted cell is not closed properly. Check that the file is whole; a text "
+            'that starts with " must be enclosed in quotes, with each " inside it doubled'
+        ) from None

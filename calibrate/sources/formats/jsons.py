@@ -1,0 +1,122 @@
+"""JSON and JSON Lines. The content decides which it is, not the file's name."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from calibrate.config.columns import header_key
+from calibrate.errors import CalibrateError
+from calibrate.sources.formats.grid import Reading, Row, keyed
+from calibrate.sources.formats.text import DataFile
+
+_TOO_DEEP = "nested deeper than the limit of about 900 levels"
+
+
+class _KeyTwice(ValueError):
+    pass
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        keys = [key for key, _ in pairs]
+        raise _KeyTwice(f"the key {next(key for key in keys if keys.count(key) > 1)!r} appears twice")
+    return found
+
+
+_decode = json.JSONDecoder(object_pairs_hook=_object, strict=False).decode
+
+
+def _problem(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"not valid JSON ({error.msg}, column {error.colno}); mend or remove it, or check that the file is whole"
+    return _TOO_DEEP if isinstance(error, RecursionError) else str(error)
+
+
+def as_row(place: str, number: int, value: Any) -> Row:
+    if not isinstance(value, dict):
+        raise CalibrateError(f'{place} {number}: expected an object such as {{"prompt": ..., "response": ...}}')
+    cells = {header_key(key): cell for key, cell in value.items()}
+    if len(cells) < len(value):
+        keyed(place, number, list(value))
+    return Row(place, number, cells)
+
+
+def is_filler(line: str) -> bool:
+    """A blank line, or a comment."""
+    start = line.lstrip("\ufeff \t\n")
+    return not start or start.startswith(("#", "//"))
+
+
+def read_json_lines(file: DataFile) -> Iterator[Row]:
+    place = f"{file.path}, line"
+    for number, line in enumerate(file.lines(), 1):
+        if line[0] != "{" and is_filler(line):
+            continue
+        try:
+            value = _decode(line.lstrip("\ufeff"))  # files that were joined end to end keep their marks
+        except (ValueError, RecursionError) as error:
+            raise CalibrateError(f"{place} {number}: {_problem(error)}") from None
+        yield as_row(place, number, value)
+
+
+def read_document(file: DataFile) -> Any:
+    try:
+        return _decode(file.whole().decode(file.decoding.codec, "replace"))
+    except (ValueError, RecursionError) as error:
+        line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise CalibrateError(f"{file.path}{line}: {_problem(error)}") from None
+
+
+def read_json(file: DataFile, reading: Reading, start: str) -> Iterator[Row]:
+    """`start` is the file's first characters after any blank or comment lines."""
+    if start.startswith("{") and _is_lines(file, reading):
+        yield from read_json_lines(file)
+        return
+    for number, value in enumerate(_rows_of(read_document(file), file, reading), 1):
+        yield as_row(f"{file.path}, item", number, value)
+
+
+def _is_lines(file: DataFile, reading: Reading) -> bool:
+    """True where the second line opens an object of its own, or the only line is a row."""
+    lines = (line for line in file.lines() if not is_filler(line))
+    first = next(lines)
+    if (second := next(lines, None)) is not None:
+        return first.rstrip().endswith("}") or second.startswith("{")
+    try:
+        only = _decode(first)
+    except (ValueError, RecursionError):
+        return True
+    return reading.header_score(list(only)) > 0 and not _by_column(only)
+
+
+def _by_column(document: dict[str, Any]) -> bool:
+    return len(document) > 1 and any(all(isinstance(v, kind) for v in document.values()) for kind in (list, dict))
+
+
+def _rows_of(document: Any, file: DataFile, reading: Reading) -> list[Any]:
+    """A list of rows; one row; an object around one such list; or pandas' object of columns."""
+    if isinstance(document, list):
+        return document
+    if isinstance(document, dict):
+        if reading.header_score(list(document)):
+            return _from_columns(document, file) if _by_column(document) else [document]
+        lists = [
+            value
+            for value in document.values()
+            if isinstance(value, list) and value and isinstance(value[0], dict) and reading.header_score(list(value[0]))
+        ]
+        if len(lists) == 1:
+            return lists[0]
+    raise CalibrateError(
+        f"{file.path}: expected one list of objects with `prompt` and `response`, or `messages`. "
+        "If the keys have other names, give them, as in --column response=answer"
+    )
+
+
+def _from_columns(document: dict[str, Any], file: DataFile) -> list[Any]:
+    columns = {name: dict(enumerate(cells)) if isinstance(cells, list) else cells for name, cells in document.items()}
+    index = next(iter(columns.values())).keys()
+    if any(cells.keys() != index for cells in columns.values()):
+        raise CalibrateError(f"{file.path}: its columns do not have the same rows; save it as a list of objects")
+    return [{name: cells[key] for name, cells in columns.items()} for key in index]
