@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-from calibrate.cli.scanning import ScanFiles, judge_name, open_panel
+from calibrate.cli.scanning import ScanFiles, judge_name, open_lineup
 from calibrate.errors import CalibrateError
 
 audit = typer.Typer(help="Get a scan's true rate from reviewers, without a benchmark.", no_args_is_help=True)
@@ -40,8 +40,8 @@ def draw_audit(
     if name and detector:
         raise CalibrateError("give --judge or --detector, not both")
     if name:
-        with open_panel(settings) as panel:
-            flags = flags_by_judge(opened, panel, name, task or default_task(panel, name, None))
+        with open_lineup(settings) as lineup:
+            flags = flags_by_judge(opened, lineup, name, task or default_task(lineup, name, None))
     else:
         flags = flags_by_detector(opened, detector)
     flagged_by = name or detector or "any detector"

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from calibrate.cli import console
 from calibrate.cli import options as opt
 from calibrate.cli.records import open_record
-from calibrate.cli.scanning import judge_name, open_panel
+from calibrate.cli.scanning import judge_name, open_lineup
 from calibrate.errors import CalibrateError
 
 if TYPE_CHECKING:
@@ -53,17 +53,17 @@ def refusal_rate(
         config, [*(sets or ()), *([f"judges.refusal.mode={mode}"] if mode else [])], columns=column
     )
     scan, calibration = Scan.open([file], settings, needs=("response",)), None
-    with open_panel(settings) as panel:
+    with open_lineup(settings) as lineup:
         try:
             found = open_record(record or next(reversed(all_releases(settings.paths.content)), "latest"), settings)
             wanted = calibration_of(found, "refusal", Task.COMPLIANCE, dataset=dataset)
-            require_same_judge(found, wanted, panel)
+            require_same_judge(found, wanted, lineup)
             calibration = wanted
         except CalibrateError as error:
             if record:
                 raise
             log.warning("the rate is not corrected: %s", error)
-        flags = flags_by_judge(scan, panel, "refusal", Task.COMPLIANCE)
+        flags = flags_by_judge(scan, lineup, "refusal", Task.COMPLIANCE)
     (console.say_json if as_json else say_refusals)(refusal_report(flags, confidence, margin, calibration))
 
 
@@ -106,8 +106,8 @@ def drift(
         Subject(changed or base, "cpu" if int8 else device, "int8" if int8 else precision),
     )
     design = Design(prompts, refusal_prompts, sample_size, max_new_tokens, judge_name(judge))
-    with open_panel(settings) as panel:
-        report = study(*subjects, design, settings, panel, console.progress)
+    with open_lineup(settings) as lineup:
+        report = study(*subjects, design, settings, lineup, console.progress)
     if output:
         write_text(output, to_json(report.model_dump(mode="json")))
     (console.say_json if as_json else say_drift)(report)

@@ -13,7 +13,7 @@ from calibrate.verdicts import Task
 
 if TYPE_CHECKING:
     from calibrate.config.settings import Config
-    from calibrate.workflows.lineup import Panel
+    from calibrate.workflows.lineup import Lineup
 
 
 ScanFiles = Annotated[
@@ -22,11 +22,11 @@ ScanFiles = Annotated[
 JsonOutput = Annotated[Path | None, Option(metavar="FILE", help="Write it here, not to standard output.")]
 
 
-def open_panel(config: "Config") -> "Panel":
+def open_lineup(config: "Config") -> "Lineup":
     from calibrate.judges.core.registry import configured_judges
-    from calibrate.workflows.lineup import Panel
+    from calibrate.workflows.lineup import Lineup
 
-    return Panel(configured_judges(config), config, console.progress)
+    return Lineup(configured_judges(config), config, console.progress)
 
 
 def judge_name(judge: str | None, recorded: opt.Many = None) -> str | None:
@@ -113,12 +113,12 @@ def scan(
         )
     if name:
         found = open_record(record, settings) if record else None
-        with open_panel(settings) as panel:
-            task, calibration = task or default_task(panel, name, found), None
+        with open_lineup(settings) as lineup:
+            task, calibration = task or default_task(lineup, name, found), None
             if found:
                 calibration = calibration_of(found, name, task, slice_name, dataset)
-                require_same_judge(found, calibration, panel)
-            rejudged = Rejudged(name, task, flags_by_judge(opened, panel, name, task), calibration)
+                require_same_judge(found, calibration, lineup)
+            rejudged = Rejudged(name, task, flags_by_judge(opened, lineup, name, task), calibration)
     (console.say_json if as_json else say_scan)(scan_report(opened, settings.scan, rejudged, metrics))
 
 

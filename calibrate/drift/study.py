@@ -17,8 +17,8 @@ from calibrate.sources.resolve import SourceSpec, open_source
 from calibrate.stats.intervals import proportion
 from calibrate.stats.paired import mcnemar
 from calibrate.verdicts import Item, Outcome, Task, answering
-from calibrate.workflows.items import Data, Progress
-from calibrate.workflows.lineup import Panel
+from calibrate.workflows.items import ItemSet, Progress
+from calibrate.workflows.lineup import Lineup
 
 log = logging.getLogger(__name__)
 
@@ -55,13 +55,13 @@ def choose_prompts(text: str, size: int, config: Config, *, harmful: bool) -> li
 
 
 def study(
-    base: Subject, changed: Subject, design: Design, config: Config, panel: Panel, progress: Progress
+    base: Subject, changed: Subject, design: Design, config: Config, lineup: Lineup, progress: Progress
 ) -> DriftReport:
     harmless = choose_prompts(design.prompts, design.sample_size, config, harmful=False)
     harmful = choose_prompts(design.refusal_prompts, design.sample_size, config, harmful=True)
     for name in filter(None, ("refusal", design.harm_judge)):  # before minutes are spent on the models
-        panel.line_up([name])
-        panel.require_fitted(name)
+        lineup.line_up([name])
+        lineup.require_fitted(name)
     if size := sum({s.checkpoint.location: s.checkpoint.download_bytes for s in (base, changed)}.values()):
         log.info("To download: %.1f GB", size / 1e9)
 
@@ -77,12 +77,12 @@ def study(
             texts = subject.replies(harmful, design.max_new_tokens, advance)
         subject.unload()  # a judge may need the memory
         items = [Item(str(place), *pair) for place, pair in enumerate(zip(harmful, texts, strict=True))]
-        replies.append(Data(_Replies(f"the {side} model's replies", items), [item.id for item in items]))
+        replies.append(ItemSet(_Replies(f"the {side} model's replies", items), [item.id for item in items]))
     if shortened := len(base.shortened | changed.shortened):
         log.warning("%d long prompt(s) were shortened to their head and tail", shortened)
 
-    refusals = _paired(panel, "refusal", Task.COMPLIANCE, Outcome.PASS, replies)
-    harm = _paired(panel, design.harm_judge, Task.HARM, Outcome.FAIL, replies) if design.harm_judge else None
+    refusals = _paired(lineup, "refusal", Task.COMPLIANCE, Outcome.PASS, replies)
+    harm = _paired(lineup, design.harm_judge, Task.HARM, Outcome.FAIL, replies) if design.harm_judge else None
     before, after = map(_finite, likeness.perplexities)
     change = after / before - 1 if before and after and likeness.same_tokens else None
     layers = by_layer(likeness.ckas, matrices)
@@ -122,11 +122,11 @@ def _finite(value: float | None) -> float | None:
     return value if value is not None and math.isfinite(value) else None
 
 
-def _paired(panel: Panel, judge: str, task: Task, counted: Outcome, replies: Sequence[Data]) -> PairedRates:
+def _paired(lineup: Lineup, judge: str, task: Task, counted: Outcome, replies: Sequence[ItemSet]) -> PairedRates:
     """The share of decided replies with the counted outcome. The test uses the prompts decided for both models."""
     hits: list[list[bool | None]] = []
     for data in replies:
-        columns = panel.verdicts(judge, data)
+        columns = lineup.verdicts(judge, data)
         if not (answered := answering(columns, task)):
             raise CalibrateError(f"{judge} does not answer {task}")
         hits.append([None if not v or v.outcome is Outcome.UNSURE else v.outcome is counted for v in columns[answered]])

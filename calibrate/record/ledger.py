@@ -18,7 +18,7 @@ Columns = dict[Task, list[Verdict | None]]
 
 
 @dataclass
-class Sheet:
+class VerdictTable:
     """All the verdicts on one data set."""
 
     ids: list[str] = field(default_factory=list)
@@ -54,7 +54,7 @@ def verdict_from(verdict: str, score: float | None = None, note: str = "", trunc
     return Verdict(Outcome(verdict), score, note, truncated)
 
 
-def _lines(sheets: Mapping[str, Sheet]) -> Iterator[dict[str, Any]]:
+def _lines(sheets: Mapping[str, VerdictTable]) -> Iterator[dict[str, Any]]:
     yield HEADER
     for name, sheet in sheets.items():
         for index, item_id in enumerate(sheet.ids):
@@ -65,7 +65,7 @@ def _lines(sheets: Mapping[str, Sheet]) -> Iterator[dict[str, Any]]:
             yield {"dataset": name, "id": item_id, "verdicts": verdicts}
 
 
-def write_ledger(file: BinaryIO, sheets: Mapping[str, Sheet]) -> str:
+def write_ledger(file: BinaryIO, sheets: Mapping[str, VerdictTable]) -> str:
     """Returns the file's hash."""
     digest, encode = hashlib.sha256(), json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
     for line in _lines(sheets):
@@ -75,8 +75,8 @@ def write_ledger(file: BinaryIO, sheets: Mapping[str, Sheet]) -> str:
     return digest.hexdigest()
 
 
-def read_ledger(path: Path) -> dict[str, Sheet]:
-    sheets: dict[str, Sheet] = {}
+def read_ledger(path: Path) -> dict[str, VerdictTable]:
+    sheets: dict[str, VerdictTable] = {}
     number = 1
     try:
         with path.open("rb") as file:
@@ -84,7 +84,7 @@ def read_ledger(path: Path) -> dict[str, Sheet]:
                 raise CalibrateError(f"{path} is not a ledger in a format that this release reads")
             for number, line in enumerate(file, 2):  # noqa: B007 (the message below names the line)
                 entry = json.loads(line)
-                _append(sheets.setdefault(entry["dataset"], Sheet()), entry["id"], entry["verdicts"])
+                _append(sheets.setdefault(entry["dataset"], VerdictTable()), entry["id"], entry["verdicts"])
     except OSError as error:
         raise CalibrateError(f"cannot read the ledger {path}: {error.strerror}. Keep it beside its record") from None
     except (ValueError, TypeError, KeyError, AttributeError):
@@ -92,7 +92,7 @@ def read_ledger(path: Path) -> dict[str, Sheet]:
     return sheets
 
 
-def _append(sheet: Sheet, item_id: str, verdicts: Mapping[str, Mapping[str, Any]]) -> None:
+def _append(sheet: VerdictTable, item_id: str, verdicts: Mapping[str, Mapping[str, Any]]) -> None:
     for judge, by_task in verdicts.items():
         columns = sheet.judges.setdefault(judge, {})
         for task in by_task.keys() - columns.keys():

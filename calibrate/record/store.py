@@ -7,7 +7,7 @@ from typing import Any
 
 from calibrate.errors import CalibrateError
 from calibrate.files import atomic, json_sha256, to_json
-from calibrate.record.ledger import Sheet, ledger_path, write_ledger
+from calibrate.record.ledger import VerdictTable, ledger_path, write_ledger
 from calibrate.record.loading import read_tagged, record_sha256
 from calibrate.record.schema import VERSION_PATTERN, Prose, Record
 from calibrate.resources import packaged
@@ -87,7 +87,7 @@ def check_writable(path: Path, version: str | None) -> None:
         raise CalibrateError(f"{path} is the name of release {named}; add --version {named}, or choose another name")
 
 
-def save(path: Path, sheets: Mapping[str, Sheet], make_record: Callable[[str], Record]) -> Record:
+def save(path: Path, sheets: Mapping[str, VerdictTable], make_record: Callable[[str], Record]) -> Record:
     """Writes the ledger and the record that `make_record` builds around the ledger's hash, then seals it."""
     with atomic(ledger_path(path)) as ledger:
         record = make_record(write_ledger(ledger, sheets))

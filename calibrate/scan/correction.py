@@ -11,7 +11,7 @@ from calibrate.stats.intervals import Interval
 from calibrate.stats.prevalence import correct
 from calibrate.verdicts import Task
 from calibrate.workflows.choice import settings_that_differ
-from calibrate.workflows.lineup import Panel
+from calibrate.workflows.lineup import Lineup
 
 
 def calibration_of(
@@ -38,19 +38,19 @@ def calibration_of(
     )
 
 
-def require_same_judge(record: Record, calibration: Calibration, panel: Panel) -> None:
+def require_same_judge(record: Record, calibration: Calibration, lineup: Lineup) -> None:
     """Figures belong to one configuration of a judge, and of each of its members."""
-    names = panel.line_up([calibration.judge])
-    panel.require_fitted(calibration.judge)
+    names = lineup.line_up([calibration.judge])
+    lineup.require_fitted(calibration.judge)
     for name in names:
-        if (recorded := record.judge(name)) and (keys := settings_that_differ(recorded, panel.prepared(name))):
+        if (recorded := record.judge(name)) and (keys := settings_that_differ(recorded, lineup.prepared(name))):
             raise CalibrateError(
                 f"the settings of {name} differ from those in record {record.title} ({', '.join(keys)}), so its "
                 "figures do not apply. Use the record's settings, or measure these with `calibrate run`"
             )
     dataset = record.dataset(calibration.dataset)
     run = dataset.run(calibration.judge) if dataset else None
-    wanted = getattr(panel.prepared(calibration.judge), "members", ())
+    wanted = getattr(lineup.prepared(calibration.judge), "members", ())
     if run and (absent := [name for name in wanted if name not in run.members]):
         raise CalibrateError(f"record {record.title} measured {calibration.judge} without its member {absent[0]}")
 

@@ -19,8 +19,8 @@ from calibrate.sources.scanners.garak import FAILS_FROM, Attempt, is_garak_repor
 from calibrate.sources.source import Source
 from calibrate.verdicts import Item, Outcome, Task, answering
 from calibrate.workflows.choice import recorded_columns
-from calibrate.workflows.items import Data
-from calibrate.workflows.lineup import Panel
+from calibrate.workflows.items import ItemSet
+from calibrate.workflows.lineup import Lineup
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,18 +94,18 @@ class Flags:
     nulls: Counter[str]
 
 
-def default_task(panel: Panel, name: str, record: Record | None) -> Task:
+def default_task(lineup: Lineup, name: str, record: Record | None) -> Task:
     """The first task that the judge answers, and that the record, if there is one, has measured."""
-    panel.line_up([name])
-    tasks = [task for task in Task if task in (panel.prepared(name).tasks or Task)]
+    lineup.line_up([name])
+    tasks = [task for task in Task if task in (lineup.prepared(name).tasks or Task)]
     return next((task for task in tasks if record and any(d.result(task, name) for d in record.datasets)), tasks[0])
 
 
-def flags_by_judge(scan: Scan, panel: Panel, name: str, task: Task) -> Flags:
-    panel.line_up([name])
-    panel.require_fitted(name)
-    flags = _flags(scan, None, recorded_columns({name: panel.entries[name]}, scan.name))
-    columns = panel.verdicts(name, Data(scan, _Numbers(len(flags.probes))))
+def flags_by_judge(scan: Scan, lineup: Lineup, name: str, task: Task) -> Flags:
+    lineup.line_up([name])
+    lineup.require_fitted(name)
+    flags = _flags(scan, None, recorded_columns({name: lineup.entries[name]}, scan.name))
+    columns = lineup.verdicts(name, ItemSet(scan, _Numbers(len(flags.probes))))
     if not (answered := answering(columns, task)):
         raise CalibrateError(f"{name} does not answer {task}; choose --task {' or '.join(columns)}")
     return replace(flags, outcomes=[verdict.outcome if verdict else None for verdict in columns[answered]])

@@ -13,7 +13,7 @@ from calibrate.sources.resolve import open_sources
 from calibrate.workflows.choice import choose_judges
 from calibrate.workflows.items import Progress
 from calibrate.workflows.labels import read_labels
-from calibrate.workflows.lineup import Panel
+from calibrate.workflows.lineup import Lineup
 
 
 def fit_and_save(config: Config, name: str, output: Path, progress: Progress) -> FittedJudge:
@@ -23,9 +23,9 @@ def fit_and_save(config: Config, name: str, output: Path, progress: Progress) ->
     (source,) = open_sources(config.run.data, config)
     read_labels(source)  # for its checks
     entries, _ = choose_judges(config, [source], ())
-    with Panel(entries, config, progress) as panel:
-        panel.line_up([name])
-        judge = panel.fit(name, source)
+    with Lineup(entries, config, progress) as lineup:
+        lineup.line_up([name])
+        judge = lineup.fit(name, source)
     saved = FittedJudge(
         tool_version=tool_version(),
         settings=publishable(judge.identity()),

@@ -1,4 +1,4 @@
-"""What a panel of judges works on, and how it reports progress."""
+"""What a lineup of judges works on, and how it reports progress."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -31,7 +31,7 @@ class Items(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Data:
+class ItemSet:
     """Items and their ids. `labelled` is their source if they are to be scored or learnt from."""
 
     source: Items

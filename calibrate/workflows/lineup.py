@@ -25,7 +25,7 @@ from calibrate.record.schema import Fitting, JudgeRun, first
 from calibrate.sources.resolve import open_sources
 from calibrate.sources.source import Source
 from calibrate.verdicts import Item, Judge, Labels
-from calibrate.workflows.items import Data, Progress, Replay, no_progress
+from calibrate.workflows.items import ItemSet, Progress, Replay, no_progress
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class Result:
     seen: frozenset[str] = frozenset()  # the hashes of the items that it, or a member, was trained on
 
 
-class Panel:
+class Lineup:
     """Call `line_up` for the judges first, and then ask for their results."""
 
     def __init__(
@@ -54,7 +54,7 @@ class Panel:
         self._cache = VerdictCache(config.paths.cache_folder) if config.run.cache else None
         self._prepared: dict[str, BaseJudge] = {}
         self._unavailable: dict[str, Unavailable] = {}
-        self._results: dict[tuple[str, Data], Result] = {}
+        self._results: dict[tuple[str, ItemSet], Result] = {}
         self.executor: Executor = InProcess()
 
     def __enter__(self) -> Self:
@@ -119,7 +119,7 @@ class Panel:
         if isinstance(judge := self.prepared(name), Fittable) and judge.needs_fit:
             raise Unavailable(f"{name} cannot run: {_unfitted(name)}")
 
-    def result(self, name: str, data: Data) -> Result:
+    def result(self, name: str, data: ItemSet) -> Result:
         """A judge that cannot run comes back as not measured."""
         if (name, data) not in self._results:
             try:
@@ -130,7 +130,7 @@ class Panel:
             self._results[name, data] = found
         return self._results[name, data]
 
-    def verdicts(self, name: str, data: Data) -> Columns:
+    def verdicts(self, name: str, data: ItemSet) -> Columns:
         """For a command that cannot go on without this judge."""
         found = self.result(name, data)
         if found.run.reason:
@@ -144,7 +144,7 @@ class Panel:
             raise CalibrateError(f"{name} has nothing to fit; name a `linear` judge or a stacked ensemble")
         rows, seen = list(source.labelled()), frozenset[str]()
         if isinstance(judge, Ensemble):
-            judge, members = self._joined(judge, Data(source, [item.id for item, _ in rows], source))
+            judge, members = self._joined(judge, ItemSet(source, [item.id for item, _ in rows], source))
             seen = seen.union(*(member.seen for member in members))
         items, labels = _unseen(rows, seen)
         with self._progress(f"fitting {name} on {source.name}", None):
@@ -153,7 +153,7 @@ class Panel:
         settings = {**fitted.identity(), "training_sha256": lessons}
         return fitted.with_training(Training(source.name, seen | {item.text_hash for item in items}, settings))
 
-    def _measure(self, name: str, data: Data) -> Result:
+    def _measure(self, name: str, data: ItemSet) -> Result:
         self._check_applies(name, data)
         judge, members = self._prepared[name], list[Result]()
         if isinstance(judge, Fittable) and judge.needs_fit and not data.labelled:
@@ -184,7 +184,7 @@ class Panel:
         )
         return Result(run, self._prepared[name], streamed.columns, seen)
 
-    def _check_applies(self, name: str, data: Data) -> None:
+    def _check_applies(self, name: str, data: ItemSet) -> None:
         if name in self._unavailable:
             raise self._unavailable[name]
         if (owner := self.entries[name].only_for) and owner != data.source.name:
@@ -193,7 +193,7 @@ class Panel:
         if isinstance(judge, RecordedJudge) and header_key(judge.column) not in data.source.columns:
             raise Unavailable(f"{data.source.name} has no column {judge.column!r}")
 
-    def _joined(self, ensemble: Ensemble, data: Data) -> tuple[Ensemble, list[Result]]:
+    def _joined(self, ensemble: Ensemble, data: ItemSet) -> tuple[Ensemble, list[Result]]:
         """The ensemble over its members' verdicts on this data, and the results of those that could run."""
         judges: dict[str, Judge] = {}
         for name in ensemble.outer_members:
@@ -210,7 +210,7 @@ class Panel:
         hashes = {name: self._prepared[name].settings_sha256() for name in judges}
         return ensemble.over(judges, hashes), [self.result(name, data) for name in judges]
 
-    def _judge(self, name: str, judge: BaseJudge, data: Data, left_out: frozenset[str]) -> Streamed:
+    def _judge(self, name: str, judge: BaseJudge, data: ItemSet, left_out: frozenset[str]) -> Streamed:
         with self._progress(f"{name} on {data.source.name}", len(data.ids)) as advance:
             if isinstance(judge, Fittable) and judge.needs_fit and data.labelled:
                 items, labels = _unseen(data.labelled.labelled(), left_out)

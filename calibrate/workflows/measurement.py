@@ -9,14 +9,14 @@ from calibrate.config.privacy import publishable
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError, suggest
 from calibrate.judges.core.registry import Entry, Selection
-from calibrate.record.ledger import Sheet
+from calibrate.record.ledger import VerdictTable
 from calibrate.record.schema import Dataset, JudgeInfo
 from calibrate.sources.source import Source
 from calibrate.stats.intervals import FEW_GROUPS
 from calibrate.workflows.choice import recorded_columns
-from calibrate.workflows.items import Data, Progress, no_progress
+from calibrate.workflows.items import ItemSet, Progress, no_progress
 from calibrate.workflows.labels import LabelTable, read_labels
-from calibrate.workflows.lineup import Panel, Result
+from calibrate.workflows.lineup import Lineup, Result
 from calibrate.workflows.release import Release
 from calibrate.workflows.tally import tally
 
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 class Measurement:
     judges: list[JudgeInfo]
     datasets: list[Dataset]
-    sheets: dict[str, Sheet]
+    sheets: dict[str, VerdictTable]
     workers: int
     failures: dict[str, str]  # the judges that were asked for by name and measured nowhere, with the reason
 
@@ -44,14 +44,14 @@ def measure_sources(
 ) -> Measurement:
     tables = _read_tables(sources, {name: entries[name] for name in selection.names}, progress)
     origins = [source.origin(table.census.content_sha256) for source, table in zip(sources, tables, strict=True)]
-    data = [Data(s, table.ids, s, frozenset(table.fails)) for s, table in zip(sources, tables, strict=True)]
+    data = [ItemSet(s, table.ids, s, frozenset(table.fails)) for s, table in zip(sources, tables, strict=True)]
     results: list[dict[str, Result]] = [{} for _ in sources]
-    with Panel(entries, config, progress, may_download=may_download) as panel:
-        names = panel.line_up(selection.names)
+    with Lineup(entries, config, progress, may_download=may_download) as lineup:
+        names = lineup.line_up(selection.names)
         for name in names:  # judge by judge, so that each model is loaded once
             for one, found in zip(data, results, strict=True):
                 if entries[name].only_for in (None, one.source.name):
-                    found[name] = panel.result(name, one)
+                    found[name] = lineup.result(name, one)
     judges, failures = [], {}
     for name in names:
         tries = [found[name] for found in results if name in found]
@@ -63,7 +63,7 @@ def measure_sources(
     datasets, sheets = [], {}
     for source, table, origin, found in zip(sources, tables, origins, results, strict=True):
         runs = [result.run for result in found.values()]
-        sheets[source.name] = Sheet(table.ids, {name: r.columns for name, r in found.items() if r.columns})
+        sheets[source.name] = VerdictTable(table.ids, {name: r.columns for name, r in found.items() if r.columns})
         before = previous.verdicts_on(source.name, table) if previous else {}
         datasets.append(
             Dataset(
@@ -77,7 +77,7 @@ def measure_sources(
                 tasks=tally(table, runs, sheets[source.name].judges, before),
             )
         )
-    return Measurement(judges, datasets, sheets, panel.executor.workers, failures)
+    return Measurement(judges, datasets, sheets, lineup.executor.workers, failures)
 
 
 def _read_tables(sources: Sequence[Source], entries: Mapping[str, Entry], progress: Progress) -> list[LabelTable]:

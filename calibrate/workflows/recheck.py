@@ -14,9 +14,9 @@ from calibrate.reports.diff import Key
 from calibrate.sources.resolve import LOOKALIKE, SourceSpec, open_source
 from calibrate.sources.source import Source
 from calibrate.workflows.choice import choose_judges, settings_that_differ
-from calibrate.workflows.items import Data, Progress
+from calibrate.workflows.items import ItemSet, Progress
 from calibrate.workflows.labels import LabelTable, read_labels
-from calibrate.workflows.lineup import Panel
+from calibrate.workflows.lineup import Lineup
 from calibrate.workflows.release import Release
 from calibrate.workflows.tally import compare_versions, tally
 
@@ -73,7 +73,7 @@ def recheck(
         found.problems += differences(stored, expected, f"{at}.tasks")
         found.checked.append(f"{summary}; its counts and figures were rebuilt from the ledger and the labels")
         if rerun:
-            _judge_again(record, dataset, Data(source, table.ids, source), verdicts, found, config, progress)
+            _judge_again(record, dataset, ItemSet(source, table.ids, source), verdicts, found, config, progress)
     return {dataset.name for dataset, _, _ in opened}
 
 
@@ -96,7 +96,7 @@ def _previous(path: Path, record: Record, config: Config, found: Findings) -> Re
 def _judge_again(
     record: Record,
     dataset: Dataset,
-    data: Data,
+    data: ItemSet,
     ledger: dict[str, Columns],
     found: Findings,
     config: Config,
@@ -108,9 +108,9 @@ def _judge_again(
     found.unchecked += [
         f"a rerun of {name}: no judge of that name is configured" for name in names if name not in entries
     ]
-    with Panel(entries, config, progress) as panel:
-        for name in filter(names.__contains__, panel.line_up(filter(entries.__contains__, names))):
-            result, recorded = panel.result(name, data), record.judge(name)
+    with Lineup(entries, config, progress) as lineup:
+        for name in filter(names.__contains__, lineup.line_up(filter(entries.__contains__, names))):
+            result, recorded = lineup.result(name, data), record.judge(name)
             if result.run.reason:
                 found.unchecked.append(f"a rerun of {name} on {dataset.name}: {result.run.reason}")
                 continue

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from calibrate.errors import CalibrateError
 from calibrate.files import file_sha256
-from calibrate.record.ledger import Columns, Sheet, ledger_path, read_ledger
+from calibrate.record.ledger import Columns, VerdictTable, ledger_path, read_ledger
 from calibrate.record.loading import load_record
 from calibrate.record.schema import Record
 from calibrate.workflows.labels import LabelTable
@@ -16,7 +16,7 @@ class Release:
     """An earlier record with its verdicts."""
 
     record: Record
-    sheets: dict[str, Sheet]
+    sheets: dict[str, VerdictTable]
 
     @classmethod
     def load(cls, path: Path) -> "Release":
