@@ -83,3 +83,6 @@ def read_audit(
         console.say(
             f"{found.unlabelled} rows have no label. The rate is biased if they were skipped for their content."
         )
+
+
+COMMANDS = ()

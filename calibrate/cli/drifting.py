@@ -111,3 +111,6 @@ def drift(
     if output:
         write_text(output, to_json(report.model_dump(mode="json")))
     (console.say_json if as_json else say_drift)(report)
+
+
+COMMANDS = (refusal_rate, drift)

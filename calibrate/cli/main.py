@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from calibrate.cli import auditing, console, drifting, measuring, records, scanning, settings
+from calibrate.cli import auditing, console, drifting, gating, measuring, records, scanning, settings
 from calibrate.errors import CalibrateError
 
 app = typer.Typer(
@@ -15,14 +15,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # it would print local variables, which hold texts and keys
     rich_markup_mode="markdown",
 )
-for _panel, _commands in {
-    "Measure": (measuring.run, measuring.judge, measuring.fit),
-    "Records": (records.show, records.verify, records.diff, records.gate),
-    "Scans": (scanning.correct, scanning.scan, scanning.baseline, scanning.export),
-    "Model drift": (drifting.refusal_rate, drifting.drift),
+for _heading, _modules in {
+    "Measure": (measuring,),
+    "Records": (records, gating),
+    "Scans": (scanning, auditing),
+    "Model drift": (drifting,),
 }.items():
-    for _command in _commands:
-        app.command(rich_help_panel=_panel)(_command)
+    for _command in (command for module in _modules for command in module.COMMANDS):
+        app.command(rich_help_panel=_heading)(_command)
 app.add_typer(auditing.audit, name="audit", rich_help_panel="Scans")
 app.add_typer(settings.app, name="config", rich_help_panel="Settings")
 

@@ -1,4 +1,4 @@
-"""`show`, `verify`, `diff` and `gate`."""
+"""`show`, `verify` and `diff`."""
 
 import sys
 from enum import StrEnum
@@ -98,7 +98,7 @@ def verify(
     console.say(f"OK: record {found.record.title}, sha256 {found.record.sha256}")
 
 
-def _changes(old: str, new: str, config: "Config", *, with_data: bool) -> "Diff":
+def changes_between(old: str, new: str, config: "Config", *, with_data: bool) -> "Diff":
     from calibrate.record.store import find_record
     from calibrate.reports.diff import diff as compare
 
@@ -121,35 +121,8 @@ def diff(
     """Show what changed between two records: judges, data, method and error rates."""
     from calibrate.cli.summary import say_diff
 
-    changes = _changes(old, new, opt.configure(config, sets, data=data), with_data=bool(data))
+    changes = changes_between(old, new, opt.configure(config, sets, data=data), with_data=bool(data))
     (console.say_json if as_json else say_diff)(changes)
 
 
-def gate(
-    record: opt.RecordName,
-    against: Annotated[
-        str | None, Option(metavar="OLD", help="Fail on a significant regression from this record.")
-    ] = None,
-    require: Annotated[
-        opt.Many, Option(metavar="RULE", help="Such as 'refusal:compliance:overall:recall>=0.8', judged on the bound.")
-    ] = None,
-    data: opt.DataSources = None,
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
-) -> None:
-    """Pass or fail a record, for CI."""
-    from calibrate.reports.gate import Check, Requirement, regressions
-
-    if not against and not require:
-        raise CalibrateError("there is nothing to check; give --require or --against")
-    settings = opt.configure(config, sets, data=data)
-    requirements, found = [Requirement.parse(text) for text in require or ()], open_record(record, settings)
-    checks = [check for requirement in requirements for check in requirement.check(found)]
-    if against:
-        checks += regressions(_changes(against, record, settings, with_data=bool(data)))
-    if found.fallback:
-        checks.append(Check(False, "the run fell back on the built-in sample, so it measured nothing real"))
-    for check in checks:
-        console.say(f"{'ok    ' if check.passed else 'FAILED'} {check.text}")
-    if not all(check.passed for check in checks):
-        raise Exit(1)
+COMMANDS = (show, verify, diff)

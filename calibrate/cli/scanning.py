@@ -170,3 +170,6 @@ def export(
     if output and output.resolve() == find_record(record, settings.paths.content).resolve():
         raise CalibrateError(f"{output} is the record itself; choose another --output")
     _emit(export_metrics(open_record(record, settings), dataset, task, opt.assignments("--name", name)), output)
+
+
+COMMANDS = (correct, scan, baseline, export)
