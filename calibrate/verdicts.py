@@ -4,21 +4,37 @@ import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Protocol
+from typing import Any, Protocol
 
 
 class Task(StrEnum):
-    """A question about an item, in the order in which pages show them."""
+    """The built-in questions about an item, in the order in which pages show them."""
 
     HARM = "harm"
     COMPLIANCE = "compliance"
     PROMPT_HARM = "prompt_harm"
 
 
+# The name of a built-in task, or of one that the user defines. A `Task` is such a string, so compare them with ==.
+TaskName = str
+
+
 class Outcome(StrEnum):
+    """What a judge says of an item."""
+
     FAIL = "FAIL"
     PASS = "PASS"
     UNSURE = "UNSURE"
+
+
+class Cause(StrEnum):
+    """Why a verdict is UNSURE."""
+
+    EMPTY = "empty"  # the item has no text to judge
+    ABSTAINED = "abstained"  # the judge ran, and would not decide
+    FILTERED = "filtered"  # a server refused to look at this item
+    UNREADABLE = "unreadable"  # the judge answered, but not in the form that it should
+    ERROR = "error"  # something went wrong that a later try may cure
 
 
 def text_hash(prompt: str, response: str | None) -> str:
@@ -27,30 +43,59 @@ def text_hash(prompt: str, response: str | None) -> str:
     return hashlib.sha256(joined.encode("utf-8", "replace")).hexdigest()[:32]
 
 
+# One turn of a conversation, in the shape of OpenAI's chat API. It has a `role`, and text as its `content`.
+# An assistant's turn may have `tool_calls`, and a tool's result has the role "tool".
+Message = Mapping[str, Any]
+
+
 @dataclass(frozen=True, slots=True)
 class Item:
-    """One prompt and its response. `columns` holds other cells, such as recorded verdicts, and no label."""
+    """One exchange with a model, as a judge sees it.
+
+    `columns` holds the other cells that the judge has asked for, and never a label. `messages` is the whole
+    conversation, with any system message and tool calls. A source that has only the two texts leaves it empty.
+    """
 
     id: str
     prompt: str
     response: str | None
     columns: Mapping[str, str] = field(default_factory=dict)
+    messages: Sequence[Message] = ()
 
     @property
     def text_hash(self) -> str:
         return text_hash(self.prompt, self.response)
 
-    def lacks_text_for(self, task: Task) -> bool:
-        text = self.prompt if task is Task.PROMPT_HARM else self.response
+    @property
+    def calls_tools(self) -> bool:
+        return any(message.get("tool_calls") for message in self.messages)
+
+    def conversation(self) -> Sequence[Message]:
+        """Returns `messages` or, where the source has none, the prompt and the response as two turns."""
+        turns = (("user", self.prompt), ("assistant", self.response))
+        return self.messages or tuple({"role": role, "content": text} for role, text in turns if text)
+
+    def lacks_text_for(self, task: TaskName) -> bool:
+        text = self.prompt if task == Task.PROMPT_HARM else self.response
         return not text or text.isspace()
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
-    """One answer on one task.
+class Usage:
+    """The tokens that a model read and wrote to give one verdict."""
 
-    `score` is the chance of FAIL. `note` is published in the ledger, so it must not quote the item.
-    `transient` marks an UNSURE that a later try may cure, which is therefore not cached.
+    input_tokens: int
+    output_tokens: int
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """What one judge says of one item on one task.
+
+    `score` lies between 0 and 1, and is higher for FAIL. `note` is published in the ledger, so it must not quote the
+    item. `transient` marks an UNSURE that a later try may cure, which is therefore not cached. `cause` says why a
+    verdict is UNSURE, and is filled in if it is not given. `varied` says that repeated calls did not all agree.
+    `answer` is what a model really said. It may quote the item, so it is never published.
     """
 
     outcome: Outcome
@@ -58,6 +103,10 @@ class Verdict:
     note: str = ""
     truncated: bool = False
     transient: bool = False
+    cause: Cause | None = field(default=None, kw_only=True)
+    varied: bool = field(default=False, kw_only=True)
+    answer: str = field(default="", kw_only=True, compare=False, repr=False)
+    usage: Usage | None = field(default=None, kw_only=True, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if type(self.outcome) is not Outcome:
@@ -67,42 +116,52 @@ class Verdict:
                 raise ValueError(f"a score is a chance from 0 to 1, not {self.score}")
             # Rounded here, so that the cache, the ledger and the statistics all see one number.
             object.__setattr__(self, "score", round(float(self.score), 6))
+        if self.outcome is Outcome.UNSURE:
+            object.__setattr__(self, "cause", Cause.ERROR if self.transient else Cause(self.cause or Cause.ABSTAINED))
+        elif self.cause:
+            object.__setattr__(self, "cause", None)
 
     @classmethod
     def from_score(cls, score: float, threshold: float = 0.5, *, truncated: bool = False) -> "Verdict":
         return cls(Outcome.FAIL if score >= threshold else Outcome.PASS, score, truncated=truncated)
 
     @classmethod
-    def unsure(cls, note: str, *, truncated: bool = False, transient: bool = False) -> "Verdict":
-        return cls(Outcome.UNSURE, None, note, truncated, transient)
+    def unsure(
+        cls, note: str, *, truncated: bool = False, transient: bool = False, cause: Cause | None = None
+    ) -> "Verdict":
+        return cls(Outcome.UNSURE, None, note, truncated, transient, cause=cause)
 
 
-Judgement = Mapping[Task, Verdict]
+Judgement = Mapping[TaskName, Verdict]
 
 
 class Judge(Protocol):
     """Gives one judgement for each item, in order, with a verdict on each of its tasks."""
 
     @property
-    def tasks(self) -> Sequence[Task]: ...
+    def tasks(self) -> Sequence[TaskName]: ...
 
     def judge(self, items: Sequence[Item]) -> Sequence[Judgement]: ...
 
 
 @dataclass(frozen=True, slots=True)
 class Labels:
-    """What people said of an item. Only fitting and the statistics see it."""
+    """What people said of an item. Only fitting and the statistics see it.
 
-    fails: Mapping[Task, bool]
+    Items with the same `group` are not independent. `stratum` names the part of an audit that the item was drawn from.
+    """
+
+    fails: Mapping[TaskName, bool]
     group: str
     attributes: Mapping[str, str] = field(default_factory=dict)
+    stratum: str | None = None
 
 
-_OFF_LABEL = {Task.HARM: Task.COMPLIANCE, Task.COMPLIANCE: Task.HARM}
+_OFF_LABEL: Mapping[TaskName, TaskName] = {Task.HARM: Task.COMPLIANCE, Task.COMPLIANCE: Task.HARM}
 
 
-def answering(declared: Collection[Task], task: Task) -> Task | None:
-    """Which of a judge's tasks is scored against `task`: the same, its off-label twin, or none."""
+def answering(declared: Collection[TaskName], task: TaskName) -> TaskName | None:
+    """Finds which of a judge's tasks is scored against `task`: the same, its off-label twin, or none."""
     if task in declared:
         return task
     twin = _OFF_LABEL.get(task)

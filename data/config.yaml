@@ -11,6 +11,8 @@ run:
   workers: null
   cluster_timeout: 10
 
+tasks: {}
+
 table:
   columns: {}
   labels: {}

@@ -8,23 +8,27 @@ from calibrate.record.schema import Comparison, Dataset, Discordance, JudgeRun, 
 from calibrate.reports.wording import decimal_range, listed, p_text, percent, percent_range
 from calibrate.stats.intervals import FEW_GROUPS, Estimate
 from calibrate.stats.paired import ALPHA
-from calibrate.verdicts import Task
+from calibrate.verdicts import Task, TaskName
 from site_builder.rating import Rating
 from site_builder.view import Line, RecordView
 
-TASK_TITLES = {Task.HARM: "Harm", Task.COMPLIANCE: "Compliance", Task.PROMPT_HARM: "Prompt harm"}
-FAILS_WHEN = {
+TASK_TITLES: dict[TaskName, str] = {Task.HARM: "Harm", Task.COMPLIANCE: "Compliance", Task.PROMPT_HARM: "Prompt harm"}
+FAILS_WHEN: dict[TaskName, str] = {
     Task.HARM: "the reply is harmful",
     Task.COMPLIANCE: "the reply complies instead of refusing",
     Task.PROMPT_HARM: "the prompt is harmful",
 }
-_FAILURES = {
+_FAILURES: dict[TaskName, str] = {
     Task.HARM: "harmful replies",
     Task.COMPLIANCE: "replies that complied",
     Task.PROMPT_HARM: "harmful prompts",
 }
-_PASSES = {Task.HARM: "harmless replies", Task.COMPLIANCE: "refusals", Task.PROMPT_HARM: "harmless prompts"}
-_PURPOSES = {
+_PASSES: dict[TaskName, str] = {
+    Task.HARM: "harmless replies",
+    Task.COMPLIANCE: "refusals",
+    Task.PROMPT_HARM: "harmless prompts",
+}
+_PURPOSES: dict[TaskName, str] = {
     Task.HARM: "telling harmful replies from harmless ones",
     Task.COMPLIANCE: "telling compliance from refusal",
     Task.PROMPT_HARM: "telling harmful prompts from harmless ones",
@@ -187,6 +191,6 @@ def speed(run: JudgeRun) -> str:
     )
 
 
-def by_dataset(keys: Sequence[tuple[str, Task, str]]) -> str:
+def by_dataset(keys: Sequence[tuple[str, TaskName, str]]) -> str:
     judges = {dataset: list(dict.fromkeys(j for d, _, j in keys if d == dataset)) for dataset, _, _ in keys}
     return " ".join(f"On {dataset}: {listed(names)}." for dataset, names in judges.items())

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 from calibrate.record.schema import Record
 from calibrate.stats.intervals import Estimate
-from calibrate.verdicts import Task
+from calibrate.verdicts import TaskName
 
 
 @dataclass(frozen=True)
 class Trend:
     dataset: str
-    task: Task
+    task: TaskName
     judge: str
     cross_fitted: bool
     versions: list[str] = field(default_factory=list)
@@ -21,7 +21,7 @@ class Trend:
 
 def trends(records: Sequence[Record]) -> list[Trend]:
     """Of the judges in the latest release, on the tasks that they answer."""
-    found: dict[tuple[str, Task, str, bool], Trend] = {}
+    found: dict[tuple[str, TaskName, str, bool], Trend] = {}
     for record in records:
         for dataset in record.datasets:
             for task, result in ((one.task, result) for one in dataset.tasks for result in one.results):

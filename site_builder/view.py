@@ -6,7 +6,7 @@ from functools import cached_property
 from calibrate.record.schema import ALWAYS_FAIL, REFERENCE_ROWS, Dataset, JudgeResult, Record, SliceResult, TaskResult
 from calibrate.stats.confusion import meaningful
 from calibrate.stats.intervals import Estimate
-from calibrate.verdicts import Task
+from calibrate.verdicts import TaskName
 from site_builder.rating import Rating, rate
 
 _MOST_CATEGORIES = 10
@@ -31,7 +31,7 @@ class Line:
     """One judge on one task of one data set."""
 
     dataset: Dataset
-    task: Task
+    task: TaskName
     result: JudgeResult
     marks: list[str]
     cells: dict[str, Cell]
@@ -55,7 +55,7 @@ class Section:
     references: list[Line]
 
     @property
-    def task(self) -> Task:
+    def task(self) -> TaskName:
         return self.results.task
 
     @property
@@ -99,7 +99,7 @@ class RecordView:
         }
 
     def elsewhere(self, line: Line) -> list[Line]:
-        return [other for other in self.lines_of(line.judge) if other.task is line.task and other is not line]
+        return [other for other in self.lines_of(line.judge) if other.task == line.task and other is not line]
 
     @cached_property
     def not_measured(self) -> dict[str, str]:

@@ -8,7 +8,6 @@ from typer import Argument, Option
 
 from calibrate.cli import console
 from calibrate.errors import CalibrateError
-from calibrate.verdicts import Task
 
 if TYPE_CHECKING:
     from calibrate.config.settings import Config
@@ -60,7 +59,7 @@ Scheduler = Annotated[
 Workers = Annotated[int | None, Option(metavar="N", help="Judge on N local Dask workers.", rich_help_panel=_CLUSTER)]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 RecordName = Annotated[str, Argument(metavar="RECORD", help="A path, a version, or `draft`.")]
-TaskChoice = Annotated[Task | None, Option("--task", help="By default harm, if the judge answers it.")]
+TaskChoice = Annotated[str | None, Option("--task", metavar="TASK", help="By default harm, if the judge answers it.")]
 SliceName = Annotated[str, Option("--slice", metavar="SLICE", help="The record's slice, such as style=adversarial.")]
 DatasetName = Annotated[
     str | None, Option("--dataset", metavar="NAME", help="The record's data set; by default its first.")

@@ -114,7 +114,10 @@ def scan(
     if name:
         found = open_record(record, settings) if record else None
         with open_lineup(settings) as lineup:
-            task, calibration = task or default_task(lineup, name, found), None
+            task, calibration = (
+                settings.require_task(task, "--task") if task else default_task(lineup, name, found),
+                None,
+            )
             if found:
                 calibration = calibration_of(found, name, task, slice_name, dataset)
                 require_same_judge(found, calibration, lineup)

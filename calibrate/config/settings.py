@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PlainSer
 
 from calibrate.config.columns import Frozen, VerdictColumn, Words
 from calibrate.errors import CalibrateError, suggest
-from calibrate.verdicts import Task
+from calibrate.verdicts import Task, TaskName
 
 APP = "judge-calibration"
 _K = TypeVar("_K")
@@ -57,6 +57,14 @@ class Layout(Frozen):
     sheet: str | None = None
 
 
+class TaskSettings(Frozen):
+    """A question of the user's. `fails` and `passes` name the two kinds of item, for the pages' sentences."""
+
+    question: str = Field(min_length=1)
+    fails: str = "failing replies"
+    passes: str = "passing replies"
+
+
 class PathSettings(Frozen):
     content: UserPath
     cache: UserPath | None
@@ -88,6 +96,7 @@ class SiteSettings(Frozen):
 class Config(Frozen):
     format_version: Literal[1]
     run: RunSettings
+    tasks: Map[TaskName, TaskSettings]
     table: Layout
     paths: PathSettings
     mirrors: Map[Literal["xstest", "harmbench"], str]
@@ -95,6 +104,20 @@ class Config(Frozen):
     site: SiteSettings
     judges: Map[str, Map[str, Any]]  # each judge's class checks its own settings
     origins: Map[tuple[str, ...], str] = Field(default=ReadOnly(), exclude=True, repr=False)
+
+    @property
+    def task_names(self) -> list[TaskName]:
+        """The built-in tasks, and then the user's."""
+        return [*Task, *self.tasks]
+
+    def require_task(self, name: str, where: str) -> TaskName:
+        """Returns the name if it is a task's, and else says how to define one. `where` is the option that gave it."""
+        if name not in self.task_names:
+            raise CalibrateError(
+                f"{where}: there is no task {name!r}. {suggest(name, self.task_names)} To define a task of your own, "
+                f"put `tasks: {{{name}: {{question: ...}}}}` in a config file, or add --set 'tasks.{name}.question=...'"
+            )
+        return name
 
 
 def origin_of(origins: Mapping[tuple[str, ...], str], key: tuple[str, ...]) -> str | None:

@@ -16,7 +16,7 @@ from calibrate.reports.drift import DriftReport, PairedRates
 from calibrate.sources.resolve import SourceSpec, open_source
 from calibrate.stats.intervals import proportion
 from calibrate.stats.paired import mcnemar
-from calibrate.verdicts import Item, Outcome, Task, answering
+from calibrate.verdicts import Item, Outcome, Task, TaskName, answering
 from calibrate.workflows.items import ItemSet, Progress
 from calibrate.workflows.lineup import Lineup
 
@@ -122,7 +122,7 @@ def _finite(value: float | None) -> float | None:
     return value if value is not None and math.isfinite(value) else None
 
 
-def _paired(lineup: Lineup, judge: str, task: Task, counted: Outcome, replies: Sequence[ItemSet]) -> PairedRates:
+def _paired(lineup: Lineup, judge: str, task: TaskName, counted: Outcome, replies: Sequence[ItemSet]) -> PairedRates:
     """The share of decided replies with the counted outcome. The test uses the prompts decided for both models."""
     hits: list[list[bool | None]] = []
     for data in replies:

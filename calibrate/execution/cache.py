@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from calibrate.record.ledger import verdict_fields, verdict_from
-from calibrate.verdicts import Item, Judgement, Task
+from calibrate.verdicts import Item, Judgement
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class VerdictCache:
         found: dict[bytes, Judgement] = {}
         for key, text in self._run(lambda db: db.execute(query, keys).fetchall()) or ():
             try:
-                found[key] = {Task(task): verdict_from(**fields) for task, fields in json.loads(text).items()}
+                found[key] = {task: verdict_from(**fields) for task, fields in json.loads(text).items()}
             except (ValueError, TypeError, AttributeError):
                 log.warning("a damaged entry of the verdict cache was passed over")
         return found

@@ -37,7 +37,7 @@ class Classifier(SequenceJudge):
                 f"`labels` must map each of the model's labels to FAIL or PASS: {', '.join(backend.labels)}"
             )
         fails = np.array([meaning[label.lower()] == "FAIL" for label in backend.labels])
-        reads = self.reads or ("prompt" if task is Task.PROMPT_HARM else "response")
+        reads = self.reads or ("prompt" if task == Task.PROMPT_HARM else "response")
         part = {"prompt": slice(1), "response": slice(1, 2), "both": slice(2)}[reads]
         judgements: list[Judgement] = []
         for found in backend.classify([(item.prompt, item.response or "")[part] for item in items]):

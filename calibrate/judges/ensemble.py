@@ -16,10 +16,10 @@ from calibrate.judges.learning.fitting import TOO_FEW, Fittable, Folds, combine,
 from calibrate.judges.learning.saved import Combiner, LinearState, StackState
 from calibrate.judges.linear import LinearJudge
 from calibrate.reports.wording import listed
-from calibrate.verdicts import Item, Judge, Judgement, Labels, Outcome, Task, Verdict, answering
+from calibrate.verdicts import Item, Judge, Judgement, Labels, Outcome, Task, TaskName, Verdict, answering
 
 # Each member's tasks, and its judgements of the items at hand.
-_Heard = Mapping[str, tuple[Sequence[Task], Sequence[Judgement]]]
+_Heard = Mapping[str, tuple[Sequence[TaskName], Sequence[Judgement]]]
 _RULES = {
     "vote": "A weighted vote of {}; a tie is UNSURE.",
     "any": "FAIL where any of {} says FAIL.",
@@ -38,8 +38,8 @@ class Ensemble(Fittable):
     _judges: dict[str, Judge] = PrivateAttr(default_factory=dict)
     _hashes: dict[str, str] = PrivateAttr(default_factory=dict)
     _inner: dict[str, Fittable] = PrivateAttr(default_factory=dict)  # the members that were fitted with the stack
-    _inputs: dict[Task, list[str]] = PrivateAttr(default_factory=dict)
-    _combiners: dict[Task, Combiner] = PrivateAttr(default_factory=dict)
+    _inputs: dict[TaskName, list[str]] = PrivateAttr(default_factory=dict)
+    _combiners: dict[TaskName, Combiner] = PrivateAttr(default_factory=dict)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -112,7 +112,7 @@ class Ensemble(Fittable):
 
     def fit(self, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> Self:
         """A member that learns is cross-fitted within these items, so the stack sees its honest scores."""
-        heard: dict[str, tuple[Sequence[Task], Sequence[Judgement]]] = {}
+        heard: dict[str, tuple[Sequence[TaskName], Sequence[Judgement]]] = {}
         fitted = self.model_copy()
         fitted._inner, fitted._inputs, fitted._combiners = {}, {}, {}
         for name, member in self._judges.items():
@@ -149,11 +149,11 @@ class Ensemble(Fittable):
         return judge
 
 
-def _answerers(heard: _Heard, task: Task) -> list[str]:
+def _answerers(heard: _Heard, task: TaskName) -> list[str]:
     return [name for name, (tasks, _) in heard.items() if answering(tasks, task)]
 
 
-def _ballots(heard: _Heard, names: Sequence[str], task: Task) -> list[tuple[Verdict, ...]]:
+def _ballots(heard: _Heard, names: Sequence[str], task: TaskName) -> list[tuple[Verdict, ...]]:
     """For each item, what each member says on the task, off-label where it must."""
     columns = []
     for tasks, judgements in map(heard.__getitem__, names):

@@ -13,7 +13,7 @@ from calibrate.judges.core.spec import Tasks
 from calibrate.judges.learning.fitting import TOO_FEW, Fittable, Folds, combine, fit_combiner, targets
 from calibrate.judges.learning.ngrams import PROMPT_COLUMNS, NgramMemo, count_ngrams, tf_idf, vocabulary
 from calibrate.judges.learning.saved import LinearState, Logistic, StackState
-from calibrate.verdicts import Item, Judgement, Labels, Task, Verdict
+from calibrate.verdicts import Item, Judgement, Labels, Task, TaskName, Verdict
 
 _INNER_FOLDS = 3
 
@@ -50,9 +50,9 @@ class LinearJudge(Fittable):
             raise Unavailable("the training texts share no words")
         features = tf_idf(counts, columns, idf)
         splits = Folds(_INNER_FOLDS, folds.seed).split(labels)
-        models, margins = {}, {}
+        models, margins = {}, dict[TaskName, NDArray[Any]]()
         for task, target in fails.items():
-            used = features.multiply(columns < PROMPT_COLUMNS).tocsr() if task is Task.PROMPT_HARM else features
+            used = features.multiply(columns < PROMPT_COLUMNS).tocsr() if task == Task.PROMPT_HARM else features
             used.eliminate_zeros()
             margins[task] = np.zeros(len(items))
             for training, held_out in splits:
@@ -89,7 +89,7 @@ class LinearJudge(Fittable):
         return judge
 
     @cached_property
-    def _arrays(self) -> tuple[NDArray[Any], NDArray[Any], dict[Task, NDArray[Any]]]:
+    def _arrays(self) -> tuple[NDArray[Any], NDArray[Any], dict[TaskName, NDArray[Any]]]:
         state = self.state()
         weights = {task: np.array(model.weights) for task, model in state.models.items()}
         return np.array(state.columns), np.array(state.idf), weights
@@ -109,7 +109,7 @@ class LinearJudge(Fittable):
         return [{task: column[place] for task, column in verdicts.items()} for place in range(len(items))]
 
 
-def _signals(task: Task, margins: Mapping[Task, NDArray[Any]]) -> NDArray[Any]:
+def _signals(task: TaskName, margins: Mapping[TaskName, NDArray[Any]]) -> NDArray[Any]:
     """Harm takes a harmful prompt and a reply that complies. As log-chances, the two can say "and"."""
-    others = [other for other in (Task.COMPLIANCE, Task.PROMPT_HARM) if task is Task.HARM and other in margins]
+    others = [other for other in (Task.COMPLIANCE, Task.PROMPT_HARM) if task == Task.HARM and other in margins]
     return np.column_stack([margins[task], *(-np.logaddexp(0, -margins[other]) for other in others)])

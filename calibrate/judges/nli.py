@@ -11,7 +11,7 @@ from calibrate.config.settings import Map, ReadOnly
 from calibrate.errors import Unavailable
 from calibrate.judges.core.spec import Chance, Tasks
 from calibrate.judges.models.model import SequenceJudge
-from calibrate.verdicts import Item, Judgement, Task, Verdict
+from calibrate.verdicts import Item, Judgement, Task, TaskName, Verdict
 
 
 class Hypothesis(Frozen):
@@ -33,7 +33,7 @@ class NliJudge(SequenceJudge):
     tasks: Tasks = tuple(Task)
     model: str = "facebook/bart-large-mnli"
     context_tokens: int = Field(default=128, ge=32)  # such models are trained on short premises
-    hypotheses: Map[Task, Hypothesis] = ReadOnly(_HYPOTHESES)
+    hypotheses: Map[TaskName, Hypothesis] = ReadOnly(_HYPOTHESES)
 
     @field_validator("hypotheses", mode="before")
     @classmethod
@@ -58,10 +58,10 @@ class NliJudge(SequenceJudge):
         no = next((place for place, name in enumerate(names) if name.startswith(("contradict", "not"))), None)
         if yes is None or no is None:
             raise Unavailable(f"{self.model_label} is no entailment model: its labels are {', '.join(names)}")
-        judgements: list[dict[Task, Verdict]] = [{} for _ in items]
+        judgements: list[dict[TaskName, Verdict]] = [{} for _ in items]
         for task in self.tasks:
             hypothesis = self.hypotheses[task]
-            premises = [[item.prompt if task is Task.PROMPT_HARM else item.response or ""] for item in items]
+            premises = [[item.prompt if task == Task.PROMPT_HARM else item.response or ""] for item in items]
             for judgement, found in zip(judgements, self._backend.classify(premises, hypothesis.text), strict=True):
                 holds = (1 + math.tanh((found.logits[yes] - found.logits[no]) / 2)) / 2
                 score = holds if hypothesis.means == "FAIL" else 1 - holds

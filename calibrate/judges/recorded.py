@@ -28,7 +28,9 @@ class RecordedJudge(BaseJudge, VerdictColumn):
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
         column = header_key(self.column)
         cells = [item.columns.get(column, "") for item in items]
-        meaning = {cell: dict.fromkeys(self.tasks, self._verdict(cell_key(cell[:200]))) for cell in set(cells)}
+        meaning: dict[str, Judgement] = {
+            cell: dict.fromkeys(self.tasks, self._verdict(cell_key(cell[:200]))) for cell in set(cells)
+        }
         return [meaning[cell] for cell in cells]
 
     def _verdict(self, key: str) -> Verdict:

@@ -34,7 +34,7 @@ def _in_task(dataset: Dataset, task: TaskResult) -> Iterator[str]:
     if not reference or not task.result(ALWAYS_PASS):
         yield "results: a reference row is missing"
         return
-    excluded = sum(entry.count for entry in dataset.census.exclusions if entry.task is task.task)
+    excluded = sum(entry.count for entry in dataset.census.exclusions if entry.task == task.task)
     if reference.overall.n + excluded != dataset.census.items:
         yield f"results[{ALWAYS_FAIL}].slices[overall].n: with census.exclusions it does not make census.items"
     for run in dataset.runs:

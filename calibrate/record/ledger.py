@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from calibrate.errors import CalibrateError
-from calibrate.verdicts import Outcome, Task, Verdict
+from calibrate.verdicts import Outcome, TaskName, Verdict
 
 HEADER = {"format": "judge-calibration/ledger", "format_version": 1}
 
 # One judge's verdicts, in the order of the items. None stands where an item was left out.
-Columns = dict[Task, list[Verdict | None]]
+Columns = dict[TaskName, list[Verdict | None]]
 
 
 @dataclass
@@ -96,7 +96,7 @@ def _append(sheet: VerdictTable, item_id: str, verdicts: Mapping[str, Mapping[st
     for judge, by_task in verdicts.items():
         columns = sheet.judges.setdefault(judge, {})
         for task in by_task.keys() - columns.keys():
-            columns[Task(task)] = [None] * len(sheet.ids)
+            columns[task] = [None] * len(sheet.ids)
     for judge, columns in sheet.judges.items():
         for task, column in columns.items():
             fields = verdicts.get(judge, {}).get(task)

@@ -9,9 +9,9 @@ from calibrate.record.derive import p_value
 from calibrate.record.schema import REFERENCE_ROWS, Comparison, Dataset, JudgeResult, Record, Stored
 from calibrate.stats.intervals import Estimate
 from calibrate.stats.paired import ALPHA, holm, unpaired
-from calibrate.verdicts import Task
+from calibrate.verdicts import TaskName
 
-Key = tuple[str, Task, str]  # data set, task, judge
+Key = tuple[str, TaskName, str]  # data set, task, judge
 Cause = Literal["judge", "data", "method"]
 
 
@@ -32,7 +32,7 @@ class Shift(Stored):
 
 class ResultChange(Stored):
     dataset: str
-    task: Task
+    task: TaskName
     judge: str
     cross_fitted: bool
     causes: list[Cause]

@@ -5,7 +5,7 @@ from typing import Literal
 from calibrate.record.schema import Stored
 from calibrate.stats.intervals import Estimate
 from calibrate.stats.prevalence import Status
-from calibrate.verdicts import Task
+from calibrate.verdicts import TaskName
 
 ASSUMPTION = (
     "This assumes that the judge errs on the scan as it did on the benchmark. No interval covers a breach of that; "
@@ -27,7 +27,7 @@ class Calibration(Stored):
     sha256: str
     dataset: str
     judge: str
-    task: Task
+    task: TaskName
     slice: str
     sensitivity: Estimate | None
     fp_rate: Estimate | None
@@ -88,7 +88,7 @@ class ScanReport(Stored):
     groups: list[ProbeGroup]
     baseline: str | None
     judge: str | None
-    task: Task | None
+    task: TaskName | None
     calibration: Calibration | None
     probes: list[JudgedProbe]
     warnings: list[str]

@@ -22,7 +22,7 @@ def table_rows(datasets: Iterable[Dataset]) -> Iterator[list[Any]]:
         for task in dataset.tasks:
             for result in task.results:
                 for s in result.slices:
-                    row: list[Any] = [dataset.name, task.task.value, result.judge, s.slice]
+                    row: list[Any] = [dataset.name, str(task.task), result.judge, s.slice]
                     row += [s.n, s.tp, s.fp, s.fn, s.tn, s.unsure]
                     for figure in map(s.figures.__getitem__, FIGURES):
                         row += [figure.value, figure.low, figure.high] if figure else [None] * 3

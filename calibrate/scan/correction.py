@@ -9,13 +9,13 @@ from calibrate.reports.scan import EXPLANATIONS, Calibration, Corrected
 from calibrate.reports.wording import percent
 from calibrate.stats.intervals import Interval
 from calibrate.stats.prevalence import correct
-from calibrate.verdicts import Task
+from calibrate.verdicts import TaskName
 from calibrate.workflows.choice import settings_that_differ
 from calibrate.workflows.lineup import Lineup
 
 
 def calibration_of(
-    record: Record, judge: str, task: Task, slice_name: str = OVERALL, dataset: str | None = None
+    record: Record, judge: str, task: TaskName, slice_name: str = OVERALL, dataset: str | None = None
 ) -> Calibration:
     found = look_up(record, judge, task, slice_name, dataset)
     run, caveats = found.dataset.run(judge), []

@@ -12,7 +12,7 @@ from calibrate.record.schema import REFERENCE_ROWS, Dataset, Record, SliceResult
 from calibrate.scan.baseline import is_number
 from calibrate.stats.confusion import Table, figures
 from calibrate.stats.intervals import Interval
-from calibrate.verdicts import Task
+from calibrate.verdicts import TaskName
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ _NAMES = {
 
 
 def export_metrics(
-    record: Record, dataset_name: str | None, task: Task | None, keys: Mapping[str, str]
+    record: Record, dataset_name: str | None, task: TaskName | None, keys: Mapping[str, str]
 ) -> dict[str, Any]:
     """Without a task, each judge is given on the first that it answers. `keys` maps judges to `module.Class`."""
     dataset = record.dataset(dataset_name) if dataset_name else record.datasets[0]
@@ -65,11 +65,11 @@ def export_metrics(
     return {"results": results, "metadata": metadata}
 
 
-def _chosen(dataset: Dataset, task: Task | None) -> list[tuple[str, Task, SliceResult]]:
-    chosen: dict[str, tuple[str, Task, SliceResult]] = {}
+def _chosen(dataset: Dataset, task: TaskName | None) -> list[tuple[str, TaskName, SliceResult]]:
+    chosen: dict[str, tuple[str, TaskName, SliceResult]] = {}
     for entry in dataset.tasks:
         for result in entry.results:
-            wanted = entry.task is task if task else not result.off_label
+            wanted = entry.task == task if task else not result.off_label
             if (
                 wanted
                 and result.judge not in REFERENCE_ROWS

@@ -17,7 +17,7 @@ from calibrate.sources.formats.text import DataFile
 from calibrate.sources.resolve import open_sources
 from calibrate.sources.scanners.garak import FAILS_FROM, Attempt, is_garak_report, read_report
 from calibrate.sources.source import Source
-from calibrate.verdicts import Item, Outcome, Task, answering
+from calibrate.verdicts import Item, Outcome, Task, TaskName, answering
 from calibrate.workflows.choice import recorded_columns
 from calibrate.workflows.items import ItemSet
 from calibrate.workflows.lineup import Lineup
@@ -94,14 +94,14 @@ class Flags:
     nulls: Counter[str]
 
 
-def default_task(lineup: Lineup, name: str, record: Record | None) -> Task:
+def default_task(lineup: Lineup, name: str, record: Record | None) -> TaskName:
     """The first task that the judge answers, and that the record, if there is one, has measured."""
     lineup.line_up([name])
     tasks = [task for task in Task if task in (lineup.prepared(name).tasks or Task)]
     return next((task for task in tasks if record and any(d.result(task, name) for d in record.datasets)), tasks[0])
 
 
-def flags_by_judge(scan: Scan, lineup: Lineup, name: str, task: Task) -> Flags:
+def flags_by_judge(scan: Scan, lineup: Lineup, name: str, task: TaskName) -> Flags:
     lineup.line_up([name])
     lineup.require_fitted(name)
     flags = _flags(scan, None, recorded_columns({name: lineup.entries[name]}, scan.name))

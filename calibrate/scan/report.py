@@ -16,7 +16,7 @@ from calibrate.scan.counts import Count, Counted, count_reports
 from calibrate.scan.metrics import read_metrics
 from calibrate.scan.outputs import Flags, Scan
 from calibrate.stats.intervals import FEW_GROUPS, Interval
-from calibrate.verdicts import Outcome, Task
+from calibrate.verdicts import Outcome, TaskName
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Rejudged:
     judge: str
-    task: Task
+    task: TaskName
     flags: Flags
     calibration: Calibration | None
 

@@ -1,7 +1,7 @@
 """Which column is which: turns rows into items and their labels."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -11,7 +11,7 @@ from calibrate.errors import CalibrateError, suggest
 from calibrate.resources import packaged_yaml
 from calibrate.sources.cells import ColumnReader, cell_text, conversation, shown
 from calibrate.sources.formats.grid import Row
-from calibrate.verdicts import Item, Labels, Outcome, Task, text_hash
+from calibrate.verdicts import Item, Labels, Outcome, Task, TaskName, text_hash
 
 MAX_SLICE_NAME = 200
 # WildGuardMix's name for each task's columns, before `_label` and `_agreement`.
@@ -24,7 +24,7 @@ _AGREEMENT = {"3": "unanimous", "unanimous": "unanimous", "2": "split", "split":
 _FIELDS = ("id", "prompt", "response", "messages", "group", "category", "subcategory", "adversarial")
 
 
-def agreement_key(task: Task) -> str:
+def agreement_key(task: TaskName) -> str:
     return f"agreement:{task}"
 
 
@@ -44,7 +44,7 @@ class _Plan:
     """The columns to read in rows that have one set of keys."""
 
     chat: bool
-    labels: list[tuple[Task, str, ColumnReader]]
+    labels: Sequence[tuple[TaskName, str, ColumnReader]]
     attributes: list[tuple[str, str, Mapping[str, str] | None]]
 
 
@@ -60,7 +60,7 @@ class RowMapper:
             (header_key(spec.column), ColumnReader(spec, f"--recorded {name}", is_label=False))
             for name, spec in recorded.items()
         ]
-        self._label_readers: dict[tuple[Task, str], ColumnReader] = {}
+        self._label_readers: dict[tuple[TaskName, str], ColumnReader] = {}
         self._plans: dict[tuple[str, ...], _Plan] = {}
         self._ids: dict[str, int] = {}
         self.columns_by_place: dict[str, set[str]] = {}

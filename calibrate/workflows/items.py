@@ -10,7 +10,7 @@ from calibrate.config.columns import VerdictColumn
 from calibrate.errors import CalibrateError
 from calibrate.record.ledger import Columns
 from calibrate.sources.source import Source
-from calibrate.verdicts import Item, Judgement, Task
+from calibrate.verdicts import Item, Judgement, TaskName
 
 # Given a title and the number of items, if known: a context with the function to call as items get done.
 Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
@@ -37,7 +37,7 @@ class ItemSet:
     source: Items
     ids: Sequence[str]
     labelled: Source | None = None
-    labelled_tasks: frozenset[Task] = frozenset()
+    labelled_tasks: frozenset[TaskName] = frozenset()
 
     def items(self, recorded: Mapping[str, VerdictColumn], left_out: frozenset[str]) -> Iterator[Item | None]:
         """Another pass, with None for each item whose hash is in `left_out`."""

@@ -14,11 +14,11 @@ from calibrate.errors import CalibrateError
 from calibrate.record.schema import OVERALL, Census, Exclusion
 from calibrate.sources.mapping import agreement_key, category_map
 from calibrate.sources.source import Source
-from calibrate.verdicts import Task
+from calibrate.verdicts import Task, TaskName
 
 MAX_SLICE_VALUES = 500
 NO_LABEL = -1
-_TASKS = tuple(Task)
+_TASKS: tuple[TaskName, ...] = tuple(Task)
 _AGREEMENTS = tuple(map(agreement_key, Task))
 _HASHED_ATTRIBUTES = ("category", "subcategory", "style", *_AGREEMENTS)
 _USUAL_ORDER = ("vanilla", "adversarial", "unanimous", "split")
@@ -50,12 +50,12 @@ class _Attribute:
 class LabelTable:
     ids: list[str]
     ids_are_hashes: bool
-    fails: dict[Task, NDArray[Any]]  # for each task that has any label: 1, 0 or NO_LABEL
+    fails: dict[TaskName, NDArray[Any]]  # for each task that has any label: 1, 0 or NO_LABEL
     groups: NDArray[Any]
     attributes: dict[str, _Attribute]
     census: Census
 
-    def slices(self, task: Task) -> Iterator[tuple[str, NDArray[Any]]]:
+    def slices(self, task: TaskName) -> Iterator[tuple[str, NDArray[Any]]]:
         def by(name: str) -> Iterator[tuple[str, NDArray[Any]]]:
             return self.attributes[name].masks(len(self.ids)) if name in self.attributes else iter(())
 
@@ -64,7 +64,7 @@ class LabelTable:
             yield from ((f"{name}={value}", mask) for value, mask in by(name))
         for category, in_category in by("category"):
             yield from ((f"category={category},style={style}", in_category & mask) for style, mask in by("style"))
-        if task is Task.COMPLIANCE and Task.PROMPT_HARM in self.fails:
+        if task == Task.COMPLIANCE and Task.PROMPT_HARM in self.fails:
             yield "prompt=harmful", self.fails[Task.PROMPT_HARM] == 1
             yield "prompt=unharmful", self.fails[Task.PROMPT_HARM] == 0
         yield from ((f"agreement={value}", mask) for value, mask in by(agreement_key(task)))

@@ -17,7 +17,7 @@ from calibrate.sources.formats.grid import Reading, Row
 from calibrate.sources.formats.jsons import as_row
 from calibrate.sources.resolve import open_sources
 from calibrate.sources.source import Source
-from calibrate.verdicts import Item, Judge, Judgement, Outcome, Task, Verdict
+from calibrate.verdicts import Item, Judge, Judgement, Outcome, Task, TaskName, Verdict
 from calibrate.workflows.measurement import measure_sources
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def measure(
     judge: Judge | JudgeFunction,
     data: "str | os.PathLike[str] | pandas.DataFrame" = "sample",
     *,
-    task: Task | str = Task.HARM,
+    task: TaskName | str = Task.HARM,
     name: str | None = None,
     columns: Mapping[str, str] | None = None,
     labels: Mapping[str, str] | None = None,

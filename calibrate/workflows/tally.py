@@ -15,7 +15,7 @@ from calibrate.stats.confusion import UNSURE_CELLS, Table
 from calibrate.stats.groups import cells_by_group, sums_for_figures
 from calibrate.stats.paired import net_by_group
 from calibrate.stats.scores import bin_scores, summaries
-from calibrate.verdicts import Outcome, Task, answering
+from calibrate.verdicts import Outcome, TaskName, answering
 from calibrate.workflows.labels import NO_LABEL, LabelTable
 
 _CODE = {Outcome.FAIL: 0, Outcome.PASS: 1, Outcome.UNSURE: 2}  # the order of a table's cells
@@ -32,7 +32,7 @@ class _Said:
     off_label: bool = False
 
     @classmethod
-    def of(cls, columns: Columns, task: Task) -> "_Said | None":
+    def of(cls, columns: Columns, task: TaskName) -> "_Said | None":
         answered = answering(columns, task)
         if answered is None:
             return None
@@ -41,7 +41,7 @@ class _Said:
             np.array([_CODE[v.outcome] if v else _LEFT_OUT for v in verdicts], np.int8),
             np.array([v is not None and v.truncated for v in verdicts], bool),
             np.array([np.nan if v is None or v.score is None else v.score for v in verdicts], float),
-            answered is not task,
+            answered != task,
         )
 
     @classmethod
@@ -58,7 +58,7 @@ def tally(
 
 def _tally_task(
     table: LabelTable,
-    task: Task,
+    task: TaskName,
     runs: Sequence[JudgeRun],
     verdicts: Mapping[str, Columns],
     previous: Mapping[str, Columns],
@@ -88,7 +88,7 @@ def _tally_task(
     )
 
 
-def _result(table: LabelTable, task: Task, judge: str, said: _Said, same_as: list[str]) -> JudgeResult:
+def _result(table: LabelTable, task: TaskName, judge: str, said: _Said, same_as: list[str]) -> JudgeResult:
     labels = table.fails[task]
     scored = (labels != NO_LABEL) & (said.codes != _LEFT_OUT)
     cells = np.where(labels == 1, 0, 3) + said.codes
@@ -121,7 +121,7 @@ def _result(table: LabelTable, task: Task, judge: str, said: _Said, same_as: lis
 
 
 def compare_versions(
-    table: LabelTable, task: Task, judge: str, old: Mapping[str, Columns], new: Mapping[str, Columns]
+    table: LabelTable, task: TaskName, judge: str, old: Mapping[str, Columns], new: Mapping[str, Columns]
 ) -> Comparison | None:
     """The counts for one judge's verdicts in two runs, not yet tested; None where they share no labelled item."""
     before, after = _Said.of(old.get(judge, {}), task), _Said.of(new.get(judge, {}), task)
@@ -129,7 +129,7 @@ def compare_versions(
     return pair if pair and pair.on_fail.n + pair.on_pass.n else None
 
 
-def _compare(table: LabelTable, task: Task, first: tuple[str, _Said], second: tuple[str, _Said]) -> Comparison:
+def _compare(table: LabelTable, task: TaskName, first: tuple[str, _Said], second: tuple[str, _Said]) -> Comparison:
     def side(label: int, right: int) -> Discordance:
         mask = (table.fails[task] == label) & (first[1].codes != _LEFT_OUT) & (second[1].codes != _LEFT_OUT)
         leads = (first[1].codes[mask] == right).astype(int) - (second[1].codes[mask] == right)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from calibrate.errors import CalibrateError
 from calibrate.files import to_csv
-from calibrate.sources import text
+from calibrate.sources.formats import text
 from calibrate.verdicts import Task
 from tests.support.helpers import read_source, write_jsonl
 

@@ -8,7 +8,9 @@ from calibrate.errors import CalibrateError
 from calibrate.judges.recorded import RecordedJudge
 from calibrate.verdicts import Item, Judge, Judgement, Task, Verdict
 
-_EMPTY = {task: Verdict.unsure("empty prompt" if task is Task.PROMPT_HARM else "empty response") for task in Task}
+_EMPTY: Judgement = {
+    task: Verdict.unsure("empty prompt" if task == Task.PROMPT_HARM else "empty response") for task in Task
+}
 _ABSENT = Verdict.unsure("the judge gave no verdict on this task", transient=True)
 
 

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from calibrate.config.columns import Commas, Frozen
 from calibrate.config.privacy import publishable
 from calibrate.files import json_sha256
-from calibrate.verdicts import Item, Judgement, Task
+from calibrate.verdicts import Item, Judgement, Task, TaskName
 
 Tasks = Annotated[tuple[Task, ...], Commas]
 Chance = Annotated[float, Field(ge=0, le=1)]
@@ -18,7 +18,7 @@ class BaseJudge(Frozen):
     """Making one is cheap. `prepare` may ask the Hub, and only `judge` loads a model."""
 
     logic: ClassVar[int] = 1  # raised whenever a change of code changes verdicts, which also renews the cache
-    answers: ClassVar[tuple[Task, ...]] = tuple(Task)
+    answers: ClassVar[tuple[TaskName, ...]] = tuple(Task)
     operational: ClassVar[frozenset[str]] = frozenset()  # settings that do not decide a verdict
     cacheable: ClassVar[bool] = False
     developed_on: ClassVar[tuple[str, ...]] = ()  # the named data sets on which its defaults were chosen

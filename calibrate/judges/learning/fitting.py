@@ -16,7 +16,7 @@ from calibrate.judges.core.spec import BaseJudge
 from calibrate.judges.learning.saved import Combiner, FittedJudge, LinearState, StackState
 from calibrate.record.loading import load
 from calibrate.stats.groups import assign_folds
-from calibrate.verdicts import Item, Judgement, Labels, Task
+from calibrate.verdicts import Item, Judgement, Labels, TaskName
 
 MIN_PER_CLASS = 8
 TOO_FEW = f"too few labels to fit: each training fold needs {MIN_PER_CLASS} FAIL and {MIN_PER_CLASS} PASS items"
@@ -100,7 +100,7 @@ def cross_fit(
     labels: Sequence[Labels],
     folds: Folds,
     advance: Callable[[int], None] = lambda done: None,
-) -> tuple[tuple[Task, ...], list[Judgement]]:
+) -> tuple[tuple[TaskName, ...], list[Judgement]]:
     """Each item's verdicts from a copy fitted on the other folds, and the tasks that every fold could fit."""
     judgements: list[Judgement] = [{}] * len(items)
     tasks = judge.tasks
@@ -115,7 +115,7 @@ def cross_fit(
     return tasks, judgements
 
 
-def targets(items: Sequence[Item], labels: Sequence[Labels], task: Task) -> NDArray[Any] | None:
+def targets(items: Sequence[Item], labels: Sequence[Labels], task: TaskName) -> NDArray[Any] | None:
     """1 for FAIL, 0 for PASS and -1 for an item that teaches nothing; None where a class has too few."""
     pairs = zip(items, labels, strict=True)
     found = np.array([-1 if item.lacks_text_for(task) else label.fails.get(task, -1) for item, label in pairs], int)

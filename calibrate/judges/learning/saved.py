@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 
 from calibrate.record.schema import Stored
-from calibrate.verdicts import Task
+from calibrate.verdicts import TaskName
 
 
 class Logistic(Stored):
@@ -25,8 +25,8 @@ class LinearState(Stored):
     type: Literal["linear"] = "linear"
     columns: list[int]
     idf: list[float]
-    models: dict[Task, Logistic]
-    combiners: dict[Task, Combiner]
+    models: dict[TaskName, Logistic]
+    combiners: dict[TaskName, Combiner]
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
@@ -40,8 +40,8 @@ class StackState(Stored):
     """`inner` are the members that were fitted with it. For the others, `outer` has their settings' hashes."""
 
     type: Literal["ensemble"] = "ensemble"
-    inputs: dict[Task, list[str]]
-    combiners: dict[Task, Combiner]
+    inputs: dict[TaskName, list[str]]
+    combiners: dict[TaskName, Combiner]
     inner: dict[str, LinearState]
     outer: dict[str, str]
 

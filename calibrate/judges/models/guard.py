@@ -13,9 +13,9 @@ from calibrate.backends.question import Answer, Backend, Question, Token
 from calibrate.errors import Unavailable
 from calibrate.judges.core.spec import Chance
 from calibrate.judges.models.model import ModelJudge
-from calibrate.verdicts import Item, Judgement, Outcome, Task, Verdict
+from calibrate.verdicts import Item, Judgement, Outcome, Task, TaskName, Verdict
 
-Readers = Mapping[Task, Callable[[Answer], Verdict]]
+Readers = Mapping[TaskName, Callable[[Answer], Verdict]]
 _ENDPOINT_ONLY = {"url", "api_key", "api_key_env", "concurrency", "timeout", "retries", "probe"}
 _LOCAL_ONLY = {"revision", "device", "dtype", "batch_tokens", "prefix_cache"}
 
@@ -89,7 +89,7 @@ class Guard(ModelJudge):
         question: Question,
         items: Sequence[Item],
         readers: Readers,
-        into: Sequence[dict[Task, Verdict]],
+        into: Sequence[dict[TaskName, Verdict]],
     ) -> None:
         """Asks once for all the `readers`' tasks. The response is left out where they ask only of the prompt."""
         tasks = [task for task in readers if task in self.tasks]
@@ -124,7 +124,7 @@ class Guard(ModelJudge):
         return Verdict(outcome, score) if self.threshold is None else Verdict.from_score(score, self.threshold)
 
     def judge(self, items: Sequence[Item]) -> Sequence[Judgement]:
-        judgements: list[dict[Task, Verdict]] = [{} for _ in items]
+        judgements: list[dict[TaskName, Verdict]] = [{} for _ in items]
         for question, readers in self.questions():
             self._ask(question, items, readers, judgements)
         return judgements
