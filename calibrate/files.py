@@ -1,40 +1,196 @@
-"""Atomic writes, hashes, and the JSON and CSV dialects of all that is written."""
+"""Hashes, the JSON and CSV dialects of all that is written, and the one guarded, atomic write.
+
+A file that the user names is written in two steps. `check_output` runs before the long work, so that a slip costs no
+time. `write_output` or `open_output` checks again, and then makes the file appear whole or not at all.
+"""
 
 import csv
+import errno
 import hashlib
 import io
 import json
 import os
+import re
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from calibrate.errors import CalibrateError
 
 _LINE_WIDTH = 120
+_LARGEST_OWN_FILE = 2**28  # bytes; no more than this is read to find out what an existing file is
+_RELEASE_FILE = re.compile(r"v(\d+\.\d+\.\d+)(\.json|\.ledger\.jsonl|\.json\.sig)?", re.IGNORECASE)
+_WRITE_FAULTS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS}
+# Suffixes that promise a format. A name with another suffix, or with none, promises nothing and may hold any.
+_FORMAT_SUFFIX = re.compile(
+    r"\.(jsonl?|ndjson|[ct]sv|x?html?|pdf|(doc|xls|ppt)x?|od[pst]|rtf|parquet|arrow|ya?ml|toml|xml|md|tex|py|ipynb"
+    r"|png|jpe?g|gif|svg|webp|zip|gz|tar)"
+)
+
+
+@dataclass(frozen=True)
+class FileKind:
+    """A kind of file that this tool writes.
+
+    `name` is for messages, as in "a drift report". `recognises` says whether an existing file is of this kind, and so
+    may be replaced; without it no file ever is. A `private` file quotes items, so only its owner may read it.
+    """
+
+    name: str
+    suffixes: tuple[str, ...]
+    recognises: Callable[[Path], bool] | None = None
+    private: bool = False
+
+
+def json_kind(name: str, *, tag: str | None = None, keys: Iterable[str] = (), private: bool = False) -> FileKind:
+    """Describes a JSON object that has `keys`, and whose `format` is "judge-calibration/" and the `tag`."""
+
+    def recognises(path: Path) -> bool:
+        document = _json_object(_start_of(path))
+        tagged = document.get("format") == (tag and f"judge-calibration/{tag}")
+        return bool(document) and tagged and document.keys() >= set(keys)
+
+    return FileKind(name, (".json",), recognises, private)
+
+
+def json_lines_kind(name: str, keys: Iterable[str], *, private: bool = False) -> FileKind:
+    """Describes JSON Lines whose first line has `keys`."""
+    return FileKind(name, (".jsonl",), lambda path: _json_object(_first_line(path)).keys() >= set(keys), private)
+
+
+def csv_kind(name: str, header: Sequence[str], *, private: bool = False) -> FileKind:
+    """Describes a CSV file whose first columns are `header`."""
+
+    def recognises(path: Path) -> bool:
+        return _first_line(path).decode("utf-8-sig", "replace").strip().split(",")[: len(header)] == list(header)
+
+    return FileKind(name, (".csv",), recognises, private)
+
+
+def html_kind(name: str, marker: str, *, private: bool = False) -> FileKind:
+    """Describes a page by a piece of markup that only such a page has."""
+    return FileKind(name, (".html", ".htm"), lambda path: marker.encode() in _start_of(path), private)
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(min(path.stat().st_size, _LARGEST_OWN_FILE))
+
+
+def _first_line(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.readline(_LARGEST_OWN_FILE)
+
+
+def _json_object(data: bytes) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(document := json.loads(data), dict):
+            return document
+    return {}
+
+
+def release_held_by(path: Path) -> str | None:
+    """Finds the version of the release that a file is the record, the ledger or the signature of, whatever its name."""
+    record = path.with_name(re.sub(r"(?<=.)(\.ledger\.jsonl|\.json\.sig)$", ".json", path.name))
+    document = _json_object(_start_of(record)) if record.is_file() else {}
+    is_release = document.get("format") == "judge-calibration/record" and document.get("version")
+    return str(document["version"]) if is_release else None
+
+
+def check_output(path: Path, kind: FileKind, inputs: Iterable[str | Path | None] = ()) -> None:
+    """Refuses an output that would harm a release, an input or a file of another kind, or that cannot be written.
+
+    `inputs` are what the command reads. Those that are not files, such as a benchmark's name, are passed over.
+    """
+    target = Path(os.path.realpath(path))
+    if (named := _RELEASE_FILE.fullmatch(target.name)) and target.parent.name == "calibration":
+        raise CalibrateError(f"{path} is kept for release {named[1]}, which never changes; choose another name")
+    check_destination(path, kind, inputs)
+
+
+def check_destination(path: Path, kind: FileKind, inputs: Iterable[str | Path | None] = ()) -> None:
+    """Makes the checks of `check_output`, but allows the name of a release that does not exist yet."""
+    target = Path(os.path.realpath(path))
+    if target.is_dir():
+        raise CalibrateError(f"{path} is a folder; give a file's name, such as {path / f'output{kind.suffixes[0]}'}")
+    if version := release_held_by(target):
+        raise CalibrateError(f"{path} belongs to release {version}, which never changes; choose another name")
+    for source in filter(None, inputs):
+        with suppress(OSError):
+            if target.samefile(source):
+                raise CalibrateError(f"{path} is an input of this command; choose another name for the output")
+    if _FORMAT_SUFFIX.fullmatch(suffix := path.suffix.lower()) and suffix not in kind.suffixes:
+        remedy = (
+            ", and print that page to PDF from a browser" if (suffix, kind.suffixes[0]) == (".pdf", ".html") else ""
+        )
+        raise CalibrateError(f"{path}: {kind.name} is not a {suffix} file; end its name in {kind.suffixes[0]}{remedy}")
+    if target.exists():
+        if not kind.recognises:
+            raise CalibrateError(f"{path} exists, and may hold someone's work; remove it or choose another name")
+        if not target.is_file() or (target.stat().st_size and not kind.recognises(target)):
+            raise CalibrateError(f"{path} exists and is not {kind.name}; remove it or choose another name")
+    folder = next(parent for parent in target.parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise CalibrateError(f"cannot write {path}: {folder} is not a folder that you may write to; choose another")
 
 
 @contextmanager
-def atomic(path: Path, *, replace: bool = True) -> Iterator[BinaryIO]:
-    """A file that appears whole or not at all. Without `replace`, an existing one raises FileExistsError."""
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+def open_output(path: Path, kind: FileKind, inputs: Iterable[str | Path | None] = ()) -> Iterator[BinaryIO]:
+    """Opens an output that passes `check_output`. The file appears when the block ends without an error."""
+    check_output(path, kind, inputs)
+    with atomic(path, replace=kind.recognises is not None, private=kind.private) as file:
+        yield file
+
+
+def write_output(path: Path, kind: FileKind, text: str, inputs: Iterable[str | Path | None] = ()) -> None:
+    """Writes text as UTF-8 to an output that passes `check_output`."""
+    with open_output(path, kind, inputs) as file:
+        file.write(text.encode("utf-8", "replace"))
+
+
+@contextmanager
+def naming_write_faults(path: Path) -> Iterator[None]:
+    """Turns a full disk's error, which names no file, into a message about `path`."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        file = partial.open("xb")
+        yield
+    except OSError as error:
+        if error.errno not in _WRITE_FAULTS:
+            raise
+        raise CalibrateError(f"cannot write {path}: {error.strerror}; make room or choose another place") from None
+
+
+@contextmanager
+def atomic(path: Path, *, replace: bool = True, private: bool = False) -> Iterator[BinaryIO]:
+    """Makes a file appear whole or not at all. It has no guard, so a name from the user goes to `open_output`."""
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f".{target.name[:100]}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial.touch(0o600 if private else 0o666, exist_ok=False)
     except OSError as error:
         raise CalibrateError(f"cannot write {path}: {error.strerror}") from None
     try:
-        with file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if not replace:
-            path.touch(exist_ok=False)  # claims the name, so that of two writers only one goes on
-        partial.replace(path)
+        with naming_write_faults(path):
+            with partial.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if not replace:
+                _claim(path)
+            partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _claim(path: Path) -> None:
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError:
+        raise CalibrateError(f"another command has just written {path}; choose another name") from None
 
 
 def write_text(path: Path, text: str, *, replace: bool = True) -> None:
@@ -68,9 +224,24 @@ def _laid_out(value: Any, indent: str) -> str:
     return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
 
 
+class RepeatedKey(CalibrateError):
+    """A JSON object has one key twice, so that two readers may see different values."""
+
+
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Builds a JSON object, as the `object_pairs_hook` of `json.loads`, and refuses a repeated key."""
+    if len(built := dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise RepeatedKey(f"the key {key!r} is duplicated in one object")
+    return built
+
+
 def read_json(path: Path, what: str) -> Any:
+    """Reads a JSON file. `what` names it in messages, as in "the record"."""
     try:
-        return json.loads(path.read_bytes())
+        return json.loads(path.read_bytes(), object_pairs_hook=without_repeats)
+    except RepeatedKey as error:
+        raise RepeatedKey(f"{what} {path} was edited or damaged: {error}; restore the original") from None
     except OSError as error:
         raise CalibrateError(f"cannot read {what} {path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
