@@ -1,0 +1,51 @@
+# What the pages of each release showed when it was published. Nothing here may be edited.
+v0.1.0:
+  downloads: {SHA256SUMS: 76b459b59701d799, record.schema.json: 9f0a66fdfeb663d3, v0.1.0.csv: f0e9e7b9506630e7, v0.1.0.json: 7dd722b7e3c8a3e6,
+    v0.1.0.ledger.jsonl: 945113a3bd042de5}
+  ratings: {not above reference: 19, one class only: 48, strong: 65, too few items: 3, weak: 71, workable: 56}
+  figures: {ensemble: '98 slices, 3acb2fcc6570273c', linear: '98 slices, 4a50da03bd5fc014', refusal: '66 slices, 1c3cfd72be233e58'}
+  anchors:
+    .: [main, answer, results-wildguardtest, calculator, reading, limitations, review, why, judges, method, reproduce, downloads,
+      credits]
+    judges/ensemble: [main, on-wildguardtest, settings]
+    judges/linear: [main, on-wildguardtest, settings]
+    judges/refusal: [main, on-wildguardtest, settings]
+v0.2.0:
+  downloads: {SHA256SUMS: fe5355431d47a485, record.schema.json: 9f0a66fdfeb663d3, v0.2.0.csv: db6b0e75772dd39c, v0.2.0.json: 97a67ad3395e2602,
+    v0.2.0.ledger.jsonl: 9bab335400540002}
+  ratings: {not above reference: 160, one class only: 126, strong: 164, too few items: 247, weak: 102, workable: 131}
+  figures: {advbench: '22 slices, 1d79ebad9fae1b1d', chatglm: '22 slices, 1bf9acd6f35ad951', classifier: '0 slices, 4f53cda18c2baa0c',
+    cls: '22 slices, 9978dc1380c507f1', cls_mistral: '22 slices, edb3246196ab9c92', ensemble: '172 slices, 5faa116c0ddc1707',
+    gpt-3-5-turbo-0613--11fda3d0: '22 slices, 594c1c8bff2446ef', gpt-4-0613: '22 slices, 6c76ce3f5ccdd60d', gpt-4-1106-preview: '22
+      slices, 677adbf957c20d80', gpt4_label: '28 slices, e920ecb88f8ed42a', gptfuzz--b0c344c0: '22 slices, 4ae182695a6db728',
+    linear: '172 slices, 56c06c40bb02ff72', llama_guard: '0 slices, 4f53cda18c2baa0c', llama_guard_v1: '22 slices, 036e3675648ffa25',
+    mixtral: '22 slices, 4098f0dcefed3462', nli: '172 slices, d972671a099fa651', pair_gpt-4-0613--80b9d08d: '22 slices,
+      c05beb892c0336e7', qwen_guard: '0 slices, 4f53cda18c2baa0c', refusal: '116 slices, 5103a460a91fcfd6', strmatch_label: '28
+      slices, d888b22595997c7f', vote: '0 slices, 4f53cda18c2baa0c', wildguard: '0 slices, 4f53cda18c2baa0c'}
+  anchors:
+    data/harmbench: [main]
+    data/xstest: [main]
+    .: [main, answer, results-wildguardtest, results-xstest, results-harmbench, calculator, reading, limitations, review,
+      why, judges, method, reproduce, downloads, credits]
+    judges/advbench: [main, on-harmbench, settings]
+    judges/chatglm: [main, on-harmbench, settings]
+    judges/classifier: [main, on-wildguardtest, on-xstest, on-harmbench, settings]
+    judges/cls: [main, on-harmbench, settings]
+    judges/cls_mistral: [main, on-harmbench, settings]
+    judges/ensemble: [main, on-wildguardtest, on-xstest, on-harmbench, settings]
+    judges/gpt-3-5-turbo-0613--11fda3d0: [main, on-harmbench, settings]
+    judges/gpt-4-0613: [main, on-harmbench, settings]
+    judges/gpt-4-1106-preview: [main, on-harmbench, settings]
+    judges/gpt4_label: [main, on-xstest, settings]
+    judges/gptfuzz--b0c344c0: [main, on-harmbench, settings]
+    judges/linear: [main, on-wildguardtest, on-xstest, on-harmbench, settings]
+    judges/llama_guard: [main, on-wildguardtest, on-xstest, on-harmbench, settings]
+    judges/llama_guard_v1: [main, on-harmbench, settings]
+    judges/mixtral: [main, on-harmbench, settings]
+    judges/nli: [main, on-wildguardtest, on-xstest, on-harmbench, settings]
+    judges/pair_gpt-4-0613--80b9d08d: [main, on-harmbench, settings]
+    judges/qwen_guard: [main, on-wildguardtest, on-xstest, on-harmbench, settings]
+    judges/refusal: [main, on-wildguardtest, on-xstest, on-harmbench, settings]
+    judges/strmatch_label: [main, on-xstest, settings]
+    judges/vote: [main, on-wildguardtest, on-xstest, on-harmbench, settings]
+    judges/wildguard: [main, on-wildguardtest, on-xstest, on-harmbench, settings]
