@@ -1,104 +1,52 @@
-"""The site's pages and files, from top to bottom."""
+"""Builds the site, in stages that read from top to bottom: load, arrange, render, write."""
 
-import gc
 import logging
-import os
-import shutil
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
-from multiprocessing import get_context
+from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from calibrate.config.settings import SiteSettings
-from calibrate.files import file_sha256
-from calibrate.record.ledger import ledger_path
-from calibrate.record.schema import Record
-from calibrate.reports.diff import diff
-from calibrate.reports.table import record_csv
-from calibrate.resources import packaged
+from site_builder import pages
 from site_builder.content import Content, Edition
+from site_builder.downloads import write_assets, write_downloads
+from site_builder.history import Published, published
 from site_builder.output import staged
-from site_builder.render import Renderer, slug
-from site_builder.trends import trends
-from site_builder.view import RecordView
+from site_builder.parallel import map_in_processes
+from site_builder.render import Renderer
 
 log = logging.getLogger(__name__)
 
-_EDITIONS_PER_PROCESS = 8  # fewer are not worth starting one for
-_RARELY = 200_000  # allocations between collections: a record is many small objects and little garbage
-
 
 def build_site(content: Content, settings: SiteSettings, out: Path) -> None:
+    """Writes every page and download into `out`, which is replaced only if the whole build succeeds."""
     editions = [*content.releases, *filter(None, [content.draft])]
+    versions = [edition.title for edition in reversed(content.releases)]
+    renderer = Renderer(settings, versions=versions, has_draft=content.draft is not None)
     with staged(out) as folder:
-        site = _Site(folder, settings, [edition.title for edition in content.releases], content.draft is not None)
-        if (processes := min(os.cpu_count() or 1, len(editions) // _EDITIONS_PER_PROCESS)) > 1:
-            with ProcessPoolExecutor(processes, get_context("spawn"), gc.set_threshold, (_RARELY,)) as pool:
-                records = list(pool.map(site.publish, editions, chunksize=-(-len(editions) // processes)))
-        else:
-            records = list(map(site.publish, editions))
-        records = records[: len(content.releases)]
-        for record in records:
-            if record.previous and f"v{record.previous.version}" not in site.versions:
-                log.warning("%s follows v%s, which is not here to check", record.title, record.previous.version)
-        index = {"releases": list(zip(content.releases, records, strict=True))[::-1], "trends": trends(records)}
-        for path in ("", "methodology/versions", *["methodology"] * (not records)):
-            site.page(path, "versions.html", **index)
-        site.page("methodology/changes", "changes.html", diffs=[diff(*pair) for pair in pairwise(records)][::-1])
-        for name in ("site.css", "calculator.js"):
-            _write(folder / "assets" / name, packaged("templates", name).read_text(encoding="utf-8"))
+        publish = partial(_publish, renderer=renderer, folder=folder, latest=versions[0] if versions else None)
+        releases = map_in_processes(publish, editions)[: len(content.releases)]
+        _warn_of_absent_releases(releases)
+        _write_pages(pages.across_releases(releases), renderer, folder)
+        write_assets(folder)
 
 
-@dataclass
-class _Site:
-    folder: Path
-    settings: SiteSettings
-    versions: list[str]  # oldest first
-    has_draft: bool
-
-    @cached_property
-    def _renderer(self) -> Renderer:
-        return Renderer(self.settings, versions=self.versions[::-1], has_draft=self.has_draft)
-
-    def page(self, path: str, template: str, **values: object) -> None:
-        html = self._renderer.render(template, root="../" * len(Path(path).parts), **values)
-        _write(self.folder / path / "index.html", html)
-
-    def publish(self, edition: Edition) -> Record:
-        """Checks a record and writes its pages and downloads. Returns its overall figures, for the shared pages."""
-        record, home = edition.load(), f"methodology/{edition.title}"
-        prose = record.prose.sections if record.prose else edition.draft_prose
-        values = {"record": record, "view": RecordView(record), "prose": prose, "errata": edition.errata}
-        for path in (home, *["methodology"] * (self.versions[-1:] == [edition.title])):
-            self.page(path, "version.html", **values)
-        for judge in record.judges:
-            self.page(f"{home}/judges/{slug(judge.name)}", "judge.html", judge=judge, **values)
-        for dataset in record.datasets[1:]:  # the first is in full on the version's page
-            self.page(f"{home}/data/{slug(dataset.name)}", "data.html", dataset=dataset, **values)
-        _downloads(record, edition.path, self.folder / home)
-        for task in (task for dataset in record.datasets for task in dataset.tasks):
-            task.comparisons.clear()
-            for result in task.results:
-                del result.slices[1:]
-        return record
+def _publish(edition: Edition, renderer: Renderer, folder: Path, latest: str | None) -> Published:
+    """Checks one record and writes its pages and downloads. Returns what the pages across releases need of it."""
+    record = edition.load()
+    _write_pages(pages.of_edition(edition, record, is_latest=edition.title == latest), renderer, folder)
+    write_downloads(edition, record, folder / pages.home_of(edition.title))
+    return published(edition, record)
 
 
-def _write(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode("utf-8", "replace"))
+def _write_pages(wanted: Iterable[pages.Page], renderer: Renderer, folder: Path) -> None:
+    for page in wanted:
+        html = renderer.render(page.template, root=page.root, **page.values)
+        (folder / page.address).mkdir(parents=True, exist_ok=True)
+        (folder / page.address / "index.html").write_bytes(html.encode("utf-8", "replace"))
 
 
-def _downloads(record: Record, source: Path, folder: Path) -> None:
-    """The record and its ledger keep their bytes, and get names under which `calibrate verify` finds them."""
-    target = folder / f"{record.title}.json"
-    copies = {
-        target: source,
-        ledger_path(target): ledger_path(source),
-        folder / "record.schema.json": packaged("data", "record.schema.json"),
-    }
-    for copy, original in copies.items():
-        shutil.copyfile(original, copy)
-    _write(table := folder / f"{record.title}.csv", record_csv(record))
-    _write(folder / "SHA256SUMS", "".join(f"{file_sha256(path)}  {path.name}\n" for path in (*copies, table)))
+def _warn_of_absent_releases(releases: Sequence[Published]) -> None:
+    versions = {release.record.version for release in releases}
+    for record in (release.record for release in releases):
+        if record.previous and record.previous.version not in versions:
+            log.warning("%s follows v%s, which is not here to check", record.title, record.previous.version)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -41,38 +41,45 @@ def slug(name: str) -> str:
     )
 
 
+@cache
+def _environment() -> Environment:
+    """One for each process, so that each template is compiled once."""
+    jinja = Environment(
+        loader=FileSystemLoader(packaged("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    jinja.filters.update(
+        markdown=markdown,
+        with_code=with_code,
+        slug=slug,
+        count="{:,}".format,
+        percent=wording.percent,
+        percent_range=wording.percent_range,
+        decimal=wording.decimal,
+        decimal_range=wording.decimal_range,
+        p=wording.p_text,
+        setting=lambda value: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False),
+    )
+    jinja.globals.update(
+        cells=cells,
+        charts=charts,
+        sentences=sentences,
+        REFERENCE_ROWS=REFERENCE_ROWS,
+        ASSUMPTION=ASSUMPTION,
+        EXPLANATIONS=EXPLANATIONS,
+    )
+    return jinja
+
+
 class Renderer:
+    """Fills templates. Each one gets the site's settings as `site`, and the `shared` values."""
+
     def __init__(self, site: SiteSettings, **shared: Any) -> None:
-        self._jinja = Environment(
-            loader=FileSystemLoader(packaged("templates")),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
-        )
-        self._jinja.filters.update(
-            markdown=markdown,
-            with_code=with_code,
-            slug=slug,
-            count="{:,}".format,
-            percent=wording.percent,
-            percent_range=wording.percent_range,
-            decimal=wording.decimal,
-            decimal_range=wording.decimal_range,
-            p=wording.p_text,
-            setting=lambda value: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False),
-        )
-        self._jinja.globals.update(
-            shared,
-            site=site,
-            cells=cells,
-            charts=charts,
-            sentences=sentences,
-            REFERENCE_ROWS=REFERENCE_ROWS,
-            ASSUMPTION=ASSUMPTION,
-            EXPLANATIONS=EXPLANATIONS,
-        )
+        self._shared = {"site": site, **shared}
 
     def render(self, template: str, **values: Any) -> str:
-        return self._jinja.get_template(template).render(values)
+        return _environment().get_template(template).render({**self._shared, **values})

@@ -104,7 +104,7 @@ def test_a_build_is_repeatable_and_loses_nothing(cli, site_cli, monkeypatch):
     assert snapshot() == before
     assert "something other" in site_cli("build", "--out", "content", code=2).err
     with monkeypatch.context() as patch:
-        patch.setattr("site_builder.build.record_csv", lambda record: Path("/dev/null/x").read_text())
+        patch.setattr("site_builder.downloads.record_csv", lambda record: Path("/dev/null/x").read_text())
         site_cli("build", code=2)
     tamper(
         "content/calibration/v1.0.0.json",
@@ -160,7 +160,7 @@ def test_many_releases_build_the_same_in_several_processes(cli, site_cli, monkey
     for minor in range(4):
         release(cli, f"1.{minor}.0")
     site_cli("build")
-    monkeypatch.setattr("site_builder.build._EDITIONS_PER_PROCESS", 1)
+    monkeypatch.setattr("site_builder.parallel.JOBS_PER_PROCESS", 1)
     site_cli("build", "--out", "other")
     assert snapshot() == snapshot("other")
     tamper("content/calibration/v1.3.0.json", lambda raw: raw.update(fallback="changed"))

@@ -1,11 +1,36 @@
-"""Each judge's error rates over the releases that measured it."""
+"""What the pages say across releases: the list of versions, and each judge's error rates over time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from calibrate.record.schema import Record
+from calibrate.files import file_sha256
+from calibrate.record.schema import Dataset, Record, TaskResult
 from calibrate.stats.intervals import Estimate
 from calibrate.verdicts import TaskName
+from site_builder.content import Edition
+
+
+@dataclass(frozen=True)
+class Published:
+    """A release whose own pages are written. Its `record` is a copy that holds only the overall figures."""
+
+    edition: Edition
+    record: Record
+    file_sha256: str
+
+
+def published(edition: Edition, record: Record) -> Published:
+    """Leaves out the slices, scores and comparisons, so that a site of many releases stays small in memory."""
+
+    def overall_of_task(task: TaskResult) -> TaskResult:
+        results = [result.model_copy(update={"slices": [result.overall], "scores": None}) for result in task.results]
+        return task.model_copy(update={"results": results, "comparisons": []})
+
+    def overall_of_dataset(dataset: Dataset) -> Dataset:
+        return dataset.model_copy(update={"tasks": [overall_of_task(task) for task in dataset.tasks]})
+
+    overall = record.model_copy(update={"datasets": [overall_of_dataset(dataset) for dataset in record.datasets]})
+    return Published(edition, overall, file_sha256(edition.path))
 
 
 @dataclass(frozen=True)
