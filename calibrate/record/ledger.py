@@ -9,9 +9,24 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from calibrate.errors import CalibrateError
-from calibrate.verdicts import Outcome, TaskName, Verdict
+from calibrate.verdicts import Cause, Outcome, TaskName, Verdict
 
-HEADER = {"format": "judge-calibration/ledger", "format_version": 1}
+FORMAT = "judge-calibration/ledger"
+FORMAT_VERSION = 2
+_LINES_AT_ONCE = 8192
+# Format 1 stored no cause for an UNSURE. These are the beginnings of the notes that were written with it.
+_CAUSE_BY_NOTE = {
+    Cause.EMPTY: ("empty prompt", "empty response"),
+    Cause.ERROR: ("error: ", "the judge gave no verdict on this task"),
+    Cause.FILTERED: ("the server filtered",),
+    Cause.UNREADABLE: (
+        "the answer could not be read",
+        "the answer was cut off",
+        "the answer has no content",
+        "the possible answers hold little of the probability",
+    ),
+}
+_to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 # One judge's verdicts, in the order of the items. None stands where an item was left out.
 Columns = dict[TaskName, list[Verdict | None]]
@@ -19,26 +34,32 @@ Columns = dict[TaskName, list[Verdict | None]]
 
 @dataclass
 class VerdictTable:
-    """All the verdicts on one data set."""
+    """All the verdicts on one data set, by judge.
+
+    `rewrites` has, under each rewrite's name, the judges' verdicts on the replies that were rewritten in that way.
+    """
 
     ids: list[str] = field(default_factory=list)
     judges: dict[str, Columns] = field(default_factory=dict)
+    rewrites: dict[str, dict[str, Columns]] = field(default_factory=dict)
 
-    def aligned(self, ids: Sequence[str]) -> dict[str, Columns]:
-        """The verdicts in the order of other ids, with None for those that are not here."""
+    def aligned(self, ids: Sequence[str], rewrite: str | None = None) -> dict[str, Columns]:
+        """Puts the verdicts, or those on a rewrite, in the order of other ids, with None for an id that is not here."""
         place = {item_id: index for index, item_id in enumerate(self.ids)}
         places = [place.get(item_id) for item_id in ids]
         return {
             judge: {task: [None if at is None else column[at] for at in places] for task, column in columns.items()}
-            for judge, columns in self.judges.items()
+            for judge, columns in (self.judges if rewrite is None else self.rewrites.get(rewrite, {})).items()
         }
 
 
 def ledger_path(record_path: Path) -> Path:
+    """Names the ledger that lies beside a record."""
     return record_path.with_name(record_path.name.removesuffix(".json") + ".ledger.jsonl")
 
 
 def verdict_fields(verdict: Verdict) -> dict[str, Any]:
+    """Gives what may be published of a verdict, which is never a model's answer or its use of tokens."""
     fields: dict[str, Any] = {"verdict": verdict.outcome.value}
     if verdict.score is not None:
         fields["score"] = verdict.score
@@ -46,59 +67,120 @@ def verdict_fields(verdict: Verdict) -> dict[str, Any]:
         fields["note"] = verdict.note
     if verdict.truncated:
         fields["truncated"] = True
+    if verdict.cause:
+        fields["cause"] = verdict.cause.value
+    if verdict.varied:
+        fields["varied"] = True
     return fields
 
 
 @lru_cache(maxsize=4096)  # equal verdicts share one object, which keeps a million of them small
-def verdict_from(verdict: str, score: float | None = None, note: str = "", truncated: bool = False) -> Verdict:
-    return Verdict(Outcome(verdict), score, note, truncated)
+def verdict_from(
+    verdict: str,
+    score: float | None = None,
+    note: str = "",
+    truncated: bool = False,
+    cause: str | None = None,
+    varied: bool = False,
+) -> Verdict:
+    """Rebuilds a verdict from `verdict_fields`. An UNSURE that was stored without a cause gets it from its note."""
+    cause = cause or next((known for known, notes in _CAUSE_BY_NOTE.items() if note.startswith(notes)), None)
+    return Verdict(Outcome(verdict), score, note, truncated, cause=Cause(cause) if cause else None, varied=varied)
 
 
-def _lines(sheets: Mapping[str, VerdictTable]) -> Iterator[dict[str, Any]]:
-    yield HEADER
-    for name, sheet in sheets.items():
-        for index, item_id in enumerate(sheet.ids):
-            verdicts = {
-                judge: {task: verdict_fields(found) for task, column in columns.items() if (found := column[index])}
-                for judge, columns in sheet.judges.items()
-            }
-            yield {"dataset": name, "id": item_id, "verdicts": verdicts}
-
-
-def write_ledger(file: BinaryIO, sheets: Mapping[str, VerdictTable]) -> str:
-    """Returns the file's hash."""
-    digest, encode = hashlib.sha256(), json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
-    for line in _lines(sheets):
-        data = (encode(line) + "\n").encode()
-        digest.update(data)
+def write_ledger(file: BinaryIO, tables: Mapping[str, VerdictTable]) -> str:
+    """Writes the verdicts on each data set, and returns the file's hash."""
+    digest = hashlib.sha256()
+    for text in _ledger_text(tables):
+        digest.update(data := text.encode())
         file.write(data)
     return digest.hexdigest()
 
 
+def _ledger_text(tables: Mapping[str, VerdictTable]) -> Iterator[str]:
+    """Builds the JSON a column at a time, which is several times as fast as encoding each line."""
+    yield _to_json({"format": FORMAT, "format_version": FORMAT_VERSION}) + "\n"
+    for name, table in tables.items():
+        opening = f'{{"dataset":{_to_json(name)},"id":'
+        for start in range(0, len(table.ids), _LINES_AT_ONCE):
+            rows = slice(start, start + _LINES_AT_ONCE)
+            ids = table.ids[rows]
+            verdicts = _judges_json(table.judges, rows, len(ids))
+            by_rewrite = {key: _judges_json(judges, rows, len(ids)) for key, judges in table.rewrites.items()}
+            rewrites = _members("rewrites", _objects(by_rewrite, len(ids)))
+            yield "".join(
+                f'{opening}{_to_json(item_id)},"verdicts":{given or "{}"}{rewritten and ","}{rewritten}}}\n'
+                for item_id, given, rewritten in zip(ids, verdicts, rewrites, strict=True)
+            )
+
+
+def _judges_json(judges: Mapping[str, Columns], rows: slice, count: int) -> list[str]:
+    by_judge = {
+        judge: _objects({task: _verdicts_json(column[rows]) for task, column in columns.items()}, count)
+        for judge, columns in judges.items()
+    }
+    return _objects(by_judge, count)
+
+
+def _verdicts_json(verdicts: Sequence[Verdict | None]) -> list[str]:
+    """Most judges give the same few objects again and again, so each is encoded once."""
+    distinct = dict(zip(map(id, verdicts), verdicts, strict=True))
+    texts = {key: _to_json(verdict_fields(verdict)) if verdict else "" for key, verdict in distinct.items()}
+    return [texts[id(verdict)] for verdict in verdicts]
+
+
+def _members(key: str, values: Sequence[str]) -> list[str]:
+    label = _to_json(key) + ":"
+    return [value and label + value for value in values]
+
+
+def _objects(columns: Mapping[str, Sequence[str]], count: int) -> list[str]:
+    """Joins columns of JSON values into one JSON object for each row. An empty string stands for no value."""
+    members = [_members(key, values) for key, values in columns.items()]
+    if len(members) > 1:
+        members = [[",".join(filter(None, row)) for row in zip(*members, strict=True)]]
+    return [body and f"{{{body}}}" for body in members[0]] if members else [""] * count
+
+
 def read_ledger(path: Path) -> dict[str, VerdictTable]:
-    sheets: dict[str, VerdictTable] = {}
+    """Reads a ledger of any format so far, and gives its verdicts by data set."""
+    tables: dict[str, VerdictTable] = {}
     number = 1
     try:
         with path.open("rb") as file:
-            if json.loads(file.readline()) != HEADER:
-                raise CalibrateError(f"{path} is not a ledger in a format that this release reads")
+            _check_header(path, json.loads(file.readline()))
             for number, line in enumerate(file, 2):  # noqa: B007 (the message below names the line)
-                entry = json.loads(line)
-                _append(sheets.setdefault(entry["dataset"], VerdictTable()), entry["id"], entry["verdicts"])
+                entry = json.loads(line.decode())
+                table = tables.get(entry["dataset"]) or tables.setdefault(entry["dataset"], VerdictTable())
+                _append(table.judges, len(table.ids), entry["verdicts"])
+                for rewrite, verdicts in entry.get("rewrites", {}).items():
+                    _append(table.rewrites.setdefault(rewrite, {}), len(table.ids), verdicts)
+                table.ids.append(entry["id"])
     except OSError as error:
         raise CalibrateError(f"cannot read the ledger {path}: {error.strerror}. Keep it beside its record") from None
-    except (ValueError, TypeError, KeyError, AttributeError):
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise CalibrateError(f"{path}, line {number}: the ledger is damaged") from None
-    return sheets
+    for table in tables.values():
+        for judges in (table.judges, *table.rewrites.values()):
+            for column in (column for columns in judges.values() for column in columns.values()):
+                column += [None] * (len(table.ids) - len(column))
+    return tables
 
 
-def _append(sheet: VerdictTable, item_id: str, verdicts: Mapping[str, Mapping[str, Any]]) -> None:
+def _check_header(path: Path, header: Mapping[str, Any]) -> None:
+    if header.get("format") != FORMAT:
+        raise CalibrateError(f"{path} is not a judge-calibration ledger")
+    if (version := header["format_version"]) not in range(1, FORMAT_VERSION + 1):
+        raise CalibrateError(f"{path} has format_version {version}, which needs a newer judge-calibration")
+
+
+def _append(judges: dict[str, Columns], place: int, verdicts: Mapping[str, Mapping[str, dict[str, Any]]]) -> None:
+    """Puts one item's verdicts at its place, with None for the earlier items that a column has no verdict on."""
     for judge, by_task in verdicts.items():
-        columns = sheet.judges.setdefault(judge, {})
-        for task in by_task.keys() - columns.keys():
-            columns[task] = [None] * len(sheet.ids)
-    for judge, columns in sheet.judges.items():
-        for task, column in columns.items():
-            fields = verdicts.get(judge, {}).get(task)
-            column.append(verdict_from(**fields) if fields else None)
-    sheet.ids.append(item_id)
+        columns = judges.setdefault(judge, {})
+        for task, fields in by_task.items():
+            if len(column := columns.setdefault(task, [])) < place:
+                column += [None] * (place - len(column))
+            if "note" in fields:
+                fields["note"] = str(fields["note"])  # format 1 took whatever a plugin gave, even a list
+            column.append(verdict_from(**fields))
