@@ -93,9 +93,9 @@ def _json_object(data: bytes) -> dict[str, Any]:
     return {}
 
 
-def release_held_by(path: Path) -> str | None:
-    """Finds the version of the release that a file is the record, the ledger or the signature of, whatever its name."""
-    record = path.with_name(re.sub(r"(?<=.)(\.ledger\.jsonl|\.json\.sig)$", ".json", path.name))
+def _release_held_by(path: Path) -> str | None:
+    """Finds the version of the release that a file is the record or the ledger of, whatever its name."""
+    record = path.with_name(re.sub(r"\.ledger\.jsonl$", ".json", path.name))
     document = _json_object(_start_of(record)) if record.is_file() else {}
     is_release = document.get("format") == "judge-calibration/record" and document.get("version")
     return str(document["version"]) if is_release else None
@@ -117,7 +117,7 @@ def check_destination(path: Path, kind: FileKind, inputs: Iterable[str | Path | 
     target = Path(os.path.realpath(path))
     if target.is_dir():
         raise CalibrateError(f"{path} is a folder; give a file's name, such as {path / f'output{kind.suffixes[0]}'}")
-    if version := release_held_by(target):
+    if version := _release_held_by(target):
         raise CalibrateError(f"{path} belongs to release {version}, which never changes; choose another name")
     for source in filter(None, inputs):
         with suppress(OSError):

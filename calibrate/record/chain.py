@@ -1,47 +1,121 @@
 """The chain of releases, in which each holds the hash of the one before."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from calibrate.errors import CalibrateError
 from calibrate.record import store
 from calibrate.record.findings import Findings, differences
+from calibrate.record.heading import FileState, Heading, heading_of
 from calibrate.record.loading import read_tagged, record_sha256
 from calibrate.record.schema import Record
 
 
-def check_chain(record: Record, path: Path, found: Findings) -> None:
-    """Follows the links back through the releases that lie beside the record."""
+def check_chain(record: Record, path: Path, findings: Findings) -> None:
+    """Follows the links back through the releases that lie beside the record, and checks each one's hash."""
     link, version, field_name = record.previous and record.previous.model_dump(), record.version, "previous"
-    releases = store.releases_in(path.parent)
+    releases = store.releases_in(path.parent) if link else {}
     while link:
         earlier = str(link.get("version"))
         if earlier not in releases:
-            found.unchecked.append(f"the chain from v{earlier} back: that release is not beside the record")
+            findings.unchecked.append(f"the chain from v{earlier} back: that release is not beside the record")
             return
         if version and store.version_key(earlier) >= store.version_key(version):
-            found.problems.append(f"{field_name}.version: {earlier} does not come before {version}")
+            findings.problems.append(f"{field_name}.version: {earlier} does not come before {version}")
             return
         try:
             actual, next_link = sealed(releases[earlier])
         except CalibrateError as error:
-            found.problems.append(f"{field_name}: {error}")
+            findings.problems.append(f"{field_name}: {error}")
             return
-        found.problems += differences(link.get("sha256"), actual, f"{field_name}.sha256")
+        findings.problems += differences(link.get("sha256"), actual, f"{field_name}.sha256")
         link, version, field_name = next_link, earlier, f"v{earlier}: previous"
     if record.previous:
-        found.checked.append(f"the chain of releases back to v{version}")
+        findings.checked.append(f"the chain of releases back to v{version}")
 
 
-# By file and time of change: checking a chain of fifty releases would else parse each up to fifty times.
-_seals: dict[tuple[int, ...], tuple[str, Any]] = {}
+# Checking a chain of fifty releases would else parse each up to fifty times.
+_seals: dict[FileState, tuple[str, Any]] = {}
 
 
 def sealed(path: Path, raw: dict[str, Any] | None = None) -> tuple[str, Any]:
-    """A release's true hash, and its own link."""
-    stat = path.stat()
-    key = stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
-    if raw or key not in _seals:
+    """Gives the true hash of a release's content, and its link to the release before."""
+    if (file := FileState.of(path)) not in _seals or raw:
         raw = raw or read_tagged(path, "record")
-        _seals[key] = record_sha256(raw), raw["previous"] if isinstance(raw.get("previous"), dict) else None
-    return _seals[key]
+        _seals[file] = record_sha256(raw), raw["previous"] if isinstance(raw.get("previous"), dict) else None
+    return _seals[file]
+
+
+@dataclass(frozen=True)
+class ChainFault:
+    """A way in which a folder's releases fail to form one line.
+
+    `versions` are the releases that it concerns. A `tolerated` fault is one that format 1 allowed. Since a release
+    never changes, nobody can mend it, so it does not stop a build.
+    """
+
+    text: str
+    versions: tuple[str, ...]
+    tolerated: bool = False
+
+    def fails(self, version: str) -> bool:
+        """Says whether it makes that release fail its check: as one of its own, or as a fault in its history."""
+        is_history = max(map(store.version_key, self.versions)) < store.version_key(version)
+        return version in self.versions or (is_history and not self.tolerated)
+
+
+def chain_faults(folder: Path, also: Path | None = None) -> list[ChainFault]:
+    """Finds forks, gaps, replaced releases and dates out of order among a folder's releases.
+
+    `also` is a further file to count among them, whatever its name.
+    """
+    faults: list[ChainFault] = []
+    releases: dict[str, tuple[Path, Heading]] = {}
+    for path in [*(path for _, path in store.release_files(folder)), *filter(None, [also])]:
+        if (heading := heading_of(path)) and (version := heading.version):
+            first_path, first = releases.setdefault(version, (path, heading))
+            if first.sha256 != heading.sha256:
+                text = f"{first_path.name} and {path.name} are different records, and both claim to be v{version}"
+                faults.append(ChainFault(text, (version,)))
+    in_order = {version: releases[version][1] for version in sorted(releases, key=store.version_key)}
+    for before, version in zip([None, *in_order], in_order, strict=False):
+        faults += _link_faults(version, in_order)
+        if before:
+            faults += _order_faults(before, version, in_order)
+    return list(dict.fromkeys(faults))
+
+
+def _link_faults(version: str, releases: dict[str, Heading]) -> Iterator[ChainFault]:
+    """Compares a release with the one that it names as its predecessor."""
+    release = releases[version]
+    if not release.made_at:
+        yield ChainFault(f"provenance.created: v{version} has {release.created!r}, which is no date", (version,))
+    if not (named := release.previous_version) or not (previous := releases.get(named)):
+        return
+    if release.previous_sha256 != previous.sha256:
+        text = (
+            f"previous.sha256: the v{named} that is here is not the one that v{version} follows; restore the original"
+        )
+        yield ChainFault(text, (named, version))
+    if release.made_at and previous.made_at and release.made_at < previous.made_at:
+        text = f"provenance.created: v{version} is dated {release.created}, before its predecessor v{named}"
+        yield ChainFault(f"{text} of {previous.created}", (version,), release.format_version == 1)
+
+
+def _order_faults(before: str, version: str, releases: dict[str, Heading]) -> Iterator[ChainFault]:
+    """Checks that a release follows the one just below it in the folder."""
+    named = releases[version].previous_version
+    if named == before:
+        return
+    if named and store.version_key(named) > store.version_key(before):
+        text = f"the chain has a gap: v{version} follows v{named}, which is missing although v{before} is here"
+        yield ChainFault(f"{text}; restore it", (version,), releases[version].format_version == 1)
+        return
+    text = f"the chain has a fork: v{version} follows {f'v{named}' if named else 'no release'}, and not v{before}"
+    if named and named not in releases:  # as when a release was given another version and sealed again
+        yield ChainFault(f"{text}, and v{named} is missing", (before, version))
+        return
+    is_format_1 = releases[version].format_version == releases[before].format_version == 1
+    yield ChainFault(f"{text}, so no later hash protects v{before}", (before, version), is_format_1)

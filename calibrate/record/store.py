@@ -1,19 +1,30 @@
 """Where records live, and how they are sealed and written."""
 
+import logging
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from calibrate.errors import CalibrateError
-from calibrate.files import atomic, json_sha256, to_json
+from calibrate.files import check_destination, json_kind, json_lines_kind, json_sha256, to_json
+from calibrate.record.heading import heading_of
 from calibrate.record.ledger import VerdictTable, ledger_path, write_ledger
 from calibrate.record.loading import read_tagged, record_sha256
+from calibrate.record.pair import staged_pair
+from calibrate.record.prose import Erratum, errata_of, prose_sections
 from calibrate.record.schema import VERSION_PATTERN, Prose, Record
 from calibrate.resources import packaged
 
+log = logging.getLogger(__name__)
+
+_RECORD = json_kind("a record", tag="record")
+_LEDGER = json_lines_kind("a ledger", ["format", "format_version"])
+
 
 def parse_version(text: str) -> str | None:
+    """Turns "v1.2.0" or "1.2.0" into "1.2.0", and anything else into None."""
     version = text.removeprefix("v")
     return version if re.fullmatch(VERSION_PATTERN, version) else None
 
@@ -30,42 +41,67 @@ def draft_path(content: Path) -> Path:
     return content.parent / "drafts" / "draft.json"
 
 
+def version_in_name(path: Path) -> str | None:
+    """Gives the version of a file that is named like a release."""
+    return parse_version(path.name.removesuffix(".json")) if path.name.startswith("v") else None
+
+
+def release_files(folder: Path) -> list[tuple[str, Path]]:
+    """Lists each JSON file that is named like a release or holds one, with its version, oldest first."""
+    files = []
+    for path in folder.glob("*.[jJ][sS][oO][nN]"):
+        if version := version_in_name(path) or ((heading := heading_of(path)) and heading.version):
+            files.append((version, path))
+    return sorted(files, key=lambda file: (version_key(file[0]), version_in_name(file[1]) is None, file[1]))
+
+
 def releases_in(folder: Path) -> dict[str, Path]:
-    """The files named like releases, oldest first."""
-    found = {version: path for path in folder.glob("v*.json") if (version := parse_version(path.stem))}
-    return {version: found[version] for version in sorted(found, key=version_key)}
+    """Maps each version in a folder to its file, oldest first. Of two files, the one with the usual name is taken."""
+    releases: dict[str, Path] = {}
+    for version, path in release_files(folder):
+        releases.setdefault(version, path)
+    return releases
 
 
 def all_releases(content: Path) -> dict[str, Path]:
-    """The packaged releases and then the content folder's, each oldest first."""
+    """Lists the packaged releases and then the content folder's, each oldest first."""
     own = releases_in(content / "calibration")
     return {v: path for v, path in releases_in(packaged("content", "calibration")).items() if v not in own} | own
 
 
 def find_record(name: str, content: Path) -> Path:
-    """A path, `draft`, or a version: looked up in the content folder and then in the package."""
+    """Finds a record by its path, by `draft`, or by a version, in the content folder and else in the package."""
     if Path(name).is_file():
         return Path(name)
     if name == "draft" and draft_path(content).is_file():
         return draft_path(content)
     releases = all_releases(content)
     if (version := parse_version(name)) and version in releases:
-        return releases[version]
+        if is_packaged(path := releases[version], content):
+            log.warning("%s has no release %s, so the one packaged with judge-calibration is used", content, version)
+        return path
     raise CalibrateError(f"no record {name!r}: give a file's path or a version ({', '.join(releases) or 'none yet'})")
 
 
+def is_packaged(path: Path, content: Path) -> bool:
+    """Says whether a record came with the tool, and so is not on the site that `content` builds."""
+    return path.resolve().parent == packaged("content", "calibration").resolve() != (content / "calibration").resolve()
+
+
+def errata_for(path: Path, content: Path) -> list[Erratum]:
+    """Finds a record's errata, beside it or in the user's or the packaged content, if that has this very release."""
+    if (heading := heading_of(path)) and heading.version:
+        for folder in (path.resolve().parent.parent, content, packaged("content")):
+            held = releases_in(folder / "calibration").get(heading.version)
+            if held and heading_of(held) == heading and (errata := errata_of(folder, heading.version)):
+                return errata
+    return []
+
+
 def current_prose(content: Path) -> Prose:
-    """The pages' Markdown: the content folder's own files, and the packaged ones where it has none."""
-    paths = {path.stem: path for folder in (packaged("content"), content) for path in folder.glob("prose/*.md")}
-    sections = {name: read_markdown(paths[name]) for name in sorted(paths)}
+    """Reads the prose that a release made now would freeze."""
+    sections = prose_sections(content)
     return Prose(sections=sections, sha256=json_sha256(sections))
-
-
-def read_markdown(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeError:
-        raise CalibrateError(f"{path} is not UTF-8 text; save it as UTF-8") from None
 
 
 def check_replaceable(path: Path, kind: str) -> dict[str, Any]:
@@ -78,25 +114,64 @@ def check_replaceable(path: Path, kind: str) -> dict[str, Any]:
         raise CalibrateError(f"{path} exists and is not a {kind} file; remove it or choose another --output") from None
 
 
-def check_writable(path: Path, version: str | None) -> None:
-    if version and (taken := releases_in(path.parent).get(version)):
-        raise CalibrateError(f"release {version} already exists at {taken} and never changes; choose a new version")
-    if existing := check_replaceable(path, "record").get("version"):
-        raise CalibrateError(f"{path} already holds release {existing}, which never changes; choose another --output")
-    if (named := parse_version(path.stem)) and path.name.startswith("v") and named != version:
+def check_writable(path: Path, version: str | None, inputs: Iterable[str | Path | None] = ()) -> None:
+    """Refuses a record that would harm another file, or a release that would not be the last of its folder's chain."""
+    if version:
+        _check_is_next(path.parent, version)
+    inputs = list(inputs)
+    check_destination(path, _RECORD, inputs)
+    check_destination(ledger_path(path), _LEDGER, inputs)
+    if (named := version_in_name(path)) and named != version:
         raise CalibrateError(f"{path} is the name of release {named}; add --version {named}, or choose another name")
+    namesake = path.with_name(path.name.removesuffix(".json") if path.suffix == ".json" else f"{path.name}.json")
+    if heading_of(namesake):
+        raise CalibrateError(f"{path} would take the ledger of the record {namesake}; choose another name")
 
 
-def save(path: Path, sheets: Mapping[str, VerdictTable], make_record: Callable[[str], Record]) -> Record:
-    """Writes the ledger and the record that `make_record` builds around the ledger's hash, then seals it."""
-    with atomic(ledger_path(path)) as ledger:
-        record = make_record(write_ledger(ledger, sheets))
+def _check_is_next(folder: Path, version: str) -> None:
+    releases = releases_in(folder)
+    if version in releases:
+        raise CalibrateError(
+            f"release {version} already exists at {releases[version]} and never changes; choose a new version"
+        )
+    if not (latest := next(reversed(releases), None)):
+        return
+    if version_key(latest) > version_key(version):
+        raise CalibrateError(
+            f"release {version} would fork the chain, since {releases[latest]} is a later version and exists already; "
+            f"choose a version above {latest}"
+        )
+    if (heading := heading_of(releases[latest])) and heading.made_at and heading.made_at > datetime.now(UTC):
+        raise CalibrateError(
+            f"release {version} would be dated before release {latest}, which is of {heading.created}; "
+            "set this machine's clock right"
+        )
+
+
+def _check_follows_latest(record: Record, folder: Path) -> None:
+    """Another run may have made a release while this one was judging."""
+    latest = next(reversed(releases_in(folder)), None)
+    if latest != (record.previous.version if record.previous else None):
+        raise CalibrateError(
+            f"the latest release in {folder} changed during this run, and is now {latest}, so {record.version} would "
+            "fork the chain. Nothing was written; run the command again"
+        )
+
+
+def save(
+    path: Path,
+    tables: Mapping[str, VerdictTable],
+    make_record: Callable[[str], Record],
+    inputs: Iterable[str | Path | None] = (),
+) -> Record:
+    """Writes the ledger, and the record that `make_record` builds around the ledger's hash. Returns that, sealed."""
+    with staged_pair(path) as (record_file, ledger_file):
+        with ledger_file.open("wb") as ledger:
+            record = make_record(write_ledger(ledger, tables))
+        check_writable(path, record.version, inputs)
+        if record.version:
+            _check_follows_latest(record, path.parent)
         raw = record.model_dump(mode="json")
         raw["sha256"] = record_sha256(raw)
-        check_writable(path, record.version)
-        try:
-            with atomic(path, replace=record.version is None or path.exists()) as file:
-                file.write(to_json(raw).encode())
-        except FileExistsError:
-            raise CalibrateError(f"another run has just written {path}; choose a new version") from None
+        record_file.write_bytes(to_json(raw).encode())
     return record.model_copy(update={"sha256": raw["sha256"]})

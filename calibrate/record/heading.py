@@ -1,0 +1,69 @@
+"""Reads the few fields that place a record in its chain, without reading or checking its figures."""
+
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+from pydantic import AliasPath, BaseModel, ConfigDict, Field
+
+from calibrate.record.schema import VERSION_PATTERN
+
+_LARGEST_RECORD = 2**28  # bytes; a larger JSON file is someone's data, and is not read
+
+
+class Heading(BaseModel):
+    """What a record says of itself and of the release before it. All formats of the record share these fields."""
+
+    model_config = ConfigDict(frozen=True)
+
+    format: Literal["judge-calibration/record"]
+    format_version: int
+    version: str | None = Field(pattern=VERSION_PATTERN)
+    sha256: str
+    previous_version: str | None = Field(
+        None, pattern=VERSION_PATTERN, validation_alias=AliasPath("previous", "version")
+    )
+    previous_sha256: str | None = Field(None, validation_alias=AliasPath("previous", "sha256"))
+    created: str = Field("", validation_alias=AliasPath("provenance", "created"))
+
+    @property
+    def made_at(self) -> datetime | None:
+        """The time in `created`, or None if that is no time."""
+        try:
+            time = datetime.fromisoformat(self.created)
+        except ValueError:
+            return None
+        return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class FileState:
+    """A file as it is now. It is the key under which what was read from a file is remembered."""
+
+    path: Path
+    stamp: tuple[int, ...]
+
+    @classmethod
+    def of(cls, path: Path) -> "FileState":
+        stat = path.stat()
+        return cls(path, (stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+
+
+def heading_of(path: Path) -> Heading | None:
+    """Reads a record's heading. Any other file, and one that cannot be read, has none."""
+    try:
+        return _read(FileState.of(path)) if path.is_file() and path.stat().st_size < _LARGEST_RECORD else None
+    except OSError:
+        return None
+
+
+@lru_cache(maxsize=1024)
+def _read(file: FileState) -> Heading | None:
+    data = file.path.read_bytes()
+    try:
+        return Heading.model_validate_json(data.decode(json.detect_encoding(data)))
+    except ValueError:
+        return None
