@@ -15,17 +15,29 @@ secrets: list[str] = []  # of the running command's config; nothing printed hold
 
 
 def _safe(text: str) -> str:
-    """Names come from users' files, and must not steer the terminal."""
+    """Hides secrets and control characters. Names come from users' files, and must not steer the terminal."""
     for secret in secrets:
         text = text.replace(secret, "***") if len(secret) > 5 else text
     return _CONTROL.sub("\ufffd", text)
 
 
 def say(text: str = "") -> None:
+    """Prints a line of the result."""
     sys.stdout.write(_safe(text) + "\n")
 
 
+def say_file(content: bytes) -> None:
+    """Prints a file's content: byte for byte into a pipe or a file, and without control characters to a terminal."""
+    if sys.stdout.isatty():
+        sys.stdout.write(_safe(content.decode(errors="replace").replace("\r\n", "\n")))
+    else:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
+
+
 def complain(text: str) -> None:
+    """Prints a line of progress, a warning or an error."""
     sys.stderr.write(_safe(text) + "\n")
 
 
@@ -56,7 +68,7 @@ def show_logs() -> None:
 
 @contextmanager
 def progress(title: str, total: int | None) -> Iterator[Callable[[int], None]]:
-    """A bar on a terminal; elsewhere a line now and then. Both give the rate and the time left."""
+    """Shows the rate and the time left: as a bar on a terminal, and elsewhere as a line now and then."""
     started, done = time.monotonic(), 0
     last_line = started
 
