@@ -9,8 +9,16 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from calibrate.config.layers import load_config
+from calibrate.config.layers import PACKAGED, load_config
+from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
+from calibrate.files import check_output, html_kind, write_output
+from calibrate.resources import packaged
+
+log = logging.getLogger(__name__)
+
+# Of all our pages, only a report holds its own styles and has a name in place of the site's links.
+_REPORT_PAGE = html_kind("a report's page", '<span class="brand">')
 
 app = typer.Typer(
     help="Build static pages from calibration records.",
@@ -36,17 +44,32 @@ def build(
     """Build the site: a page for each release, and one for your draft."""
     from site_builder.build import build_site
     from site_builder.content import find_content
+    from site_builder.output import check_published
 
     settings = load_config(config or (), sets or ())
     if content and not content.is_dir():
         raise CalibrateError(f"--content: there is no folder {content}")
-    loaded = find_content(content or settings.paths.content, draft, or_packaged=content is None)
+    folder = content or settings.paths.content
+    loaded = find_content(folder, draft, or_packaged=content is None and not _names_own_site(settings))
+    if settings.site.owner and folder.resolve() == packaged("content").resolve():
+        log.warning(
+            "%s comes with the tool, and all its releases will stand under the name %s; to publish only your own, "
+            "set paths.content to another folder",
+            *(folder, settings.site.owner),
+        )
+    check_published(out, [edition.path for edition in loaded.releases], fell_back=loaded.fell_back)
     build_site(loaded, settings.site, out)
     if loaded.draft:
         typer.echo(f"Your draft: {out / 'methodology/draft/index.html'}")
     if loaded.releases:
         typer.echo(f"Latest release, {loaded.releases[-1].title}: {out / 'methodology/index.html'}")
     typer.echo(f"All versions: {out / 'index.html'}")
+
+
+def _names_own_site(settings: Config) -> bool:
+    """Says whether the user has set `paths.content` or any key of `site`."""
+    own = (key for key, layer in settings.origins.items() if layer != PACKAGED)
+    return any(key[0] == "site" or key == ("paths", "content") for key in own)
 
 
 @app.command()
@@ -78,13 +101,11 @@ def report(
     sets: Sets = None,
 ) -> None:
     """Turn a scan's or a drift study's JSON into one self-contained, printable page."""
-    from calibrate.files import write_text
     from site_builder.report import report_page
 
     target = out or file.with_suffix(".html")
-    if target.resolve() == file.resolve() or target.is_dir():
-        raise CalibrateError(f"{target} is the input or a folder; name the page's file with --out")
-    write_text(target, report_page(file, load_config(config or (), sets or ()).site))
+    check_output(target, _REPORT_PAGE, [file])
+    write_output(target, _REPORT_PAGE, report_page(file, load_config(config or (), sets or ()).site), [file])
     typer.echo(f"Wrote {target}")
 
 
