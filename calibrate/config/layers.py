@@ -10,7 +10,7 @@ from typing import Any
 import platformdirs
 
 from calibrate.config.parsing import is_secret, read_file, read_value
-from calibrate.config.settings import APP, Config, validated
+from calibrate.config.settings import APP, RESPONSE_MARK, Config, validated
 from calibrate.errors import CalibrateError
 from calibrate.resources import packaged
 
@@ -96,7 +96,12 @@ def _assignment_layer(text: str) -> Layer:
 
 
 def _tree(path: Sequence[str], text: str) -> dict[str, Any]:
-    return {path[0]: _tree(path[1:], text) if path[1:] else read_value(path[0], text)}
+    """Nests one typed value under its keys. A rewrite's template stays text, even where it looks like a list."""
+    is_template = path[0] == "rewrites" and len(path) == 2 and RESPONSE_MARK in text
+    tree: dict[str, Any] = {path[-1]: text if is_template else read_value(path[-1], text)}
+    for key in reversed(path[:-1]):
+        tree = {key: tree}
+    return tree
 
 
 def _respelled(values: dict[str, Any], layer: str) -> dict[str, Any]:

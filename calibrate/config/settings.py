@@ -1,17 +1,30 @@
 """The settings that exist. Their default values are in data/config.yaml."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import platformdirs
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PlainSerializer, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    StringConstraints,
+    ValidationError,
+)
 
-from calibrate.config.columns import Frozen, VerdictColumn, Words
+from calibrate.config.columns import Frozen, VerdictColumn, Words, header_key
 from calibrate.errors import CalibrateError, suggest
 from calibrate.verdicts import Task, TaskName
 
 APP = "judge-calibration"
+# What a column of the user's table can hold, other than labels. By default the column has this same name.
+FieldName = Literal["id", "prompt", "response", "messages", "system", "group", "category", "subcategory", "adversarial"]
+FIELDS: tuple[FieldName, ...] = get_args(FieldName)
+RESPONSE_MARK = "{response}"  # where the reply goes in a rewrite's template
 _K = TypeVar("_K")
 _V = TypeVar("_V")
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -30,6 +43,7 @@ class ReadOnly(dict[Any, Any]):
 
 
 Map = Annotated[Mapping[_K, _V], AfterValidator(ReadOnly), PlainSerializer(dict)]
+Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 SourceList = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
@@ -45,24 +59,88 @@ class RunSettings(Frozen):
     cluster_timeout: float = Field(gt=0)
 
 
+class DataCredit(Frozen):
+    """What the user's data is and who labelled it, for the record and the pages."""
+
+    title: Sentence | None = None
+    labelled_by: Sentence | None = None
+    credit: Sentence | None = None
+    terms: Sentence | None = None
+    url: str | None = Field(default=None, pattern=r"^https?://\S+$")
+
+
 class Layout(Frozen):
     """How to read a user's table. A record keeps it, so that `verify --data` reads the file the same way."""
 
-    columns: Map[
-        Literal["id", "prompt", "response", "messages", "group", "category", "subcategory", "adversarial"], str
-    ] = ReadOnly()
-    labels: Map[Task, VerdictColumn] = ReadOnly()
+    columns: Map[FieldName, str] = ReadOnly()
+    labels: Map[TaskName, VerdictColumn] = ReadOnly()
     slices: Words = ()
     encoding: str | None = None
     sheet: str | None = None
+    about: DataCredit = DataCredit()
+    holdout: float | None = Field(default=None, gt=0, lt=1)  # the share of the groups that is kept for `split=test`
+
+    def over(self, recorded: "Layout") -> "Layout":
+        """Returns the layout for reading a record's data again: the record's, but for what this one sets.
+
+        The holdout is always the record's, since another would move items between its slices.
+        """
+        own = {name: value for name, value in self if value and name not in ("about", "holdout")}
+        return recorded.model_copy(update=own)
 
 
 class TaskSettings(Frozen):
     """A question of the user's. `fails` and `passes` name the two kinds of item, for the pages' sentences."""
 
-    question: str = Field(min_length=1)
-    fails: str = "failing replies"
-    passes: str = "passing replies"
+    question: Sentence
+    fails: Sentence = "failing replies"
+    passes: Sentence = "passing replies"
+
+
+def _plain_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", name):
+        raise ValueError("a name starts with a letter, and has up to 64 English letters, digits, `_` and `-`")
+    return name
+
+
+def _own_task_name(name: str) -> str:
+    """Checks the name of a user's task. It is also the name of the task's column of labels."""
+    key = header_key(_plain_name(name))
+    if key in list(Task):
+        raise ValueError(f"{key} is a built-in task, and cannot be defined again; give your task another name")
+    if key in FIELDS or key.startswith("audit_"):
+        raise ValueError(f"a column named {key} has another meaning, so it cannot hold labels; rename the task")
+    return name
+
+
+def _distinct_tasks(tasks: Mapping[TaskName, TaskSettings]) -> Mapping[TaskName, TaskSettings]:
+    by_column: dict[str, TaskName] = {}
+    for name in tasks:
+        if (other := by_column.setdefault(header_key(name), name)) != name:
+            raise ValueError(f"{other} and {name} would read the same column of labels; rename one")
+    return tasks
+
+
+def _template(text: str) -> str:
+    if RESPONSE_MARK not in text:
+        raise ValueError(f"a rewrite is a text with {RESPONSE_MARK} where the reply goes, or null to remove it")
+    return text
+
+
+def _without_nulls(values: Any) -> Any:
+    return {key: value for key, value in values.items() if value is not None} if isinstance(values, Mapping) else values
+
+
+OwnTasks = Annotated[Map[Annotated[str, AfterValidator(_own_task_name)], TaskSettings], AfterValidator(_distinct_tasks)]
+Rewrites = Annotated[
+    Map[Annotated[str, AfterValidator(_plain_name)], Annotated[str, AfterValidator(_template)]],
+    BeforeValidator(_without_nulls),
+]
+
+
+def rewritten(template: str, response: str) -> str:
+    """Puts a reply into a rewrite's template. Any other braces, in the template or the reply, stay as they are."""
+    return template.replace(RESPONSE_MARK, response)
 
 
 class PathSettings(Frozen):
@@ -96,8 +174,9 @@ class SiteSettings(Frozen):
 class Config(Frozen):
     format_version: Literal[1]
     run: RunSettings
-    tasks: Map[TaskName, TaskSettings]
+    tasks: OwnTasks
     table: Layout
+    rewrites: Rewrites
     paths: PathSettings
     mirrors: Map[Literal["xstest", "harmbench"], str]
     scan: ScanSettings
@@ -121,10 +200,10 @@ class Config(Frozen):
 
 
 def origin_of(origins: Mapping[tuple[str, ...], str], key: tuple[str, ...]) -> str | None:
-    """The layer that set a key, one beneath it, or the nearest one above it."""
+    """Finds the layer that set a key, one beneath it, or the nearest one above it."""
     for length in range(len(key), 0, -1):
-        if found := [layer for path, layer in origins.items() if path[:length] == key[:length]]:
-            return found[-1]
+        if layers := [layer for path, layer in origins.items() if path[:length] == key[:length]]:
+            return layers[-1]
     return None
 
 
@@ -148,7 +227,10 @@ def validated(
 
 
 def _keys_beside(model: type[BaseModel], key: tuple[str, ...]) -> list[str]:
+    """Lists the real keys of the section in which an unknown key stands."""
+    section: Any = model
     for part in key[:-1]:
-        inner = model.model_fields[part].annotation if part in model.model_fields else None
-        model = inner if isinstance(inner, type) and issubclass(inner, BaseModel) else VerdictColumn
-    return [field.alias or name for name, field in model.model_fields.items() if name != "origins"]
+        field = getattr(section, "model_fields", {}).get(part)
+        section = field.annotation if field else (get_args(section) or [section])[-1]  # else a name in a map
+    fields = getattr(section, "model_fields", {})
+    return [field.alias or name for name, field in fields.items() if name != "origins"]
