@@ -1,4 +1,4 @@
-"""`config show`."""
+"""The command `config show`, which prints the settings in force."""
 
 import json
 
@@ -13,7 +13,7 @@ app = typer.Typer(help="Inspect the settings.", no_args_is_help=True)
 @app.command()
 def show(as_json: opt.AsJson = False, config: opt.ConfigFiles = None, sets: opt.Sets = None) -> None:
     """Print each value, and the layer that set it."""
-    from calibrate.config.layers import leaves
+    from calibrate.config.parsing import leaves
     from calibrate.config.privacy import without_secrets
     from calibrate.judges.core.registry import configured_judges
     from calibrate.judges.plugin import PluginJudge
@@ -22,14 +22,16 @@ def show(as_json: opt.AsJson = False, config: opt.ConfigFiles = None, sets: opt.
     tree = settings.model_dump(mode="json")
     for name, entry in configured_judges(settings).items():
         own = {} if isinstance(entry.judge, PluginJudge) else entry.judge.model_dump(mode="json")
-        tree["judges"][name] = {"type": entry.type, "auto": entry.auto, **(own or tree["judges"][name])}
+        tree["judges"][name] = without_secrets(
+            {"type": entry.type, "auto": entry.auto, **(own or tree["judges"][name])}
+        )
 
     def layer(key: tuple[str, ...]) -> str:
         if key in settings.origins:
             return settings.origins[key]
         return "the judge's default" if key[0] == "judges" else settings.origins.get(key[:-1], "default")
 
-    rows = {".".join(key): {"value": value, "layer": layer(key)} for key, value in leaves(without_secrets(tree))}
+    rows = {".".join(key): {"value": without_secrets(value), "layer": layer(key)} for key, value in leaves(tree)}
     if as_json:
         console.say_json(rows)
         return

@@ -9,7 +9,9 @@ from typing import Any
 
 import platformdirs
 
-from calibrate.config.parsing import is_secret, read_file, read_value
+from calibrate.config.parsing import read_file, read_value
+from calibrate.config.privacy import secrets_in as secrets_in
+from calibrate.config.privacy import secrets_in_config
 from calibrate.config.settings import APP, RESPONSE_MARK, Config, validated
 from calibrate.errors import CalibrateError
 from calibrate.resources import packaged
@@ -40,22 +42,6 @@ def load_config(
     return validated(Config, {**merged, "origins": origins}, origins)
 
 
-def leaves(tree: Mapping[str, Any], under: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
-    for key, value in tree.items():
-        if isinstance(value, Mapping) and value:
-            yield from leaves(value, (*under, key))
-        else:
-            yield (*under, key), value
-
-
-def secrets_in(value: Any) -> list[str]:
-    """The values of secret keys, at any depth."""
-    if isinstance(value, Mapping):
-        own = [str(inner) for key, inner in value.items() if is_secret(key) and inner]
-        return own + secrets_in(list(value.values()))
-    return [secret for inner in value for secret in secrets_in(inner)] if isinstance(value, list | tuple) else []
-
-
 def _user_file() -> list[Path]:
     folder = platformdirs.user_config_path(APP)
     found = [path for suffix in ("yaml", "yml", "json") if (path := folder / f"config.{suffix}").is_file()]
@@ -69,7 +55,7 @@ def _file_layers(paths: Sequence[Path]) -> Iterator[Layer]:
     last = {path.resolve(): place for place, path in enumerate(paths)}
     for path in (paths[place] for place in sorted(last.values())):
         values = read_file(path)
-        if secrets_in(values):
+        if secrets_in_config(values):
             _warn_if_readable(path)
         yield str(path), values
 

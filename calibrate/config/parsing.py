@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,17 @@ from calibrate.errors import CalibrateError
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 20
 MAX_VALUES = 100_000
-_SECRET = re.compile(r"(^|[_-])(api_?key|token|password|secret|authorization)$", re.IGNORECASE)
+# A value that is typed for such a key stays text, even if it looks like a number or a list.
+_ALWAYS_TEXT = re.compile(r"(^|[_-])(api_?key|token|password|secret|authorization)$", re.IGNORECASE)
 
 
-def is_secret(key: object) -> bool:
-    return bool(_SECRET.search(str(key)))
+def leaves(tree: Mapping[str, Any], under: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Gives each value in a tree of settings, with the keys that lead to it."""
+    for key, value in tree.items():
+        if isinstance(value, Mapping) and value:
+            yield from leaves(value, (*under, key))
+        else:
+            yield (*under, key), value
 
 
 def _unique(pairs: Iterable[tuple[Any, Any]]) -> dict[str, Any]:
@@ -88,7 +94,7 @@ def _check_size(values: Any) -> None:
 
 def read_value(key: str, text: str) -> Any:
     """A value typed on the command line or in the environment: a list, map, number, boolean or null, else text."""
-    if is_secret(key):
+    if _ALWAYS_TEXT.search(key):
         return text
     try:
         if text.startswith("[") or (text.startswith("{") and (":" in text or text == "{}")):

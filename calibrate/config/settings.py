@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from calibrate.config.columns import Frozen, VerdictColumn, Words, header_key
+from calibrate.config.privacy import secrets_in_config
 from calibrate.errors import CalibrateError, suggest
 from calibrate.verdicts import Task, TaskName
 
@@ -188,6 +189,11 @@ class Config(Frozen):
     def task_names(self) -> list[TaskName]:
         """The built-in tasks, and then the user's."""
         return [*Task, *self.tasks]
+
+    @property
+    def secrets(self) -> list[str]:
+        """The texts in these settings that no message may hold."""
+        return secrets_in_config(self.model_dump())
 
     def require_task(self, name: str, where: str) -> TaskName:
         """Returns the name if it is a task's, and else says how to define one. `where` is the option that gave it."""

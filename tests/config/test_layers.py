@@ -9,7 +9,6 @@ from pydantic import ValidationError
 from calibrate.config import layers
 from calibrate.config.layers import load_config
 from calibrate.config.parsing import read_value
-from calibrate.config.privacy import publishable, scrubbed
 from calibrate.judges.core.registry import configured_judges, select
 from tests.support.helpers import child_env
 
@@ -136,12 +135,6 @@ def test_a_syntax_error_does_not_quote_the_key(cli):
 )
 def test_typed_values(text, value):
     assert read_value("key", text) == value
-
-
-def test_what_is_published_has_no_path_or_secret():
-    settings = {"file": "/home/ann/x.json", "url": "https://ann:pw@host/v1?key=1", "api_key": "k", "model": "org/name"}
-    assert publishable(settings) == {"file": "x.json", "url": "https://host/v1", "model": "org/name"}
-    assert scrubbed("cannot read '/home/ann/m/x.bin' or C:\\Users\\ann\\y") == "cannot read 'x.bin' or y"
 
 
 DEFAULT = ["refusal", "linear", "ensemble", "llama_guard", "wildguard", "vote"]
