@@ -44,6 +44,15 @@ class _Loader(yaml.SafeLoader):
         wordy = tag.endswith(":bool") and value.lower() not in ("true", "false")
         return self.DEFAULT_SCALAR_TAG if wordy or tag.endswith(":timestamp") else tag
 
+    def scan_plain(self) -> Any:
+        """Lets a question mark stand in unquoted text between braces, as YAML allows and PyYAML does not."""
+        peek = super().peek
+        self.peek = lambda index=0: peek(index).replace("?", "x")  # type: ignore[method-assign]
+        try:
+            return super().scan_plain()  # type: ignore[no-untyped-call]
+        finally:
+            del self.peek
+
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         _unique((key.value, None) for key, _ in node.value)
         return {str(key): value for key, value in super().construct_mapping(node, deep).items()}
