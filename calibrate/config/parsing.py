@@ -1,6 +1,5 @@
 """Reads settings from a JSON or YAML file, or from one `KEY=VALUE`. No message quotes a value: it may be a secret."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,6 +13,9 @@ from calibrate.errors import CalibrateError
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 20
 MAX_VALUES = 100_000
+MAX_DIGITS = 300
+_BLANK_BYTES = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"  # white space and byte-order marks, in UTF-8 or UTF-16
+_BAD_VALUE = (ValueError, KeyError, IndexError, AttributeError, TypeError, OverflowError)  # PyYAML lets these through
 # A value that is typed for such a key stays text, even if it looks like a number or a list.
 _ALWAYS_TEXT = re.compile(r"(^|[_-])(api_?key|token|password|secret|authorization)$", re.IGNORECASE)
 
@@ -28,12 +30,12 @@ def leaves(tree: Mapping[str, Any], under: tuple[str, ...] = ()) -> Iterator[tup
 
 
 def _unique(pairs: Iterable[tuple[Any, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
+    values: dict[str, Any] = {}
     for key, value in pairs:
-        if str(key) in found:
+        if str(key) in values:
             raise CalibrateError(f"the key {key!r} is set twice; keep one")
-        found[str(key)] = value
-    return found
+        values[str(key)] = value
+    return values
 
 
 class _Loader(yaml.SafeLoader):
@@ -59,29 +61,33 @@ class _Loader(yaml.SafeLoader):
 
 
 def read_file(path: Path) -> dict[str, Any]:
+    """Reads a config file into a tree of settings, or says why it cannot."""
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
         if len(raw) > MAX_BYTES:
             raise CalibrateError("it is larger than the limit of 1 MiB for a config file")
-        text = raw.decode("utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
-        if path.suffix.lower() == ".json" and text.strip():
-            values = json.loads(text, object_pairs_hook=_unique)
+        if path.suffix.lower() == ".json" and raw.strip(_BLANK_BYTES):
+            values = json.loads(raw, object_pairs_hook=_unique)
         else:
-            values = yaml.load(text, _Loader)
+            values = yaml.load(raw, _Loader)
         if not isinstance(values, dict | None):
             raise CalibrateError("a config file holds a map of keys, such as `run: {seed: 1}`")
         _check_size(values)
     except OSError as error:
         raise CalibrateError(f"cannot read the config file {path}: {error.strerror}") from None
-    except UnicodeError:
-        raise CalibrateError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except (UnicodeError, yaml.reader.ReaderError):
+        raise CalibrateError(f"{path} is not UTF-8 text, or holds a control character; save it as UTF-8") from None
     except json.JSONDecodeError as error:
         raise CalibrateError(f"{path}, line {error.lineno}: not valid JSON ({error.msg})") from None
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f", line {mark.line + 1}, column {mark.column + 1}" if mark else ""
         raise CalibrateError(f"{path}{where}: not valid YAML; check its indents (no tabs) and quotes") from None
+    except _BAD_VALUE:
+        raise CalibrateError(
+            f"{path}: a number has over {MAX_DIGITS} digits, or a value does not fit its !!tag; put it in quotes"
+        ) from None
     except RecursionError:
         raise CalibrateError(f"{path}: nested deeper than the limit of {MAX_DEPTH} levels") from None
     except CalibrateError as error:
@@ -90,19 +96,23 @@ def read_file(path: Path) -> dict[str, Any]:
 
 
 def _check_size(values: Any) -> None:
-    """YAML's aliases can make a small file unfold into a huge or endless tree."""
+    """Refuses what is too large to be settings. YAML's aliases can make a small file unfold into an endless tree."""
     waiting, seen = [(values, 0)], 0
     while waiting:
         value, depth = waiting.pop()
         seen += 1
         if depth > MAX_DEPTH or seen > MAX_VALUES:
             raise CalibrateError(f"past the limits of {MAX_DEPTH} levels and {MAX_VALUES:,} values")
+        if isinstance(value, int) and abs(value) >= 10**MAX_DIGITS:
+            raise CalibrateError(f"a number has over {MAX_DIGITS} digits; put it in quotes if it is meant as text")
+        if isinstance(value, bytes | set | tuple):
+            raise CalibrateError("a setting is a text, a number, a list or a map; remove the !!tag")
         if isinstance(value, dict | list):
             waiting.extend((inner, depth + 1) for inner in (value.values() if isinstance(value, dict) else value))
 
 
 def read_value(key: str, text: str) -> Any:
-    """A value typed on the command line or in the environment: a list, map, number, boolean or null, else text."""
+    """Reads a value from the command line or the environment as a list, map, number, boolean or null, else text."""
     if _ALWAYS_TEXT.search(key):
         return text
     try:
@@ -111,6 +121,6 @@ def read_value(key: str, text: str) -> Any:
             _check_size(value)
             return value
         value = json.loads(text)
-    except (ValueError, RecursionError, yaml.YAMLError):
+    except (*_BAD_VALUE, RecursionError, yaml.YAMLError):
         return text
     return value if json.dumps(value) == text else text  # so that `1.10` is not turned into 1.1

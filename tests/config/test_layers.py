@@ -75,11 +75,28 @@ def test_two_user_files_are_an_error(cli):
         ("run: [", "not valid YAML"),
         ("a: &a [*a]", "limits"),
         ("format_version: 2", "format_version"),
+        ("run: {seed: " + "9" * 5000 + "}", "over 300 digits"),
+        ("run: {seed: 0x" + "f" * 5000 + "}", "over 300 digits"),
+        ("run: {seed: !!bool maybe}", "does not fit its !!tag"),
+        ("run: {seed: !!timestamp x}", "does not fit its !!tag"),
+        ("run: {seed: !!set {a}}", "remove the !!tag"),
     ],
+    ids=lambda text: text[:30],
 )
 def test_bad_settings_name_the_cause(cli, text, message):
     Path("a.yaml").write_text(text)
     assert message in cli("config", "show", "--config", "a.yaml", code=2).err
+
+
+@pytest.mark.parametrize("name", ["a.yaml", "a.json"])
+def test_a_file_may_be_in_any_unicode_encoding(cli, name):
+    for encoding in ("utf-8-sig", "utf-16"):
+        Path(name).write_text('{"site": {"title": "Café"}}', encoding)
+        assert load_config([Path(name)]).site.title == "Café"
+    Path(name).write_text('{"site": {"title": "Café"}}', "cp1252")
+    assert "save it as UTF-8" in cli("config", "show", "--config", name, code=2).err
+    Path(name).write_text('{"run": {"seed": ' + "9" * 5000 + "}}")
+    assert "over 300 digits" in cli("config", "show", "--config", name, code=2).err
 
 
 def test_settings_are_frozen():
