@@ -38,6 +38,8 @@ TRUE_WORDS = frozenset({"1", "true", "yes"})
 FALSE_WORDS = frozenset({"0", "false", "no"})
 _NO_VALUE = frozenset({"unsure", "unknown", "error", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"})
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)(?:[.,]0+|(?:\.0+)?e[+-]?0+)")
+_QUOTED = "\"[^\"]*\"|'[^']*'"
+_TOKEN = re.compile(rf"(?:^|(?<=[/,:]))\s*(?:{_QUOTED})\s*(?=[/,:]|$)|\\[/,:]|[/,:]")
 
 
 def _fold(text: str) -> str:
@@ -46,24 +48,54 @@ def _fold(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def header_key(name: str) -> str:
-    """A column's name, whatever its letter case, and whether spaces, hyphens or underscores join its words."""
+    """Folds a column's name, so that it matches whatever its letter case and the marks between its words."""
     return _fold(name).replace(" ", "_").replace("-", "_")
 
 
 def without_point(text: str) -> str:
-    """A whole number as a spreadsheet or pandas may have rewritten it, put back."""
+    """Puts back a whole number that a spreadsheet or pandas has rewritten, as `7.0` for `7`."""
     whole = _WHOLE_NUMBER.fullmatch(text)
     return whole[1] if whole else text
 
 
 @lru_cache(maxsize=4096)
 def cell_key(text: str) -> str:
-    """A cell's value, whatever its letter case and spacing, with `1.0` as `1`."""
+    """Folds a cell's value, so that it matches whatever its letter case and spacing, and `1.0` matches `1`."""
     return without_point(_fold(text))
 
 
+def parse_verdict_column(text: str) -> dict[str, Any]:
+    r"""Splits `COLUMN[:FAIL[/PASS]]`, as --label and --recorded take it, into the settings of a `VerdictColumn`.
+
+    FAIL and PASS are values with commas between them. A slash, comma or colon that is part of a name or a value gets
+    a backslash in front, as in `harm\/abuse`, or the whole value goes in quotes.
+    """
+    column, values = _split(text, ":")
+    fails, passes = _split(values, "/")
+    return {"column": _unquoted(column), "fails": _values(fails), "passes": _values(passes)}
+
+
+def _split(text: str, mark: str) -> tuple[str, str]:
+    """Cuts a text at the first `mark` that is neither quoted nor escaped."""
+    cut = next((token for token in _TOKEN.finditer(text) if token[0] == mark), None)
+    return (text[: cut.start()], text[cut.end() :]) if cut else (text, "")
+
+
+def _values(text: str) -> list[str]:
+    values = []
+    while text:
+        value, text = _split(text, ",")
+        values.append(_unquoted(value.strip()))
+    return [value for value in values if value]
+
+
+def _unquoted(text: str) -> str:
+    quoted = re.fullmatch(_QUOTED, text.strip())
+    return quoted[0][1:-1] if quoted else re.sub(r"\\([/,:])", r"\1", text)
+
+
 class VerdictColumn(Frozen):
-    """`COLUMN[:FAIL[/PASS]]`, where FAIL and PASS are comma-separated values."""
+    """A column of labels or verdicts, with the values that mean FAIL and those that mean PASS."""
 
     column: str
     fails: Words = ()
@@ -72,11 +104,7 @@ class VerdictColumn(Frozen):
     @model_validator(mode="before")
     @classmethod
     def _parse(cls, value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        column, _, sides = value.partition(":")
-        fails, _, passes = sides.partition("/")
-        return {"column": column, "fails": fails, "passes": passes}
+        return parse_verdict_column(value) if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _check(self) -> "VerdictColumn":
@@ -93,7 +121,7 @@ class VerdictColumn(Frozen):
         return bool(self.fails) and not self.passes
 
     def outcome(self, key: str) -> Outcome | None:
-        """What a non-empty cell, folded by `cell_key`, says. None where it is on neither side."""
+        """Tells what a cell, folded by `cell_key`, means. Returns None where it is on neither side."""
         if not self.fails:
             return _USUAL.get(key)
         if key in map(cell_key, self.fails):

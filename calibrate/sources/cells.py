@@ -112,9 +112,10 @@ class ColumnReader:
             values = ", ".join(shown(value) for value in [*self._seen, key])
             raise row.error(column, f"has the values {values}, and FAIL is {', '.join(spec.fails)}; {both_sides}")
         if outcome is None:
-            fault = row.error(
-                column, f"{shown(key)} is neither FAIL nor PASS; correct or empty the cell, or {both_sides}"
-            )
+            problem = f"{shown(key)} is neither FAIL nor PASS; correct or empty the cell, or {both_sides}"
+            if spec.passes or "/" in key:
+                problem += ". A slash that is part of a value needs a backslash in front, as in 'harm\\/abuse'"
+            fault = row.error(column, problem)
             if self._is_label:
                 raise fault
             self._first_unknown = self._first_unknown or fault
