@@ -53,6 +53,7 @@ mirrors:
 scan:
   baseline: null
   aggregate: lower_quartile
+  invert: []
 
 site:
   title: Judge calibration

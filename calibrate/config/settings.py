@@ -164,6 +164,7 @@ def _private(folder: Path) -> Path:
 class ScanSettings(Frozen):
     baseline: UserPath | None
     aggregate: str
+    invert: Words
 
 
 class SiteSettings(Frozen):

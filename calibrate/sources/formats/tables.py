@@ -12,7 +12,7 @@ from calibrate.sources.formats.grid import Reading, Row
 from calibrate.sources.formats.jsons import is_filler, read_json
 from calibrate.sources.formats.text import DataFile
 
-SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
+SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".eval", ".db")
 
 
 def suffix_of(path: Path) -> str:
