@@ -51,7 +51,7 @@ class _Loader(yaml.SafeLoader):
         peek = super().peek
         self.peek = lambda index=0: peek(index).replace("?", "x")  # type: ignore[method-assign]
         try:
-            return super().scan_plain()  # type: ignore[no-untyped-call]
+            return super().scan_plain()
         finally:
             del self.peek
 
