@@ -1,0 +1,147 @@
+"""Reads the sampling design from an audit's labelled file, and tells a raw audit sheet from it.
+
+An audit draws its items from parts of a scan, the strata, each at its own rate. Figures from such a sample are true
+only when they are weighted by the strata's sizes, which the labelled file holds and the reviewers' sheet does not.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from calibrate.config.columns import cell_key
+from calibrate.errors import CalibrateError
+from calibrate.sources.cells import cell_text, shown
+from calibrate.sources.formats.grid import Row
+from calibrate.verdicts import Outcome, TaskName
+
+AUDIT_PREFIX = "audit_"
+STRATUM = "audit_stratum"
+_FORMAT, _SIZE, _VERDICT = "audit_format", "audit_stratum_size", "audit_stratum_verdict"
+_SHARED = ("audit_judge", "audit_task", "audit_reviewers", "audit_alpha", "audit_alpha_low", "audit_alpha_high")
+_SHEET_ID = re.compile(r"\s*r[0-9a-f]{6}-[0-9]{4,}\s*", re.IGNORECASE)
+_REMEDY = "write the file again with `calibrate audit read SHEET --output FILE`"
+
+
+@dataclass(frozen=True)
+class AuditStratum:
+    """One part of the scan. `verdict` is what the audit's judge said to all of its items, if that was one thing."""
+
+    name: str
+    size: int  # its items in the whole scan
+    verdict: Outcome | None
+    drawn: int  # its rows in the file, with or without a label
+
+
+@dataclass(frozen=True)
+class AuditDesign:
+    """How an audit's items were drawn, and how well its reviewers agreed, by Krippendorff's alpha."""
+
+    strata: Mapping[str, AuditStratum]  # by name, in the order of the names
+    judge: str | None  # the one whose verdicts made the strata; None for a plain random sample
+    task: TaskName | None
+    reviewers: int | None
+    alpha: float | None
+    alpha_low: float | None
+    alpha_high: float | None
+
+
+def refuse_raw_sheet(row: Row) -> None:
+    """Stops at a row of the sheet that reviewers fill in, which is known by the form of its id."""
+    row_id = row.cells.get("id")
+    if isinstance(row_id, str) and _SHEET_ID.fullmatch(row_id):
+        raise row.error(
+            "id",
+            f"{row_id.strip()} is an id from an audit's sheet. That sample is not a plain random one, so figures "
+            "taken straight from it would be false. Run `calibrate audit read SHEET --output labelled.jsonl`, with the "
+            "sheet's key beside it, and use the file that it writes",
+        )
+
+
+class AuditReader:
+    """Collects the design over one pass, and stops where the rows do not describe a single audit."""
+
+    def __init__(self) -> None:
+        self._strata: dict[str, tuple[int, Outcome | None]] = {}
+        self._drawn: Counter[str] = Counter()
+        self._first: Row | None = None
+        self._first_outside: Row | None = None
+
+    def note_outside(self, row: Row) -> None:
+        """Remembers a labelled row that belongs to no stratum, which is a fault if other rows do."""
+        self._first_outside = self._first_outside or row
+
+    def stratum(self, row: Row) -> str | None:
+        """Returns the name of the row's stratum, or None if it has none."""
+        version, name = cell_key(_text(row, _FORMAT)), _text(row, STRATUM)
+        if not version and not name:
+            return None
+        if version != "1":
+            remedy = "upgrade judge-calibration" if version.isdecimal() and version != "0" else _REMEDY
+            raise row.error(_FORMAT, f"is {shown(version)}, and only format 1 can be read here; {remedy}")
+        size, verdict = _count(row, _SIZE), _text(row, _VERDICT).upper()
+        if not name or not size:
+            raise row.error(_SIZE if name else STRATUM, f"is missing; {_REMEDY}")
+        if verdict and verdict not in list(Outcome):
+            raise row.error(_VERDICT, f"{shown(verdict)} is none of {', '.join(Outcome)}; {_REMEDY}")
+        stratum, first = (size, Outcome(verdict) if verdict else None), self._first or row
+        differing = [column for column in _SHARED if cell_key(_text(row, column)) != cell_key(_text(first, column))]
+        if differing or self._strata.setdefault(name, stratum) != stratum:
+            raise row.error(
+                differing[0] if differing else _SIZE,
+                "differs from an earlier row's, so these rows come from several audits. Give each audit its own --data",
+            )
+        self._first = first
+        self._drawn[name] += 1
+        if self._drawn[name] > size:
+            raise row.error(STRATUM, f"{shown(name)} has more rows than its {size} items; remove the repeated rows")
+        return name
+
+    def design(self) -> AuditDesign | None:
+        """Returns what the pass has shown, or None if the source is no audit."""
+        if not (row := self._first):
+            return None
+        if outside := self._first_outside:
+            raise outside.error(
+                STRATUM, "is empty, but other rows come from an audit and are weighted. Give the audit its own --data"
+            )
+        strata = {name: AuditStratum(name, *self._strata[name], self._drawn[name]) for name in sorted(self._strata)}
+        judge, task = (_text(row, column) or None for column in _SHARED[:2])
+        alpha, low, high = (_number(row, column) for column in _SHARED[3:])
+        return AuditDesign(strata, judge, task, _count(row, "audit_reviewers"), alpha, low, high)
+
+
+def _text(row: Row, column: str) -> str:
+    return cell_text(row, column, Counter()).strip()
+
+
+def _number(row: Row, column: str) -> float | None:
+    """Reads an agreement, which is at most 1, so that a comma in it can only be a decimal mark."""
+    text = _text(row, column)
+    try:
+        number = float(text.replace(",", ".").replace("−", "-")) if text else None
+    except ValueError:
+        number = math.nan
+    if number is not None and not -math.inf < number <= 1:
+        raise row.error(column, f"{shown(text)} is not a number of at most 1; {_REMEDY}")
+    return number
+
+
+def _count(row: Row, column: str) -> int | None:
+    text = _text(row, column)
+    if not text:
+        return None
+    # A spreadsheet may write 1000 as "1.000", so only one or two zeros after the mark are taken for decimals.
+    if not (whole := re.fullmatch(r"([0-9]{1,15})(?:[.,]00?)?", text)):
+        raise row.error(column, f"{shown(text)} is not a plain whole number; write it in digits alone")
+    return int(whole[1])
+
+
+def require_known_task(design: AuditDesign, tasks: tuple[TaskName, ...], name: str) -> None:
+    """Says how to define the task that an audit was labelled for, if it is not defined here."""
+    if design.task and design.task not in tasks:
+        raise CalibrateError(
+            f"{name} was labelled for the task {shown(design.task)}, which is not defined here. Give the config that "
+            f"the audit had, or add --set 'tasks.{design.task}.question=...'"
+        )
