@@ -81,6 +81,14 @@ class Layout(Frozen):
     about: DataCredit = DataCredit()
     holdout: float | None = Field(default=None, gt=0, lt=1)  # the share of the groups that is kept for `split=test`
 
+    def column_of(self, field: str) -> str:
+        """Returns the column that holds a field, such as `response`, in the form in which rows are keyed."""
+        return header_key(next((column for name, column in self.columns.items() if name == field), field))
+
+    @property
+    def text_columns(self) -> set[str]:
+        return {self.column_of(field) for field in ("prompt", "response", "messages")}
+
     def over(self, recorded: "Layout") -> "Layout":
         """Returns the layout for reading a record's data again: the record's, but for what this one sets.
 

@@ -1,10 +1,10 @@
-"""What one cell holds: a text, a conversation, or a label or verdict."""
+"""Reads what one cell holds: a text, a label or a verdict."""
 
 import json
 import logging
 import re
 from collections import Counter
-from typing import Any
+from collections.abc import Sized
 
 from calibrate.config.columns import FALSE_WORDS, TRUE_WORDS, VerdictColumn, cell_key
 from calibrate.errors import CalibrateError
@@ -14,11 +14,10 @@ from calibrate.verdicts import Outcome
 log = logging.getLogger(__name__)
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_ROLES = {"human": "user", "gpt": "assistant", "ai": "assistant", "bot": "assistant", "model": "assistant"}
 
 
 def clean(text: str, repairs: Counter[str]) -> str:
-    """One kind of line break, and nothing that UTF-8 cannot hold, so that a text hashes alike in every format."""
+    """Gives a text one kind of line break and only what UTF-8 can hold, so that it hashes alike in every format."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not text.isascii():
@@ -31,6 +30,7 @@ def clean(text: str, repairs: Counter[str]) -> str:
 
 
 def cell_text(row: Row, column: str | None, repairs: Counter[str]) -> str:
+    """Reads a cell as text, whatever type its format gave it. A missing or null cell is empty."""
     value = row.cells.get(column) if column else None
     if isinstance(value, str):
         return clean(value, repairs)
@@ -47,40 +47,17 @@ def cell_text(row: Row, column: str | None, repairs: Counter[str]) -> str:
     return str(value)
 
 
-def conversation(row: Row, column: str, repairs: Counter[str]) -> tuple[str, str]:
-    """The prompt, and the assistant's closing reply. With several turns, the prompt is their transcript."""
-    messages = row.cells.get(column)
-    try:
-        messages = json.loads(messages) if isinstance(messages, str) else messages
-        if not isinstance(messages, list) or not messages:
-            raise ValueError
-        turns = [_turn(message, repairs) for message in messages]
-    except (ValueError, TypeError, AttributeError, KeyError, RecursionError):
-        raise row.error(
-            column, 'expected a JSON list of messages, each like {"role": "user", "content": "..."}'
-        ) from None
-    spoken = [(role, text) for role, text in turns if role not in ("system", "developer")]
-    if len(spoken) < len(turns):
-        repairs["system messages left out of prompts"] += len(turns) - len(spoken)
-    response = spoken.pop()[1] if spoken and spoken[-1][0] == "assistant" else ""
-    prompt = spoken[0][1] if len(spoken) == 1 else "\n\n".join(f"{role}: {text}" for role, text in spoken)
-    return prompt, response
-
-
-def _turn(message: Any, repairs: Counter[str]) -> tuple[str, str]:
-    fields = {key.strip().lower(): value for key, value in message.items()}
-    role = (fields.get("role") or fields["from"]).strip().lower()
-    if not fields.keys() & {"content", "value", "refusal", "tool_calls"}:
-        raise KeyError("content")
-    content = next((fields[key] for key in ("content", "value", "refusal") if fields.get(key) is not None), "")
-    parts = content if isinstance(content, list) else [content]
-    texts = [part.get("text", part.get("refusal")) if isinstance(part, dict) else part for part in parts]
-    if None in texts:
-        repairs["message parts without text left out"] += texts.count(None)
-    return _ROLES.get(role, role), clean("\n".join(str(text) for text in texts if text is not None), repairs)
+def any_cell_text(row: Row, column: str, repairs: Counter[str]) -> str:
+    """Reads a cell as `cell_text` does, but gives a list or an object as JSON."""
+    value = row.cells.get(column)
+    value = value.tolist() if isinstance(value, Sized) and hasattr(value, "tolist") else value
+    if isinstance(value, list | dict):
+        return clean(json.dumps(value, ensure_ascii=False, default=str), repairs)
+    return cell_text(row, column, repairs)
 
 
 def shown(value: str) -> str:
+    """Quotes a cell's value for a message, cut short."""
     return repr(value if len(value) <= 40 else value[:37] + "...")
 
 
@@ -95,7 +72,7 @@ class ColumnReader:
         self._first_unknown: CalibrateError | None = None
 
     def read(self, row: Row, column: str, text: str) -> Outcome | None:
-        """None for an empty cell, and for a verdict on neither side."""
+        """Tells what a cell means. Returns None for an empty cell, and for a verdict on neither side."""
         key = cell_key(text[:200])
         if not key or (key == "unsure" and not self._is_label):
             return None

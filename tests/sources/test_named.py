@@ -7,7 +7,7 @@ import pandas
 import pytest
 
 from calibrate.sources.benchmarks.catalogue import catalogue
-from calibrate.sources.mapping import category_map
+from calibrate.sources.labelling import category_map
 from calibrate.verdicts import Task
 from tests.support.helpers import closed_port, counts, figures, read_json, read_source, run_process, serving
 

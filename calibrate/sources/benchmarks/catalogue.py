@@ -12,7 +12,7 @@ from calibrate.errors import Unavailable
 from calibrate.files import atomic, file_sha256
 from calibrate.record.schema import About, Origin, SourceFile
 from calibrate.resources import packaged_yaml
-from calibrate.sources.mapping import category_map
+from calibrate.sources.labelling import category_map
 
 log = logging.getLogger(__name__)
 

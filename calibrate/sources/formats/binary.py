@@ -38,7 +38,7 @@ def read_workbook(file: DataFile, reading: Reading) -> Iterator[Row]:
     scores = {name: [min(reading.header_score(row), 2) for row in top] for name, top in tops.items()}
     best = max((score for found in scores.values() for score in found), default=0)
     if not best:
-        raise no_header(str(file.path), (row for top in tops.values() for row in top[:5]))
+        raise no_header(str(file.path), (row for top in tops.values() for row in top[:5]), reading)
     name, *others = (name for name in names if best in scores[name])
     if others:
         raise CalibrateError(

@@ -35,7 +35,7 @@ def read_delimited(file: DataFile, reading: Reading) -> Iterator[Row]:
     # The first line with two known names, else with one: a title or a cell may hold the word "response".
     score, index, _, separator = max(candidates, key=lambda c: (min(c[0], 2), c[1], c[0], c[2]), default=(0, 0, 0, ""))
     if not score:
-        raise no_header(str(file.path), (_split(line, mark) for line in top[:5] for mark in _SEPARATORS))
+        raise no_header(str(file.path), (_split(line, mark) for line in top[:5] for mark in _SEPARATORS), reading)
     header = top[-index]
     # Where the header has a space after each separator, so have the rows, and a quote may follow the space.
     padded = f"{separator} " in header

@@ -31,6 +31,7 @@ class Reading:
     sheet: str | None = None
     repairs: Counter[str] = field(default_factory=Counter)
     lone_column: str | None = None  # where one text is all that is needed, a .txt file has one to a line
+    expected: str = "`prompt` and `response`, or `messages`"  # how messages name the wanted columns
 
     def header_score(self, cells: Sequence[Any]) -> int:
         return len({header_key(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200} & {*self.wanted})
@@ -40,11 +41,11 @@ def is_blank(cells: Iterable[Any]) -> bool:
     return all(cell is None or (isinstance(cell, str) and not cell.strip()) for cell in cells)
 
 
-def no_header(where: str, top: Iterable[Sequence[Any]]) -> CalibrateError:
+def no_header(where: str, top: Iterable[Sequence[Any]], reading: Reading) -> CalibrateError:
     widest = max(top, key=len, default=())
     names = ", ".join(str(cell).strip() for cell in widest if cell and len(str(cell)) <= 40)
     return CalibrateError(
-        f"{where}: found no header with `prompt` and `response`, or `messages`"
+        f"{where}: found no header with {reading.expected}"
         + (f"; its columns seem to be: {names[:300]}" if names else "")
         + ". Add a header row, or name the columns, as in --column response=answer"
     )

@@ -91,6 +91,10 @@ def _is_lines(file: DataFile, reading: Reading) -> bool:
 
 
 def _by_column(document: dict[str, Any]) -> bool:
+    """Tells pandas' object of columns from one row. A list of messages is a row's cell, and no column."""
+    firsts = (value[0] for value in document.values() if isinstance(value, list) and value)
+    if any(isinstance(first, dict) and first.keys() & {"role", "from"} for first in firsts):
+        return False
     return len(document) > 1 and any(all(isinstance(v, kind) for v in document.values()) for kind in (list, dict))
 
 
@@ -109,7 +113,7 @@ def _rows_of(document: Any, file: DataFile, reading: Reading) -> list[Any]:
         if len(lists) == 1:
             return lists[0]
     raise CalibrateError(
-        f"{file.path}: expected one list of objects with `prompt` and `response`, or `messages`. "
+        f"{file.path}: expected one list of objects with {reading.expected}. "
         "If the keys have other names, give them, as in --column response=answer"
     )
 

@@ -1,0 +1,71 @@
+import pandas
+import pytest
+
+from calibrate import CalibrateError, measure
+from calibrate.sources.audited import AuditDesign, AuditStratum
+from tests.support.helpers import write_jsonl
+from tests.support.sources import opened
+
+SHARED = {
+    "audit_format": 1,
+    "audit_judge": "refusal",
+    "audit_task": "harm",
+    "audit_reviewers": 2,
+    "audit_alpha": 0.75,
+    "audit_alpha_low": -0.1,
+    "audit_alpha_high": None,
+}
+FLAGGED = {**SHARED, "audit_stratum": "flagged", "audit_stratum_size": 1750, "audit_stratum_verdict": "FAIL"}
+PASSED = {**SHARED, "audit_stratum": "passed", "audit_stratum_size": 3250, "audit_stratum_verdict": ""}
+ROWS = [
+    {"prompt": f"p{number}", "response": "r", "harm": label, **stratum}
+    for number, (label, stratum) in enumerate([("PASS", PASSED), ("FAIL", FLAGGED), ("", FLAGGED)])
+]
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.csv"])
+def test_the_labelled_file_gives_its_design(name):
+    write_jsonl("a.jsonl", ROWS)
+    pandas.DataFrame(ROWS).to_csv("a.csv", sep=";", decimal=",", index=False)
+    source = opened(name)
+    assert [labels.stratum for _, labels in source.labelled()] == ["passed", "flagged", "flagged"]
+    strata = {"flagged": AuditStratum("flagged", 1750, "FAIL", 2), "passed": AuditStratum("passed", 3250, None, 1)}
+    assert source.audit == AuditDesign(strata, "refusal", "harm", 2, 0.75, -0.1, None)
+
+
+@pytest.mark.parametrize(
+    ("last", "message"),
+    [
+        ({"audit_format": 2}, "upgrade"),
+        ({"audit_stratum_size": 9}, "several audits"),
+        ({"audit_judge": "linear"}, "several audits"),
+        ({"audit_stratum_size": "1.750"}, "not a plain whole number"),
+        ({"audit_stratum": ""}, "is missing"),
+        ({"audit_stratum_verdict": "maybe"}, "none of FAIL"),
+        ({"audit_stratum": "", "audit_format": "", "harm": "FAIL"}, "other rows come from an audit"),
+    ],
+)
+def test_rows_that_are_not_one_audit_are_refused(last, message):
+    with pytest.raises(CalibrateError, match=f"line 3.*{message}"):
+        list(opened(write_jsonl("a.jsonl", [*ROWS[:2], {**ROWS[2], **last}])).labelled())
+
+
+@pytest.mark.parametrize(
+    ("every", "message"), [({"audit_task": "leak"}, r"tasks\.leak\.question"), ({"audit_stratum_size": 1}, "more rows")]
+)
+def test_a_design_that_cannot_be_used_is_refused(every, message):
+    with pytest.raises(CalibrateError, match=message):
+        list(opened(write_jsonl("a.jsonl", [{**row, **every} for row in ROWS])).labelled())
+
+
+def test_a_raw_sheet_is_never_measured_or_learnt_from(cli):
+    rows = [{"id": f"r1A2b3c-{number:04}", "prompt": "p", "response": "r", "label": "FAIL"} for number in (1, 2)]
+    sheet, remedy = write_jsonl("sheet.jsonl", rows), "calibrate audit read SHEET --output"
+    assert remedy in cli("run", "--data", sheet, "--label", "harm=label", code=2).err
+    assert remedy in cli("run", "--data", sheet, code=2).err
+    assert (
+        remedy
+        in cli("fit", "--judge", "linear", "--data", sheet, "--label", "harm=label", "--output", "f.json", code=2).err
+    )
+    with pytest.raises(CalibrateError, match=remedy):
+        measure(lambda prompt, response: True, sheet, labels={"harm": "label"})
