@@ -1,6 +1,7 @@
 """The `site-builder` command. Exit 0: done. 2: bad input or set-up, such as a record that fails its check."""
 
 import logging
+import re
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -12,13 +13,13 @@ from typer import Argument, Option
 from calibrate.config.layers import PACKAGED, load_config
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
-from calibrate.files import check_output, html_kind, write_output
+from calibrate.files import FileKind, check_output, write_output
 from calibrate.resources import packaged
 
 log = logging.getLogger(__name__)
 
-# Of all our pages, only a report holds its own styles and has a name in place of the site's links.
-_REPORT_PAGE = html_kind("a report's page", '<span class="brand">')
+_REPORT_MARK = "<!-- made by site-builder report -->\n"
+_UNMARKED_REPORT = re.compile(r'<title>(Scan|Drift) report · .*<span class="brand">', re.DOTALL)  # of version 0.2.0
 
 app = typer.Typer(
     help="Build static pages from calibration records.",
@@ -104,9 +105,15 @@ def report(
     from site_builder.report import report_page
 
     target = out or file.with_suffix(".html")
-    check_output(target, _REPORT_PAGE, [file])
-    write_output(target, _REPORT_PAGE, report_page(file, load_config(config or (), sets or ()).site), [file])
+    kind = FileKind("a report's page", (".html", ".htm"), _is_report_page)
+    check_output(target, kind, [file])
+    write_output(target, kind, report_page(file, load_config(config or (), sets or ()).site) + _REPORT_MARK, [file])
     typer.echo(f"Wrote {target}")
+
+
+def _is_report_page(path: Path) -> bool:
+    text = path.read_text(encoding="utf-8", errors="replace")
+    return text.endswith(_REPORT_MARK) or bool(_UNMARKED_REPORT.search(text))
 
 
 def main() -> None:
