@@ -1,0 +1,123 @@
+"""A site shows its owner's releases and errata, and a build loses nothing."""
+
+import multiprocessing
+import shutil
+import signal
+import sys
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+from calibrate.errors import CalibrateError
+from calibrate.record import store
+from site_builder.content import Erratum, find_content
+from site_builder.output import staged
+from tests.support.helpers import ROOT
+from tests.support.releases import FOLDER, release, snapshot
+
+
+@pytest.mark.parametrize("setting", ["site.owner=Us", "site.title=Judge calibration", "paths.content=content"])
+def test_a_site_of_ones_own_never_shows_the_packaged_releases(cli, site_cli, setting):
+    assert "holds no record" in site_cli("build", "--set", setting, code=2).err
+    release(cli, None)
+    site_cli("build", "--set", setting)
+    assert Path("site/methodology/draft").exists() and not list(Path("site/methodology").glob("v0*"))
+
+
+@pytest.mark.parametrize(("version", "message"), [("0.1.0", "another release 0.1.0"), ("1.0.0", "would replace")])
+def test_a_build_from_the_wrong_folder_replaces_no_release(cli, site_cli, version, message):
+    release(cli, version)
+    site_cli("build")
+    before = snapshot("site")
+    shutil.rmtree("content")
+    assert message in site_cli("build", code=2).err
+    release(cli, version, misses=3)
+    assert f"another release {version}" in site_cli("build", code=2).err
+    assert snapshot("site") == before
+
+
+def test_a_packaged_record_is_said_to_be_one(cli):
+    assert "packaged with judge-calibration" in cli("show", "0.1.0", "--format", "json").err
+    assert store.is_packaged(store.find_record("0.1.0", Path("content")), Path("content"))
+    release(cli, "0.1.0")
+    assert not cli("show", "0.1.0").err
+
+
+def test_an_erratum_is_read_under_any_usual_suffix_or_refused(cli):
+    release(cli, "1.0.0")
+    (errata := Path("content/errata")).mkdir()
+    for day, suffix in enumerate(["md", "txt", "markdown", "MD"], 1):
+        (errata / f"v1.0.0-2027-01-0{day}.{suffix}").write_text(suffix)
+    (errata / ".gitkeep").touch()
+    expected = [Erratum(date(2027, 1, day), text) for day, text in enumerate(["md", "txt", "markdown", "MD"], 1)]
+    assert find_content(Path("content"), None, or_packaged=False).releases[0].errata == expected
+    assert store.errata_for(Path(shutil.copy(FOLDER / "v1.0.0.json", "copy.json")), Path("content")) == expected
+    for name in ("v1.0.0-2027-01-05.docx", "v1.0.0-2027-13-01.txt", "v9.0.0-2027-01-01.MD"):
+        (errata / name).write_text("x")
+        with pytest.raises(CalibrateError, match="name an erratum"):
+            find_content(Path("content"), None, or_packaged=False)
+        (errata / name).unlink()
+
+
+def test_prose_is_read_under_any_usual_suffix():
+    (prose := Path("content/prose")).mkdir(parents=True)
+    for name in ("why.txt", "extra.MD", "private notes.txt"):
+        (prose / name).write_text(name)
+    sections = store.current_prose(Path("content")).sections
+    assert (sections["why"], sections["extra"]) == ("why.txt", "extra.MD") and "private notes" not in sections
+
+
+def build(text):
+    with staged(Path("site")) as folder:
+        (folder / "index.html").write_text(text)
+
+
+@pytest.mark.parametrize("before_move_to", ["old", "site"])
+def test_the_next_build_clears_what_a_killed_one_left(before_move_to):
+    def killed():
+        def hook(event, arguments):
+            if event == "os.rename" and Path(arguments[1]).name == before_move_to:
+                signal.raise_signal(signal.SIGKILL)
+
+        sys.addaudithook(hook)
+        build("second")
+
+    build("first")
+    Path("site/CNAME").write_text("mine")
+    Path(".site-settings/new").mkdir(parents=True)
+    Path(".site-settings/mine").touch()
+    process = multiprocessing.get_context("fork").Process(target=killed)
+    process.start()
+    process.join()
+    assert len(list(Path().glob(".site-*"))) == 2
+    build("third")
+    assert list(Path().glob(".site-*")) == [Path(".site-settings")]
+    assert (Path("site/index.html").read_text(), Path("site/CNAME").read_text()) == ("third", "mine")
+
+
+def test_a_running_build_is_left_alone():
+    build("first")
+    with staged(Path("site")) as folder:
+        build("second")
+        (folder / "index.html").write_text("third")
+    assert Path("site/index.html").read_text() == "third"
+
+
+def test_a_report_replaces_only_a_report(cli, site_cli):
+    release(cli, "1.0.0")
+    shutil.copy(ROOT / "tests/compatibility/printed/scan-garak.json", "scan.json")
+    Path("mine.html").write_text("<p>garak's own report</p>")
+    site_cli("report", "scan.json")
+    site_cli("report", "scan.json")
+    before = snapshot()
+    for target in (
+        FOLDER / "v1.0.0.json",
+        FOLDER / "v1.0.0.ledger.jsonl",
+        "scan.json",
+        "d.jsonl",
+        "mine.html",
+        "x.pdf",
+    ):
+        assert str(target) in site_cli("report", "scan.json", "--out", target, code=2).err
+    assert snapshot() == before
