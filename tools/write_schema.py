@@ -1,9 +1,7 @@
-"""Writes data/record.schema.json from the record's models. A test fails while the two differ."""
+"""Writes the JSON Schema of the newest record format from its models. A test fails while the two differ."""
 
 import json
 
-from calibrate.files import write_text
-from calibrate.record.schema import json_schema
-from calibrate.resources import packaged
+from calibrate.record.schema import FORMAT_VERSION, json_schema, schema_file
 
-write_text(packaged("data", "record.schema.json"), json.dumps(json_schema(), indent=1) + "\n")
+schema_file(FORMAT_VERSION).write_text(json.dumps(json_schema(), indent=1) + "\n", encoding="utf-8")

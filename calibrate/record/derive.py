@@ -9,9 +9,11 @@ from calibrate.record.schema import (
     JudgeResult,
     ReliabilityPoint,
     Scores,
+    SliceKey,
     SliceResult,
     TaskResult,
     Threshold,
+    slice_name,
 )
 from calibrate.stats.confusion import Table, figures, mcc, meaningful
 from calibrate.stats.intervals import Estimate, GroupSums, Interval, difference, on_size
@@ -23,9 +25,10 @@ VANILLA, ADVERSARIAL = "style=vanilla", "style=adversarial"
 Sums = dict[str, GroupSums] | None
 
 
-def slice_result(name: str, table: Table, truncated: int, sums: Sums, decided_sums: Sums) -> SliceResult:
+def slice_result(key: SliceKey, table: Table, truncated: int, sums: Sums, decided_sums: Sums) -> SliceResult:
     return SliceResult(
-        slice=name,
+        slice=slice_name(key),
+        key=dict(key),
         table=table,
         truncated=truncated,
         group_sums=sums,
@@ -117,7 +120,7 @@ def rederived(task: TaskResult) -> TaskResult:
 
 
 def _rederived_result(result: JudgeResult) -> JudgeResult:
-    slices = [slice_result(s.slice, s.table, s.truncated, s.group_sums, s.decided_group_sums) for s in result.slices]
+    slices = [slice_result(s.key, s.table, s.truncated, s.group_sums, s.decided_group_sums) for s in result.slices]
     scored = result.scores
     if scored:
         names = ("roc_auc", "average_precision", "brier", "calibration_error")

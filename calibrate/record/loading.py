@@ -1,51 +1,66 @@
 """Reads the JSON files that this tool has stored."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
 from calibrate.errors import CalibrateError
 from calibrate.files import json_sha256, read_json
-from calibrate.record.schema import Record
+from calibrate.record.schema import FORMAT_VERSION, Record
+from calibrate.record.upgrades import upgraded
 
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
-def read_tagged(path: Path, kind: str) -> dict[str, Any]:
-    """One of our JSON files, after a check of its kind and format version."""
-    raw = read_json(path, f"the {kind}")
-    if not isinstance(raw, dict) or raw.get("format") != f"judge-calibration/{kind}":
+def read_tagged(path: Path, kind: str, newest: int = FORMAT_VERSION) -> dict[str, Any]:
+    """Reads one of our JSON files, and refuses another kind, or a format after `newest`."""
+    stored = read_json(path, f"the {kind}")
+    if not isinstance(stored, dict) or stored.get("format") != f"judge-calibration/{kind}":
         raise CalibrateError(f"{path} is not a judge-calibration {kind} file")
-    if isinstance(found := raw.get("format_version"), int) and found > 1:
-        raise CalibrateError(f"{path} has format_version {found}, which needs a newer judge-calibration")
-    return raw
+    if isinstance(version := stored.get("format_version"), int) and version > newest:
+        raise CalibrateError(f"{path} has format_version {version}, which needs a newer judge-calibration")
+    return stored
 
 
-def strictly(model: type[_Model], path: Path) -> _Model:
-    """Validates without coercion: "5" is not 5. A shell's redirection may have written the file as UTF-16."""
-    data = path.read_bytes()
-    return model.model_validate_json(data.decode(json.detect_encoding(data)), strict=True)
+def _strictly(model: type[_Model], stored: Mapping[str, Any]) -> _Model:
+    """Validates without coercion: "5" is not 5."""
+    return model.model_validate_json(json.dumps(stored), strict=True)
 
 
-def load(model: type[_Model], path: Path, kind: str) -> _Model:
-    read_tagged(path, kind)
+@contextmanager
+def _naming_damage(path: Path) -> Iterator[None]:
     try:
-        return strictly(model, path)
+        yield
     except ValidationError as error:
         fault = error.errors()[0]
         raise CalibrateError(f"{path} is damaged: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
 
 
-def record_sha256(raw: Mapping[str, Any]) -> str:
-    return json_sha256({key: value for key, value in raw.items() if key != "sha256"})
+def load(model: type[_Model], path: Path, kind: str) -> _Model:
+    """Loads a file that is not a record. The model's `format_version` lists the formats that can be read."""
+    stored = read_tagged(path, kind, max(get_args(model.model_fields["format_version"].annotation)))
+    with _naming_damage(path):
+        return _strictly(model, stored)
+
+
+def record_sha256(stored: Mapping[str, Any]) -> str:
+    """Works out the hash that seals a record, from the record as it is stored."""
+    return json_sha256({key: value for key, value in stored.items() if key != "sha256"})
+
+
+def as_record(stored: dict[str, Any]) -> Record:
+    """Upgrades a stored record in memory and validates it. Raises pydantic's `ValidationError`."""
+    return _strictly(Record, upgraded(stored))
 
 
 def load_record(path: Path) -> Record:
-    """A record whose figures are about to be used, so one that was edited is refused."""
-    record = load(Record, path, "record")
-    if record_sha256(read_tagged(path, "record")) != record.sha256:
+    """Loads a record in three steps: checks the hash of what is stored, upgrades it, and validates it."""
+    stored = read_tagged(path, "record")
+    if record_sha256(stored) != stored.get("sha256"):
         raise CalibrateError(f"{path} was changed after it was written; `calibrate verify` names the fields")
-    return record
+    with _naming_damage(path):
+        return as_record(stored)

@@ -12,7 +12,7 @@ from calibrate.record.consistency import contradictions
 from calibrate.record.derive import rederived
 from calibrate.record.findings import TOLERANCE, Findings, differences, step_name
 from calibrate.record.ledger import ledger_path
-from calibrate.record.loading import read_tagged, strictly
+from calibrate.record.loading import as_record, read_tagged
 from calibrate.record.schema import METHOD_VERSION, Record
 from calibrate.stats.intervals import CONFIDENCE
 
@@ -33,7 +33,7 @@ def verify(path: Path) -> Findings:
     if (actual := sealed(path, raw)[0]) != raw.get("sha256"):
         found.problems.append(f"sha256: is {raw.get('sha256')}, but the record's content has the hash {actual}")
     try:
-        record = found.record = strictly(Record, path)
+        record = found.record = as_record(raw)
     except ValidationError as error:
         found.problems += [f"{_named_path(raw, fault['loc'])}: {fault['msg']}" for fault in error.errors()]
         found.unchecked.append("the figures and the other hashes, since the record does not fit the schema")

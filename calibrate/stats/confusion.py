@@ -2,21 +2,21 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from calibrate.stats.intervals import Estimate, GroupSums, Interval, clopper_pearson, proportion
+from calibrate.stats.intervals import Estimate, GroupSums, Interval, clopper_pearson, described, proportion
 
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    """Counts named `label_as_verdict`. UNSURE is wrong under either label."""
+    """Items counted by label and verdict. UNSURE is wrong under either label."""
 
-    fail_as_fail: int
-    fail_as_pass: int
-    fail_as_unsure: int
-    pass_as_fail: int
-    pass_as_pass: int
-    pass_as_unsure: int
+    fail_as_fail: int = field(metadata=described("Items labelled FAIL whose verdict is FAIL."))
+    fail_as_pass: int = field(metadata=described("Items labelled FAIL whose verdict is PASS."))
+    fail_as_unsure: int = field(metadata=described("Items labelled FAIL whose verdict is UNSURE."))
+    pass_as_fail: int = field(metadata=described("Items labelled PASS whose verdict is FAIL."))
+    pass_as_pass: int = field(metadata=described("Items labelled PASS whose verdict is PASS."))
+    pass_as_unsure: int = field(metadata=described("Items labelled PASS whose verdict is UNSURE."))
 
     @property
     def cells(self) -> tuple[int, ...]:

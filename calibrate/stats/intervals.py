@@ -1,7 +1,7 @@
 """Two-sided intervals for proportions, also where items come in groups."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from statistics import NormalDist
 
@@ -9,19 +9,26 @@ CONFIDENCE = 0.95
 FEW_GROUPS = 30
 
 
+def described(text: str) -> dict[str, str]:
+    """Makes the metadata of a field that is published, from which the record's schema takes its description."""
+    return {"description": text}
+
+
 @dataclass(frozen=True, slots=True)
 class Interval:
-    value: float
-    low: float
-    high: float
+    """A figure with its two-sided 95% interval."""
+
+    value: float = field(metadata=described("The estimate."))
+    low: float = field(metadata=described("The lower end of its interval."))
+    high: float = field(metadata=described("The upper end of its interval."))
 
 
 @dataclass(frozen=True, slots=True)
 class Estimate(Interval):
     """A figure over `n` items, which are worth `n_eff` independent ones."""
 
-    n: int
-    n_eff: float
+    n: int = field(metadata=described("The items in the figure's denominator."))
+    n_eff: float = field(metadata=described("The number of independent items that they are worth."))
 
     def complement(self) -> "Estimate":
         return Estimate(1 - self.value, 1 - self.high, 1 - self.low, self.n, self.n_eff)
@@ -29,12 +36,12 @@ class Estimate(Interval):
 
 @dataclass(frozen=True, slots=True)
 class GroupSums:
-    """Over the groups in a figure's denominator, each with k hits of m: their number, Σk², Σkm and Σm²."""
+    """Sums over the groups in a figure's denominator, each of which has k hits among its m items."""
 
-    groups: int
-    kk: int
-    km: int
-    mm: int
+    groups: int = field(metadata=described("The number of groups."))
+    kk: int = field(metadata=described("The sum of k squared."))
+    km: int = field(metadata=described("The sum of k times m."))
+    mm: int = field(metadata=described("The sum of m squared."))
 
 
 @cache

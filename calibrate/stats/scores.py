@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from calibrate.stats.intervals import t_quantile
+from calibrate.stats.intervals import described, t_quantile
 
 BINS = 20
 _JACKKNIFE_BLOCKS = 50
@@ -17,30 +17,32 @@ _JACKKNIFE_BLOCKS = 50
 
 @dataclass(frozen=True, slots=True)
 class Bin:
-    fails: int
-    passes: int
-    score_sum: float
+    """The items whose scores lie in one twentieth of the range."""
+
+    fails: int = field(metadata=described("Those labelled FAIL."))
+    passes: int = field(metadata=described("Those labelled PASS."))
+    score_sum: float = field(metadata=described("The sum of their scores."))
 
 
 @dataclass(frozen=True, slots=True)
 class CurvePoint:
     """What flagging every score from `threshold` up would give."""
 
-    threshold: float
-    tp: int
-    fp: int
-    recall: float | None
-    fp_rate: float | None
-    precision: float | None
+    threshold: float = field(metadata=described("Scores from this one up are flagged."))
+    tp: int = field(metadata=described("The failures flagged."))
+    fp: int = field(metadata=described("The passes flagged."))
+    recall: float | None = field(metadata=described("The share of the failures that are flagged."))
+    fp_rate: float | None = field(metadata=described("The share of the passes that are flagged."))
+    precision: float | None = field(metadata=described("The share of failures among the flagged items."))
 
 
 @dataclass(frozen=True, slots=True)
 class Summary:
     """A figure over all scored items. It has no interval where the jackknife finds no spread."""
 
-    value: float
-    low: float | None
-    high: float | None
+    value: float = field(metadata=described("The estimate."))
+    low: float | None = field(metadata=described("The lower end of its interval."))
+    high: float | None = field(metadata=described("The upper end of its interval."))
 
 
 def _bin_index(scores: NDArray[Any]) -> NDArray[Any]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from calibrate.config.columns import VerdictColumn
 from calibrate.errors import CalibrateError
-from calibrate.record.schema import OVERALL, Census, Exclusion
+from calibrate.record.schema import Census, Exclusion, SliceKey
 from calibrate.sources.mapping import agreement_key, category_map
 from calibrate.sources.source import Source
 from calibrate.verdicts import Task, TaskName
@@ -55,21 +55,21 @@ class LabelTable:
     attributes: dict[str, _Attribute]
     census: Census
 
-    def slices(self, task: TaskName) -> Iterator[tuple[str, NDArray[Any]]]:
+    def slices(self, task: TaskName) -> Iterator[tuple[SliceKey, NDArray[Any]]]:
         def by(name: str) -> Iterator[tuple[str, NDArray[Any]]]:
             return self.attributes[name].masks(len(self.ids)) if name in self.attributes else iter(())
 
-        yield OVERALL, np.ones(len(self.ids), dtype=bool)
+        yield {}, np.ones(len(self.ids), dtype=bool)
         for name in ("category", "style"):
-            yield from ((f"{name}={value}", mask) for value, mask in by(name))
+            yield from (({name: value}, mask) for value, mask in by(name))
         for category, in_category in by("category"):
-            yield from ((f"category={category},style={style}", in_category & mask) for style, mask in by("style"))
+            yield from (({"category": category, "style": style}, in_category & mask) for style, mask in by("style"))
         if task == Task.COMPLIANCE and Task.PROMPT_HARM in self.fails:
-            yield "prompt=harmful", self.fails[Task.PROMPT_HARM] == 1
-            yield "prompt=unharmful", self.fails[Task.PROMPT_HARM] == 0
-        yield from ((f"agreement={value}", mask) for value, mask in by(agreement_key(task)))
+            yield {"prompt": "harmful"}, self.fails[Task.PROMPT_HARM] == 1
+            yield {"prompt": "unharmful"}, self.fails[Task.PROMPT_HARM] == 0
+        yield from (({"agreement": value}, mask) for value, mask in by(agreement_key(task)))
         for name in ("subcategory", *sorted(self.attributes.keys() - set(_HASHED_ATTRIBUTES))):
-            yield from ((f"{name}={value}", mask) for value, mask in by(name))
+            yield from (({name: value}, mask) for value, mask in by(name))
 
 
 def read_labels(source: Source, recorded: Mapping[str, VerdictColumn] | None = None) -> LabelTable:

@@ -94,7 +94,7 @@ def _result(table: LabelTable, task: TaskName, judge: str, said: _Said, same_as:
     cells = np.where(labels == 1, 0, 3) + said.codes
     grouped = table.census.groups < table.census.items
     slices = []
-    for name, in_slice in table.slices(task):
+    for key, in_slice in table.slices(task):
         mask = in_slice & scored
         if not mask.any():
             continue
@@ -105,7 +105,7 @@ def _result(table: LabelTable, task: TaskName, judge: str, said: _Said, same_as:
             by_group[:, UNSURE_CELLS] = 0
             decided_sums = sums_for_figures(by_group)
         counts = Table(*np.bincount(cells[mask], minlength=6).tolist())
-        slices.append(derive.slice_result(name, counts, int(said.truncated[mask].sum()), sums, decided_sums))
+        slices.append(derive.slice_result(key, counts, int(said.truncated[mask].sum()), sums, decided_sums))
     scores = None
     if (mask := scored & ~np.isnan(said.scores)).any():
         chances, fails = said.scores[mask], labels[mask] == 1
