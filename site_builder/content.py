@@ -9,6 +9,7 @@ from calibrate.record import store
 from calibrate.record.chain import chain_faults
 from calibrate.record.ledger import ledger_path
 from calibrate.record.loading import read_tagged
+from calibrate.record.pair import record_exists
 from calibrate.record.prose import Erratum as Erratum
 from calibrate.record.prose import check_errata, errata_of, prose_sections
 from calibrate.record.schema import Record
@@ -59,7 +60,7 @@ def find_content(folder: Path, draft: Path | None, *, or_packaged: bool) -> Cont
     source = packaged("content") if fell_back else folder
     paths = _records_in(source / "calibration")
     stray, usual = paths.pop(DRAFT, None), store.draft_path(folder)
-    draft = draft or stray or (usual if usual.is_file() else None)
+    draft = draft or stray or (usual if record_exists(usual) else None)
     if not draft and not paths:
         raise CalibrateError(
             f"{source / 'calibration'} holds no record; run `calibrate run --version X.Y.Z` first, or build from the "

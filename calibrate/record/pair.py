@@ -1,7 +1,8 @@
 """Writes a record and its ledger so that both appear, or neither.
 
 Both are written to a hidden folder first. Then the record takes its place last, so that it never stands without its
-own ledger. A write that fails is undone. One that is killed is undone by the next write to that folder.
+own ledger. A write that fails is undone. One that is killed is undone by the next command that writes to that
+folder or looks for that record.
 """
 
 import os
@@ -25,7 +26,7 @@ def staged_pair(path: Path) -> Iterator[tuple[Path, Path]]:
     with naming_write_faults(path), _locked(path.parent):
         for abandoned in list(path.parent.glob(f".*{_STAGE_SUFFIX}")):
             _clear(abandoned)
-        stage = path.with_name(f".{path.name}{_STAGE_SUFFIX}")
+        stage = _stage_of(path)
         try:
             stage.mkdir()
             yield stage / "record", stage / "ledger"
@@ -39,6 +40,19 @@ def staged_pair(path: Path) -> Iterator[tuple[Path, Path]]:
             (stage / "record").replace(path)
         finally:
             _clear(stage)
+
+
+def record_exists(path: Path) -> bool:
+    """Says whether there is such a file, after bringing back a record that a killed run had moved aside."""
+    with suppress(OSError):
+        if not path.exists() and _stage_of(path).exists():
+            with _locked(path.parent):
+                _clear(_stage_of(path))
+    return path.is_file()
+
+
+def _stage_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}{_STAGE_SUFFIX}")
 
 
 def _clear(stage: Path) -> None:

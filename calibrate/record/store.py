@@ -12,7 +12,7 @@ from calibrate.files import check_destination, json_kind, json_lines_kind, json_
 from calibrate.record.heading import heading_of
 from calibrate.record.ledger import VerdictTable, ledger_path, write_ledger
 from calibrate.record.loading import read_tagged, record_sha256
-from calibrate.record.pair import staged_pair
+from calibrate.record.pair import record_exists, staged_pair
 from calibrate.record.prose import Erratum, errata_of, prose_sections
 from calibrate.record.schema import VERSION_PATTERN, Prose, Record
 from calibrate.resources import packaged
@@ -71,9 +71,9 @@ def all_releases(content: Path) -> dict[str, Path]:
 
 def find_record(name: str, content: Path) -> Path:
     """Finds a record by its path, by `draft`, or by a version, in the content folder and else in the package."""
-    if Path(name).is_file():
+    if record_exists(Path(name)):
         return Path(name)
-    if name == "draft" and draft_path(content).is_file():
+    if name == "draft" and record_exists(draft_path(content)):
         return draft_path(content)
     releases = all_releases(content)
     if (version := parse_version(name)) and version in releases:

@@ -16,6 +16,7 @@ from calibrate.files import file_sha256
 from calibrate.record import store
 from calibrate.record.ledger import VerdictTable, ledger_path
 from calibrate.record.loading import load_record
+from calibrate.record.pair import staged_pair
 from calibrate.record.schema import Link
 from tests.support.helpers import counted_rows, read_json, write_jsonl
 from tests.support.releases import FOLDER, release, snapshot
@@ -87,25 +88,27 @@ def test_a_signal_at_any_step_leaves_a_whole_pair_or_none(save, version, stop):
             break
         assert code in (2, -signal.SIGKILL)
         if stop == signal.SIGKILL:  # the next write mends the folder, even one that is then refused
-            with pytest.raises(CalibrateError), store.staged_pair(path):
+            with pytest.raises(CalibrateError), staged_pair(path):
                 raise CalibrateError
         assert snapshot(path.parent) == before
     assert step >= 7, "the signal came before each of the files and each of the four moves"
 
 
-def test_a_run_after_a_kill_between_the_two_moves_succeeds(cli, save):
-    def killed():
+def test_the_next_command_mends_a_kill_between_the_two_moves(cli, save):
+    def killed(version):
         def hook(event, arguments):
-            if event == "os.rename" and str(arguments[1]).endswith("v1.1.0.json"):
+            if event == "os.rename" and str(arguments[1]).endswith(".json"):
                 signal.raise_signal(signal.SIGKILL)
 
         sys.addaudithook(hook)
-        save("1.1.0")
+        save(version)
 
-    assert in_processes(killed) == [-signal.SIGKILL]
+    drafts = snapshot("drafts")
+    assert in_processes(lambda: killed("1.1.0"), lambda: killed(None)) == [-signal.SIGKILL] * 2
+    cli("verify", "draft")
     release(cli, "1.1.0")
     cli("verify", "1.1.0", "--data", "d.jsonl")
-    assert len(list(FOLDER.iterdir())) == 4
+    assert len(list(FOLDER.iterdir())) == 4 and snapshot("drafts") == drafts
 
 
 @pytest.mark.parametrize("room", [100, 5000], ids=["for neither", "for the ledger only"])
