@@ -1,5 +1,6 @@
-"""Finds templates/, data/ and content/: in the checkout, else in the wheel."""
+"""What the tool has to work with: its packaged templates, data and content, its version, and this machine's cores."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -27,3 +28,11 @@ def tool_version() -> str:
     from importlib.metadata import version
 
     return version("judge-calibration")
+
+
+def usable_cores() -> int:
+    """Counts the cores that this process may use, within any limit set by its affinity, its cgroup or Slurm."""
+    from joblib import cpu_count
+
+    granted = os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("SLURM_CPUS_ON_NODE") or ""
+    return int(min(cpu_count(), int(granted)) if granted.isdecimal() and int(granted) else cpu_count())

@@ -1,6 +1,5 @@
 """What made a record: code, libraries and hardware. It names no host, user or folder."""
 
-import os
 import platform
 import subprocess
 import sys
@@ -10,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 from calibrate.record.schema import Provenance
-from calibrate.resources import checkout, tool_version
+from calibrate.resources import checkout, tool_version, usable_cores
 
 _LIBRARIES = (
     *("numpy", "scipy", "scikit-learn", "google-re2", "pydantic", "pyarrow", "datasets"),
@@ -41,7 +40,7 @@ def hardware() -> dict[str, str]:
     found = {
         "system": f"{platform.system()} {platform.machine()}",
         "cpu": names[0].partition(":")[2].strip() if names else platform.processor(),
-        "cores": str(os.cpu_count()),
+        "cores": str(usable_cores()),
         "memory": f"{psutil.virtual_memory().total / 2**30:.0f} GiB",
     }
     if (torch := sys.modules.get("torch")) and torch.cuda.is_available():
