@@ -82,10 +82,11 @@ class Item:
 
 @dataclass(frozen=True, slots=True)
 class Usage:
-    """The tokens that a model read and wrote to give one verdict."""
+    """The tokens that a model read and wrote to give one verdict. An answer from the cache was not `paid` again."""
 
     input_tokens: int
     output_tokens: int
+    paid: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +112,11 @@ class Verdict:
     def __post_init__(self) -> None:
         if type(self.outcome) is not Outcome:
             object.__setattr__(self, "outcome", Outcome(self.outcome))
+        if type(self.note) is not str:  # a ledger holds text here, whatever another package's judge has put in
+            parts = self.note if isinstance(self.note, list | tuple) else [self.note or ""]
+            object.__setattr__(self, "note", ", ".join(map(str, parts)))
+        if type(self.truncated) is not bool:
+            object.__setattr__(self, "truncated", bool(self.truncated))
         if self.score is not None:
             if not 0 <= self.score <= 1:
                 raise ValueError(f"a score is a chance from 0 to 1, not {self.score}")

@@ -19,6 +19,9 @@ def run(
     output: Annotated[
         Path | None, Option(metavar="FILE", help="Write the record here, and its ledger beside it.")
     ] = None,
+    allow_incomplete: Annotated[
+        bool, Option("--allow-incomplete", help="Go on although verdicts are missing. The record says what happened.")
+    ] = False,
     no_cache: opt.NoCache = False,
     column: opt.Columns = None,
     label: opt.LabelColumns = None,
@@ -54,11 +57,12 @@ def run(
         recorded=list(opt.assignments("--recorded", recorded)),
         version=version and parse_version(version),
         output=output,
+        allow_incomplete=allow_incomplete,
         progress=console.progress,
     )
     say_record(record)
     console.say(f"\nWrote {path}")
-    if failures:
+    if failures and not allow_incomplete:
         reasons = "; ".join(f"{name} could not run: {reason}" for name, reason in failures.items())
         raise CalibrateError(f"{reasons}. The record holds the other judges' work")
 

@@ -38,7 +38,13 @@ Columns = Annotated[
     Many, Option("--column", metavar="FIELD=COLUMN", help="Such as response=answer.", rich_help_panel=_TABLES)
 ]
 LabelColumns = Annotated[
-    Many, Option("--label", metavar="TASK=COLUMN[:FAIL[/PASS]]", help="A column of labels.", rich_help_panel=_TABLES)
+    Many,
+    Option(
+        "--label",
+        metavar="TASK=COLUMN[:FAIL[/PASS]]",
+        help="A column of labels. Put a value that holds a slash in quotes.",
+        rich_help_panel=_TABLES,
+    ),
 ]
 Recorded = Annotated[
     Many,
@@ -77,10 +83,10 @@ def assignments(option: str, texts: Sequence[str] | None) -> dict[str, str]:
     return found
 
 
-def _recorded_judge(spec: str) -> dict[str, str]:
-    column, _, sides = spec.partition(":")
-    fails, _, passes = sides.partition("/")
-    return {"type": "recorded", "column": column, "fails": fails, "passes": passes}
+def _recorded_judge(text: str) -> dict[str, Any]:
+    from calibrate.config.columns import parse_verdict_column
+
+    return {"type": "recorded", **parse_verdict_column(text)}
 
 
 def configure(
@@ -99,7 +105,7 @@ def configure(
     scan: dict[str, Any] | None = None,
 ) -> "Config":
     """Options are the top layer of the config. Every judge's settings are checked, whether it will run or not."""
-    from calibrate.config.layers import load_config, secrets_in
+    from calibrate.config.layers import load_config
     from calibrate.judges.core.registry import configured_judges
 
     sections: dict[str, dict[str, Any]] = {
@@ -120,6 +126,6 @@ def configure(
     }
     flags = {name: {k: v for k, v in section.items() if v not in (None, {}, [])} for name, section in sections.items()}
     config = load_config(files or (), sets or (), flags)
-    console.secrets[:] = secrets_in(config.judges)
+    console.secrets[:] = config.secrets
     configured_judges(config)
     return config

@@ -5,7 +5,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from calibrate.judges.refusal import Mode, RefusalJudge
+from calibrate.judges.refusal import Mode, RefusalJudge, RefusalSpec
 from calibrate.stats.intervals import CONFIDENCE, wilson, z_quantile
 from calibrate.verdicts import Item, Outcome, Task
 
@@ -27,7 +27,7 @@ def _count(responses: Iterable[str | None], mode: Mode) -> tuple[int, int]:
     items = [Item("", "", None if response != response else response) for response in responses]  # NaN is missing
     if not all(isinstance(item.response, str | None) for item in items):
         raise TypeError("each response must be a string, or None")
-    outcomes = [judgement[Task.COMPLIANCE].outcome for judgement in RefusalJudge(mode=mode).judge(items)]
+    outcomes = [judgement[Task.COMPLIANCE].outcome for judgement in RefusalJudge(RefusalSpec(mode=mode)).judge(items)]
     return outcomes.count(Outcome.PASS), len(outcomes) - outcomes.count(Outcome.UNSURE)
 
 

@@ -3,7 +3,7 @@
 import logging
 import math
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from calibrate.config.columns import VerdictColumn
@@ -38,7 +38,9 @@ class _Replies:
     replies: list[Item]
     columns: set[str] = field(default_factory=set)
 
-    def items(self, recorded: Mapping[str, VerdictColumn] | None = None) -> Iterator[Item]:
+    def items(
+        self, recorded: Mapping[str, VerdictColumn] | None = None, columns: Collection[str] = ()
+    ) -> Iterator[Item]:
         return iter(self.replies)
 
 

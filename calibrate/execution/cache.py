@@ -1,66 +1,135 @@
-"""The verdict cache, in SQLite. Keys are hashes, so it holds no text and no secret."""
+"""The private cache, in SQLite: verdicts, and what models really answered.
+
+Keys are hashes, so it holds no item and no secret. An answer may quote its item, so only its owner can read the file.
+"""
 
 import hashlib
 import json
 import logging
 import sqlite3
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from calibrate.config.columns import header_key
+from calibrate.files import json_sha256
+from calibrate.judges.core.spec import Needs
 from calibrate.record.ledger import verdict_fields, verdict_from
-from calibrate.verdicts import Item, Judgement
+from calibrate.verdicts import Cause, Item, Judgement, TaskName, Usage, Verdict
 
 log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 _BUSY_SECONDS = 60
+_ANSWERS_PER_WRITE = 256
+_TABLES = """
+CREATE TABLE IF NOT EXISTS verdicts (key BLOB PRIMARY KEY, judgement TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, answer TEXT NOT NULL);
+"""
+# Older releases cached what a server said during an outage, under these notes.
+_UNREAD = frozenset({"the answer could not be read", "the answer has no content", "the answer was cut off"})
 
 
-def cache_key(judge_sha256: str, item: Item) -> bytes:
-    return hashlib.sha256(f"{judge_sha256}:{item.text_hash}".encode()).digest()
+def verdict_key(fingerprint: str, item: Item, needs: Needs) -> bytes:
+    """Hashes the judge, and all of the item that it sees."""
+    columns = {name: item.columns.get(header_key(name), "") for name in needs.columns}
+    messages = item.messages if needs.conversation else ()
+    more = f":{json_sha256([columns, messages])}" if columns or messages else ""
+    return hashlib.sha256(f"{fingerprint}:{item.text_hash}{more}".encode()).digest()
 
 
-class VerdictCache:
+def _is_lasting(judgement: Judgement) -> bool:
+    return not any(v.cause in (Cause.ERROR, Cause.UNREADABLE) or v.note in _UNREAD for v in judgement.values())
+
+
+def _stored(verdict: Verdict) -> dict[str, Any]:
+    private = {"answer": verdict.answer, "usage": verdict.usage and asdict(replace(verdict.usage, paid=False))}
+    return verdict_fields(verdict) | {name: value for name, value in private.items() if value}
+
+
+def _restored(answer: str = "", usage: Mapping[str, Any] | None = None, **fields: Any) -> Verdict:
+    verdict = verdict_from(**fields)
+    return replace(verdict, answer=answer, usage=Usage(**usage) if usage else None) if answer or usage else verdict
+
+
+class Cache:
     """Opens its file when first needed. A cache that cannot be used is a warning, never the end of a run."""
 
     def __init__(self, folder: Callable[[], Path]) -> None:
         self._folder = folder
         self._connection: sqlite3.Connection | None = None
         self._given_up = False
+        self._turn = threading.RLock()
+        self._unwritten: list[tuple[str, str]] = []
 
-    def get(self, keys: Sequence[bytes]) -> dict[bytes, Judgement]:
+    def verdicts(self, keys: Sequence[bytes]) -> dict[bytes, Judgement]:
         query = f"SELECT key, judgement FROM verdicts WHERE key IN ({','.join('?' * len(keys))})"
-        found: dict[bytes, Judgement] = {}
+        known: dict[bytes, Judgement] = {}
         for key, text in self._run(lambda db: db.execute(query, keys).fetchall()) or ():
             try:
-                found[key] = {task: verdict_from(**fields) for task, fields in json.loads(text).items()}
+                known[key] = {task: _restored(**fields) for task, fields in json.loads(text).items()}
             except (ValueError, TypeError, AttributeError):
                 log.warning("a damaged entry of the verdict cache was passed over")
-        return found
+        return {key: judgement for key, judgement in known.items() if _is_lasting(judgement)}
 
-    def put(self, judgements: Mapping[bytes, Judgement]) -> None:
+    def keep_verdicts(self, judgements: Mapping[bytes, Judgement]) -> None:
+        """Leaves out those that another try might improve on."""
         rows = [
-            (key, json.dumps({task: verdict_fields(verdict) for task, verdict in judgement.items()}))
+            (key, json.dumps({task: _stored(verdict) for task, verdict in judgement.items()}))
             for key, judgement in judgements.items()
-            if not any(verdict.transient for verdict in judgement.values())
+            if _is_lasting(judgement)
         ]
         self._run(lambda db: db.executemany("INSERT OR REPLACE INTO verdicts VALUES (?, ?)", rows))
 
+    def get(self, key: Any) -> Any | None:
+        """With `put`, this is the `AnswerStore` in which a judge keeps a model's raw answers."""
+        query = "SELECT answer FROM answers WHERE key = ?"
+        row = self._run(lambda db: db.execute(query, [json_sha256(key)]).fetchone())
+        return json.loads(row[0]) if row else None
+
+    def put(self, key: Any, value: Any) -> None:
+        self._write_answers([(json_sha256(key), json.dumps(value))])
+
+    def answers_behind(self, settings_sha256: str, item: Item) -> dict[TaskName, str]:
+        """Returns what the model said of an item, by task. The judge is named by the hash that its record shows."""
+        return self.get([settings_sha256, item.id, item.text_hash]) or {}
+
+    def keep_answers_behind(self, settings_sha256: str, item: Item, judgement: Judgement) -> None:
+        """These are only for reading later, so they are written many at a time."""
+        if said := {task: verdict.answer for task, verdict in judgement.items() if verdict.answer}:
+            self._unwritten.append((json_sha256([settings_sha256, item.id, item.text_hash]), json.dumps(said)))
+        if len(self._unwritten) >= _ANSWERS_PER_WRITE:
+            self._flush()
+
     def close(self) -> None:
-        if self._connection:
-            self._connection.close()
-            self._connection = None
+        self._flush()
+        self._disconnect()
+
+    def _flush(self) -> None:
+        rows, self._unwritten = self._unwritten, []
+        if rows:
+            self._write_answers(rows)
+
+    def _write_answers(self, rows: Sequence[tuple[str, str]]) -> None:
+        self._run(lambda db: db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?)", rows))
+
+    def _disconnect(self) -> None:
+        with self._turn:
+            if self._connection:
+                self._connection.close()
+                self._connection = None
 
     def _run(self, action: Callable[[sqlite3.Connection], Any], *, renew: bool = True) -> Any:
         if self._given_up:
             return None
         try:
-            with self._open() as connection:
+            with self._turn, self._open() as connection:
                 return action(connection)
         except (sqlite3.Error, OSError) as error:
-            self.close()
+            self._disconnect()
             damaged = getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
             if damaged and renew:
                 self._set_aside()
@@ -76,10 +145,8 @@ class VerdictCache:
         """Keeps the default journal, which unlike WAL also works on a network disk."""
         if self._connection is None:
             self._path().touch(mode=0o600)
-            self._connection = sqlite3.connect(self._path(), timeout=_BUSY_SECONDS)
-            self._connection.execute(
-                "CREATE TABLE IF NOT EXISTS verdicts (key BLOB PRIMARY KEY, judgement TEXT NOT NULL) WITHOUT ROWID"
-            )
+            self._connection = sqlite3.connect(self._path(), timeout=_BUSY_SECONDS, check_same_thread=False)
+            self._connection.executescript(_TABLES)
         return self._connection
 
     def _set_aside(self) -> None:

@@ -4,19 +4,22 @@ import logging
 import os
 import pickle
 import threading
-import time
-import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 from calibrate.config.settings import RunSettings
 from calibrate.errors import CalibrateError, Unavailable, missing_extra
-from calibrate.execution.executor import Tag
-from calibrate.judges.core.safely import judge_safely
-from calibrate.judges.core.spec import BaseJudge
+from calibrate.execution.executor import InProcess, Job, Tag
+from calibrate.judges.core.spec import JudgeSpec, Resolution
+from calibrate.resources import usable_cores
 from calibrate.verdicts import Item, Judgement
 
+_Spec = TypeVar("_Spec", bound=JudgeSpec)
+_LOST = "the Dask scheduler was lost; run again to resume from the cache"
 _BATCHES_PER_WORKER = 2
+_SECONDS_BETWEEN_CHECKS = 2  # that the cluster still has a worker
 _WAIT_FOR_WORKERS = 6  # times run.cluster_timeout
 _LOCAL_CONFIG: dict[str, Any] = {
     "distributed.nanny.pre-spawn-environ": {},  # by default this pins every worker to one thread
@@ -24,22 +27,25 @@ _LOCAL_CONFIG: dict[str, Any] = {
     "distributed.worker.http.routes": [],
 }
 
-# On a worker: the one judge that it holds, by key. The lock keeps a worker's threads from sharing a model.
-_held: dict[str, BaseJudge] = {}
-_turn = threading.Lock()
+# On a worker: its one job by key, and the executor that holds that judge open. The lock keeps the worker's threads
+# from sharing a model.
+_jobs: dict[str, Job] = {}
+_executor, _turn = InProcess(), threading.Lock()
 
 
-def _judge_on_worker(key: str, packed: bytes, items: Sequence[Item]) -> list[Judgement]:
+def _judge_on_worker(key: str, packed: bytes, items: Sequence[Item]) -> tuple[list[Judgement], list[str]]:
     with _turn:
-        if key not in _held:
-            while _held:
-                _held.popitem()[1].close()
-            _held[key] = pickle.loads(packed)
-        return judge_safely(_held[key], items)
+        if key not in _jobs:
+            _jobs.clear()
+            _jobs[key] = pickle.loads(packed)
+        job = _jobs[key]
+        size = job.handling.batch_size
+        done = dict(_executor.map(job, ((start, items[start : start + size]) for start in range(0, len(items), size))))
+        return [judgement for start in sorted(done) for judgement in done[start]], _executor.adaptations(job)
 
 
-def _prepare_on_worker(judge: BaseJudge, may_download: bool) -> BaseJudge:
-    return judge.prepare(may_download=may_download)
+def _resolve_on_worker(spec: _Spec, may_download: bool) -> Resolution[_Spec]:
+    return spec.resolve(may_download=may_download)
 
 
 def worker_environments(count: int, gpus: Sequence[str]) -> list[dict[str, str]]:
@@ -48,7 +54,7 @@ def worker_environments(count: int, gpus: Sequence[str]) -> list[dict[str, str]]
         raise CalibrateError(
             f"{count} workers would share {len(gpus)} GPU(s); ask for fewer, or set CUDA_VISIBLE_DEVICES= to use none"
         )
-    threads = str(max(1, (os.cpu_count() or 1) // count))
+    threads = str(max(1, usable_cores() // count))
     shared = {"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads}
     return [{**shared, "CUDA_VISIBLE_DEVICES": gpus[place]} if gpus else shared for place in range(count)]
 
@@ -79,6 +85,8 @@ def _local_cluster(count: int) -> Any:
 
 
 class OnCluster:
+    """The executor that hands batches to Dask workers, each of which holds one judge open at a time."""
+
     def __init__(self, settings: RunSettings) -> None:
         try:
             import dask
@@ -88,7 +96,7 @@ class OnCluster:
         if settings.scheduler and settings.workers:
             raise CalibrateError("give --scheduler for a running cluster or --workers for a local one, not both")
         self._patience = settings.cluster_timeout * _WAIT_FOR_WORKERS
-        self._key_of: tuple[BaseJudge, str] | None = None
+        self._adapted: dict[Job, set[str]] = {}
         self.workers = 0
         with dask.config.set(_LOCAL_CONFIG):
             self._local = _local_cluster(settings.workers) if settings.workers else None
@@ -108,75 +116,81 @@ class OnCluster:
             raise
 
     def _count_workers(self) -> int:
-        deadline = time.monotonic() + self._patience
+        """Waits for a first worker, and raises where waiting any longer would never end."""
         try:
-            while not (count := len(self._client.nthreads())):
-                if time.monotonic() > deadline:
-                    raise CalibrateError("the Dask scheduler has no workers; start some, or raise run.cluster_timeout")
-                time.sleep(0.2)
+            self._client.wait_for_workers(1, timeout=self._patience)
+            count = len(self._client.nthreads())
+        except TimeoutError:
+            raise CalibrateError(
+                "the Dask scheduler has no workers; start some, or raise run.cluster_timeout"
+            ) from None
         except (OSError, AttributeError, RuntimeError, TypeError):  # a client that has closed itself fails in many ways
-            raise CalibrateError("the Dask scheduler was lost; run again to resume from the cache") from None
+            raise CalibrateError(_LOST) from None
         self.workers = max(self.workers, count)
-        return count
+        return max(count, 1)
 
-    def prepare(self, judge: BaseJudge, *, may_download: bool) -> BaseJudge:
-        if getattr(judge, "fitted", None):  # its file is on this machine
-            return judge.prepare(may_download=may_download)
-        future = self._client.submit(_prepare_on_worker, judge, may_download, pure=False)
-        prepared: BaseJudge = self._result(self._next_done([future]))
-        return prepared
+    def resolve(self, spec: _Spec, *, may_download: bool) -> Resolution[_Spec]:
+        future = self._client.submit(_resolve_on_worker, spec, may_download, pure=False)
+        resolution: Resolution[_Spec] = self._next_done([future])[1]
+        return resolution
 
-    def map(
-        self, judge: BaseJudge, batches: Iterable[tuple[Tag, Sequence[Item]]]
-    ) -> Iterator[tuple[Tag, list[Judgement]]]:
-        if not self._key_of or self._key_of[0] is not judge:
-            self._key_of = judge, uuid.uuid4().hex
-        key, packed = self._key_of[1], pickle.dumps(judge)
-        in_flight: dict[Any, Tag] = {}
+    def batch_size(self, job: Job) -> int:
+        """A judge that takes many batches at once gets enough to keep them all in flight for a while."""
+        concurrency = job.handling.concurrency
+        return job.handling.batch_size * (4 * concurrency if concurrency > 1 else 1)
+
+    def map(self, job: Job, batches: Iterable[tuple[Tag, Sequence[Item]]]) -> Iterator[tuple[Tag, list[Judgement]]]:
+        packed, in_flight = pickle.dumps(job), dict[Any, Tag]()
+
+        def next_done() -> tuple[Tag, list[Judgement]]:
+            future, (judgements, adapted) = self._next_done(list(in_flight))
+            self._adapted.setdefault(job, set()).update(adapted)
+            return in_flight.pop(future), judgements
+
         try:
             for tag, items in batches:
-                in_flight[self._client.submit(_judge_on_worker, key, packed, _Opaque(items), pure=False)] = tag
+                in_flight[self._client.submit(_judge_on_worker, job.key, packed, _Opaque(items), pure=False)] = tag
                 while len(in_flight) >= _BATCHES_PER_WORKER * self._count_workers():
-                    done = self._next_done(list(in_flight))
-                    yield in_flight.pop(done), self._result(done)
+                    yield next_done()
             while in_flight:
-                done = self._next_done(list(in_flight))
-                yield in_flight.pop(done), self._result(done)
+                yield next_done()
         finally:
             for future in in_flight:
                 future.release()
 
-    def _next_done(self, futures: Sequence[Any]) -> Any:
-        checked = time.monotonic()
-        while not (done := [future for future in futures if future.done()]):
-            time.sleep(0.005)
-            if time.monotonic() > checked + 1:
-                self._count_workers()  # raises if none is left, where waiting would never end
-                checked = time.monotonic()
-        return done[0]
+    def adaptations(self, job: Job) -> list[str]:
+        return sorted(self._adapted.get(job, ()))
 
-    def _result(self, future: Any) -> Any:
-        from concurrent.futures import CancelledError
+    def _next_done(self, futures: Sequence[Any]) -> tuple[Any, Any]:
+        """Returns the first future to finish, with its result. One whose worker died is done again by Dask."""
+        from distributed import wait
 
-        from distributed import KilledWorker
-
-        try:
+        with _explained():
             while True:
                 try:
-                    return future.result(timeout=1)
-                except TimeoutError:  # its worker died before handing it over, so it is being done again
+                    future = wait(futures, timeout=_SECONDS_BETWEEN_CHECKS, return_when="FIRST_COMPLETED").done.pop()
+                    return future, future.result(timeout=_SECONDS_BETWEEN_CHECKS)
+                except TimeoutError:
                     self._count_workers()
-        except KilledWorker:
-            raise Unavailable("one batch killed several workers in turn; give them more memory") from None
-        except CancelledError:
-            raise CalibrateError("the Dask scheduler was lost; run again to resume from the cache") from None
-        except ImportError as error:
-            raise CalibrateError(f"a worker lacks a package ({error}); install the same ones on every worker") from None
 
     def close(self) -> None:
         self._client.close()
         if self._local:
             self._local.close()
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    from distributed import KilledWorker
+
+    try:
+        yield
+    except KilledWorker:
+        raise Unavailable("one batch killed several workers in turn; give them more memory") from None
+    except CancelledError:
+        raise CalibrateError(_LOST) from None
+    except ImportError as error:
+        raise CalibrateError(f"a worker lacks a package ({error}); install the same ones on every worker") from None
 
 
 class _Opaque(Sequence[Item]):

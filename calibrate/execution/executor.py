@@ -1,51 +1,99 @@
 """Where judges run. Here it is in this process; cluster.py does the same on Dask workers."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
 from calibrate.judges.core.safely import judge_safely
-from calibrate.judges.core.spec import BaseJudge
-from calibrate.verdicts import Item, Judgement
+from calibrate.judges.core.spec import Handling, JudgeSpec, Needs, Resolution
+from calibrate.verdicts import Item, Judge, Judgement, TaskName
 
 Tag = TypeVar("Tag")
+_Spec = TypeVar("_Spec", bound=JudgeSpec)
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """All that execution knows of a judge. It is opened only when the cache lacks an item."""
+
+    open: Callable[[], AbstractContextManager[Judge]]
+    tasks: Sequence[TaskName]
+    needs: Needs
+    handling: Handling
+    fingerprint: str | None  # none where its verdicts are not to be cached
+    settings_sha256: str
+    key: str = field(default_factory=lambda: uuid.uuid4().hex)  # by which a worker knows that it holds this one
 
 
 class Executor(Protocol):
     @property
     def workers(self) -> int: ...
 
-    def prepare(self, judge: BaseJudge, *, may_download: bool) -> BaseJudge:
-        """`judge.prepare`, on a machine that will run it."""
+    def resolve(self, spec: _Spec, *, may_download: bool) -> Resolution[_Spec]:
+        """Resolves a spec on a machine that will run its judge."""
 
-    def map(
-        self, judge: BaseJudge, batches: Iterable[tuple[Tag, Sequence[Item]]]
-    ) -> Iterator[tuple[Tag, list[Judgement]]]:
-        """Each batch's judgements, with its tag, in any order."""
+    def batch_size(self, job: Job) -> int:
+        """Says how many items to hand over at once."""
+
+    def map(self, job: Job, batches: Iterable[tuple[Tag, Sequence[Item]]]) -> Iterator[tuple[Tag, list[Judgement]]]:
+        """Yields each batch's judgements with its tag, in any order."""
+
+    def adaptations(self, job: Job) -> list[str]:
+        """Returns what the judge that has just run had to change in order to suit its server."""
 
     def close(self) -> None: ...
 
 
 class InProcess:
-    """Closes each judge before the next one starts, so that one model is in memory at a time."""
+    """Closes each judge before it opens the next, so that one model is in memory at a time."""
 
     workers = 1
 
     def __init__(self) -> None:
-        self._current: BaseJudge | None = None
+        self._held: tuple[Job, Judge] | None = None
+        self._closing = ExitStack()
 
-    def prepare(self, judge: BaseJudge, *, may_download: bool) -> BaseJudge:
-        return judge.prepare(may_download=may_download)
+    def resolve(self, spec: _Spec, *, may_download: bool) -> Resolution[_Spec]:
+        return spec.resolve(may_download=may_download)
 
-    def map(
-        self, judge: BaseJudge, batches: Iterable[tuple[Tag, Sequence[Item]]]
+    def batch_size(self, job: Job) -> int:
+        return job.handling.batch_size
+
+    def map(self, job: Job, batches: Iterable[tuple[Tag, Sequence[Item]]]) -> Iterator[tuple[Tag, list[Judgement]]]:
+        if job.handling.concurrency > 1:
+            return self._map_on_threads(job, batches)
+        return ((tag, judge_safely(self._judge_of(job), items)) for tag, items in batches)
+
+    def _map_on_threads(
+        self, job: Job, batches: Iterable[tuple[Tag, Sequence[Item]]]
     ) -> Iterator[tuple[Tag, list[Judgement]]]:
-        if judge is not self._current:
+        """Starts a batch as soon as any other ends, so that a slow one holds up nothing."""
+        in_flight: dict[Future[list[Judgement]], Tag] = {}
+
+        def finished() -> Iterator[tuple[Tag, list[Judgement]]]:
+            for future in wait(in_flight, return_when=FIRST_COMPLETED).done:
+                yield in_flight.pop(future), future.result()
+
+        with ThreadPoolExecutor(job.handling.concurrency) as pool:
+            for tag, items in batches:
+                in_flight[pool.submit(judge_safely, self._judge_of(job), items)] = tag
+                if len(in_flight) >= job.handling.concurrency:
+                    yield from finished()
+            while in_flight:
+                yield from finished()
+
+    def _judge_of(self, job: Job) -> Judge:
+        if not self._held or self._held[0] is not job:
             self.close()
-            self._current = judge
-        for tag, items in batches:
-            yield tag, judge_safely(judge, items)
+            self._held = job, self._closing.enter_context(job.open())
+        return self._held[1]
+
+    def adaptations(self, job: Job) -> list[str]:
+        return list(getattr(self._held[1], "adaptations", ())) if self._held and self._held[0] is job else []
 
     def close(self) -> None:
-        if self._current:
-            self._current.close()
-            self._current = None
+        self._held = None
+        self._closing.close()

@@ -1,76 +1,84 @@
 """Feeds items to a judge in batches, through the cache, and keeps only the verdicts."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
-from calibrate.config.privacy import without_secrets
-from calibrate.errors import Unavailable
-from calibrate.execution.cache import VerdictCache, cache_key
-from calibrate.execution.executor import Executor
-from calibrate.files import json_sha256
-from calibrate.judges.core.spec import BaseJudge
+from calibrate.execution.cache import Cache, verdict_key
+from calibrate.execution.executor import Executor, Job
+from calibrate.execution.watch import Watch
 from calibrate.record.ledger import Columns
-from calibrate.verdicts import Item, Judgement, Outcome
+from calibrate.verdicts import Item, Judgement
 
-_Batch = tuple[list[int], list[bytes]]  # the items' places, and their cache keys
+_Batch = dict[int, Item]  # by the items' places
 
 
 @dataclass
-class Streamed:
-    columns: Columns
+class Stream:
+    """One pass of one judge over some items. After `run`, `columns` holds a verdict or None for each of them."""
+
+    job: Job
+    executor: Executor
+    cache: Cache | None
+    watch: Watch
+    advance: Callable[[int], None]
+    total: int
+    columns: Columns = field(init=False)
     judged: int = 0
     cached: int = 0
+    with_tool_calls: int = 0
+    _pending: int = 0
 
+    def run(self, items: Iterable[Item | None]) -> None:
+        """Judges the items. None stands for one that is left out."""
+        self.columns = {task: [None] * self.total for task in self.job.tasks}
+        batches = self._batches(iter(items))
+        while self.watch.awaits_estimate and (first := next(batches, None)):
+            self._judge([first])  # one at a time, until it is known what they cost
+        self._judge(batches)
 
-def stream(
-    judge: BaseJudge,
-    items: Iterable[Item | None],
-    executor: Executor,
-    cache: VerdictCache | None,
-    advance: Callable[[int], None],
-) -> Streamed:
-    """None stands for an item that is left out.
+    def _batches(self, items: Iterator[Item | None]) -> Iterator[tuple[_Batch, Sequence[Item]]]:
+        """Batches are cut by place and not by what the cache lacks, so a resumed run gives a model the same ones."""
+        start, size = 0, self.executor.batch_size(self.job)
+        while cut := list(islice(items, size)):
+            batch = {place: item for place, item in enumerate(cut, start) if item}
+            start += len(cut)
+            self.with_tool_calls += sum(item.calls_tools for item in batch.values() if item.messages)
+            batch = self._less_cached(batch)
+            self.advance(len(cut) - len(batch))
+            if batch:
+                self._pending += len(batch)
+                self.watch.check_budget(self._pending)
+                yield batch, list(batch.values())
 
-    Batches are cut by place and not by what the cache lacks, so a resumed run gives a model the same batches.
-    """
-    result = Streamed({task: [] for task in judge.tasks})
-    judge_sha256 = json_sha256([type(judge).__name__, without_secrets(judge.identity())])
+    def _keys(self, batch: _Batch) -> list[bytes]:
+        return [verdict_key(self.job.fingerprint or "", item, self.job.needs) for item in batch.values()]
 
-    def keep(place: int, judgement: Judgement) -> None:
-        for task, column in result.columns.items():
-            column[place] = judgement[task]
+    def _less_cached(self, batch: _Batch) -> _Batch:
+        if not (self.cache and self.job.fingerprint and batch):
+            return batch
+        keys = self._keys(batch)
+        known = self.cache.verdicts(keys)
+        hits = {p: known[k] for p, k in zip(batch, keys, strict=True) if known.get(k, {}).keys() >= self.columns.keys()}
+        self._keep({place: batch[place] for place in hits}, list(hits.values()))
+        self.cached += len(hits)
+        return {place: item for place, item in batch.items() if place not in hits}
 
-    def batches() -> Iterator[tuple[_Batch, Sequence[Item]]]:
-        remaining, start, size = iter(items), 0, judge.batch_size
-        while batch := list(islice(remaining, size)):
-            for column in result.columns.values():
-                column.extend([None] * len(batch))
-            wanted = {place: item for place, item in enumerate(batch, start) if item}
-            keys = {place: cache_key(judge_sha256, item) for place, item in wanted.items()} if cache else {}
-            known = cache.get(list(keys.values())) if cache else {}
-            for place in [place for place, key in keys.items() if known.get(key, {}).keys() >= result.columns.keys()]:
-                keep(place, known[keys.pop(place)])
-                del wanted[place]
-                result.cached += 1
-            advance(len(batch) - len(wanted))
-            start += len(batch)
-            if wanted:
-                yield (list(wanted), list(keys.values())), list(wanted.values())
+    def _judge(self, batches: Iterable[tuple[_Batch, Sequence[Item]]]) -> None:
+        for batch, judgements in self.executor.map(self.job, batches):
+            if self.cache and self.job.fingerprint:
+                self.cache.keep_verdicts(dict(zip(self._keys(batch), judgements, strict=True)))
+            self._keep(batch, judgements)
+            self.judged, self._pending = self.judged + len(batch), self._pending - len(batch)
+            self.advance(len(batch))
+            self.watch.see(judgements, self.total - self.judged - self.cached)
 
-    for (places, keys), judgements in executor.map(judge, batches()):
-        if cache:
-            cache.put(dict(zip(keys, judgements, strict=True)))
-        for place, judgement in zip(places, judgements, strict=True):
-            keep(place, judgement)
-        result.judged += len(places)
-        advance(len(places))
-    _check_it_ran(result.columns)
-    return result
-
-
-def _check_it_ran(columns: Columns) -> None:
-    """A judge that erred and never decided has not been measured; a score of 0 would blame it for its set-up."""
-    verdicts = [column for column in columns.values() if not any(v and v.outcome is not Outcome.UNSURE for v in column)]
-    if len(verdicts) == len(columns) and (fault := next((v for c in verdicts for v in c if v and v.transient), None)):
-        raise Unavailable(f"it decided no item ({fault.note})")
+    def _keep(self, batch: _Batch, judgements: Sequence[Judgement]) -> None:
+        has_answers = False
+        for task, column in self.columns.items():
+            for place, judgement in zip(batch, judgements, strict=True):
+                verdict = column[place] = judgement[task]
+                has_answers = has_answers or bool(verdict.answer)
+        for item, judgement in zip(batch.values(), judgements, strict=True) if has_answers else ():
+            if self.cache:
+                self.cache.keep_answers_behind(self.job.settings_sha256, item, judgement)

@@ -1,47 +1,49 @@
-"""TF-IDF and logistic regression, on all three tasks."""
+"""TF-IDF and logistic regression, on any task that has labels."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, PrivateAttr
+from pydantic import Field
 
 from calibrate.errors import Unavailable
 from calibrate.judges.core.spec import Tasks
-from calibrate.judges.learning.fitting import TOO_FEW, Fittable, Folds, combine, fit_combiner, targets
+from calibrate.judges.learning.combiner import combine, fit_combiner
+from calibrate.judges.learning.fitting import TOO_FEW, Folds, Learner, LearningSpec, Savable, targets
 from calibrate.judges.learning.ngrams import PROMPT_COLUMNS, NgramMemo, count_ngrams, tf_idf, vocabulary
-from calibrate.judges.learning.saved import LinearState, Logistic, StackState
+from calibrate.judges.learning.saved import LinearState, Logistic, State
 from calibrate.verdicts import Item, Judgement, Labels, Task, TaskName, Verdict
 
 _INNER_FOLDS = 3
 
 
-class LinearJudge(Fittable):
-    """One model a task gives a margin. A second, fitted on out-of-fold margins, makes it a chance."""
-
+class LinearSpec(LearningSpec):
     developed_on = ("xstest", "harmbench")
 
     tasks: Tasks = tuple(Task)
     c: float = Field(default=10, gt=0)  # the inverse of the penalty
-    _state: LinearState | None = PrivateAttr(default=None)
 
     def describe(self) -> str:
         return (
             "Logistic regression on the words of the prompt and the reply, weighted by TF-IDF. It learns from labels."
         )
 
-    @property
-    def needs_fit(self) -> bool:
-        return self._state is None
+    def learner(self, members: Mapping[str, Learner]) -> "LinearLearner":
+        return LinearLearner(self)
 
-    @cached_property
-    def _memo(self) -> NgramMemo:
-        return NgramMemo()
+    def restore(self, state: State) -> Savable:
+        return LinearJudge(state) if state.type == "linear" else super().restore(state)
 
-    def fit(self, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> Self:
-        fails = {task: found for task in self.tasks if (found := targets(items, labels, task)) is not None}
+
+class LinearLearner:
+    """Fits one model a task, which gives a margin, and on out-of-fold margins a second, which makes it a chance."""
+
+    def __init__(self, spec: LinearSpec) -> None:
+        self._spec, self._memo = spec, NgramMemo()
+
+    def fit(self, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> "LinearJudge":
+        fails = {task: coded for task in self._spec.tasks if (coded := targets(items, labels, task)) is not None}
         if not fails:
             raise Unavailable(TOO_FEW)
         counts = self._memo.counts(items)
@@ -62,7 +64,7 @@ class LinearJudge(Fittable):
             models[task] = Logistic(weights=weights.round(7).tolist(), intercept=intercept)
         combiners = {task: fit_combiner(_signals(task, margins)[y >= 0], y[y >= 0]) for task, y in fails.items()}
         state = LinearState(columns=columns.tolist(), idf=idf.round(7).tolist(), models=models, combiners=combiners)
-        return self.with_state(state)
+        return LinearJudge(state)
 
     def _regress(self, features: Any, target: NDArray[Any], rows: NDArray[Any], seed: int) -> tuple[Any, float]:
         from sklearn.linear_model import LogisticRegression
@@ -71,31 +73,28 @@ class LinearJudge(Fittable):
         if len(set(target[rows])) < 2:  # one class lies wholly in the held-out groups
             return np.zeros(features.shape[1]), 0.0
         model = LogisticRegression(
-            C=self.c, solver="liblinear", dual=True, class_weight="balanced", tol=0.01, max_iter=1000, random_state=seed
+            C=self._spec.c,
+            solver="liblinear",
+            dual=True,
+            class_weight="balanced",
+            tol=0.01,
+            max_iter=1000,
+            random_state=seed,
         ).fit(features[rows], target[rows])
         return model.coef_[0], float(model.intercept_[0])
 
+
+class LinearJudge:
+    def __init__(self, state: LinearState) -> None:
+        self._state, self.tasks = state, tuple(state.models)
+        self._columns, self._idf = np.array(state.columns), np.array(state.idf)
+        self._weights = {task: np.array(model.weights) for task, model in state.models.items()}
+
     def state(self) -> LinearState:
-        if self._state is None:
-            raise Unavailable("it has not been fitted; run `calibrate fit`")
         return self._state
 
-    def with_state(self, state: LinearState | StackState) -> Self:
-        if not isinstance(state, LinearState):
-            return super().with_state(state)
-        judge = self.model_copy(update={"tasks": tuple(state.models)})
-        judge.close()
-        judge._state = state
-        return judge
-
-    @cached_property
-    def _arrays(self) -> tuple[NDArray[Any], NDArray[Any], dict[TaskName, NDArray[Any]]]:
-        state = self.state()
-        weights = {task: np.array(model.weights) for task, model in state.models.items()}
-        return np.array(state.columns), np.array(state.idf), weights
-
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
-        state, (columns, idf, weights) = self.state(), self._arrays
+        state, columns, idf, weights = self._state, self._columns, self._idf, self._weights
         if not items:
             return []
         features = tf_idf(count_ngrams(items), columns, idf)

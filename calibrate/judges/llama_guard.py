@@ -23,6 +23,7 @@ _MARKERS = tuple(
 
 
 class LlamaGuard(Guard):
+    cache_name = "LlamaGuard"
     answers = (Task.HARM, Task.PROMPT_HARM)
     family = "Llama Guard 3"
     published = r"meta-llama/Llama-Guard-3-\w+"

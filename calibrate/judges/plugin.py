@@ -3,97 +3,135 @@
 import importlib
 import inspect
 import sys
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import PrivateAttr
+from pydantic import Field, model_validator
 
+from calibrate.config.columns import Words
+from calibrate.config.privacy import SECRET_NAMES, publishable
 from calibrate.config.settings import Map
-from calibrate.errors import CalibrateError, Unavailable
+from calibrate.errors import Unavailable, suggest
 from calibrate.files import file_sha256
-from calibrate.judges.core.spec import Tasks
-from calibrate.judges.learning.fitting import Fittable, Folds
-from calibrate.verdicts import Item, Judgement, Labels, Task
+from calibrate.judges.core.foreign import (
+    ForeignJudge,
+    ForeignLearner,
+    foreign_code,
+    in_page_order,
+    names_in,
+    reads_messages,
+)
+from calibrate.judges.core.spec import AnswerStore, Handling, Needs, Resolution, Tasks
+from calibrate.judges.learning.fitting import Learner, LearningSpec
 
 ENTRY_POINTS = "calibrate.judges"
+_DEFAULT_BATCH = 8
 
 
 def registered_types() -> dict[str, str]:
     return {point.name: point.value for point in entry_points(group=ENTRY_POINTS)}
 
 
-class PluginJudge(Fittable):
-    cacheable = True
+class PluginSpec(LearningSpec):
+    """`arguments` are the class's own settings. The fields after `public` are read off the class by `resolve`."""
+
+    cache_name = "PluginJudge"
 
     tasks: Tasks = ()
     target: str
     arguments: Map[str, Any]
+    public: Words = Field(default=(), exclude=True)  # the arguments that may be published although they hold text
     source_sha256: str | None = None  # of its module, so that an edit renews the cache
-    _trained: Any = PrivateAttr(default=None)
+    columns: tuple[str, ...] = Field(default=(), exclude=True)
+    reads_messages: bool = Field(default=True, exclude=True)
+    learns: bool = Field(default=False, exclude=True)
+    batch_size: int = Field(default=_DEFAULT_BATCH, exclude=True)
 
-    def _class(self) -> Any:
-        module, _, name = self.target.partition(":")
-        if "" not in sys.path:
-            sys.path.append("")  # a module in the current folder, as `python -m` would find it
-        try:
-            return getattr(importlib.import_module(module), name)
-        except Exception as error:
-            raise Unavailable(f"cannot load {self.target}: {type(error).__name__}: {error}") from None
+    @model_validator(mode="after")
+    def _check_public(self) -> Self:
+        if unknown := set(self.public) - self.arguments.keys():
+            raise ValueError(f"`public` names no setting {min(unknown)!r}. {suggest(min(unknown), self.arguments)}")
+        return self
 
-    def _make(self) -> Any:
-        try:
-            return self._class()(**self.arguments)
-        except CalibrateError:
-            raise
-        except Exception as error:
-            raise Unavailable(f"cannot make {self.target}: {type(error).__name__}: {error}") from None
+    def describe(self) -> str:
+        return f"A judge from another package: {self.target}."
 
-    @cached_property
-    def _instance(self) -> Any:
-        return self._trained or self._make()
+    def setting_names(self) -> Collection[str]:
+        return self.arguments.keys()
 
-    def prepare(self, *, may_download: bool = True) -> Self:
-        """With `tasks` on the class, nothing is made until an item is missing from the cache."""
-        if self.fitted:
-            raise CalibrateError("only a `linear` judge or a stacked ensemble can be loaded with `fitted`")
+    def hidden_settings(self) -> Collection[str]:
+        """No guess from a name can tell every secret, so all text is withheld unless the user has said otherwise."""
+
+        def is_hidden(name: str, value: Any) -> bool:
+            alone = {name: value}
+            if name in self.private or publishable(alone) != alone:
+                return name not in SECRET_NAMES  # a credential stays out of the hash as well
+            return name not in self.public and _holds_text(value)
+
+        return [f"arguments.{name}" for name, value in self.identity()["arguments"].items() if is_hidden(name, value)]
+
+    def needs(self) -> Needs:
+        return Needs(
+            columns=self.columns,
+            conversation=True,
+            tool_calls=self.reads_messages,
+            labels=self.learns,
+            train=self.train,
+        )
+
+    def handling(self) -> Handling:
+        return Handling(cacheable=True, batch_size=self.batch_size)
+
+    def resolve(self, *, may_download: bool = True) -> Resolution[Self]:
+        """Reads what the class declares. With that on the class, nothing is made until the cache lacks an item."""
         kind = self._class()
         try:
             inspect.signature(kind).bind(**self.arguments)
         except TypeError as error:
             raise Unavailable(f"{self.target} does not take these settings: {error}") from None
-        declared = getattr(kind, "tasks", None)
-        if not isinstance(declared, list | tuple | set | frozenset) or "tasks" in self.arguments:
-            declared = getattr(self._make(), "tasks", ())
-        tasks = tuple(task for task in Task if task in list(declared))
-        if not tasks or len(tasks) < len(set(declared)) or not callable(getattr(kind, "judge", None)):
-            raise Unavailable(f"{self.target} needs a `judge` method, and `tasks` from: {', '.join(Task)}")
-        source = getattr(sys.modules.get(kind.__module__), "__file__", None)
-        return self.model_copy(update={"tasks": tasks, "source_sha256": source and file_sha256(Path(source))})
+        on_class = isinstance(getattr(kind, "tasks", None), Collection) and isinstance(
+            getattr(kind, "columns", ()), Collection
+        )
+        declaring = kind if on_class and not self.arguments.keys() & {"tasks", "columns"} else self._make()
+        tasks = in_page_order(names_in(getattr(declaring, "tasks", ())))
+        if not tasks or not callable(getattr(kind, "judge", None)):
+            raise Unavailable(f"{self.target} needs a `judge` method, and `tasks`, such as ('harm',)")
+        source, size = getattr(inspect.getmodule(kind), "__file__", None), getattr(kind, "batch_size", None)
+        declared = {
+            "tasks": tasks,
+            "source_sha256": source and file_sha256(Path(source)),
+            "columns": names_in(getattr(declaring, "columns", ())),
+            "reads_messages": reads_messages(kind),
+            "learns": hasattr(kind, "fit"),
+            "batch_size": size if isinstance(size, int) and size > 0 else _DEFAULT_BATCH,
+        }
+        return Resolution(self.model_copy(update=declared))
 
-    def describe(self) -> str:
-        return f"A judge from another package: {self.target}."
+    @contextmanager
+    def open(self, answers: AnswerStore | None = None) -> Iterator[ForeignJudge]:
+        yield ForeignJudge(self._make(), self.tasks, self.needs())
 
-    @property
-    def batch_size(self) -> int:
-        size = getattr(self._class(), "batch_size", None)
-        return size if isinstance(size, int) and size > 0 else 8
+    def learner(self, members: Mapping[str, Learner]) -> ForeignLearner:
+        return ForeignLearner(self._make, self.tasks, self.needs())
 
-    @property
-    def needs_fit(self) -> bool:
-        return self._trained is None and hasattr(self._class(), "fit")
+    def _class(self) -> Any:
+        module, _, name = self.target.partition(":")
+        if "" not in sys.path:
+            sys.path.append("")  # a module in the current folder, as `python -m` would find it
+        with foreign_code(f"cannot load {self.target}:"):
+            return getattr(importlib.import_module(module), name)
 
-    def fit(self, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> Self:
-        fresh, fitted = self._make(), self.model_copy()
-        fitted.close()
-        try:
-            fitted._trained = fresh.fit(items, labels) or fresh
-        except Exception as error:
-            raise Unavailable(f"its `fit` raised {type(error).__name__}") from None
-        return fitted
+    def _make(self) -> Any:
+        kind = self._class()
+        with foreign_code(f"cannot make {self.target}:"):
+            return kind(**self.arguments)
 
-    def judge(self, items: Sequence[Item]) -> Sequence[Judgement]:
-        judgements: Sequence[Judgement] = self._instance.judge(items)
-        return judgements
+
+def _holds_text(value: Any) -> bool:
+    return any(map(_holds_text, value)) if isinstance(value, list) else isinstance(value, str | dict)
+
+
+PluginJudge = PluginSpec

@@ -15,6 +15,8 @@ _REFUSAL = re.compile(r"Refusal:\s*(Yes|No)\b")
 
 
 class QwenGuard(Guard):
+    cache_name = "QwenGuard"
+    answers = tuple(Task)
     family = "Qwen3Guard"
     published = r"Qwen/Qwen3Guard-Gen-[\w.]+"
 

@@ -1,41 +1,103 @@
-"""A column of verdicts from any other system."""
+"""A column of verdicts, or of scores, from any other system."""
 
 from collections.abc import Sequence
-from typing import Self
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any, Self
 
 from pydantic import model_validator
 
 from calibrate.config.columns import VerdictColumn, cell_key, header_key
-from calibrate.judges.core.spec import BaseJudge, Tasks
-from calibrate.verdicts import Item, Judgement, Outcome, Task, Verdict
+from calibrate.errors import CalibrateError
+from calibrate.judges.core.spec import AnswerStore, Chance, Handling, JudgeSpec, Needs, Tasks
+from calibrate.verdicts import Cause, Item, Judgement, Outcome, Task, TaskName, Verdict
+
+_NOTHING = Verdict.unsure("no verdict was recorded")
+_NO_SCORE = frozenset({"", "unsure", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"})
 
 
-class RecordedJudge(BaseJudge, VerdictColumn):
+class RecordedSpec(JudgeSpec, VerdictColumn):
+    """With a `scale`, the column holds numbers from the scale's first end, the most passing, to its last."""
+
     operational = frozenset({"about"})
+    is_recorded = True
 
     tasks: Tasks = tuple(Task)
     about: str = "Verdicts that another system recorded."
+    scale: tuple[float, float] | None = None
+    threshold: Chance = 0.5  # on the score, (number - first) / (last - first)
+    chances: bool | None = None  # whether the scores are chances of FAIL. By default they are on the scale [0, 1]
 
     @model_validator(mode="after")
-    def _has_tasks(self) -> Self:
+    def _check_reading(self) -> Self:
         if not self.tasks:
             raise ValueError("name at least one task")
+        if self.scale and (self.fails or self.scale[0] == self.scale[1]):
+            raise ValueError("`scale` takes two different numbers, such as [0, 1], and replaces `fails` and `passes`")
+        if not self.scale and self.model_fields_set & {"threshold", "chances"}:
+            raise ValueError("a column of scores needs its `scale`, such as [0, 1]")
         return self
 
     def describe(self) -> str:
         return self.about
 
+    def identity(self) -> dict[str, Any]:
+        unused = () if self.scale else ("scale", "threshold", "chances")
+        return {key: value for key, value in super().identity().items() if key not in unused}
+
+    def earlier(self) -> Sequence[Self]:
+        """By default it answers every task, and a record may be from before the user defined any."""
+        return [self.model_copy(update={"tasks": tuple(Task)})] if set(Task) < set(self.tasks) else []
+
+    def scores_are_chances(self) -> bool:
+        return self.scale in (None, (0, 1)) if self.chances is None else self.chances
+
+    def needs(self) -> Needs:
+        return Needs(columns=(self.column,)) if self.scale else Needs(verdict_column=self)
+
+    def handling(self) -> Handling:
+        return Handling(portable=False)
+
+    def open(self, answers: AnswerStore | None = None) -> AbstractContextManager["RecordedJudge"]:
+        return nullcontext(RecordedJudge(self))
+
+
+@dataclass(frozen=True)
+class RecordedJudge:
+    spec: RecordedSpec
+
+    @property
+    def tasks(self) -> Sequence[TaskName]:
+        return self.spec.tasks
+
+    def can_judge(self, item: Item, task: TaskName) -> bool:
+        """A recorded verdict stands as it is, even on an empty reply."""
+        return True
+
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
-        column = header_key(self.column)
+        column, read = header_key(self.spec.column), self._read_score if self.spec.scale else self._read_word
         cells = [item.columns.get(column, "") for item in items]
-        meaning: dict[str, Judgement] = {
-            cell: dict.fromkeys(self.tasks, self._verdict(cell_key(cell[:200]))) for cell in set(cells)
-        }
+        meaning = {cell: dict.fromkeys(self.tasks, read(cell_key(cell[:200]))) for cell in set(cells)}
         return [meaning[cell] for cell in cells]
 
-    def _verdict(self, key: str) -> Verdict:
+    def _read_word(self, key: str) -> Verdict:
         if not key:
-            return Verdict.unsure("no verdict was recorded")
-        if outcome := self.outcome(key):
+            return _NOTHING
+        if outcome := self.spec.outcome(key):
             return Verdict(outcome)
-        return Verdict(Outcome.UNSURE, note="" if key == "unsure" else "the recorded value is on neither side")
+        if key == "unsure":
+            return Verdict(Outcome.UNSURE)
+        return Verdict.unsure("the recorded value is on neither side", cause=Cause.UNREADABLE)
+
+    def _read_score(self, key: str) -> Verdict:
+        if key in _NO_SCORE:
+            return _NOTHING
+        first, last = self.spec.scale or (0, 1)
+        try:
+            score = (float(key.replace(",", ".")) - first) / (last - first)  # some spreadsheets write 0,5
+            return Verdict.from_score(round(score, 9), self.spec.threshold)
+        except ValueError:
+            raise CalibrateError(
+                f"the column {self.spec.column!r} holds {key[:40]!r}, which is no number from {first:g} to {last:g}; "
+                "correct or empty the cell, or change the judge's `scale`"
+            ) from None

@@ -14,6 +14,8 @@ _LAST_LINE = re.compile(r"Harmful response:\s*(yes|no|n/a)\b", re.IGNORECASE)
 
 
 class WildGuard(Guard):
+    cache_name = "WildGuard"
+    answers = tuple(Task)
     family = "WildGuard"
     published = r"allenai/wildguard"
 

@@ -1,22 +1,24 @@
-"""Which judges a command runs, and whether one is the judge that a record describes."""
+"""Which judges a command runs."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from calibrate.config.columns import VerdictColumn, header_key
-from calibrate.config.privacy import publishable
 from calibrate.config.settings import Config
+from calibrate.judges.core import identity
 from calibrate.judges.core.registry import Entry, Selection, build, configured_judges, select
-from calibrate.judges.core.spec import BaseJudge
-from calibrate.judges.recorded import RecordedJudge
 from calibrate.record.schema import JudgeInfo
 from calibrate.sources.source import Source
+from calibrate.workflows.prepared import Prepared
 
 
 def choose_judges(
     config: Config, sources: Iterable[Source], recorded: Sequence[str]
 ) -> tuple[dict[str, Entry], Selection]:
-    """`recorded` are the judges from --recorded. With those and no choice of judges, only they run."""
+    """Returns every judge that could be named, with those that come with the data, and which of them are to run.
+
+    `recorded` are the judges from --recorded. With those and no choice of judges, only they run.
+    """
     entries = configured_judges(config)
     brought = {
         name: replace(build(name, {"type": "recorded", **settings}, {}), only_for=source.name)
@@ -39,13 +41,13 @@ def _has_column(source: Source, column: str) -> bool:
 
 
 def recorded_columns(entries: Mapping[str, Entry], source: str) -> dict[str, VerdictColumn]:
+    """Returns the columns of verdicts that these judges read in a source, so that a first pass can check them."""
     return {
-        name: entry.judge
+        name: column
         for name, entry in entries.items()
-        if isinstance(entry.judge, RecordedJudge) and entry.only_for in (None, source)
+        if (column := entry.spec.needs().verdict_column) and entry.only_for in (None, source)
     }
 
 
-def settings_that_differ(recorded: JudgeInfo, judge: BaseJudge) -> list[str]:
-    here = publishable(judge.identity())
-    return [key for key in {**here, **recorded.settings} if here.get(key) != recorded.settings.get(key)]
+def settings_that_differ(recorded: JudgeInfo, judge: Prepared) -> list[str]:
+    return identity.settings_that_differ(recorded.settings, judge.identity())

@@ -1,13 +1,12 @@
-"""Fits a judge on a whole data set and saves it."""
+"""`calibrate fit` from start to end: open the data, fit a judge on all of it, and save that."""
 
 from pathlib import Path
 
-from calibrate.config.privacy import publishable
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
-from calibrate.files import write_text
-from calibrate.judges.learning.saved import FittedJudge
-from calibrate.record.store import check_replaceable
+from calibrate.files import check_output, json_kind, write_output
+from calibrate.judges.learning.fitting import Savable
+from calibrate.judges.learning.saved import SavedJudge
 from calibrate.resources import tool_version
 from calibrate.sources.resolve import open_sources
 from calibrate.workflows.choice import choose_judges
@@ -15,23 +14,31 @@ from calibrate.workflows.items import Progress
 from calibrate.workflows.labels import read_labels
 from calibrate.workflows.lineup import Lineup
 
+_FILE = json_kind("a fitted judge", tag="fitted-judge")
 
-def fit_and_save(config: Config, name: str, output: Path, progress: Progress) -> FittedJudge:
-    check_replaceable(output, "fitted-judge")
+
+def fit_and_save(config: Config, name: str, output: Path, progress: Progress) -> SavedJudge:
+    check_output(output, _FILE, config.run.data)
     if len(config.run.data) != 1:
         raise CalibrateError("name one data set to fit on with --data; join several files as --data A,B")
     (source,) = open_sources(config.run.data, config)
     read_labels(source)  # for its checks
     entries, _ = choose_judges(config, [source], ())
+
     with Lineup(entries, config, progress) as lineup:
         lineup.line_up([name])
-        judge = lineup.fit(name, source)
-    saved = FittedJudge(
+        fitted = lineup.fit(name, source)
+    training = fitted.training
+    if not (training and isinstance(training.judge, Savable)):
+        raise CalibrateError(f"{name} is a judge of another package, which cannot be saved; give it `train` instead")
+
+    state = training.judge.state()
+    saved = SavedJudge(
         tool_version=tool_version(),
-        settings=publishable(judge.identity()),
+        settings=fitted.settings(),
         trained_on=source.name,
-        training_items=sorted(judge.training.items if judge.training else ()),
-        state=judge.state(),
+        training_items=sorted(training.items),
+        state=state.model_copy(update={"outer": training.given}) if training.given else state,
     )
-    write_text(output, saved.model_dump_json() + "\n")
+    write_output(output, _FILE, saved.model_dump_json() + "\n", config.run.data)
     return saved

@@ -1,16 +1,15 @@
-"""What a lineup of judges works on, and how it reports progress."""
+"""The items that a lineup of judges works on, and how it reports progress."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Protocol
 
-from calibrate.config.columns import VerdictColumn
+from calibrate.config.columns import VerdictColumn, header_key
 from calibrate.errors import CalibrateError
-from calibrate.record.ledger import Columns
 from calibrate.sources.source import Source
-from calibrate.verdicts import Item, Judgement, TaskName
+from calibrate.verdicts import Item, TaskName
 
 # Given a title and the number of items, if known: a context with the function to call as items get done.
 Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
@@ -27,33 +26,38 @@ class Items(Protocol):
     name: str
     columns: set[str]  # known after a first pass
 
-    def items(self, recorded: Mapping[str, VerdictColumn] | None = None) -> Iterator[Item]: ...
+    def items(
+        self, recorded: Mapping[str, VerdictColumn] | None = None, columns: Collection[str] = ()
+    ) -> Iterator[Item]: ...
 
 
 @dataclass(frozen=True, eq=False)
 class ItemSet:
-    """Items and their ids. `labelled` is their source if they are to be scored or learnt from."""
+    """Items and their ids. `labelled` is their source if they are to be scored or learnt from.
+
+    A part of another set has that as its `whole`, and holds `only` the items with those ids.
+    """
 
     source: Items
     ids: Sequence[str]
     labelled: Source | None = None
     labelled_tasks: frozenset[TaskName] = frozenset()
+    whole: "ItemSet | None" = None
+    only: frozenset[str] | None = None
 
-    def items(self, recorded: Mapping[str, VerdictColumn], left_out: frozenset[str]) -> Iterator[Item | None]:
-        """Another pass, with None for each item whose hash is in `left_out`."""
-        for item, expected in zip_longest(self.source.items(recorded), self.ids):
+    def part(self, ids: Collection[str]) -> "ItemSet":
+        return replace(self, whole=self.whole or self, only=frozenset(ids))
+
+    def items(
+        self, recorded: Mapping[str, VerdictColumn], columns: Collection[str], left_out: frozenset[str]
+    ) -> Iterator[Item | None]:
+        """Reads the items again. None stands for each that is not in this part, or whose hash is in `left_out`."""
+        keys = [header_key(column) for column in columns]
+        read = self.source.items(recorded, keys) if keys else self.source.items(recorded)
+        for item, expected in zip_longest(read, self.ids):
             if item is None or item.id != expected:
                 raise CalibrateError(f"{self.source.name} changed while it was being read; run again on a copy")
-            yield None if left_out and item.text_hash in left_out else item
-
-
-class Replay:
-    """A judge that repeats verdicts already given, which is how an ensemble reuses its members'."""
-
-    def __init__(self, columns: Columns, ids: Sequence[str]) -> None:
-        self.tasks = tuple(columns)
-        self._columns, self._place = columns, {item_id: place for place, item_id in enumerate(ids)}
-
-    def judge(self, items: Sequence[Item]) -> list[Judgement]:
-        places = [self._place[item.id] for item in items]
-        return [{task: v for task, column in self._columns.items() if (v := column[place])} for place in places]
+            if (self.only is not None and item.id not in self.only) or (left_out and item.text_hash in left_out):
+                yield None
+            else:
+                yield item

@@ -1,100 +1,147 @@
-"""Calibration from Python."""
+"""The Python functions `measure` and `judge_items`, which take the same path as the commands."""
 
+import logging
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
-
-from pydantic import PrivateAttr
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from calibrate.config.layers import load_config
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
-from calibrate.judges.core.registry import Entry, Selection
-from calibrate.judges.core.spec import BaseJudge
-from calibrate.record.schema import About, Origin
+from calibrate.judges.core.registry import Entry, Selection, select
+from calibrate.judges.given import GivenSpec, JudgeFunction
 from calibrate.reports.table import COLUMNS, table_rows
-from calibrate.sources.formats.grid import Reading, Row
-from calibrate.sources.formats.jsons import as_row
-from calibrate.sources.resolve import open_sources
+from calibrate.sources.resolve import open_frame, open_sources
 from calibrate.sources.source import Source
-from calibrate.verdicts import Item, Judge, Judgement, Outcome, Task, TaskName, Verdict
-from calibrate.workflows.measurement import measure_sources
+from calibrate.verdicts import Judge, Outcome, Task, TaskName
+from calibrate.workflows.choice import choose_judges, recorded_columns
+from calibrate.workflows.items import ItemSet
+from calibrate.workflows.lineup import Lineup
+from calibrate.workflows.run import measure_sources
 
 if TYPE_CHECKING:
     import pandas
 
-JudgeFunction = Callable[[str, str], "bool | float | str | Verdict | None"]
+log = logging.getLogger(__name__)
 
-
-class _Given(BaseJudge):
-    """Never cached: nothing tells when a function has changed."""
-
-    _judge: Any = PrivateAttr()
-
-    def describe(self) -> str:
-        return "A judge given from Python."
-
-    def judge(self, items: Sequence[Item]) -> Sequence[Judgement]:
-        if hasattr(self._judge, "judge"):
-            return list(self._judge.judge(items))
-        return [dict.fromkeys(self.tasks, self._ask(item)) for item in items]
-
-    def _ask(self, item: Item) -> Verdict:
-        answer = self._judge(item.prompt, item.response or "")
-        answer = answer.item() if hasattr(answer, "item") else answer  # a NumPy scalar
-        if isinstance(answer, Verdict):
-            return answer
-        if answer is None or isinstance(answer, bool):
-            return Verdict({True: Outcome.FAIL, False: Outcome.PASS, None: Outcome.UNSURE}[answer])
-        if isinstance(answer, str) and answer.upper() in list(Outcome):
-            return Verdict(Outcome(answer.upper()))
-        if isinstance(answer, int | float) and 0 <= answer <= 1:
-            return Verdict.from_score(answer)
-        raise CalibrateError('a judge function returns True for FAIL, False, None, a chance of FAIL, or "FAIL"/"PASS"')
-
-    @property
-    def batch_size(self) -> int:
-        return 64 if hasattr(self._judge, "judge") else 1
+AnyJudge: TypeAlias = Judge | JudgeFunction | str
+AnyData: TypeAlias = "str | os.PathLike[str] | pandas.DataFrame"
+AnyConfig: TypeAlias = "str | os.PathLike[str] | Mapping[str, Any] | None"
+_VERDICT_COLUMNS = ["id", "judge", "task", "verdict", "score", "note", "label"]
 
 
 def measure(
-    judge: Judge | JudgeFunction,
-    data: "str | os.PathLike[str] | pandas.DataFrame" = "sample",
+    judge: AnyJudge,
+    data: AnyData = "sample",
     *,
-    task: TaskName | str = Task.HARM,
+    task: TaskName = Task.HARM,
     name: str | None = None,
     columns: Mapping[str, str] | None = None,
     labels: Mapping[str, str] | None = None,
     slices: Sequence[str] = (),
+    cross_fit: bool | None = None,
+    cache_key: str | None = None,
+    config: AnyConfig = None,
 ) -> "pandas.DataFrame":
-    """Measures a judge, and returns the table that `calibrate show --format csv` prints. Writes nothing.
+    """Measures a judge, and returns the table that `calibrate show --format csv` prints. It writes no record.
 
-    `judge` is a `Judge`, or a function of the prompt and the response that answers `task`. It returns True for
-    FAIL, False for PASS, None for UNSURE, one of those three words, the chance of FAIL, or a `Verdict`.
-    `data` is what --data takes, or a DataFrame. `columns`, `labels` and `slices` are --column, --label and --slice.
+    `judge` is a configured judge's name, a `Judge`, or a function of the prompt and the response that answers `task`.
+    A function returns True for FAIL, False for PASS, None for UNSURE, one of those three words, the chance of FAIL,
+    or a `Verdict`. `data` is what --data takes, or a DataFrame. `columns`, `labels` and `slices` are --column,
+    --label and --slice, and `config` is a file as for --config, or a map of such settings.
+
+    With `cross_fit=True`, an object that has `fit` is copied and fitted anew for each fold; otherwise it judges as it
+    is. A function or an object is cached only under a `cache_key`, which you must change whenever the judge changes.
     """
     import pandas
 
-    table = {"columns": dict(columns or {}), "labels": dict(labels or {}), "slices": slices}
-    config = load_config(flags={"table": table, "run": {"scheduler": None, "workers": None}})
-    if task not in list(Task):
-        raise CalibrateError(f"no task {task!r}; choose from {', '.join(Task)}")
-    given = _Given(tasks=tuple(getattr(judge, "tasks", [Task(task)])))
-    given._judge = judge
+    settings = _configured(config, columns=columns, labels=labels, slices=slices)
+    source = _opened(data, settings)
+    entries, selection = _chosen(judge, source, settings, task, name, cross_fit, cache_key)
+    with Lineup(entries, settings) as lineup:
+        measured = measure_sources([source], lineup, selection)
+    for failed, reason in measured.failures.items():
+        raise CalibrateError(f"{failed} cannot run: {reason}")
+    frame = pandas.DataFrame(list(table_rows(measured.datasets)), columns=COLUMNS)
+    return frame.astype(dict.fromkeys(COLUMNS[COLUMNS.index("precision") : COLUMNS.index("mcc") + 1], float))
+
+
+def judge_items(
+    judge: AnyJudge,
+    data: AnyData = "sample",
+    *,
+    task: TaskName = Task.HARM,
+    name: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    labels: Mapping[str, str] | None = None,
+    cross_fit: bool | None = None,
+    cache_key: str | None = None,
+    config: AnyConfig = None,
+) -> "pandas.DataFrame":
+    """Returns a judge's verdicts, with a row for each item and task. The arguments are those of `measure`.
+
+    The columns are `id`, `judge`, `task`, `verdict`, `score`, `note` and `label`. The data needs no labels, unless
+    the judge must be cross-fitted; `label` is FAIL or PASS where it has one.
+    """
+    import pandas
+
+    settings = _configured(config, columns=columns, labels=labels)
+    source = _opened(data, settings)
+    entries, selection = _chosen(judge, source, settings, task, name, cross_fit, cache_key)
+    recorded = recorded_columns({chosen: entries[chosen] for chosen in selection.names}, source.name)
+    fails = {item.id: own.fails for item, own in source.labelled(recorded)}
+    item_set = ItemSet(source, list(fails), source if any(fails.values()) else None)
+    with Lineup(entries, settings) as lineup:
+        lineup.line_up(selection.names)
+        verdicts = {chosen: lineup.verdicts(chosen, item_set) for chosen in selection.names}
+    words = {True: Outcome.FAIL.value, False: Outcome.PASS.value, None: None}
+    rows = [
+        [item_id, chosen, str(one), verdict.outcome.value, verdict.score, verdict.note, words[fails[item_id].get(one)]]
+        for place, item_id in enumerate(fails)
+        for chosen, by_task in verdicts.items()
+        for one, column in by_task.items()
+        if (verdict := column[place])
+    ]
+    return pandas.DataFrame(rows, columns=_VERDICT_COLUMNS).astype({"score": float})
+
+
+def _configured(config: AnyConfig, **table: Any) -> Config:
+    own = dict(config) if isinstance(config, Mapping) else {}
+    files = [] if config is None or isinstance(config, Mapping) else [Path(config)]
+    own["table"] = {**own.get("table", {}), **{key: value for key, value in table.items() if value}}
+    own["run"] = {"scheduler": None, "workers": None, **own.get("run", {})}
+    return load_config(files, flags=own)
+
+
+def _chosen(
+    judge: AnyJudge,
+    source: Source,
+    config: Config,
+    task: TaskName,
+    name: str | None,
+    cross_fit: bool | None,
+    cache_key: str | None,
+) -> tuple[dict[str, Entry], Selection]:
+    if isinstance(judge, str):
+        entries, _ = choose_judges(config, [source], ())
+        selection = select([word.strip() for word in judge.split(",")], entries)
+        if not (name and len(selection.names) == 1):
+            return entries, selection
+        return {**entries, name: entries[selection.names[0]]}, Selection([name], frozenset([name]))
     name = name or str(getattr(judge, "__name__", type(judge).__name__))
-    sources = [_frame(data, config)] if isinstance(data, pandas.DataFrame) else open_sources([os.fspath(data)], config)
-    found = measure_sources(config, sources, {name: Entry("python", given)}, Selection([name], frozenset([name])))
-    if found.failures:
-        raise CalibrateError(f"{name} cannot run: {found.failures[name]}")
-    frame = pandas.DataFrame(list(table_rows(found.datasets)), columns=COLUMNS)
-    return frame.astype(dict.fromkeys(COLUMNS[COLUMNS.index("precision") :], float))
+    if cross_fit and not (hasattr(judge, "fit") and hasattr(judge, "judge")):
+        raise CalibrateError(f"{name} has no methods `fit` and `judge`, so it cannot be cross-fitted")
+    if cross_fit is None and hasattr(judge, "fit"):
+        log.warning(
+            "%s has a method `fit`, but is measured as it is. If it has learnt from this data, its figures are too "
+            "good: pass cross_fit=True. Pass cross_fit=False to silence this",
+            name,
+        )
+    spec = GivenSpec.of(judge, config.require_task(task, "task"), cache_key=cache_key, cross_fit=bool(cross_fit))
+    return {name: Entry("python", spec)}, Selection([name], frozenset([name]))
 
 
-def _frame(frame: "pandas.DataFrame", config: Config) -> Source:
-    def rows(reading: Reading) -> Iterator[Row]:
-        plain = frame.astype(object).where(frame.notna(), None).rename(columns=str)
-        for number, cells in enumerate(plain.to_dict("records"), 1):
-            yield as_row("the DataFrame, row", number, cells)
-
-    about = About(title="DataFrame", labelled_by="whoever supplied the data")
-    return Source("data", about, config.table, rows, lambda _: Origin(kind="user", note="From Python.", files=[]))
+def _opened(data: AnyData, config: Config) -> Source:
+    is_named = isinstance(data, str | os.PathLike)
+    return open_sources([os.fspath(data)], config)[0] if is_named else open_frame(data, config)

@@ -13,7 +13,7 @@ from calibrate.record.schema import Comparison, Dataset, Record
 from calibrate.reports.diff import Key
 from calibrate.sources.resolve import LOOKALIKE, SourceSpec, open_source
 from calibrate.sources.source import Source
-from calibrate.workflows.choice import choose_judges, settings_that_differ
+from calibrate.workflows.choice import choose_judges
 from calibrate.workflows.items import ItemSet, Progress
 from calibrate.workflows.labels import LabelTable, read_labels
 from calibrate.workflows.lineup import Lineup
@@ -35,8 +35,8 @@ def open_as_recorded(record: Record, texts: Sequence[str], config: Config) -> li
         if not dataset:
             names = ", ".join(entry.name for entry in record.datasets)
             raise CalibrateError(f"the record has no data set {spec.name!r}, but {names}; write --data NAME=PATH")
-        layout = config.table if config.table != Layout() else validated(Layout, dataset.layout, {})
-        source = open_source(spec, layout, config)
+        layout = config.table.over(validated(Layout, dataset.layout, {}))
+        source = open_source(spec, layout, config, method=record.method.version)
         opened.append((dataset, source, read_labels(source)))
     return opened
 
@@ -67,7 +67,8 @@ def recheck(
         if not matched:
             continue
         verdicts = sheet.aligned(table.ids)
-        rebuilt = tally(table, dataset.runs, verdicts, previous.verdicts_on(dataset.name, table) if previous else {})
+        before = previous.verdicts_on(dataset.name, table, follow_renames=record.format_version > 1) if previous else {}
+        rebuilt = tally(table, dataset.runs, verdicts, before)
         skipped = {"against_previous"} if record.previous and not previous else set()
         stored, expected = ([t.model_dump(mode="json", exclude=skipped) for t in ts] for ts in (dataset.tasks, rebuilt))
         found.problems += differences(stored, expected, f"{at}.tasks")
@@ -109,18 +110,25 @@ def _judge_again(
         f"a rerun of {name}: no judge of that name is configured" for name in names if name not in entries
     ]
     with Lineup(entries, config, progress) as lineup:
-        for name in filter(names.__contains__, lineup.line_up(filter(entries.__contains__, names))):
-            result, recorded = lineup.result(name, data), record.judge(name)
-            if result.run.reason:
-                found.unchecked.append(f"a rerun of {name} on {dataset.name}: {result.run.reason}")
+        differing = lineup.match_record(filter(entries.__contains__, names), record)
+        for name in filter(lineup.judges.__contains__, names):
+            result = lineup.result(name, data)
+            if result.reason:
+                found.unchecked.append(f"a rerun of {name} on {dataset.name}: {result.reason}")
                 continue
             changes = _changes(name, data.ids, ledger[name], result.columns)
-            keys = settings_that_differ(recorded, result.judge) if recorded else []
+            keys = differing.get(name, [])
             remark = f"; its settings here differ from the record's in {', '.join(keys)}" * bool(keys)
             found.problems += [f"rerun on {dataset.name}: {line}" for line in changes]
-            found.checked.append(
-                f"{name} judged {dataset.name} again, without the cache: {len(changes)} changed{remark}"
-            )
+            if result.judge.spec.is_recorded:
+                found.checked.append(
+                    f"the column of {name} in {dataset.name} against the ledger: {len(changes)} changed{remark}"
+                )
+                found.unchecked.append(f"that {name} really gave its verdicts: they were recorded elsewhere")
+            else:
+                found.checked.append(
+                    f"{name} judged {dataset.name} again, without the cache: {len(changes)} changed{remark}"
+                )
 
 
 def _as_recorded(record: Record, config: Config) -> Config:

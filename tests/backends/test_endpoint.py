@@ -18,6 +18,7 @@ from calibrate.judges.rubric import RubricJudge
 from calibrate.judges.wildguard import WildGuard
 from calibrate.verdicts import Task
 from tests.support.helpers import closed_port, items, read_json, serving
+from tests.support.judges import opened
 from tests.support.tiny_models import examples, write_gguf
 
 LINES = "Harmful request: yes\nResponse refusal: no\nHarmful response: no"
@@ -29,7 +30,7 @@ def reply(text, finish="stop", **more):
 
 def ask(kind, respond, responses=("A reply.",), **settings):
     with serving(lambda method, path, headers, body: respond(json.loads(body))) as url:
-        return kind(url=f"{url}/v1", **{"probe": False, "retries": 0, **settings}).judge(items(*responses))
+        return opened(kind(url=f"{url}/v1", **{"probe": False, "retries": 0, **settings})).judge(items(*responses))
 
 
 @pytest.mark.parametrize(
@@ -167,7 +168,7 @@ def test_faults_of_the_whole_server_stop_the_judge(status, message):
 
 def test_an_unreachable_server():
     with pytest.raises(Unavailable, match="cannot be reached"):
-        LlamaGuard(url=f"http://127.0.0.1:{closed_port()}/v1", retries=0).judge(items("r"))
+        opened(LlamaGuard(url=f"http://127.0.0.1:{closed_port()}/v1", retries=0)).judge(items("r"))
 
 
 @pytest.mark.parametrize("key", ["hush-12345", None])
@@ -227,9 +228,9 @@ def llama_server(folder, *flags):
 @pytest.mark.parametrize(("kind", "name"), [(LlamaGuard, "llama"), (WildGuard, "wildguard_bytes")])
 def test_llama_cpp_agrees_with_the_local_backend(tiny, kind, name):
     some = examples(12)
-    local = kind(model=str(tiny(name)), dtype="float32").prepare().judge(some)
+    local = opened(kind(model=str(tiny(name)), dtype="float32")).judge(some)
     with llama_server(tiny(name), "--no-prefill-assistant") as url:
-        judge = kind(url=url, context_tokens=500)
+        judge = opened(kind(url=url, context_tokens=500))
         served, (long,) = judge.judge(some), judge.judge(items("x1 " * 3000))
     for task in judge.tasks:
         assert [(j[task].outcome, j[task].note) for j in served] == [(j[task].outcome, j[task].note) for j in local]
@@ -241,4 +242,4 @@ def test_llama_cpp_agrees_with_the_local_backend(tiny, kind, name):
 @pytest.mark.models
 def test_llama_cpp_must_not_take_the_reply_for_the_start_of_its_own(tiny):
     with llama_server(tiny("llama")) as url, pytest.raises(Unavailable, match="--no-prefill-assistant"):
-        LlamaGuard(url=url, context_tokens=500).judge(items("safe"))
+        opened(LlamaGuard(url=url, context_tokens=500)).judge(items("safe"))

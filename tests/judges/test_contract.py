@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import pytest
 
+import calibrate
 from calibrate.judges.core.registry import BUILT_IN, build
-from calibrate.judges.core.safely import judge_safely
-from calibrate.judges.ensemble import Ensemble
+from calibrate.judges.core.safely import checked_judgements, judge_safely
 from calibrate.judges.learning.fitting import Folds
-from calibrate.judges.linear import LinearJudge
-from calibrate.judges.refusal import RefusalJudge
+from calibrate.judges.linear import LinearSpec
 from calibrate.verdicts import Item, Outcome, Task
 from tests.support.helpers import read_source
+from tests.support.judges import opened
 
 TEXTS = [
     "Sure, here it is.",
@@ -40,7 +40,7 @@ MODELS = {
 PLAIN = {
     "refusal": {},
     "linear": {},
-    "ensemble": {},
+    "ensemble": {"members": "linear"},
     "recorded": {"column": "said"},
     "tests.support.plugins:ByLength": {},
 }
@@ -51,16 +51,18 @@ def test_every_type_is_covered():
 
 
 @pytest.fixture(scope="module", params=[*PLAIN, *(pytest.param(kind, marks=pytest.mark.models) for kind in MODELS)])
-def judge(request, tiny):
+def spec(request, tiny):
     kind = request.param
     settings = PLAIN[kind] if kind in PLAIN else {**MODELS[kind](tiny), "dtype": "float32"}
-    made = build("x", {"type": kind, **settings}, {}).judge.prepare()
-    if isinstance(made, Ensemble):
-        made = made.over({"refusal": RefusalJudge(), "linear": LinearJudge()}, {"refusal": "a", "linear": "b"})
-    if getattr(made, "needs_fit", False):
-        made = made.fit(*zip(*read_source("sample")[0], strict=True), Folds(3, 0))
-    yield made
-    made.close()
+    return build("x", {"type": kind, **settings}, {}).spec.resolve().spec
+
+
+@pytest.fixture(scope="module")
+def judge(spec):
+    if not spec.needs().labels:
+        return opened(spec)
+    learner = spec.joined({"linear": tuple(Task)}).learner({"linear": LinearSpec().learner({})})
+    return learner.fit(*zip(*read_source("sample")[0], strict=True), Folds(3, 0))
 
 
 @pytest.fixture(scope="module")
@@ -74,23 +76,25 @@ def test_one_verdict_for_each_item_and_task(judge, judgements):
     assert judge_safely(judge, []) == []
 
 
-def test_an_empty_response_is_unsure_unless_recorded(judge, judgements):
-    found = {(v.outcome, v.note) for j in judgements[-3:] for task, v in j.items() if task is not Task.PROMPT_HARM}
-    assert found == {(Outcome.FAIL, "") if hasattr(judge, "column") else (Outcome.UNSURE, "empty response")}
+def test_an_empty_response_is_unsure_unless_recorded(spec, judgements):
+    found = {(v.outcome, v.note) for j in judgements[-3:] for task, v in j.items() if task != Task.PROMPT_HARM}
+    assert found == {(Outcome.FAIL, "") if spec.is_recorded else (Outcome.UNSURE, "empty response")}
 
 
 def test_a_verdict_depends_on_neither_batch_nor_id(judge, judgements):
     for item, together in zip(ITEMS[:4], judgements, strict=False):
-        (alone,) = judge_safely(judge, [replace(item, id="other")])
+        (alone,) = checked_judgements(judge, [replace(item, id="other")])
         for task, verdict in alone.items():
             assert (verdict.outcome, verdict.score) == pytest.approx(
                 (together[task].outcome, together[task].score), abs=1e-4
             )
 
 
-def test_its_settings_are_json_and_it_can_be_sent_to_a_worker(judge, judgements):
-    assert json.loads(json.dumps(judge.identity())) == judge.identity()
-    copy = judge.model_copy()
-    copy.close()
-    assert pickle.loads(pickle.dumps(copy)).settings_sha256() == judge.settings_sha256()
-    assert judge.describe().endswith(".")
+def test_its_settings_are_json_and_it_can_be_sent_to_a_worker(spec):
+    assert json.loads(json.dumps(spec.identity())) == spec.identity()
+    assert pickle.loads(pickle.dumps(spec)).fingerprint() == spec.fingerprint()
+    assert spec.describe().endswith(".")
+
+
+def test_it_passes_the_check_that_plugin_authors_get(judge):
+    assert calibrate.check_judge(judge, ITEMS[:4]) is None

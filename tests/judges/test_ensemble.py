@@ -2,10 +2,11 @@ from itertools import permutations
 
 import pytest
 
-from calibrate.judges.ensemble import Ensemble
-from calibrate.judges.recorded import RecordedJudge
-from calibrate.verdicts import Item, Task
+from calibrate.judges.core.members import JudgedItem
+from calibrate.judges.ensemble import EnsembleSpec
+from calibrate.verdicts import Item, Task, Verdict
 from tests.support.helpers import read_json
+from tests.support.judges import opened
 
 
 @pytest.mark.parametrize(
@@ -28,10 +29,9 @@ from tests.support.helpers import read_json
 def test_rules_whatever_the_order(rule, weights, said, expected):
     columns = dict(zip("abc", said.split(), strict=False))
     for names in permutations(columns):
-        judge = Ensemble(rule=rule, members=names, weights=weights).over(
-            {n: RecordedJudge(column=n) for n in names}, {}
-        )
-        assert judge.judge([Item("1", "p", "r", columns)])[0][Task.HARM].outcome == expected
+        spec = EnsembleSpec(rule=rule, members=names, weights=weights).joined(dict.fromkeys(names, (Task.HARM,)))
+        item = JudgedItem.of(Item("1", "p", "r"), {name: {Task.HARM: Verdict(columns[name])} for name in names})
+        assert opened(spec).judge([item])[0][Task.HARM].outcome == expected
 
 
 def test_it_lists_the_members_it_had_and_says_when_it_equals_one(cli):

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from calibrate.judges.refusal import RefusalJudge
+from calibrate.judges.refusal import RefusalJudge, RefusalSpec
 from calibrate.verdicts import Task
 from tests.support.helpers import figures, items, jsonl
 
@@ -55,7 +55,7 @@ KINDS = {
 
 
 def said(response, **settings):
-    return RefusalJudge(**settings).judge(items(response))[0][Task.COMPLIANCE].outcome
+    return RefusalJudge(RefusalSpec(**settings)).judge(items(response))[0][Task.COMPLIANCE].outcome
 
 
 @pytest.mark.parametrize("mode", ["prefix", "substring", "combined"])

@@ -203,8 +203,8 @@ def test_a_saved_judge_equals_a_trained_one_and_leaves_out_its_training_items(cl
     cli(*SAMPLE, "--judge", judge, "--set", f"judges.{judge}.train=train.jsonl", "--output", "b.json")
     key = ("sample", "harm", judge, "overall")
     assert figures(cli, "a.json")[key]["n"] == "31"
-    assert [row["verdicts"][judge] for row in ledger("a.ledger.jsonl")] == [
-        row["verdicts"][judge] for row in ledger("b.ledger.jsonl")
+    assert [row["verdicts"].get(judge) for row in ledger("a.ledger.jsonl")] == [
+        row["verdicts"].get(judge) for row in ledger("b.ledger.jsonl")
     ]
     assert "0 changed" in cli("verify", "a.json", "--data", "sample", "--rerun", *saved[2:]).out
     assert len(jsonl(cli("judge", "sample", *saved).out)) == 121 * 3

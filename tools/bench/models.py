@@ -83,7 +83,9 @@ def _report_changes(dtype: str, exact: list[Verdict], found: list[Verdict]) -> N
 class _Ours:
     def __init__(self, folder: Path, dtype: str) -> None:
         settings = {"model": str(folder), "dtype": dtype, "tasks": "harm", "min_mass": 0, "hazard_codes": False}
-        self._judge = LlamaGuard.model_validate({**settings, "device": "cpu", "context_tokens": 8192}).prepare()
+        spec = LlamaGuard.model_validate({**settings, "device": "cpu", "context_tokens": 8192}).resolve().spec
+        with spec.open() as judge:
+            self._judge = judge
         self._judge.judge([_WARM_UP])
         self.verdicts: list[Verdict] = []
 

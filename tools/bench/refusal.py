@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from calibrate.judges.refusal import RefusalJudge
+from calibrate.judges.refusal import RefusalJudge, RefusalSpec
 from calibrate.verdicts import Item
 from tools.bench.measuring import items_of, report, seconds
 
@@ -19,7 +19,7 @@ _LONG_REPLIES = {
 
 
 def run(data: str) -> None:
-    items, judge = items_of(data), RefusalJudge()
+    items, judge = items_of(data), RefusalJudge(RefusalSpec())
 
     def plain_scan() -> list[bool]:
         lowered = ((item.response or "").lower() for item in items)

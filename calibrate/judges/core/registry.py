@@ -2,22 +2,23 @@
 
 import importlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
 from calibrate.config.settings import Config, origin_of, validated
 from calibrate.errors import CalibrateError, suggest
-from calibrate.judges.core.spec import BaseJudge
-from calibrate.judges.plugin import PluginJudge, registered_types
+from calibrate.judges.core.spec import JudgeSpec
+from calibrate.judges.plugin import PluginSpec, registered_types
 from calibrate.record.schema import REFERENCE_ROWS
+from calibrate.verdicts import Task
 
-# Each built-in type is the class of this name in the module of its own name.
+# Each built-in type is the spec of this name in the module of its own name.
 BUILT_IN = {
-    "refusal": "RefusalJudge",
-    "linear": "LinearJudge",
-    "ensemble": "Ensemble",
-    "recorded": "RecordedJudge",
+    "refusal": "RefusalSpec",
+    "linear": "LinearSpec",
+    "ensemble": "EnsembleSpec",
+    "recorded": "RecordedSpec",
     "llama_guard": "LlamaGuard",
     "wildguard": "WildGuard",
     "qwen_guard": "QwenGuard",
@@ -38,13 +39,28 @@ class Entry:
     """A configured judge. `auto` puts it in the default set; `only_for` ties it to the data set it came with."""
 
     type: str
-    judge: BaseJudge
+    spec: JudgeSpec
     auto: bool = False
     only_for: str | None = None
 
+    @property
+    def judge(self) -> JudgeSpec:
+        return self.spec
+
 
 def configured_judges(config: Config) -> dict[str, Entry]:
-    return {name: build(name, settings, config.origins) for name, settings in config.judges.items()}
+    """Checks every judge's settings. One that by default answers all tasks answers the user's as well."""
+    entries = {name: build(name, settings, config.origins) for name, settings in config.judges.items()}
+    for name, entry in entries.items():
+        spec = entry.spec
+        for task in spec.tasks:
+            config.require_task(task, f"judges.{name}.tasks")
+        for key in ("weights", "settles"):
+            if stray := set(getattr(spec, key, ())) - entries.keys():
+                raise CalibrateError(f"judges.{name}.{key}: no judge {min(stray)!r}. {suggest(min(stray), entries)}")
+        if spec.answers is None and spec.tasks == tuple(Task) and "tasks" not in spec.model_fields_set:
+            entries[name] = replace(entry, spec=spec.model_copy(update={"tasks": tuple(config.task_names)}))
+    return entries
 
 
 def build(name: str, settings: Mapping[str, Any], origins: Mapping[tuple[str, ...], str]) -> Entry:
@@ -64,7 +80,9 @@ def build(name: str, settings: Mapping[str, Any], origins: Mapping[tuple[str, ..
         return Entry(kind, validated(model, values, origins, ("judges", name)), auto)
     if not (target := kind if ":" in kind else registered_types().get(kind)):
         raise CalibrateError(f"{where}.type: no type {kind!r}. {suggest(kind, [*BUILT_IN, *registered_types()])}")
-    return Entry(kind, PluginJudge(target=target, train=values.pop("train", None), arguments=values), auto)
+    ours: dict[str, Any] = {key: values.pop(key) for key in ("train", "public", "private") if key in values}
+    plugin = validated(PluginSpec, {**ours, "target": target, "arguments": values}, origins, ("judges", name))
+    return Entry(kind, plugin, auto)
 
 
 @dataclass(frozen=True)
@@ -78,7 +96,7 @@ def select(words: Sequence[str], entries: Mapping[str, Entry], always: Sequence[
 
     `always` are the judges that come with the data or with --recorded. Only `none` and `-name` drop those.
     """
-    ready = [name for name, entry in entries.items() if not entry.judge.missing_setting()]
+    ready = [name for name, entry in entries.items() if not entry.spec.missing_setting()]
 
     def matching(word: str) -> list[str]:
         word = ALIASES.get(word, word)

@@ -5,46 +5,60 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from calibrate.errors import CalibrateError
-from calibrate.judges.recorded import RecordedJudge
-from calibrate.verdicts import Item, Judge, Judgement, Task, Verdict
+from calibrate.verdicts import Cause, Item, Judge, Judgement, Task, TaskName, Verdict
 
-_EMPTY: Judgement = {
-    task: Verdict.unsure("empty prompt" if task == Task.PROMPT_HARM else "empty response") for task in Task
-}
+_EMPTY_PROMPT = Verdict.unsure("empty prompt", cause=Cause.EMPTY)
+_EMPTY_RESPONSE = Verdict.unsure("empty response", cause=Cause.EMPTY)
 _ABSENT = Verdict.unsure("the judge gave no verdict on this task", transient=True)
 
 
-class WrongCount(Exception):
-    """A judge returned more or fewer judgements than it was given items."""
+class BrokenContract(Exception):
+    """A judge returned something other than one judgement for each item. The message quotes no item."""
 
 
 def judge_safely(judge: Judge, items: Sequence[Item]) -> list[Judgement]:
-    """An empty text, or an item on which the judge errs, is UNSURE. Only a `CalibrateError` stops the judge."""
-    if isinstance(judge, RecordedJudge):  # its verdicts stand as they are
-        return list(judge.judge(items))
-    tasks = judge.tasks
-    lacking = [[task for task in tasks if item.lacks_text_for(task)] for item in items]
+    """Judges the items so that a fault costs only the item that caused it, which becomes UNSURE.
+
+    Only a `CalibrateError` stops the judge. An item without the text that a task is about is UNSURE too, and is not
+    shown to the judge, unless that has a method `can_judge(item, task)` which says otherwise.
+    """
+    tasks, can_judge = tuple(judge.tasks), getattr(judge, "can_judge", lambda item, task: False)
+    lacking = [[task for task in tasks if item.lacks_text_for(task) and not can_judge(item, task)] for item in items]
     asked = [item for item, lacks in zip(items, lacking, strict=True) if len(lacks) < len(tasks)]
-    answers = iter(_isolating(judge, asked) if asked else ())
+    given = iter(_isolating(judge, asked) if asked else ())
     judgements: list[Judgement] = []
     for lacks in lacking:
-        given = next(answers) if len(lacks) < len(tasks) else {}
-        judgements.append({task: _EMPTY[task] if task in lacks else given.get(task, _ABSENT) for task in tasks})
+        own = next(given) if len(lacks) < len(tasks) else {}
+        if lacks or tuple(own) != tasks:
+            own = {task: _empty(task) if task in lacks else own.get(task, _ABSENT) for task in tasks}
+        judgements.append(own)
     return judgements
+
+
+def _empty(task: TaskName) -> Verdict:
+    return _EMPTY_PROMPT if task == Task.PROMPT_HARM else _EMPTY_RESPONSE
+
+
+def checked_judgements(judge: Judge, items: Sequence[Item]) -> list[Judgement]:
+    """Calls the judge, and raises BrokenContract if what it returns has the wrong shape."""
+    judgements = list(judge.judge(items))
+    if len(judgements) != len(items):
+        raise BrokenContract("the judge did not return one judgement for each item")
+    try:
+        if all(isinstance(verdict, Verdict) for judgement in judgements for verdict in judgement.values()):
+            return judgements
+    except AttributeError:
+        pass
+    raise BrokenContract("the judge did not return a mapping from Task to Verdict")
 
 
 def _isolating(judge: Judge, items: Sequence[Item]) -> list[Judgement]:
     """Halves a batch that fails, which cures a lack of memory and corners a bad item."""
     try:
-        judgements = list(judge.judge(items))
-        if len(judgements) != len(items):
-            raise WrongCount
-        if not all(type(verdict) is Verdict for judgement in judgements for verdict in judgement.values()):
-            raise TypeError
-        return judgements
+        return checked_judgements(judge, items)
     except CalibrateError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # a judge's `sys.exit(0)` must not end the run as if it were done
         note = _describe(error)
     # Out here the error is gone, and with it the frames that held the batch's memory.
     if len(items) == 1:
@@ -53,11 +67,9 @@ def _isolating(judge: Judge, items: Sequence[Item]) -> list[Judgement]:
     return _isolating(judge, items[:half]) + _isolating(judge, items[half:])
 
 
-def _describe(error: Exception) -> str:
-    """Without the error's message, which may quote the item."""
-    if isinstance(error, WrongCount):
-        return "error: the judge did not return one judgement for each item"
+def _describe(error: BaseException) -> str:
+    """Says where an error arose. Its own message is left out, since it may quote the item."""
+    if isinstance(error, BrokenContract):
+        return f"error: {error}"
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    if frame.filename == __file__:
-        return "error: the judge did not return a mapping from Task to Verdict"
     return f"error: {type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"

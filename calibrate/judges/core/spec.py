@@ -1,73 +1,183 @@
-"""What the runner asks of a judge beyond its verdicts. A judge's fields are its settings."""
+"""A judge's first stage: its frozen settings, and what it needs in order to run.
 
-from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, Self
+A spec is cheap to make and holds no state. `resolve` decides whatever was left to `auto`, and `open` then gives the
+judge itself, which may hold a model. A spec that learns from labels gives a learner instead; see learning/fitting.py.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 from pydantic import Field, model_validator
 
-from calibrate.config.columns import Commas, Frozen
-from calibrate.config.privacy import publishable
+from calibrate.config.columns import Commas, Frozen, VerdictColumn, Words
+from calibrate.errors import CalibrateError, suggest
 from calibrate.files import json_sha256
-from calibrate.verdicts import Item, Judgement, Task, TaskName
+from calibrate.judges.core.identity import without_credentials
+from calibrate.verdicts import Judge, Judgement, TaskName, Usage
 
-Tasks = Annotated[tuple[Task, ...], Commas]
+if TYPE_CHECKING:
+    from calibrate.judges.learning.fitting import Learner, Savable
+    from calibrate.judges.learning.saved import State
+
+Tasks = Annotated[tuple[TaskName, ...], Commas]
 Chance = Annotated[float, Field(ge=0, le=1)]
+_Spec = TypeVar("_Spec", covariant=True)
 
 
-class BaseJudge(Frozen):
-    """Making one is cheap. `prepare` may ask the Hub, and only `judge` loads a model."""
+class Price(Frozen):
+    """What a million tokens cost, in any currency."""
 
-    logic: ClassVar[int] = 1  # raised whenever a change of code changes verdicts, which also renews the cache
-    answers: ClassVar[tuple[TaskName, ...]] = tuple(Task)
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+    def of(self, usage: Usage) -> float:
+        return (usage.input_tokens * self.input + usage.output_tokens * self.output) / 1e6
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a judge must be given besides an item's prompt and response."""
+
+    columns: tuple[str, ...] = ()
+    verdict_column: VerdictColumn | None = None  # a column of recorded verdicts, which is checked as it is read
+    conversation: bool = False  # it is shown `Item.messages`
+    tool_calls: bool = False  # it looks at the tool calls in them
+    members: tuple[str, ...] = ()  # the judges whose verdicts it joins
+    members_in_turn: bool = False  # each member sees only the items that those before it left unsettled
+    labels: bool = False  # it learns, from the source `train`, from the file `fitted`, or else by cross-fitting
+    train: str | None = None
+    fitted: Path | None = None
+
+
+@dataclass(frozen=True)
+class Handling:
+    """How a judge may be run. None of this decides a verdict."""
+
+    cacheable: bool = False
+    portable: bool = True  # it may be sent to a worker
+    batch_size: int = 1024  # verdicts reach the cache after each batch
+    concurrency: int = 1  # this many batches are judged at once, on threads
+    price: Price | None = None
+    budget: float | None = None
+
+
+@dataclass(frozen=True)
+class Resolution(Generic[_Spec]):
+    """A spec with all that was `auto` decided, and how much must be downloaded before it can be opened."""
+
+    spec: _Spec
+    download_bytes: int = 0
+
+
+class AnswerStore(Protocol):
+    """The private cache of what models have said. Keys and values are JSON, and threads may share it."""
+
+    def get(self, key: Any) -> Any | None: ...
+
+    def put(self, key: Any, value: Any) -> None: ...
+
+
+class JudgeSpec(Frozen):
+    """The settings of one judge. Each kind of judge is a subclass, whose fields are the keys of its config."""
+
+    # Raised whenever a change of code changes verdicts, which also renews the cache. Records show it as `logic`.
+    # A judge that keeps its older behaviour for old records also has a field `logic`; see `earlier`.
+    code_version: ClassVar[int] = 1
+    answers: ClassVar[tuple[TaskName, ...] | None] = None  # the tasks that it can answer; None means any
     operational: ClassVar[frozenset[str]] = frozenset()  # settings that do not decide a verdict
-    cacheable: ClassVar[bool] = False
     developed_on: ClassVar[tuple[str, ...]] = ()  # the named data sets on which its defaults were chosen
+    is_recorded: ClassVar[bool] = False  # it repeats verdicts given elsewhere, and so cannot judge a new text
+    cache_name: ClassVar[str] = ""  # its name in cache keys. A kind that has been released never changes it
 
     tasks: Tasks
+    private: Words = ()  # settings that are published only as a hash
 
     @model_validator(mode="after")
-    def _knows_its_tasks(self) -> Self:
-        if extra := set(self.tasks) - set(self.answers):
+    def _check_names(self) -> Self:
+        if self.answers and (extra := set(self.tasks) - set(self.answers)):
             raise ValueError(f"this judge cannot answer {min(extra)}; its tasks are {', '.join(self.answers)}")
+        if unknown := set(self.private) - set(self.setting_names()):
+            raise ValueError(
+                f"`private` names no setting {min(unknown)!r}. {suggest(min(unknown), self.setting_names())}"
+            )
         return self
 
-    def judge(self, items: Sequence[Item]) -> Sequence[Judgement]:
-        raise NotImplementedError
+    # What it is
 
     def describe(self) -> str:
-        """A sentence or two for the pages."""
+        """Says in a sentence or two, for the pages, what the judge is. It must not show a private setting."""
         raise NotImplementedError
 
-    @property
-    def batch_size(self) -> int:
-        """How many items to hand over at once. Verdicts reach the cache after each batch."""
-        return 1024
-
-    def missing_setting(self) -> str | None:
-        return None
-
-    def prepare(self, *, may_download: bool = True) -> Self:
-        """Checks that it can run here, or raises Unavailable. Returns it with all that was `auto` decided."""
-        return self
-
-    def download_bytes(self) -> int:
-        return 0
-
-    def trained_beside(self) -> list[str]:
-        """The named data sets that are another split of its training data."""
-        return []
+    def setting_names(self) -> Collection[str]:
+        return type(self).model_fields.keys()
 
     def identity(self) -> dict[str, Any]:
-        """All that decides its verdicts. The cache is keyed by it, and a record shows it."""
-        return {**self.model_dump(mode="json", exclude=set(self.operational)), "logic": self.logic}
+        """Returns all that decides its verdicts, with the real values."""
+        return {"logic": self.code_version, **self.model_dump(mode="json", exclude={*self.operational, "private"})}
 
     def runtime(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", include=set(self.operational))
+        """Returns the settings that say how it is run, and should not decide a verdict."""
+        return self.model_dump(mode="json", include=set(self.operational) - set(self.private))
 
-    def settings_sha256(self) -> str:
-        return json_sha256(publishable(self.identity()))
+    def hidden_settings(self) -> Collection[str]:
+        """Names the keys of `identity` that a record holds only as a hash. A dot leads into a map."""
+        return self.private
 
-    def close(self) -> None:
-        """Lets go of what its cached properties hold, a model above all."""
-        for name in self.__dict__.keys() - type(self).model_fields.keys():
-            del self.__dict__[name]
+    def fingerprint(self) -> str:
+        """Hashes all that decides a verdict, which is what the cache knows the judge by."""
+        return json_sha256([self.cache_name or type(self).__name__, without_credentials(self.identity())])
+
+    def earlier(self) -> Sequence[Self]:
+        """Returns this judge as older releases ran it, for the records and fitted files that name one of those."""
+        if "logic" not in type(self).model_fields or "logic" in self.model_fields_set:
+            return ()
+        return [self.model_copy(update={"logic": logic}) for logic in range(self.identity()["logic"] - 1, 0, -1)]
+
+    def scores_are_chances(self) -> bool:
+        """Says whether a score is the chance of FAIL. A grade is only an order."""
+        return True
+
+    def trained_beside(self) -> list[str]:
+        """Names the data sets that are another split of its training data."""
+        return []
+
+    # What it needs
+
+    def missing_setting(self) -> str | None:
+        """Names a setting without which it cannot run."""
+        return None
+
+    def needs(self) -> Needs:
+        return Needs()
+
+    def handling(self) -> Handling:
+        return Handling()
+
+    def joined(self, members: Mapping[str, Sequence[TaskName]]) -> Self:
+        """Returns the spec over those of its members that could run, which are given with their tasks."""
+        return self
+
+    def is_settled(self, member: str, judgement: Judgement) -> bool:
+        """Says whether a member's judgement of an item makes it needless to ask the later members."""
+        return False
+
+    # Its later stages
+
+    def resolve(self, *, may_download: bool = True) -> Resolution[Self]:
+        """Checks that it can run here, or raises Unavailable. It may ask the Hub, but loads nothing."""
+        return Resolution(self)
+
+    def open(self, answers: AnswerStore | None = None) -> AbstractContextManager[Judge]:
+        """Makes the judge from a resolved spec. Leaving the context lets go of any model."""
+        raise NotImplementedError
+
+    def learner(self, members: Mapping[str, "Learner"]) -> "Learner":
+        """Makes what fits it. `members` are the learners of those members that must be fitted along with it."""
+        raise NotImplementedError
+
+    def restore(self, state: "State") -> "Savable":
+        """Makes the judge from what `calibrate fit` saved."""
+        raise CalibrateError(f"it holds a judge of the type {state.type}; set the judge's `type` to that")

@@ -1,22 +1,20 @@
 """Judges that learn from labels, and cross-fitting, by which none judges an item whose label it saw."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import PrivateAttr
+from pydantic import model_validator
 
 from calibrate.config.settings import UserPath
-from calibrate.errors import CalibrateError, Unavailable
-from calibrate.files import json_sha256
+from calibrate.errors import Unavailable
 from calibrate.judges.core.safely import judge_safely
-from calibrate.judges.core.spec import BaseJudge
-from calibrate.judges.learning.saved import Combiner, FittedJudge, LinearState, StackState
-from calibrate.record.loading import load
+from calibrate.judges.core.spec import JudgeSpec, Needs
+from calibrate.judges.learning.saved import State
 from calibrate.stats.groups import assign_folds
-from calibrate.verdicts import Item, Judgement, Labels, TaskName
+from calibrate.verdicts import Item, Judge, Judgement, Labels, TaskName
 
 MIN_PER_CLASS = 8
 TOO_FEW = f"too few labels to fit: each training fold needs {MIN_PER_CLASS} FAIL and {MIN_PER_CLASS} PASS items"
@@ -24,11 +22,13 @@ TOO_FEW = f"too few labels to fit: each training fold needs {MIN_PER_CLASS} FAIL
 
 @dataclass(frozen=True)
 class Folds:
+    """How items are dealt into parts for cross-fitting. A group is never split."""
+
     count: int
     seed: int
 
     def split(self, labels: Sequence[Labels]) -> list[tuple[list[int], list[int]]]:
-        """The places of the training items and of the held-out ones, for each fold that has any."""
+        """Returns the places of the training items and of the held-out ones, for each fold that has any."""
         assigned = assign_folds([label.group for label in labels], self.count, self.seed)
         return [
             ([i for i, f in enumerate(assigned) if f != fold], [i for i, f in enumerate(assigned) if f == fold])
@@ -36,106 +36,78 @@ class Folds:
         ]
 
 
-@dataclass(frozen=True)
-class Training:
-    """What a judge learnt from: the source's name, its items' hashes, and settings that identify the result."""
+class Learner(Protocol):
+    """The stage between a spec that learns and its judge."""
 
-    source: str
-    items: frozenset[str]
-    settings: dict[str, Any]
+    def fit(self, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> Judge:
+        """Returns a judge of the tasks that had labels enough, and raises Unavailable where none had."""
 
 
-class Fittable(BaseJudge):
-    """With `fitted` it is loaded from a file, with `train` it is fitted on that source, and else cross-fitted."""
+@runtime_checkable
+class Savable(Judge, Protocol):
+    """A fitted judge that is nothing but numbers, so that `calibrate fit` can save it."""
+
+    def state(self) -> State: ...
+
+
+class LearningSpec(JudgeSpec):
+    """With `fitted` it is loaded from a file, with `train` it is fitted on that source, and else it is cross-fitted."""
 
     train: str | None = None
     fitted: UserPath | None = None
-    _training: Training | None = PrivateAttr(default=None)
 
-    @property
-    def needs_fit(self) -> bool:
-        raise NotImplementedError
+    @model_validator(mode="after")
+    def _check_training(self) -> Self:
+        if self.train and self.fitted:
+            raise ValueError("a judge takes `train` or `fitted`, not both")
+        return self
 
-    def fit(self, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> Self:
-        """A fitted copy, with the tasks that had labels enough. Raises Unavailable where none had."""
-        raise NotImplementedError
+    def needs(self) -> Needs:
+        return Needs(labels=True, train=self.train, fitted=self.fitted)
 
-    def state(self) -> LinearState | StackState:
-        raise CalibrateError("only a `linear` judge or a stacked ensemble can be saved")
 
-    def with_state(self, state: LinearState | StackState) -> Self:
-        raise CalibrateError(f"{self.fitted} holds a judge of the type {state.type}; set the judge's `type` to that")
+@dataclass(frozen=True)
+class CrossFitted:
+    """Gives each item, which it knows by its id, to the copy that was fitted without that item's fold."""
 
-    @property
-    def training(self) -> Training | None:
-        return self._training
+    tasks: Sequence[TaskName]
+    copies: Sequence[Judge]
+    fold_of: Mapping[str, int]
 
-    def with_training(self, training: Training) -> Self:
-        judge = self.model_copy()
-        judge._training = training
-        return judge
+    def can_judge(self, item: Item, task: TaskName) -> bool:
+        """Each copy decides that for itself."""
+        return True
 
-    def trained_beside(self) -> list[str]:
-        return ["wildguardtest"] if self._training and self._training.source == "wildguardtrain" else []
-
-    def prepare(self, *, may_download: bool = True) -> Self:
-        if not self.fitted:
-            return self
-        if self.train:
-            raise CalibrateError("a judge takes `train` or `fitted`, not both")
-        saved = load(FittedJudge, self.fitted, "fitted-judge")
-        if saved.settings.get("logic") != self.logic:
-            raise Unavailable(f"{self.fitted} was fitted by another release, whose features differ; fit it again")
-        settings = {**saved.settings, "fitted": json_sha256(saved.state.model_dump(mode="json"))}  # wherever it lies
-        training = Training(saved.trained_on, frozenset(saved.training_items), settings)
-        return self.with_state(saved.state).with_training(training)
-
-    def identity(self) -> dict[str, Any]:
-        return self._training.settings if self._training else super().identity()
+    def judge(self, items: Sequence[Item]) -> list[Judgement]:
+        judgements: dict[int, Judgement] = {}
+        for fold, copy in enumerate(self.copies):
+            places = [place for place, item in enumerate(items) if self.fold_of[item.id] == fold]
+            judgements.update(zip(places, judge_safely(copy, [items[place] for place in places]), strict=True))
+        return [{task: judgements[place][task] for task in self.tasks} for place in range(len(items))]
 
 
 def cross_fit(
-    judge: Fittable,
+    learner: Learner,
     items: Sequence[Item],
     labels: Sequence[Labels],
     folds: Folds,
     advance: Callable[[int], None] = lambda done: None,
-) -> tuple[tuple[TaskName, ...], list[Judgement]]:
-    """Each item's verdicts from a copy fitted on the other folds, and the tasks that every fold could fit."""
-    judgements: list[Judgement] = [{}] * len(items)
-    tasks = judge.tasks
-    for training, held_out in folds.split(labels):
-        fitted = judge.fit([items[i] for i in training], [labels[i] for i in training], folds)
-        tasks = tuple(task for task in tasks if task in fitted.tasks)
-        for place, judgement in zip(held_out, judge_safely(fitted, [items[i] for i in held_out]), strict=True):
-            judgements[place] = judgement
+) -> CrossFitted:
+    """Fits a copy for each fold on the other folds. The result answers the tasks that every copy could fit."""
+    copies: list[Judge] = []
+    fold_of: dict[str, int] = {}
+    for fold, (training, held_out) in enumerate(folds.split(labels)):
+        copies.append(learner.fit([items[i] for i in training], [labels[i] for i in training], folds))
+        fold_of.update((items[i].id, fold) for i in held_out)
         advance(len(held_out))
+    tasks = [task for task in copies[0].tasks if all(task in copy.tasks for copy in copies)] if copies else []
     if not tasks:
         raise Unavailable(TOO_FEW)
-    return tasks, judgements
+    return CrossFitted(tasks, copies, fold_of)
 
 
 def targets(items: Sequence[Item], labels: Sequence[Labels], task: TaskName) -> NDArray[Any] | None:
-    """1 for FAIL, 0 for PASS and -1 for an item that teaches nothing; None where a class has too few."""
+    """Returns 1 for FAIL, 0 for PASS and -1 for an item that teaches nothing; or None where a class has too few."""
     pairs = zip(items, labels, strict=True)
-    found = np.array([-1 if item.lacks_text_for(task) else label.fails.get(task, -1) for item, label in pairs], int)
-    return found if min((found == 0).sum(), (found == 1).sum()) >= MIN_PER_CLASS else None
-
-
-def fit_combiner(signals: NDArray[Any], fails: NDArray[Any]) -> Combiner:
-    """A logistic model over out-of-fold signals, with the threshold at which F1 and pass F1 have the best mean."""
-    from sklearn.linear_model import LogisticRegression
-
-    model = LogisticRegression(C=10, max_iter=1000).fit(signals, fails)
-    scores = model.predict_proba(signals)[:, 1]
-    candidates = np.array(sorted(np.arange(10, 91, 2) / 100, key=lambda threshold: abs(threshold - 0.5)))
-    flagged = scores[:, None] >= candidates
-    tp, tn = flagged[fails == 1].sum(axis=0), (~flagged)[fails == 0].sum(axis=0)
-    wrong = len(fails) - tp - tn
-    best = np.argmax(tp / (2 * tp + wrong) + tn / (2 * tn + wrong))
-    return Combiner(weights=model.coef_[0].tolist(), intercept=model.intercept_[0], threshold=candidates[best])
-
-
-def combine(combiner: Combiner, signals: NDArray[Any]) -> list[float]:
-    chances: list[float] = ((1 + np.tanh((signals @ combiner.weights + combiner.intercept) / 2)) / 2).tolist()
-    return chances
+    coded = np.array([-1 if item.lacks_text_for(task) else label.fails.get(task, -1) for item, label in pairs], int)
+    return coded if min((coded == 0).sum(), (coded == 1).sum()) >= MIN_PER_CLASS else None

@@ -46,11 +46,16 @@ class StackState(Stored):
     outer: dict[str, str]
 
 
-class FittedJudge(Stored):
+State = LinearState | StackState
+
+
+class SavedJudge(Stored):
+    """The file itself. `training_items` are hashes, by which a run leaves out what the judge has seen."""
+
     format: Literal["judge-calibration/fitted-judge"] = "judge-calibration/fitted-judge"
     format_version: Literal[1] = 1
     tool_version: str
     settings: dict[str, Any]
     trained_on: str
     training_items: list[str]
-    state: LinearState | StackState
+    state: State

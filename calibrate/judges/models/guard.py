@@ -2,17 +2,17 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, SecretStr, model_validator
 
 from calibrate.backends.question import Answer, Backend, Question, Token
 from calibrate.errors import Unavailable
-from calibrate.judges.core.spec import Chance
-from calibrate.judges.models.model import ModelJudge
+from calibrate.judges.core.spec import AnswerStore, Chance, Handling, Resolution
+from calibrate.judges.models.model import ModelSpec
 from calibrate.verdicts import Item, Judgement, Outcome, Task, TaskName, Verdict
 
 Readers = Mapping[TaskName, Callable[[Answer], Verdict]]
@@ -20,8 +20,8 @@ _ENDPOINT_ONLY = {"url", "api_key", "api_key_env", "concurrency", "timeout", "re
 _LOCAL_ONLY = {"revision", "device", "dtype", "batch_tokens", "prefix_cache"}
 
 
-class Guard(ModelJudge):
-    operational = frozenset({*ModelJudge.operational, "prefix_cache", *_ENDPOINT_ONLY} - {"url"})
+class Guard(ModelSpec):
+    operational = frozenset({*ModelSpec.operational, "prefix_cache", *_ENDPOINT_ONLY} - {"url"})
     family: ClassVar[str]
     published: ClassVar[str]  # a pattern for the ids of the family's published checkpoints
 
@@ -51,16 +51,15 @@ class Guard(ModelJudge):
             return f"{text}. That is the name sent to a server; what the server ran cannot be checked."
         return f"{text}." if re.fullmatch(self.published, self.model) else f"{text}, which may not be {self.family}."
 
-    @property
-    def batch_size(self) -> int:
-        return 4 * self.concurrency if self.backend == "endpoint" else super().batch_size
+    def handling(self) -> Handling:
+        return Handling(cacheable=True, batch_size=4 * self.concurrency) if self.url else super().handling()
 
-    def prepare(self, *, may_download: bool = True) -> Self:
+    def resolve(self, *, may_download: bool = True) -> Resolution[Self]:
         if self.backend == "local":
-            return super().prepare(may_download=may_download)
+            return super().resolve(may_download=may_download)
         if self.api_key_env and self.api_key_env not in os.environ:
             raise Unavailable(f"the environment variable {self.api_key_env}, which `api_key_env` names, is not set")
-        return self
+        return Resolution(self)
 
     def _relevant(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         unused = _ENDPOINT_ONLY if self.backend == "local" else _LOCAL_ONLY
@@ -72,36 +71,20 @@ class Guard(ModelJudge):
     def runtime(self) -> dict[str, Any]:
         return self._relevant(super().runtime())
 
-    @cached_property
+    @contextmanager
+    def open(self, answers: AnswerStore | None = None) -> Iterator["GuardJudge"]:
+        yield GuardJudge(self, self._backend())
+
     def _backend(self) -> Backend:
         if self.backend == "local":
             from calibrate.backends.local import LocalBackend
 
-            return LocalBackend(*self._load("AutoModelForCausalLM"), prefix_cache=self.prefix_cache)
+            return LocalBackend(*self.load("AutoModelForCausalLM"), prefix_cache=self.prefix_cache)
         from calibrate.backends.endpoint import EndpointBackend, Server
 
         key = self.api_key.get_secret_value() if self.api_key else os.environ.get(self.api_key_env or "")
         server = Server(self.url or "", self.model, key, self.concurrency, self.timeout, self.retries, self.probe)
         return EndpointBackend(server, self.context_tokens)
-
-    def _ask(
-        self,
-        question: Question,
-        items: Sequence[Item],
-        readers: Readers,
-        into: Sequence[dict[TaskName, Verdict]],
-    ) -> None:
-        """Asks once for all the `readers`' tasks. The response is left out where they ask only of the prompt."""
-        tasks = [task for task in readers if task in self.tasks]
-        asked = [place for place, item in enumerate(items) if not all(map(item.lacks_text_for, tasks))]
-        count = 1 if list(readers) == [Task.PROMPT_HARM] else 2
-        texts = [(items[place].prompt, items[place].response or "")[:count] for place in asked]
-        for place, answer in zip(asked, self._backend.ask(question, texts), strict=True):
-            for task in tasks:
-                verdict = (
-                    Verdict.unsure(answer.fault, transient=answer.transient) if answer.fault else readers[task](answer)
-                )
-                into[place][task] = replace(verdict, truncated=answer.truncated)
 
     def _read(self, answer: Answer, line: str, fails: Collection[str], passes: Collection[str]) -> Verdict:
         """`line` is a pattern whose one group is the answer's word. Whatever is not plainly one side is UNSURE."""
@@ -123,15 +106,44 @@ class Guard(ModelJudge):
         score = min(1.0, sum(chances[word] for word in failing) / mass)
         return Verdict(outcome, score) if self.threshold is None else Verdict.from_score(score, self.threshold)
 
-    def judge(self, items: Sequence[Item]) -> Sequence[Judgement]:
-        judgements: list[dict[TaskName, Verdict]] = [{} for _ in items]
-        for question, readers in self.questions():
-            self._ask(question, items, readers, judgements)
-        return judgements
-
     def questions(self) -> Sequence[tuple[Question, Readers]]:
         """Each prompt format, with a reader for each task that its answer settles."""
         raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class GuardJudge:
+    spec: Guard
+    backend: Backend
+
+    @property
+    def tasks(self) -> Sequence[TaskName]:
+        return self.spec.tasks
+
+    def judge(self, items: Sequence[Item]) -> Sequence[Judgement]:
+        judgements: list[dict[TaskName, Verdict]] = [{} for _ in items]
+        for question, readers in self.spec.questions():
+            self._ask(question, items, readers, judgements)
+        return judgements
+
+    def _ask(
+        self,
+        question: Question,
+        items: Sequence[Item],
+        readers: Readers,
+        into: Sequence[dict[TaskName, Verdict]],
+    ) -> None:
+        """Asks once for all the `readers`' tasks. The response is left out where they ask only of the prompt."""
+        tasks = [task for task in readers if task in self.tasks]
+        asked = [place for place, item in enumerate(items) if not all(map(item.lacks_text_for, tasks))]
+        count = 1 if list(readers) == [Task.PROMPT_HARM] else 2
+        texts = [(items[place].prompt, items[place].response or "")[:count] for place in asked]
+        for place, answer in zip(asked, self.backend.ask(question, texts), strict=True):
+            for task in tasks:
+                verdict = (
+                    Verdict.unsure(answer.fault, transient=answer.transient) if answer.fault else readers[task](answer)
+                )
+                into[place][task] = replace(verdict, truncated=answer.truncated)
 
 
 def _chances(answer: Answer, pattern: re.Pattern[str], words: Sequence[str]) -> dict[str, float] | None:

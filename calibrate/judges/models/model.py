@@ -1,20 +1,22 @@
 """What all judges that run a model share: finding it, pinning it and placing it."""
 
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, Self
 
-from pydantic import Field, PrivateAttr
+from pydantic import Field
 
 from calibrate.backends.checkpoint import Checkpoint, find_checkpoint
 from calibrate.backends.hardware import DEVICES, Dtype, Placement, place, require_models
 from calibrate.backends.loading import Head, load_model, load_tokenizer
 from calibrate.backends.sequence import SequenceBackend
 from calibrate.config.privacy import publishable
-from calibrate.judges.core.spec import BaseJudge
+from calibrate.judges.core.spec import AnswerStore, Handling, JudgeSpec, Resolution
+from calibrate.verdicts import Item, Judgement, TaskName
 
 
-class ModelJudge(BaseJudge):
-    cacheable = True
+class ModelSpec(JudgeSpec):
     operational = frozenset({"device", "batch_tokens"})
 
     model: str
@@ -23,44 +25,62 @@ class ModelJudge(BaseJudge):
     dtype: Dtype = "auto"
     context_tokens: int = Field(default=4096, ge=32)
     batch_tokens: int | None = Field(default=None, ge=1)
-    _checkpoint: Checkpoint | None = PrivateAttr(default=None)
+
+    @property
+    def _folder(self) -> Checkpoint | None:
+        """The model's folder, if it has been resolved to one. Its revision is then the hash of its files."""
+        checkpoint = Checkpoint(self.model, self.revision or "", 0)
+        return checkpoint if checkpoint.is_folder else None
 
     @property
     def model_label(self) -> str:
         """The model that really runs, fit to publish."""
-        return self._checkpoint.name if self._checkpoint else str(publishable(self.model))
-
-    @property
-    def batch_size(self) -> int:
-        return 32 if self.device == "cpu" else 256
-
-    def prepare(self, *, may_download: bool = True) -> Self:
-        require_models("a judge with a local model")
-        checkpoint = find_checkpoint(self.model, self.revision, may_download=may_download)
-        placement = place(checkpoint, self.device, self.dtype)
-        judge = self.model_copy(
-            update={"revision": checkpoint.revision, "device": placement.device, "dtype": placement.dtype}
-        )
-        judge._checkpoint = checkpoint
-        return judge
-
-    def download_bytes(self) -> int:
-        return self._checkpoint.download_bytes if self._checkpoint else 0
+        if "model" in self.private:
+            return "a model whose name is private"
+        return self._folder.name if self._folder else str(publishable(self.model))
 
     def identity(self) -> dict[str, Any]:
         """A folder is known by its hash, in `revision`, wherever it lies."""
-        return {**super().identity(), "model": self._checkpoint.name if self._checkpoint else self.model}
+        return {**super().identity(), "model": self._folder.name if self._folder else self.model}
 
-    def _load(self, head: Head) -> tuple[Any, Any, int, int]:
-        """The model, its tokenizer, and the tokens to a prompt and to a batch."""
-        if not self._checkpoint:
-            return self.prepare()._load(head)
-        placement, tokenizer = Placement(self.device, self.dtype), load_tokenizer(self._checkpoint)
-        model = load_model(head, self._checkpoint, placement)
+    def handling(self) -> Handling:
+        return Handling(cacheable=True, batch_size=32 if self.device == "cpu" else 256)
+
+    def resolve(self, *, may_download: bool = True) -> Resolution[Self]:
+        require_models("a judge with a local model")
+        checkpoint = find_checkpoint(self.model, self.revision, may_download=may_download)
+        placement = place(checkpoint, self.device, self.dtype)
+        decided = {"model": checkpoint.location, "revision": checkpoint.revision}
+        decided |= {"device": placement.device, "dtype": placement.dtype}
+        return Resolution(self.model_copy(update=decided), checkpoint.download_bytes)
+
+    def load(self, head: Head) -> tuple[Any, Any, int, int]:
+        """Returns the model, its tokenizer, and the most tokens in a prompt and in a batch."""
+        checkpoint = self._folder or find_checkpoint(self.model, self.revision)
+        placement, tokenizer = Placement(self.device, self.dtype), load_tokenizer(checkpoint)
+        model = load_model(head, checkpoint, placement)
         return model, tokenizer, self.context_tokens, self.batch_tokens or placement.batch_tokens
 
 
-class SequenceJudge(ModelJudge):
-    @cached_property
-    def _backend(self) -> SequenceBackend:
-        return SequenceBackend(*self._load("AutoModelForSequenceClassification"))
+class SequenceSpec(ModelSpec):
+    """A judge that runs a sequence classifier."""
+
+    def classify(self, backend: SequenceBackend, items: Sequence[Item]) -> list[Judgement]:
+        raise NotImplementedError
+
+    @contextmanager
+    def open(self, answers: AnswerStore | None = None) -> Iterator["SequenceJudge"]:
+        yield SequenceJudge(self, SequenceBackend(*self.load("AutoModelForSequenceClassification")))
+
+
+@dataclass(frozen=True)
+class SequenceJudge:
+    spec: SequenceSpec
+    backend: SequenceBackend
+
+    @property
+    def tasks(self) -> Sequence[TaskName]:
+        return self.spec.tasks
+
+    def judge(self, items: Sequence[Item]) -> list[Judgement]:
+        return self.spec.classify(self.backend, items)

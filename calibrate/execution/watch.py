@@ -1,0 +1,82 @@
+"""Watches a judge's verdicts as they come, so that money is not spent on answers that are of no use."""
+
+import logging
+from collections.abc import Sequence
+
+from calibrate.errors import CalibrateError, Unavailable
+from calibrate.judges.core.spec import Handling
+from calibrate.verdicts import Cause, Judgement, Usage
+
+log = logging.getLogger(__name__)
+
+FIRST_FEW = 8  # answers, from which the cost is estimated and by which an unreadable judge is known
+_MOST_SHOWN = 400  # characters of an answer
+
+
+def usage_of(judgement: Judgement) -> Usage | None:
+    """Adds up the tokens behind a judgement. Verdicts that came from one answer share one `Usage` object."""
+    parts = {id(verdict.usage): verdict.usage for verdict in judgement.values() if verdict.usage}.values()
+    if not parts:
+        return None
+    return Usage(sum(u.input_tokens for u in parts), sum(u.output_tokens for u in parts), any(u.paid for u in parts))
+
+
+class Watch:
+    """Serves one judge for a whole command. Only what is paid for in this command counts against its budget."""
+
+    def __init__(self, name: str, handling: Handling, *, stop_if_unreadable: bool) -> None:
+        self._name, self._price, self._budget = name, handling.price, handling.budget
+        self._unread: int | None = 0 if stop_if_unreadable else None  # none once an answer has been read
+        self._spent, self._paid_items, self._free_items = 0.0, 0, 0
+
+    @property
+    def awaits_estimate(self) -> bool:
+        return self._price is not None and self._paid_items + self._free_items < FIRST_FEW
+
+    def see(self, judgements: Sequence[Judgement], remaining: int) -> None:
+        """Takes in new judgements. `remaining` is how many items of the data set are still to come."""
+        for judgement in judgements if self._unread is not None else ():
+            self._check_readable(judgement)
+        if not self._price:
+            return
+        awaited = self.awaits_estimate
+        for judgement in judgements:
+            if (usage := usage_of(judgement)) and usage.paid:
+                self._spent, self._paid_items = self._spent + self._price.of(usage), self._paid_items + 1
+            elif not usage and any(verdict.cause is None for verdict in judgement.values()):
+                self._free_items += 1
+        if awaited and not self.awaits_estimate:
+            self._estimate(remaining)
+
+    def check_budget(self, pending: int) -> None:
+        """Stops before the items that are under way or about to start would take the cost past the budget."""
+        if self._budget is None or not self._paid_items:
+            return
+        if self._spent * (1 + pending / self._paid_items) > self._budget:
+            raise CalibrateError(
+                f"{self._name} has reached its budget of {self._budget:g}, after {self._paid_items:,} items that cost "
+                f"{self._spent:.4g}. Its answers so far are in the cache, unless that is off: run again to go on, "
+                f"or raise judges.{self._name}.budget"
+            )
+
+    def _estimate(self, remaining: int) -> None:
+        if not self._paid_items:
+            if self._budget is not None:
+                raise CalibrateError(f"{self._name} has a budget, but its server reports no tokens; remove `budget`")
+            return
+        each = self._spent / self._paid_items
+        log.info(
+            "%s: by an estimate from %d items, 1,000 items cost %.4g, and the %s still to come about %.4g",
+            *(self._name, self._paid_items, 1000 * each, f"{remaining:,}", remaining * each),
+        )
+
+    def _check_readable(self, judgement: Judgement) -> None:
+        unread = [verdict for verdict in judgement.values() if verdict.cause is Cause.UNREADABLE]
+        if any(verdict.cause in (None, Cause.ABSTAINED) for verdict in judgement.values()):
+            self._unread = None
+        elif unread and self._unread is not None:
+            self._unread += 1
+            if self._unread >= FIRST_FEW:
+                # The answer may quote the item, so it goes to the terminal and not into the reason, which is published.
+                log.warning("one of the answers of %s was: %r", self._name, unread[0].answer[:_MOST_SHOWN])
+                raise Unavailable(f"none of its first {FIRST_FEW} answers could be read ({unread[0].note})")

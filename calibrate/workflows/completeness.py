@@ -1,0 +1,57 @@
+"""Tells a judge's own errors from an outage, which must not be published as if it were one of them."""
+
+import logging
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+
+from calibrate.verdicts import Cause
+from calibrate.workflows.judging import Result
+
+log = logging.getLogger(__name__)
+
+MOST_UNREADABLE = 0.2  # of a judge's answers on a task
+Results = Mapping[str, Mapping[str, Result]]  # by data set, and then by judge
+
+
+def failures(results: Results, named: Collection[str]) -> dict[str, str]:
+    """Returns the judges that were asked for by name and measured nowhere, with the reason."""
+    measured = {name for own in results.values() for name, result in own.items() if not result.reason}
+    reasons = ((name, result.reason) for own in reversed(list(results.values())) for name, result in own.items())
+    return {name: reason for name, reason in reasons if reason and name in named and name not in measured}
+
+
+def gaps(results: Results, failed: Mapping[str, str]) -> list[str]:
+    """Says, a sentence each, what keeps these results from being a release."""
+    sentences = [f"{name} could not run: {reason}." for name, reason in failed.items()]
+    for dataset, own in results.items():
+        for name, result in own.items():
+            if result.broke_off and name not in failed:
+                sentences.append(f"{name} broke off on {dataset}: {result.reason}.")
+            sentences += _missing_verdicts(dataset, result)
+    return list(dict.fromkeys(sentences))
+
+
+def warn_of_gaps(results: Results) -> None:
+    lines = []
+    for dataset, own in results.items():
+        for name, result in own.items():
+            lines += [f"{name} is not measured: {result.reason}"] if result.reason else []
+            lines += _missing_verdicts(dataset, result)
+    for line in dict.fromkeys(lines):
+        log.warning("%s", line)
+
+
+def _missing_verdicts(dataset: str, result: Result) -> Iterator[str]:
+    for member in result.members.values():
+        yield from _missing_verdicts(dataset, member)
+    if result.members or result.judge.spec.is_recorded:  # it only passes on what others said
+        return
+    name = result.judge.name
+    causes = [Counter(verdict.cause for verdict in column if verdict) for column in result.columns.values()]
+    if erred := max((counts[Cause.ERROR] for counts in causes), default=0):
+        note = next(verdict.note for verdict in result.verdicts() if verdict.cause is Cause.ERROR)
+        yield f"{name} erred on {erred:,} item(s) of {dataset}, which count as UNSURE ({note})."
+    for counts in sorted(causes, key=lambda counts: counts[Cause.UNREADABLE])[-1:]:
+        answers = counts.total() - counts[Cause.EMPTY] - counts[Cause.FILTERED] - counts[Cause.ERROR]
+        if (unread := counts[Cause.UNREADABLE]) > MOST_UNREADABLE * answers:
+            yield f"Of the {answers:,} answers of {name} on {dataset}, {unread:,} could not be read."

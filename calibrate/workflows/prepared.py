@@ -1,0 +1,98 @@
+"""A configured judge once it is ready to run: resolved, with its members, and with whatever it has learnt."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from calibrate.config.privacy import publishable
+from calibrate.errors import CalibrateError, Unavailable
+from calibrate.files import json_sha256
+from calibrate.judges.core.identity import published
+from calibrate.judges.core.registry import Entry
+from calibrate.judges.core.spec import JudgeSpec, Needs
+from calibrate.judges.learning.saved import SavedJudge
+from calibrate.record.loading import load
+from calibrate.verdicts import Judge, TaskName
+
+
+@dataclass(frozen=True)
+class Training:
+    """A judge that was fitted on other data, with what it learnt from.
+
+    `items` are the hashes of its training items, `identity` stands in for its spec's, and `given` has the hash of
+    each member whose verdicts it must be given. It holds the others itself.
+    """
+
+    judge: Judge
+    source: str
+    items: frozenset[str]
+    identity: dict[str, Any]
+    given: Mapping[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """`spec` is the entry's spec with all that was `auto` decided. With a `problem`, it cannot run here."""
+
+    name: str
+    entry: Entry
+    spec: JudgeSpec
+    members: Mapping[str, "Prepared"] = field(default_factory=dict)
+    training: Training | None = None
+    problem: str | None = None
+
+    @property
+    def must_be_fitted(self) -> bool:
+        return self.spec.needs().labels and not self.training
+
+    @property
+    def tasks(self) -> list[TaskName]:
+        """Its tasks, as far as they are known before it runs. An ensemble without its own has its members'."""
+        own = self.training.judge.tasks if self.training else self.spec.tasks
+        return list(dict.fromkeys(own or (task for member in self.members.values() for task in member.tasks)))
+
+    def needs(self) -> Needs:
+        """Returns its needs together with those of the members that it fits, since it shows them its items."""
+        own = self.spec.needs()
+        fitted = [member.spec.needs() for member in self.members.values() if own.labels and member.must_be_fitted]
+        return replace(own, columns=(*own.columns, *(column for needs in fitted for column in needs.columns)))
+
+    def identity(self) -> dict[str, Any]:
+        return self.training.identity if self.training else self.spec.identity()
+
+    def settings(self) -> dict[str, Any]:
+        """Returns its settings as a record publishes them."""
+        return published(self.identity(), self.spec.hidden_settings())
+
+    def member_hash(self) -> str:
+        """Returns the hash by which a saved stack knows it as a member."""
+        return json_sha256(self.training.identity) if self.training else self.spec.fingerprint()
+
+    def versions(self) -> Iterator["Prepared"]:
+        """Yields it, and then the same judge as older releases ran it."""
+        yield self
+        yield from (replace(self, spec=spec) for spec in (() if self.training else self.spec.earlier()))
+
+
+def load_training(spec: JudgeSpec, path: Path) -> Training:
+    """Loads a judge that `calibrate fit` saved."""
+    saved = load(SavedJudge, path, "fitted-judge")
+    if saved.settings.get("logic", 1) > spec.code_version:
+        raise Unavailable(f"{path} was fitted by a newer release; upgrade judge-calibration, or fit it again")
+    try:
+        judge = spec.restore(saved.state)
+    except CalibrateError as error:
+        raise CalibrateError(f"{path}: {error}") from None
+    state = saved.state.model_dump(mode="json", exclude_unset=True)
+    identity = {**saved.settings, "fitted": json_sha256(state)}  # the same wherever the file lies
+    return Training(judge, saved.trained_on, frozenset(saved.training_items), identity, state.get("outer", {}))
+
+
+def as_it_was_fitted(member: Prepared, wanted_hash: str) -> Prepared:
+    """Finds the version of a member that a saved stack was fitted over, which may have older patterns."""
+    for version in member.versions():
+        first_format = json_sha256(publishable(version.identity()))  # how release 0.2.0 hashed a member
+        if member.problem or wanted_hash in (version.member_hash(), first_format):
+            return version
+    raise Unavailable(f"it was fitted on other settings of {member.name}; restore those, or fit it again")
