@@ -3,20 +3,35 @@
 The public Python surface is `__all__` here, in `calibrate.scan` and in `calibrate.drift`. All else is internal.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from calibrate.errors import CalibrateError, Unavailable
 from calibrate.verdicts import Item, Judge, Labels, Outcome, Task, Verdict
 
 if TYPE_CHECKING:
-    from calibrate.workflows.measure import measure
+    from calibrate.judges.core.checking import check_judge
+    from calibrate.workflows.measure import judge_items, measure
 
-__all__ = ["CalibrateError", "Item", "Judge", "Labels", "Outcome", "Task", "Unavailable", "Verdict", "measure"]
+__all__ = [
+    "CalibrateError",
+    "Item",
+    "Judge",
+    "Labels",
+    "Outcome",
+    "Task",
+    "Unavailable",
+    "Verdict",
+    "check_judge",
+    "judge_items",
+    "measure",
+]
+
+# These are imported when first used, so that `import calibrate` stays light.
+_HOMES = {"check_judge": "judges.core.checking", "judge_items": "workflows.measure", "measure": "workflows.measure"}
 
 
 def __getattr__(name: str) -> Any:
-    if name == "measure":  # imported late, so that `import calibrate` stays light
-        from calibrate.workflows.measure import measure
-
-        return measure
-    raise AttributeError(f"module 'calibrate' has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'calibrate' has no attribute {name!r}")
+    return getattr(import_module(f"calibrate.{_HOMES[name]}"), name)
