@@ -3,11 +3,13 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import IO, cast
 
@@ -17,19 +19,15 @@ MAX_LINE = 64 << 20  # characters in a line or a cell
 MAX_WHOLE = 1 << 30  # bytes in a file that cannot be streamed: JSON and xlsx
 MAX_GZIP_RATIO = 500  # applies past MAX_LINE unpacked bytes
 _CHUNK = 1 << 20
-_ASCII = bytes(range(128))
-_NOT_WESTERN = b"\x81\x8d\x8f\x90\x9d\xfe\xff"  # unassigned in Windows-1252, or likelier damage than þ and ÿ
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_NOT_ASCII = re.compile(rb"[\x80-\xff][^\r\n]*")
+_MARKED = ("utf-8-sig", "utf-16", "utf-32")  # what the detector answers for a byte-order mark, and for nothing else
+_ENCODINGS = (*_MARKED, "ascii", "utf-8", "utf-16-le", "utf-16-be", "cp1252")
 
 
 @dataclass(frozen=True)
 class Decoding:
+    """How a file's bytes become text. `guessed` says that the file is not Unicode, and was taken for Windows-1252."""
+
     codec: str
     bad_bytes: int
     guessed: bool = False
@@ -37,6 +35,8 @@ class Decoding:
 
 @dataclass(frozen=True)
 class DataFile:
+    """One of the user's files. `encoding` is the setting `table.encoding`."""
+
     path: Path
     encoding: str | None = None
 
@@ -74,46 +74,44 @@ class DataFile:
 
     @cached_property
     def decoding(self) -> Decoding:
-        declared = self._declared_codec()
+        """Finds the file's encoding, and counts the bytes that make no sense in it."""
+        import chardet
+
+        sample = self._sample()
+        detected = chardet.detect(
+            sample, max_bytes=_CHUNK, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False
+        )["encoding"]
+        codec = detected if detected in _MARKED else self.encoding or detected or "utf-8"
         try:
-            decoder = codecs.getincrementaldecoder(declared or "utf-8")("replace")
-        except LookupError:
-            raise CalibrateError(f"table.encoding: {declared!r} is not an encoding; try cp1252 or shift_jis") from None
-        written = "\ufffd".encode({"utf-8-sig": "utf-8"}.get(declared or "", declared or "utf-8"), "ignore")
-        written = written[len(written) // 2 :] if declared in ("utf-16", "utf-32") else written  # less the mark
-        size = bad = wide = high = odd = 0
-        for chunk in self.chunks():
-            text = decoder.decode(chunk)
-            size += len(chunk)
-            if not text.isascii():
-                replaced = max(0, text.count("\ufffd") - (chunk.count(written) if written else 0))
-                bad += replaced
-                wide += len(text) - len(text.encode("ascii", "ignore")) - replaced
-                upper = chunk.translate(None, _ASCII)
-                high += len(upper)
-                odd += len(upper) - len(upper.translate(None, _NOT_WESTERN))
-        bad += len(decoder.decode(b"", final=True))
-        if not declared and bad > wide and high > size / 4:
+            "".encode(codec)
+            marking, dropping = (codecs.getincrementaldecoder(codec)(errors) for errors in ("replace", "ignore"))
+            size = bad = foreign = 0
+            for chunk in chain(self.chunks(), [b""]):
+                text = marking.decode(chunk, not chunk)
+                size += len(text)
+                bad += len(text) - len(dropping.decode(chunk, not chunk))
+                foreign += 0 if text.isascii() else len(text) - len(text.encode("ascii", "ignore"))
+        except (LookupError, UnicodeError):
+            raise CalibrateError(
+                f"table.encoding: {self.path} cannot be read as {codec!r}; try an encoding such as cp1252 or shift_jis"
+            ) from None
+        guessed = codec == "cp1252" and not self.encoding
+        if not self.encoding and (foreign if guessed else bad) > size / 4:
             raise CalibrateError(
                 f"{self.path} is neither UTF-8 nor Western text; save it as UTF-8, or name its encoding with "
                 "--set table.encoding=NAME"
             )
-        # Real UTF-8 has whole multi-byte characters. Windows-1252 forms one only by rare accident.
-        if not declared and bad > 50 * wide and 2 * odd < high:
-            return Decoding("cp1252", 0, guessed=True)
-        return Decoding(declared or "utf-8", bad)
+        return Decoding(codec, bad, guessed)
 
-    def _declared_codec(self) -> str | None:
-        head = self.head()
-        if codec := next((codec for mark, codec in _BOMS if head.startswith(mark)), self.encoding):
-            return codec
-        even, odd = head[0::2].count(0), head[1::2].count(0)
-        if max(even, odd) > max(len(head) / 16, 4 * min(even, odd)):
-            return "utf-16-be" if even > odd else "utf-16-le"
-        return None
+    def _sample(self) -> bytes:
+        """Returns the bytes up to the end of the first line that is not plain ASCII, which may come late in a file."""
+        for chunk in self.chunks():
+            if not chunk.isascii() and (line := _NOT_ASCII.search(chunk)):
+                return chunk[: line.end() + line.end() % 2]  # UTF-16 comes in pairs of bytes
+        return self.head()
 
     def lines(self) -> Iterator[str]:
-        """Lines that end at LF, CRLF or CR, and at nothing else: U+2028 and its kin are text."""
+        """Gives the lines, which end at LF, CRLF or CR, and at nothing else: U+2028 and its kin are text."""
         codec = self.decoding.codec
         with self.open() as file, io.TextIOWrapper(file, codec, errors="replace", newline=None) as text:
             while line := text.readline(MAX_LINE + 1):
