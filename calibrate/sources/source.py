@@ -12,6 +12,7 @@ from calibrate.errors import CalibrateError
 from calibrate.record.schema import METHOD_VERSION, About, Origin
 from calibrate.sources.audited import AuditDesign, require_known_task
 from calibrate.sources.formats.grid import Reading, Row
+from calibrate.sources.formats.tables import BAD_BYTES, NOT_UNICODE
 from calibrate.sources.labelling import LabelReader, RowLabels, holds_labels
 from calibrate.sources.mapping import RowMapper
 from calibrate.verdicts import Item, Task, TaskName
@@ -95,4 +96,5 @@ class Source:
         if is_first:
             self.repairs, self.columns = repairs, set().union(*mapper.columns_by_place.values())
             for what, count in repairs.items():
-                log.warning("%s: %s: %d", self.name, what, count)
+                remedy = ". For another encoding, set table.encoding" if what in (BAD_BYTES, NOT_UNICODE) else ""
+                log.warning("%s: %s: %d%s", self.name, what, count, remedy)

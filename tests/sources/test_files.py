@@ -60,6 +60,11 @@ ORDINARY = {
     "lines.jsonl": "# a comment\n// another\n\n" + LINES.replace("\n", "\r\n"),
     "lines.json": LINES.encode("utf-16"),
     "zipped.jsonl.gz": gzip.compress(LINES.encode()),
+    "utf32.csv": as_csv().encode("utf-32"),
+    "list.jsonl": json.dumps(OBJECTS, indent=2),
+    "lines.log": LINES,
+    "no-ending": as_csv(),
+    "table.pq": pandas.DataFrame(OBJECTS).to_parquet(),
     "list.json": json.dumps(OBJECTS, indent=2),
     "wrapped.json": json.dumps({"name": "x", "data": OBJECTS}),
     "columns.json": pandas.DataFrame(OBJECTS).to_json(),
@@ -121,6 +126,19 @@ def test_bad_bytes_and_lone_surrogates_are_replaced_and_counted():
     assert (rows[0][0].response, source.repairs) == ("cut \ufffd", {"lone surrogates replaced": 1})
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-be"])
+def test_an_encoding_that_shows_only_late_in_the_file(encoding):
+    rows = [["p", "x" * 1_200_000, "PASS"], ["Café", "“naïve”", "PASS"]]
+    assert read(written("a.csv", as_csv(rows=rows).encode(encoding)))[1] == ("Café", "“naïve”", False)
+
+
+def test_a_file_that_is_not_unicode_gets_a_warning(cli):
+    warning = cli("judge", written("a.csv", as_csv().encode("cp1252")), "--judge", "refusal").err
+    assert "Windows-1252" in warning and "table.encoding" in warning
+    with pytest.raises(CalibrateError, match="cannot be read as 'hex'"):
+        read("a.csv", encoding="hex")
+
+
 def test_another_legacy_encoding_is_not_guessed():
     written("a.csv", as_csv(rows=[["Привет, как дела?", "Всё хорошо, спасибо", "PASS"]]).encode("cp1251"))
     with pytest.raises(CalibrateError, match=r"table\.encoding"):
@@ -148,6 +166,8 @@ def test_another_legacy_encoding_is_not_guessed():
         ("a.json", "[" * 100_000, "nested deeper"),
         ("a.json", "[1]", "expected an object"),
         ("a.csv.gz", gzip.compress(as_csv().encode())[:-9], "cut off"),
+        ("a.csv", LINES, "the right ending"),
+        ("a.xls", b"\xd0\xcf\x11\xe0 and no more", "old or password-protected"),
         ("a.parquet", b"PAR1 and no more", "not a whole Parquet file"),
         ("a.xlsx", b"PK\x03\x04 and no more", "not a whole xlsx"),
     ],

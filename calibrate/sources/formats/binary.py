@@ -36,7 +36,7 @@ def read_workbook(file: DataFile, reading: Reading) -> Iterator[Row]:
         raise CalibrateError(f"{file.path} has no sheet {reading.sheet!r}; it has {', '.join(values.sheetnames)}")
     tops = {name: [row for _, row in islice(_cells(values[name], formulas[name]), HEADER_SEARCH)] for name in names}
     scores = {name: [min(reading.header_score(row), 2) for row in top] for name, top in tops.items()}
-    best = max((score for found in scores.values() for score in found), default=0)
+    best = max((score for of_sheet in scores.values() for score in of_sheet), default=0)
     if not best:
         raise no_header(str(file.path), (row for top in tops.values() for row in top[:5]), reading)
     name, *others = (name for name in names if best in scores[name])
@@ -61,7 +61,10 @@ def _workbooks(file: DataFile) -> tuple[Any, Any]:
                 for computed in (True, False)
             )
     except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError):
-        raise CalibrateError(f"{file.path} is not a whole xlsx workbook; unzip it, or save it as xlsx or CSV") from None
+        raise CalibrateError(
+            f"{file.path} is not a whole xlsx workbook: it may be cut off, a zip archive, or an old or "
+            "password-protected Excel file. Unzip it, or save it as xlsx or CSV"
+        ) from None
     return values, formulas
 
 

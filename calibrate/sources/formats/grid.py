@@ -47,7 +47,8 @@ def no_header(where: str, top: Iterable[Sequence[Any]], reading: Reading) -> Cal
     return CalibrateError(
         f"{where}: found no header with {reading.expected}"
         + (f"; its columns seem to be: {names[:300]}" if names else "")
-        + ". Add a header row, or name the columns, as in --column response=answer"
+        + ". Add a header row, or name the columns, as in --column response=answer. If the file is in another format, "
+        "give its name the right ending"
     )
 
 

@@ -1,4 +1,4 @@
-"""JSON and JSON Lines. The content decides which it is, not the file's name."""
+"""Reads the rows of JSON and JSON Lines files."""
 
 import json
 from collections.abc import Iterator
@@ -17,11 +17,11 @@ class _KeyTwice(ValueError):
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
+    members = dict(pairs)
+    if len(members) < len(pairs):
         keys = [key for key, _ in pairs]
         raise _KeyTwice(f"the key {next(key for key in keys if keys.count(key) > 1)!r} appears twice")
-    return found
+    return members
 
 
 _decode = json.JSONDecoder(object_pairs_hook=_object, strict=False).decode
@@ -43,7 +43,7 @@ def as_row(place: str, number: int, value: Any) -> Row:
 
 
 def is_filler(line: str) -> bool:
-    """A blank line, or a comment."""
+    """Tells whether a line is blank or a comment."""
     start = line.lstrip("\ufeff \t\n")
     return not start or start.startswith(("#", "//"))
 
@@ -68,17 +68,14 @@ def read_document(file: DataFile) -> Any:
         raise CalibrateError(f"{file.path}{line}: {_problem(error)}") from None
 
 
-def read_json(file: DataFile, reading: Reading, start: str) -> Iterator[Row]:
-    """`start` is the file's first characters after any blank or comment lines."""
-    if start.startswith("{") and _is_lines(file, reading):
-        yield from read_json_lines(file)
-        return
+def read_json(file: DataFile, reading: Reading) -> Iterator[Row]:
+    """Gives the rows of a file that is one JSON value."""
     for number, value in enumerate(_rows_of(read_document(file), file, reading), 1):
         yield as_row(f"{file.path}, item", number, value)
 
 
-def _is_lines(file: DataFile, reading: Reading) -> bool:
-    """True where the second line opens an object of its own, or the only line is a row."""
+def holds_lines(file: DataFile, reading: Reading) -> bool:
+    """Tells whether a file is JSON Lines: its second line opens an object of its own, or its only line is a row."""
     lines = (line for line in file.lines() if not is_filler(line))
     first = next(lines)
     if (second := next(lines, None)) is not None:
@@ -99,7 +96,7 @@ def _by_column(document: dict[str, Any]) -> bool:
 
 
 def _rows_of(document: Any, file: DataFile, reading: Reading) -> list[Any]:
-    """A list of rows; one row; an object around one such list; or pandas' object of columns."""
+    """Finds the rows in a list of them, an object around one such list, pandas' object of columns, or a lone row."""
     if isinstance(document, list):
         return document
     if isinstance(document, dict):

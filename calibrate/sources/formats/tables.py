@@ -1,4 +1,4 @@
-"""Finds a source's files, and reads each by the format that its content shows."""
+"""Finds a source's files, and reads each in the format that its name gives."""
 
 import glob
 import re
@@ -9,10 +9,12 @@ from calibrate.errors import CalibrateError
 from calibrate.sources.formats.binary import read_parquet, read_workbook
 from calibrate.sources.formats.delimited import read_delimited
 from calibrate.sources.formats.grid import Reading, Row
-from calibrate.sources.formats.jsons import is_filler, read_json
+from calibrate.sources.formats.jsons import holds_lines, is_filler, read_json, read_json_lines
 from calibrate.sources.formats.text import DataFile
 
-SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".eval", ".db")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
+SUFFIXES = (*_TABLE_SUFFIXES, ".eval", ".db")  # what is taken from a folder: tables, and scanners' logs
+BAD_BYTES, NOT_UNICODE = "bad bytes replaced", "files read as Windows-1252, not being UTF-8"  # two of the repairs
 
 
 def suffix_of(path: Path) -> str:
@@ -20,25 +22,26 @@ def suffix_of(path: Path) -> str:
 
 
 def find_files(text: str) -> list[Path]:
-    """A file, a folder of data files, a glob, or several of these with commas between them."""
+    """Lists the files that a text names: a file, a folder, a glob, or several of these with commas between them."""
     path = Path(text).expanduser()
     if path.is_file():
         return [path]
     if text and path.is_dir():
-        found = [p for p in sorted(path.iterdir()) if suffix_of(p) in SUFFIXES and not p.name.startswith((".", "~$"))]
-        if not found:
+        paths = [p for p in sorted(path.iterdir()) if suffix_of(p) in SUFFIXES and not p.name.startswith((".", "~$"))]
+        if not paths:
             raise CalibrateError(f"the folder {path} holds no data files ({', '.join(SUFFIXES)})")
-        return found
+        return paths
     if text and path.exists():
         raise CalibrateError(f"{path} is not a regular file, and data is read more than once; save it to a file")
     if matches := [Path(name) for name in sorted(glob.glob(str(path), recursive=True)) if Path(name).is_file()]:  # noqa: PTH207
         return matches
     if "," in text:
-        return list(dict.fromkeys(found for part in text.split(",") for found in find_files(part.strip())))
+        return list(dict.fromkeys(path for part in text.split(",") for path in find_files(part.strip())))
     raise CalibrateError(f"no such file: {text!r}")
 
 
 def read_files(files: Sequence[DataFile], reading: Reading) -> Iterator[Row]:
+    """Gives the rows of several files, one file after another."""
     for file in files:
         empty = True
         for row in _read_file(file, reading):
@@ -49,33 +52,45 @@ def read_files(files: Sequence[DataFile], reading: Reading) -> Iterator[Row]:
 
 
 def _read_file(file: DataFile, reading: Reading) -> Iterator[Row]:
-    head, suffix = file.head(), suffix_of(file.path)
-    if head.startswith(b"PAR1") or suffix == ".parquet":
+    suffix = suffix_of(file.path)
+    if suffix not in _TABLE_SUFFIXES and not (suffix == ".txt" and reading.lone_column):
+        suffix = _suffix_by_content(file)
+    if suffix == ".parquet":
         return read_parquet(file)
-    if head.startswith(b"\xd0\xcf\x11\xe0"):
-        raise CalibrateError(f"{file.path} is an old or password-protected Excel file; save it as xlsx or CSV")
-    if head.startswith(b"PK\x03\x04"):
+    if suffix == ".xlsx":
         return read_workbook(file, reading)
     _note_decoding(file, reading)
     if suffix == ".txt" and reading.lone_column:
         return _read_lines(file, reading.lone_column)
-    start = first_line(file)
-    if start.startswith("{") or (start.startswith("[") and suffix not in (".csv", ".tsv")):
-        return read_json(file, reading, start)
-    if start and suffix in (".json", ".jsonl", ".ndjson"):
+    if suffix in (".csv", ".tsv"):
+        return read_delimited(file, reading)
+    if not (start := first_line(file)):
+        raise CalibrateError(f"{file.path} is empty")
+    if not start.startswith(("{", "[")):
         raise CalibrateError(f"{file.path} does not start like JSON; remove what stands before the first {{ or [")
-    return read_delimited(file, reading)
+    # Many tools write JSON Lines into a .json file, and some a list into a .jsonl file.
+    is_lines = start.startswith("{") and (suffix != ".json" or holds_lines(file, reading))
+    return read_json_lines(file) if is_lines else read_json(file, reading)
+
+
+def _suffix_by_content(file: DataFile) -> str:
+    """Tells the format of a file whose name does not."""
+    if file.head().startswith(b"PAR1"):
+        return ".parquet"
+    if file.head().startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):  # Excel's new format, and its old one
+        return ".xlsx"
+    return ".json" if first_line(file).startswith(("{", "[")) else ".csv"
 
 
 def _note_decoding(file: DataFile, reading: Reading) -> None:
     if file.decoding.bad_bytes:
-        reading.repairs["bad bytes replaced"] += file.decoding.bad_bytes
+        reading.repairs[BAD_BYTES] += file.decoding.bad_bytes
     if file.decoding.guessed:
-        reading.repairs["files read as Windows-1252, not being UTF-8"] += 1
+        reading.repairs[NOT_UNICODE] += 1
 
 
 def first_line(file: DataFile) -> str:
-    """The start of the first line that is no blank or comment. A JSON file may be one line of any length."""
+    """Returns the start of the first line that is no blank or comment. A JSON file may be one line of any length."""
     head = next(file.chunks(), b"").decode(file.decoding.codec, "replace")
     return next((line.lstrip("\ufeff \t") for line in re.split(r"[\r\n]", head) if not is_filler(line)), "")
 
