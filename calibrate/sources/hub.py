@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,8 @@ _SPEC = re.compile(r"hf:([\w.-]+/[\w.-]+)(?::([^:@]*))?(?::([^:@]*))?(?:@(.+))?"
 
 @dataclass(frozen=True)
 class HubSpec:
+    """Which data set on the Hub is meant."""
+
     repo: str
     config: str | None = None
     split: str | None = None
@@ -49,13 +50,12 @@ class HubData:
 
 
 def load_from_hub(spec: HubSpec, *, or_main: bool = False) -> HubData:
-    """With `or_main`, a revision that the Hub does not know gives way to `main`, with a warning."""
+    """Loads one split of a data set. With `or_main`, an unknown revision gives way to `main`, with a warning."""
     import datasets
 
     datasets.disable_progress_bars()
     try:
-        with _offline_if_unreachable():
-            loaded = datasets.load_dataset(spec.repo, spec.config, split=spec.split, revision=spec.revision)
+        loaded = datasets.load_dataset(spec.repo, spec.config, split=spec.split, revision=spec.revision)
     except ValueError as error:
         raise CalibrateError(f"{spec.repo}: {error}") from None
     except Exception as error:  # the library lets through the errors of several HTTP clients
@@ -70,24 +70,8 @@ def load_from_hub(spec: HubSpec, *, or_main: bool = False) -> HubData:
     return HubData(spec, loaded, *_provenance(spec, loaded))
 
 
-@contextmanager
-def _offline_if_unreachable() -> Iterator[None]:
-    """Spares the library's half minute of retries: offline, it goes straight to its cache."""
-    import datasets
-    from huggingface_hub import constants, get_session
-
-    before = datasets.config.HF_HUB_OFFLINE, constants.HF_HUB_OFFLINE
-    try:
-        get_session().head(datasets.config.HF_ENDPOINT, timeout=10)
-    except Exception:
-        datasets.config.HF_HUB_OFFLINE = constants.HF_HUB_OFFLINE = True
-    try:
-        yield
-    finally:
-        datasets.config.HF_HUB_OFFLINE, constants.HF_HUB_OFFLINE = before
-
-
 def _explain(spec: HubSpec, error: Exception) -> str:
+    """Words the cause and the remedy for a data set that could not be loaded."""
     access = (
         f"Accept its terms at https://huggingface.co/datasets/{spec.repo}, then set HF_TOKEN or run `hf auth login`"
     )
@@ -95,11 +79,14 @@ def _explain(spec: HubSpec, error: Exception) -> str:
         return f"{spec.repo} is gated. {access}"
     if isinstance(error, FileNotFoundError):
         return f"the Hub did not hand over {spec.repo}: it may be gated, private or misnamed, or the Hub down. {access}"
-    return f"the Hub cannot be reached for {spec.repo}, or refused it. Check the network. {access}"
+    return (
+        f"the Hub cannot be reached for {spec.repo}, or refused it. Check the network; without one, "
+        f"HF_HUB_OFFLINE=1 spares the wait. {access}"
+    )
 
 
 def _provenance(spec: HubSpec, dataset: Any) -> tuple[str | None, list[SourceFile]]:
-    """The library names its cache folder for the commit that it really got."""
+    """Finds the revision that was loaded, for which the library names its cache folder, and the hash of its file."""
     from huggingface_hub import try_to_load_from_cache
 
     folders = [Path(entry["filename"]).parent.name for entry in dataset.cache_files]

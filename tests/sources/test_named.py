@@ -100,11 +100,10 @@ def test_gated_falls_back_on_the_sample_but_never_for_a_release():
     ]
 
 
+@pytest.mark.server  # the library tries again for 23 seconds before it gives up
 def test_named_data_that_is_unreachable_is_an_error():
-    assert (
-        "cannot be reached"
-        in run_against(f"http://127.0.0.1:{closed_port()}", "--data", "wildguardtest", code=2).stderr
-    )
+    done = run_against(f"http://127.0.0.1:{closed_port()}", "--data", "wildguardtest", code=2)
+    assert "cannot be reached" in done.stderr and "HF_HUB_OFFLINE=1" in done.stderr
 
 
 def test_a_local_copy_with_no_known_hash_gets_a_warning(cli):
