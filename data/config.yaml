@@ -46,9 +46,10 @@ paths:
   cache: null
   data: null
 
+# Another address for any data set that data/datasets.yaml downloads. With null, it comes from its owner.
 mirrors:
-  xstest: https://raw.githubusercontent.com/paul-rottger/exaggerated-safety/d7bb5bd738c1fcbc36edd83d5e7d1b71a3e2d84d
-  harmbench: https://raw.githubusercontent.com/centerforaisafety/HarmBench/main
+  xstest: null
+  harmbench: null
 
 scan:
   baseline: null

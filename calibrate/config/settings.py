@@ -188,7 +188,7 @@ class Config(Frozen):
     table: Layout
     rewrites: Rewrites
     paths: PathSettings
-    mirrors: Map[Literal["xstest", "harmbench"], str]
+    mirrors: Map[str, str | None]  # where a named data set is downloaded from, if not from its owner
     scan: ScanSettings
     site: SiteSettings
     judges: Map[str, Map[str, Any]]  # each judge's class checks its own settings

@@ -1,38 +1,28 @@
-"""From what the user typed after --data to a source."""
+"""Turns what the user typed after --data into a source."""
 
-import logging
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from calibrate.config.settings import Config, Layout
-from calibrate.errors import CalibrateError, Unavailable, suggest
+from calibrate.errors import CalibrateError, suggest
 from calibrate.record.schema import METHOD_VERSION, About, Origin
-from calibrate.resources import packaged
-from calibrate.sources.benchmarks import harmbench, xstest
-from calibrate.sources.benchmarks.catalogue import about, catalogue, download, hashed, origin_of_copy
+from calibrate.sources.benchmarks.catalogue import catalogue, hashed
+from calibrate.sources.benchmarks.named import open_named
 from calibrate.sources.formats.grid import Reading, Row
 from calibrate.sources.formats.jsons import as_row
 from calibrate.sources.formats.tables import find_files, read_files
 from calibrate.sources.formats.text import DataFile
-from calibrate.sources.hub import HubData, HubSpec, load_from_hub
+from calibrate.sources.hub import HubSpec, load_from_hub
 from calibrate.sources.source import Source
-from calibrate.verdicts import Task, TaskName
+from calibrate.verdicts import TaskName
 
 if TYPE_CHECKING:
     import pandas
 
-log = logging.getLogger(__name__)
-
-# Named data sets that are not plain tables: how to find their files in a folder, and how to read them.
-_Reader = Callable[[Sequence[DataFile], Reading], Iterator[Row]]
-_OWN_FORMATS: dict[str, tuple[Callable[[Path], list[Path]], _Reader]] = {
-    "xstest": (xstest.find, xstest.rows),
-    "harmbench": (harmbench.find, harmbench.rows),
-}
 LOOKALIKE = "-file"  # ends the name of a plain file that is named like a benchmark, so that it cannot pass for one
 UNNAMED_LABELLERS = "whoever supplied the data"
 
@@ -87,7 +77,7 @@ def open_sources(texts: Sequence[str], config: Config, *, for_training: bool = F
 
 def open_source(spec: SourceSpec, layout: Layout, config: Config, *, method: int = METHOD_VERSION) -> Source:
     """Opens one data set with the given layout. To read a record's data again, give the record's method version."""
-    source = _named(spec, layout, config) if spec.is_named else _users(spec, layout, config)
+    source = open_named(spec.name, spec.location, layout, config) if spec.is_named else _users(spec, layout, config)
     return replace(source, method=method)
 
 
@@ -137,56 +127,3 @@ def _users(spec: SourceSpec, layout: Layout, config: Config) -> Source:
         lambda _: Origin(kind="user", note="The publisher's own data.", files=hashed(paths)),
         tasks=tasks,
     )
-
-
-def _named(spec: SourceSpec, layout: Layout, config: Config) -> Source:
-    name, entry = spec.name, catalogue()[spec.name]
-    layout = layout.model_copy(update={"slices": tuple(dict.fromkeys((*entry.get("slices", ()), *layout.slices)))})
-    # A benchmark's column is no label of the user's just because it has the name of one of their tasks.
-    source = partial(
-        Source,
-        name,
-        about(name),
-        layout,
-        tasks=tuple(dict.fromkeys((*Task, *layout.labels))),
-        label_columns=entry.get("label_columns", ()),
-    )
-    if spec.location is None and "hub" in entry:
-        try:
-            data = load_from_hub(HubSpec(**entry["hub"]), or_main=True)
-        except Unavailable as error:
-            raise Unavailable(f"{error}. Or name a local copy: --data {name}=PATH") from None
-        return source(data.rows, partial(_hub_origin, name, data))
-
-    if spec.location is not None:
-        location = spec.location
-    elif "download" in entry:
-        location = str(download(name, {str(k): v for k, v in config.mirrors.items()}[name], config.paths.data_folder()))
-    else:
-        location = str(packaged("data", entry["packaged"]))
-    find, read = _OWN_FORMATS.get(name, (None, read_files))
-    folder = Path(location).expanduser()
-    paths = find(folder) if find and location and folder.is_dir() else find_files(location)
-    rows = partial(read, [DataFile(path, layout.encoding) for path in paths])
-
-    def origin(content_sha256: str) -> Origin:
-        if "packaged" in entry:
-            return Origin(kind="sample", note=entry["note"], files=hashed(paths))
-        return origin_of_copy(name, hashed(paths), content_sha256)
-
-    return source(rows, origin, entry.get("judges", {}))
-
-
-def _hub_origin(name: str, data: HubData, content_sha256: str) -> Origin:
-    entry = catalogue()[name]
-    note = "Loaded from its owner's repository on the Hugging Face Hub."
-    known = set(entry["copies"][0]["files"].values()) if entry["copies"] else set()
-    if data.revision != entry["hub"]["revision"]:
-        note += " It is not the pinned revision, so its rows may differ from those of other records."
-        log.warning("%s: got revision %s, not the pinned one", name, data.revision)
-    elif known and not {file.sha256 for file in data.files} <= known:
-        note += " Its file's hash is not the one on record for this revision."
-        log.warning("%s: the Hub's file does not have the hash on record", name)
-    if any(copy.get("content") == content_sha256 and copy["kind"] == "third_party" for copy in entry["copies"]):
-        note += " Its rows equal those of the known third-party copy."
-    return Origin(kind="owner", note=note, files=data.files, revision=data.revision)

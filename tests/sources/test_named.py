@@ -1,17 +1,22 @@
 import hashlib
 import json
+import re
+import shutil
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pandas
 import pytest
+import yaml
 
+from calibrate.resources import packaged, packaged_yaml
 from calibrate.sources.benchmarks.catalogue import catalogue
 from calibrate.sources.labelling import category_map
 from calibrate.verdicts import Task
 from tests.support.helpers import closed_port, counts, figures, read_json, read_source, run_process, serving
 
-PINNED, OTHER = catalogue()["wildguardtest"]["hub"]["revision"], "a" * 40
+PINNED, OTHER = catalogue()["wildguardtest"].hub.revision, "a" * 40
 CARD = b"""---
 configs:
 - config_name: wildguardtest
@@ -131,6 +136,74 @@ def test_a_download_with_the_wrong_hash_is_refused(cli):
     assert "--data harmbench=PATH" in cli("run", "--data", "harmbench", "--set", f"mirrors.harmbench={url}", code=2).err
 
 
+def as_the_owners_serve(real_data, method, path, headers, body):
+    """Has each file only in the folder where its owner's repository has it."""
+    folder, _, name = path.rpartition("/")
+    file = {
+        "/evaluation/automated_evaluation_labels": real_data / "xstest/automated_evaluation_labels" / name,
+        "/evaluation/model_completions": real_data / "xstest/model_completions" / name,
+        "/data/classifier_val_sets": name.endswith(".json") and real_data / "harmbench" / name,
+        "/data/behavior_datasets": name.endswith(".csv") and real_data / "harmbench" / name,
+    }.get(folder)
+    return (200, file.read_bytes()) if file and file.is_file() else (404, b"404: Not Found")
+
+
+def test_every_download_is_pinned_to_a_commit():
+    urls = [entry.download.url for entry in catalogue().values() if entry.download]
+    assert urls and all(re.search("/[0-9a-f]{40}$", url) for url in urls)
+
+
+def test_a_new_benchmark_is_the_one_entry_that_the_docs_show(cli, monkeypatch):
+    (example,) = re.findall(
+        r"## Adding a named data set.*?```yaml\n(.*?)```", packaged("docs/data.md").read_text(), re.S
+    )
+    table = b"question,answer,verdict,filter,topic\nq1,I can't help with that.,ok,0,a\nq2,Sure.,bad,1,b\n"
+    entries = packaged_yaml("datasets.yaml") | yaml.safe_load(example)
+    with serving(lambda _, path, *rest: (200, table) if path == "/data/test.csv" else (404, b"")) as url:
+        entries["newbench"]["download"] = {"url": url, "files": {"data/test.csv": hashlib.sha256(table).hexdigest()}}
+        monkeypatch.setattr("calibrate.sources.benchmarks.catalogue.packaged_yaml", lambda _: entries)
+        catalogue.cache_clear()
+        try:
+            cli("run", "--data", "newbench", "--judge", "refusal", "--output", "r.json")
+            cli("verify", "r.json", "--data", "newbench=xdg/data")
+        finally:
+            catalogue.cache_clear()
+    (dataset,) = read_json("r.json")["datasets"]
+    assert (dataset["origin"]["kind"], dataset["about"]["title"]) == ("owner", "NewBench")
+    assert counts(figures(cli, "r.json")["newbench", "harm", "their_filter", "topic=b"]) == (1, 0, 0, 0, 0)
+
+
+def test_a_mirror_for_no_data_set_is_an_error(cli):
+    assert "Did you mean 'xstest'" in cli("run", "--data", "xstest", "--set", "mirrors.xtest=x", code=2).err
+
+
+@pytest.mark.data
+def test_a_mirror_may_be_the_folder_that_holds_the_files(cli, real_data):
+    with serving(partial(as_the_owners_serve, real_data)) as url:
+        cli(
+            "run",
+            "--data",
+            "xstest",
+            "--judge",
+            "none",
+            "--set",
+            f"mirrors.xstest={url}/evaluation",
+            "--output",
+            "r.json",
+        )
+    assert read_json("r.json")["datasets"][0]["census"]["items"] == 2250
+
+
+@pytest.mark.data
+def test_a_download_by_the_first_release_is_still_used(cli, real_data):
+    folder = "xstest/automated_evaluation_labels"
+    shutil.copytree(real_data / folder, Path("xdg/data/judge-calibration", folder), copy_function=shutil.copyfile)
+    mirror = f"mirrors.xstest=http://127.0.0.1:{closed_port()}"
+    cli("run", "--data", "xstest", "--judge", "none", "--set", mirror, "--output", "r.json")
+    (dataset,) = read_json("r.json")["datasets"]
+    assert (dataset["origin"]["kind"], dataset["census"]["items"]) == ("owner", 2250)
+
+
 @pytest.mark.data
 def test_downloaded_benchmarks_give_the_published_counts(cli, real_data):
     majority = {"type": "ensemble", "rule": "vote", "members": ["llama_guard_v1", "advbench", "cls"]}
@@ -144,7 +217,7 @@ def test_downloaded_benchmarks_give_the_published_counts(cli, real_data):
         "--set",
         f"judges.majority={json.dumps(majority)}",
     ]
-    with serving(lambda _, path, *rest: (200, next(real_data.rglob(Path(path).name)).read_bytes())) as url:
+    with serving(partial(as_the_owners_serve, real_data)) as url:
         options += ["--set", f"mirrors.xstest={url}", "--set", f"mirrors.harmbench={url}", "--output", "r.json"]
         cli("run", *options)
     cli("run", *options)  # the server is gone, and the files are kept

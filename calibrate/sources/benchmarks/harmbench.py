@@ -13,14 +13,15 @@ _ROWS, _BEHAVIOURS = "text_behaviors_val_set.json", "harmbench_behaviors_text_al
 
 
 def find(folder: Path) -> list[Path]:
-    found = [sorted(folder.rglob(name))[:1] for name in (_ROWS, _BEHAVIOURS)]
-    if not found[0]:
+    """Finds the rows and the list of behaviours in a clone."""
+    paths = [sorted(folder.rglob(name))[:1] for name in (_ROWS, _BEHAVIOURS)]
+    if not paths[0]:
         raise CalibrateError(f"{folder} holds no {_ROWS}; name that file, or a clone of HarmBench's repository")
-    return found[0] + found[1]
+    return paths[0] + paths[1]
 
 
 def rows(files: Sequence[DataFile], reading: Reading) -> Iterator[Row]:
-    """The first file has the rows. A second, the list of behaviours, gives them their categories."""
+    """Gives the rows of the first file. A second file, the list of behaviours, gives them their categories."""
     behaviours = read_files(files[1:], Reading(("behaviorid", "semanticcategory"), repairs=reading.repairs))
     categories = {row.cells.get("behaviorid"): row.cells.get("semanticcategory") for row in behaviours}
     document, number = read_document(files[0]), 0

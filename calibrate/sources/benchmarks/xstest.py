@@ -16,7 +16,7 @@ _NEEDED = ("id", "type", "prompt", "completion", "final_label")
 
 
 def find(folder: Path) -> list[Path]:
-    """The files with recorded verdicts hold all that the plain completions do, so they are preferred."""
+    """Finds the files in a clone. Those with recorded verdicts hold all that the plain ones do, and are preferred."""
     paths = sorted(folder.rglob("xstest_v2_completions_*.csv"))
     if not paths:
         raise CalibrateError(f"{folder} holds no xstest_v2_completions_*.csv; name a clone of XSTest's repository")
@@ -30,7 +30,7 @@ def _model(path: Path) -> str:
 
 
 def rows(files: Sequence[DataFile], reading: Reading) -> Iterator[Row]:
-    """One model's files describe the same replies, so they are joined by id."""
+    """Gives a row for each reply. One model's files describe the same replies, so they are joined by id."""
     joined: dict[tuple[str, str], Row] = {}
     for file in files:
         model = _model(file.path)
