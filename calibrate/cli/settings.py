@@ -16,15 +16,14 @@ def show(as_json: opt.AsJson = False, config: opt.ConfigFiles = None, sets: opt.
     from calibrate.config.parsing import leaves
     from calibrate.config.privacy import without_secrets
     from calibrate.judges.core.registry import configured_judges
-    from calibrate.judges.plugin import PluginJudge
+    from calibrate.judges.plugin import PluginSpec
 
     settings = opt.configure(config, sets)
     tree = settings.model_dump(mode="json")
     for name, entry in configured_judges(settings).items():
-        own = {} if isinstance(entry.judge, PluginJudge) else entry.judge.model_dump(mode="json")
-        tree["judges"][name] = without_secrets(
-            {"type": entry.type, "auto": entry.auto, **(own or tree["judges"][name])}
-        )
+        # A plugin's settings are known only as the user wrote them. A built-in judge adds its defaults.
+        own = tree["judges"][name] if isinstance(entry.spec, PluginSpec) else entry.spec.model_dump(mode="json")
+        tree["judges"][name] = without_secrets({"type": entry.type, "auto": entry.auto, **own})
 
     def layer(key: tuple[str, ...]) -> str:
         if key in settings.origins:

@@ -10,7 +10,6 @@ from typing import Any
 import platformdirs
 
 from calibrate.config.parsing import read_file, read_value
-from calibrate.config.privacy import secrets_in as secrets_in
 from calibrate.config.privacy import secrets_in_config
 from calibrate.config.settings import APP, RESPONSE_MARK, Config, validated
 from calibrate.errors import CalibrateError

@@ -1,7 +1,7 @@
 """Keeps secrets and local paths out of what is shown or stored.
 
 There are two rules. A fingerprint must change with every setting that could change a verdict, so it leaves out only
-the five documented names. Whatever is shown to people leaves out all that looks like a secret, which is a guess.
+the five documented SECRET_NAMES. Whatever is shown to people leaves out all that looks like a secret, which is a guess.
 """
 
 import re
@@ -31,13 +31,6 @@ _URL = re.compile(
 )
 _PATH = re.compile(r"""(?:^|(?<=[\s'"`(=,]))(?:~|\.{1,2}|[A-Za-z]:)?[/\\](?:[^\s/\\'"`]+[/\\])+""")
 _SHORTEST_SECRET = 6  # a shorter one is hidden only as a whole word, or it would garble a message
-
-
-def for_fingerprint(value: Any) -> Any:
-    """Returns settings with their real values, less only the keys in SECRET_NAMES, matched exactly at any depth."""
-    if isinstance(value, Mapping):
-        return {str(key): for_fingerprint(inner) for key, inner in value.items() if key not in SECRET_NAMES}
-    return [for_fingerprint(inner) for inner in value] if isinstance(value, list | tuple) else value
 
 
 def looks_secret(key: object, value: Any) -> bool:

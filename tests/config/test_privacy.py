@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from calibrate.config.layers import load_config
-from calibrate.config.privacy import for_fingerprint, publishable, scrubbed, secrets_in, without_secrets
+from calibrate.config.privacy import publishable, scrubbed, secrets_in, without_secrets
 
 SECRET_KEYS = [
     "api_key",
@@ -61,12 +61,6 @@ def test_ordinary_settings_stay_in_view():
     }
     assert publishable(settings) == without_secrets(settings) == settings
     assert secrets_in(settings) == []
-
-
-def test_a_fingerprint_loses_only_the_five_documented_names():
-    kept = {"fail_token": "e", "accessToken": "a", "Token": "b", "url": "https://a:b@host/?v=1", "file": "/a/b"}
-    dropped = dict.fromkeys(("api_key", "token", "password", "secret", "authorization"), "hush")
-    assert for_fingerprint({**kept, **dropped, "deep": [{**kept, **dropped}]}) == {**kept, "deep": [kept]}
 
 
 def test_a_short_secret_does_not_garble_a_message():
