@@ -153,7 +153,7 @@ def write_output(path: Path, kind: FileKind, text: str, inputs: Iterable[str | P
 
 
 @contextmanager
-def naming_write_faults(path: Path) -> Iterator[None]:
+def naming_write_faults(path: Path | str) -> Iterator[None]:
     """Turns a full disk's error, which names no file, into a message about `path`."""
     try:
         yield
@@ -199,17 +199,18 @@ def write_text(path: Path, text: str, *, replace: bool = True) -> None:
 
 
 def file_sha256(path: Path) -> str:
+    """Gives the hash of a file's bytes, as `sha256sum` does."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def json_sha256(value: Any) -> str:
-    """The hash of a value as JSON with sorted keys, no spaces and ASCII escapes."""
+    """Gives the hash of a value as JSON with sorted keys, no spaces and ASCII escapes."""
     return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
 
 def to_json(value: Any) -> str:
-    """Strict JSON for people and for diffs: indented, but with each short value and each slice on one line."""
+    """Lays out strict JSON for people and diffs: indented, but with each short value and each slice on one line."""
     return _laid_out(value, "") + "\n"
 
 
@@ -249,12 +250,13 @@ def read_json(path: Path, what: str) -> Any:
 
 
 def _inert(cell: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    """Puts an apostrophe in front of text that a spreadsheet would run as a formula."""
     risky = isinstance(cell, str) and (cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")))
     return f"'{cell}" if risky else cell
 
 
 def to_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    """Lays out a table as CSV, in which no cell can act as a formula."""
     buffer = io.StringIO()
     writer = csv.writer(buffer, lineterminator="\n")
     writer.writerow(header)

@@ -28,9 +28,12 @@ def say(text: str = "") -> None:
 
 def say_file(content: bytes) -> None:
     """Prints a file's content: byte for byte into a pipe or a file, and without control characters to a terminal."""
+    from calibrate.files import naming_write_faults
+
     if sys.stdout.isatty():
         sys.stdout.write(_safe(content.decode(errors="replace").replace("\r\n", "\n")))
-    else:
+        return
+    with naming_write_faults("the standard output"):
         sys.stdout.flush()
         sys.stdout.buffer.write(content)
         sys.stdout.buffer.flush()
