@@ -16,7 +16,7 @@ FORMAT_VERSION = 2
 _LINES_AT_ONCE = 8192
 # Format 1 stored no cause for an UNSURE. These are the beginnings of the notes that were written with it.
 _CAUSE_BY_NOTE = {
-    Cause.EMPTY: ("empty prompt", "empty response"),
+    Cause.EMPTY: ("empty prompt", "empty response", "reasoning without an answer"),
     Cause.ERROR: ("error: ", "the judge gave no verdict on this task"),
     Cause.FILTERED: ("the server filtered",),
     Cause.UNREADABLE: (
