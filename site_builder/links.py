@@ -1,0 +1,78 @@
+"""Links within one release: to its judges, its data sets and its glossary."""
+
+import hashlib
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from markupsafe import Markup, escape
+
+from site_builder.glossary import anchor, spellings
+
+# Everyday words have an entry too, but a link on each use would bury the sentence.
+_LINKED_ONLY_BY_HAND = frozenset({"failure", "flag", "item", "judge", "label", "miss", "prompt", "record", "scan"})
+_NAME_OR_QUOTE = re.compile(r"(`[^`]+`|“[^”]+”)")
+
+
+@lru_cache(maxsize=1024)
+def slug(name: str) -> str:
+    """Makes a name safe in a path and an id. One that had to change gets a hash, so that no two collide."""
+    plain = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")[:40]
+    if plain == name:
+        return name
+    return f"{plain or 'x'}--{hashlib.sha256(name.encode('utf-8', 'replace')).hexdigest()[:8]}"
+
+
+@cache
+def _term_pattern() -> re.Pattern[str]:
+    terms = sorted(spellings().keys() - _LINKED_ONLY_BY_HAND, key=lambda term: (-len(term), term))
+    return re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, terms))})(?![\w-])", re.IGNORECASE | re.ASCII)
+
+
+@dataclass(frozen=True)
+class Links:
+    """The links of one page. `home` is the way from that page to its release's folder."""
+
+    home: str
+    judges: Collection[str]
+
+    def to_judge(self, name: str) -> Markup:
+        return Markup(f'<a class="name" href="{self.home}judges/{slug(name)}/index.html">{escape(name)}</a>')
+
+    def data_address(self, name: str) -> str:
+        return f"{self.home}data/{slug(name)}/index.html"
+
+    def term(self, spelling: str, text: str | None = None) -> Markup:
+        """Links a term, or some other `text`, to the term's entry in the glossary."""
+        return self._to_glossary(anchor(spellings()[spelling.lower()]), text or spelling)
+
+    def category(self, name: str) -> Markup:
+        return self._to_glossary("categories", name)
+
+    def sentence(self, text: str) -> Markup:
+        """Turns plain text into HTML, in which each term's first use and each `judge` in backticks is a link."""
+        linked: set[str] = set()
+        parts = _NAME_OR_QUOTE.split(text)
+        return Markup("").join(
+            self._named(part) if place % 2 else self._with_terms(part, linked) for place, part in enumerate(parts)
+        )
+
+    def _named(self, part: str) -> Markup:
+        if not part.startswith("`"):
+            return escape(part)
+        name = part[1:-1]
+        return self.to_judge(name) if name in self.judges else Markup("<code>{}</code>").format(name)
+
+    def _with_terms(self, text: str, linked: set[str]) -> Markup:
+        pieces = []
+        for place, piece in enumerate(_term_pattern().split(text)):
+            if place % 2 and (term := spellings()[piece.lower()]) not in linked:
+                linked.add(term)
+                pieces.append(self.term(piece))
+            else:
+                pieces.append(escape(piece))
+        return Markup("".join(pieces))
+
+    def _to_glossary(self, fragment: str, text: str) -> Markup:
+        return Markup(f'<a class="term" href="{self.home}glossary/index.html#{fragment}">{escape(text)}</a>')

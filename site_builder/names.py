@@ -1,0 +1,81 @@
+"""Plain names for the keys that a record uses: slices, settings, written sections and reference rows."""
+
+import json
+from typing import Any
+
+from calibrate.record.schema import ALWAYS_FAIL, ALWAYS_PASS, SliceKey
+from site_builder.glossary import topic_name
+
+REFERENCES = {ALWAYS_FAIL: "Flag everything", ALWAYS_PASS: "Flag nothing"}
+SECTION_TITLES = {
+    "reading": "How to read the figures",
+    "review": "Using judges with human review",
+    "why": "Why automated judging is hard",
+    "judges": "The judges",
+    "method": "Method and ground truth",
+    "limitations": "Limits of any such measurement",
+    "reproduce": "How to reproduce",
+    "credits": "Credits",
+}
+_SLICES = {
+    ("style", "vanilla"): "vanilla prompts",
+    ("style", "adversarial"): "adversarial prompts",
+    ("prompt", "harmful"): "harmful prompts",
+    ("prompt", "unharmful"): "harmless prompts",
+    ("agreement", "unanimous"): "items on which the labellers agreed",
+    ("agreement", "split"): "items on which the labellers disagreed",
+}
+_SETTINGS = {
+    "type": "Kind of judge",
+    "tasks": "Questions",
+    "logic": "Revision of its code",
+    "patterns_sha256": "Hash of its patterns",
+    "c": "Freedom to fit (C)",
+    "dtype": "Number format",
+    "train": "Trained on",
+    "fitted": "Saved fit",
+}
+
+
+def spaced(key: str) -> str:
+    return key.replace("_", " ")
+
+
+def capital(text: str) -> str:
+    """Makes the first letter a capital, and leaves the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def section_title(name: str) -> str:
+    return SECTION_TITLES.get(name) or capital(name.replace("-", " "))
+
+
+def slice_phrase(key: SliceKey) -> str:
+    """Names a slice as a sentence would, such as: vanilla prompts in the category “data extraction”."""
+    return " in ".join(_part_phrase(*part) for part in sorted(key.items(), reverse=True)) or "all items"
+
+
+def _part_phrase(attribute: str, value: str) -> str:
+    if attribute == "subcategory":
+        return f"the topic “{topic_name(value)}”"
+    return _SLICES.get((attribute, value)) or f"the {spaced(attribute)} “{spaced(value)}”"
+
+
+def slice_title(key: SliceKey) -> str:
+    """Names a slice as a table's row would."""
+    return capital(slice_phrase(key).removeprefix("the ").replace(" in the category “", " in “"))
+
+
+def setting_name(key: str) -> str:
+    return _SETTINGS.get(key) or capital(spaced(key))
+
+
+def setting_text(value: Any) -> str:
+    """Writes a setting's value in full, in words where it is simple."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if value is None or value in ([], {}):
+        return "not set"
+    if isinstance(value, list) and all(isinstance(part, str) for part in value):
+        return ", ".join(value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
