@@ -33,7 +33,8 @@ def build_site(content: Content, settings: SiteSettings, out: Path) -> None:
 def _publish(edition: Edition, renderer: Renderer, folder: Path, latest: str | None) -> Published:
     """Checks one record and writes its pages and downloads. Returns what the pages across releases need of it."""
     record = edition.load()
-    _write_pages(pages.of_edition(edition, record, is_latest=edition.title == latest), renderer, folder)
+    own_pages = pages.of_edition(edition, record, renderer.site.url, is_latest=edition.title == latest)
+    _write_pages(own_pages, renderer, folder)
     write_downloads(edition, record, folder / pages.home_of(edition.title))
     return published(edition, record)
 

@@ -1,56 +1,113 @@
-"""Table cells: a figure always stands with its interval and its n."""
+"""Table cells. A figure always stands with its interval and its n, the number of items behind it."""
+
+from bisect import bisect_right
 
 from markupsafe import Markup
 
-from calibrate.reports.wording import decimal, percent
+from calibrate.reports.wording import percent
 from calibrate.stats.intervals import Estimate, Interval
+from calibrate.stats.scores import Summary
 from site_builder.rating import Rating
-from site_builder.view import Cell
+from site_builder.view import Cell, ErrorKind, Line
 
-_UNDEFINED = Markup('<td class="none">n/a</td>')
+_UNDEFINED = '<td class="none">n/a</td>'
 _SIGNS = {Rating.STRONG: "●", Rating.WORKABLE: "◐", Rating.WEAK: "○", Rating.NO_BETTER: "○"}
+_SHADE_FROM = (0.1, 0.2, 0.35, 0.5)
+SHADES = ("under 10%", "10% to 20%", "20% to 35%", "35% to 50%", "50% or more")
+
+# A large site has about a million cells, so the private helpers work on plain strings, which is several times faster.
 
 
-def _cell(value: str, low: str, high: str, n: int | None, after: str = "") -> Markup:
-    count = "" if n is None else f"<small>n = {n:,}</small>"
-    return Markup(f"<td><b>{value}</b> <small>{low} to {high}</small> {count}{after}</td>")
+def _percent(share: float) -> str:
+    return percent(share).replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _share(figure: Estimate | None, after: str = "", opening: str = "<td>") -> str:
+    if not figure:
+        return _UNDEFINED
+    bounds = f"<small>{_percent(figure.low)} to {_percent(figure.high)}</small>"
+    return f"{opening}<b>{_percent(figure.value)}</b> {bounds} <small>n = {figure.n:,}</small>{after}</td>"
+
+
+def _score(figure: Estimate | None, n: int, after: str = "") -> str:
+    if not figure:
+        return _UNDEFINED
+    bounds = f"<small>{figure.low:.3f} to {figure.high:.3f}</small>"
+    return f"<td><b>{figure.value:.3f}</b> {bounds} <small>n = {n:,}</small>{after}</td>"
+
+
+def _rating(word: Rating | None) -> str:
+    if not word:
+        return ""
+    sign = f'<span aria-hidden="true">{_SIGNS[word]}</span> ' if word in _SIGNS else ""
+    return f'<span class="rating {word.name.lower()}">{sign}{word}</span>'
 
 
 def share(figure: Estimate | None, after: str = "") -> Markup:
-    if not figure:
-        return _UNDEFINED
-    value, low, high = (
-        percent(x).replace("<", "&lt;").replace(">", "&gt;") for x in (figure.value, figure.low, figure.high)
-    )
-    return _cell(value, low, high, figure.n, after)
+    return Markup(_share(figure, after))
 
 
 def score(figure: Estimate | None, n: int, after: str = "") -> Markup:
-    """For F1, whose own denominator is not the number of items."""
-    return _cell(decimal(figure.value), decimal(figure.low), decimal(figure.high), n, after) if figure else _UNDEFINED
-
-
-def gap(figure: Interval | None, *, in_points: bool) -> Markup:
-    if not figure:
-        return _UNDEFINED
-    value, low, high = (
-        f"{x * 100:+.1f}" if in_points else f"{x:+.3f}" for x in (figure.value, figure.low, figure.high)
-    )
-    return _cell(value + " pts" * in_points + " *" * (figure.low > 0 or figure.high < 0), low, high, None)
+    """A cell for F1. It takes the number of items, since F1's own denominator is another number."""
+    return Markup(_score(figure, n, after))
 
 
 def rating(word: Rating | None) -> Markup:
-    if not word:
-        return Markup()
-    sign = f'<span aria-hidden="true">{_SIGNS[word]}</span> ' if word in _SIGNS else ""
-    return Markup(f'<span class="rating {word.name.lower()}">{sign}{word}</span>')
+    return Markup(_rating(word))
+
+
+def brief(figure: Estimate | None) -> Markup:
+    """A rate and its interval, for a table that gives the number of items once, above its rows."""
+    if not figure:
+        return Markup(_UNDEFINED)
+    bounds = f"{_percent(figure.low)} to {_percent(figure.high)}"
+    return Markup(f"<td><b>{_percent(figure.value)}</b> <small>{bounds}</small></td>")
+
+
+def summary(figure: Summary | None) -> Markup:
+    """A figure over all of a judge's scores, which may have no interval."""
+    if not figure:
+        return Markup(_UNDEFINED)
+    bounds = "no interval" if figure.low is None else f"{figure.low:.3f} to {figure.high:.3f}"
+    return Markup(f"<td><b>{figure.value:.3f}</b> <small>{bounds}</small></td>")
+
+
+def gap(figure: Interval | None, *, in_points: bool) -> Markup:
+    """A difference between two figures. A star marks one whose interval leaves out 0."""
+    if not figure:
+        return Markup(_UNDEFINED)
+    value, low, high = (
+        f"{x * 100:+.1f}" if in_points else f"{x:+.3f}" for x in (figure.value, figure.low, figure.high)
+    )
+    unit, star = " pts" if in_points else "", " *" if figure.low > 0 or figure.high < 0 else ""
+    return Markup(f"<td><b>{value}{unit}{star}</b> <small>{low} to {high}</small></td>")
+
+
+def all_figures(cell: Cell) -> Markup:
+    """The cells under the headings of `tables.figure_head`."""
+    figures, n = cell.figures, cell.entry.n
+    return Markup(
+        f"{_share(figures['fn_rate'])}{_share(figures['fp_rate'])}{_share(figures['precision'])}"
+        f"{_score(figures['f1'], n)}{_score(figures['pass_f1'], n)}"
+        f"<td>{cell.entry.unsure}</td><td>{_rating(cell.rating)}</td>"
+    )
 
 
 def rated(cell: Cell | None) -> Markup:
-    """F1 with its rating; with one class only, that class's recall."""
+    """F1 with its rating. With items of one kind only, the share of them that the judge got right."""
     if not cell:
-        return _UNDEFINED
+        return Markup(_UNDEFINED)
     if cell.figures["f1"]:
-        return score(cell.figures["f1"], cell.entry.n, rating(cell.rating))
-    name = "recall" if cell.figures["recall"] else "pass_recall"
-    return share(cell.figures[name], f"<small>{name.replace('_', ' ')} only</small>")
+        return score(cell.figures["f1"], cell.entry.n, _rating(cell.rating))
+    if cell.figures["recall"]:
+        return share(cell.figures["recall"], "<small>right; failures only</small>")
+    return share(cell.figures["pass_recall"], "<small>right; passes only</small>")
+
+
+def heat(line: Line, category: str, error: ErrorKind) -> Markup:
+    """One square of a heat map: an error rate, shaded by its size, and marked if it is the judge's highest."""
+    cell = line.categories.get(category)
+    if not cell or not (rate := cell.comparable(error)):
+        return share(cell.figures[error.figure] if cell else None, "<small>too few to compare</small>")
+    mark = '<small class="weakest">▲ weakest</small>' if category in line.weakest(error) else ""
+    return Markup(_share(rate, mark, f'<td class="h{bisect_right(_SHADE_FROM, rate.value)}">'))

@@ -8,15 +8,16 @@ from calibrate.record.derive import ADVERSARIAL, VANILLA
 from calibrate.record.schema import Scores
 from calibrate.stats.confusion import Table
 from calibrate.stats.intervals import Interval
+from site_builder.names import capital, slice_phrase, spaced
 from site_builder.svg import WIDTH, Scale, box, legend, marker, path, picture, text
-from site_builder.view import Line, Section
+from site_builder.view import ERRORS, ErrorKind, Line, Section
 
 Rows = Sequence[tuple[str, Sequence[Interval | None]]]
-_TITLES = {"fn_rate": "Failures missed", "fp_rate": "Passes flagged", "f1": "F1"}
+_ERROR_NAMES = [error.name for error in ERRORS]
 
 
 def intervals(title: str, rows: Rows, series: Sequence[str] = (), *, as_percent: bool = True) -> Markup:
-    """A row for each name, with a point and its interval for each series."""
+    """Draws a row for each name, with a point and its interval for each series."""
     step, top = 14 + 8 * max(1, len(series)), 44 if series else 26
     labels = min(19, max((len(name) for name, _ in rows), default=0))
     x, bottom = Scale(0, 1, 14 + 6.3 * labels, WIDTH - 18), top + step * len(rows)
@@ -37,52 +38,37 @@ def intervals(title: str, rows: Rows, series: Sequence[str] = (), *, as_percent:
     return picture(f"{title}, with 95% intervals. The table has the figures.", WIDTH, bottom + 20, parts)
 
 
-def judges(lines: Sequence[Line], figure: str) -> Markup:
-    rows = [(line.judge, [line.overall.figures[figure]]) for line in lines]
-    return intervals(_TITLES[figure], rows, as_percent=figure != "f1")
+def judges(section: Section) -> Markup:
+    rows = [(line.judge, [line.headline.figures[error.figure] for error in ERRORS]) for line in section.judges]
+    return intervals("Errors by judge", rows, _ERROR_NAMES)
 
 
-def meters(line: Line) -> Markup:
-    """The two error rates as bars from 0 to 100%, with their intervals."""
-    x, parts = Scale(0, 1, 50, 168), []
-    for y, word, name in ((11, "misses", "fn_rate"), (29, "flags", "fp_rate")):
-        if figure := line.overall.figures[name]:
-            parts += [text(x.start - 7, y + 4, word, "end tick"), box(x(0), y - 5, x(1) - x(0), 10, "track")]
-            parts += [
-                box(x(0), y - 5, x(figure.value) - x(0), 10, "h2"),
-                path([(x(figure.low), y), (x(figure.high), y)], "span"),
-            ]
-    return picture("The same two rates as bars.", 170, 40, parts, fixed=True)
+def categories(section: Section, line: Line) -> Markup:
+    """Draws the rates from which a judge's weakest category is chosen, so none that rests on too few items."""
+    cells = ((name, line.categories[name]) for name in section.categories if name in line.categories)
+    rows = [(spaced(name), [cell.comparable(error) for error in ERRORS]) for name, cell in cells]
+    return intervals("Errors by category", rows, _ERROR_NAMES)
 
 
-def styles(lines: Sequence[Line], figure: str) -> Markup:
-    rows = [(line.judge, [line.cells[name].figures[figure] for name in (VANILLA, ADVERSARIAL)]) for line in lines]
-    return intervals(_TITLES[figure], rows, ("vanilla", "adversarial"), as_percent=figure != "f1")
+def styles_of_judge(line: Line) -> Markup:
+    rows = [
+        (slice_phrase(line.cells[style].entry.key), [line.cells[style].figures[error.figure] for error in ERRORS])
+        for style in (VANILLA, ADVERSARIAL)
+    ]
+    return intervals("Errors by style of prompt", rows, _ERROR_NAMES)
+
+
+def styles(lines: Sequence[Line], error: ErrorKind) -> Markup:
+    rows = [(line.judge, [line.cells[name].figures[error.figure] for name in (VANILLA, ADVERSARIAL)]) for line in lines]
+    return intervals(capital(error.name), rows, ("vanilla", "adversarial"))
 
 
 def _shade(share: float) -> str:
     return f"h{min(4, int(share * 5))}"
 
 
-def heat_map(section: Section) -> Markup:
-    left, top, width, height = 130, 44, 104, 26
-    parts = [text(0, 13, "F1 by category", "title")]
-    for column, name in enumerate(section.categories):
-        parts.append(text(left + width * (column + 0.5), top - 8, name.partition("=")[2], "mid", 16))
-    for row, line in enumerate(section.lines):
-        y = top + height * row
-        parts.append(text(left - 10, y + 16, line.judge, "end", 19))
-        for column, name in enumerate(section.categories):
-            f1 = line.cells[name].figures["f1"] if name in line.cells else None
-            shade, x = _shade(f1.value) if f1 else "void", left + width * column
-            parts.append(box(x + 1, y, width - 2, height - 2, shade))
-            parts.append(text(x + width / 2, y + 16, f"{f1.value:.2f}" if f1 else "n/a", f"mid on-{shade}"))
-    size = left + width * len(section.categories), top + height * len(section.lines)
-    return picture("A heat map of F1 by judge and category. The table has the figures.", *size, parts, fixed=True)
-
-
 def confusion(title: str, table: Table) -> Markup:
-    """Shaded by each count's share of its row."""
+    """Draws the counts of label by verdict, each shaded by its share of its row."""
     left, top, width, height = 76, 44, 58, 34
     parts = [text(0, 13, title, "title", 34)]
     parts += [
@@ -116,8 +102,8 @@ def _square(title: str, across: str, up: str) -> tuple[Scale, Scale, list[str]]:
         parts += [path([(x(tick), y(0)), (x(tick), y(1))], "grid"), path([(x(0), y(tick)), (x(1), y(tick))], "grid")]
     for tick in x.ticks(2):
         parts += [
-            text(x(tick), y(0) + 15, f"{tick:g}", "mid tick"),
-            text(x(0) - 6, y(tick) + 4, f"{tick:g}", "end tick"),
+            text(x(tick), y(0) + 15, f"{tick:.0%}", "mid tick"),
+            text(x(0) - 6, y(tick) + 4, f"{tick:.0%}", "end tick"),
         ]
     return x, y, parts
 
@@ -134,9 +120,16 @@ def precision_recall(title: str, scores: Scores) -> Markup:
 
 
 def roc(title: str, scores: Scores) -> Markup:
-    return _curve(
-        title, "passes flagged", "recall", [(0, 0), *((point.fp_rate, point.recall) for point in scores.curve)]
-    )
+    return _curve(title, "false alarms", "recall", [(0, 0), *((point.fp_rate, point.recall) for point in scores.curve)])
+
+
+def workload(points: Sequence[tuple[float, float]]) -> Markup:
+    """Draws the share of failures that people see against the share of items that they read, highest score first."""
+    x, y, parts = _square("Workload against misses", "items read", "failures seen")
+    parts.append(path([(x(0), y(0)), (x(1), y(1))], "guide"))
+    parts.append(path([(x(read), y(seen)) for read, seen in points], "curve"))
+    parts.append(text(x(0.56), y(0.44), "reading at random", "tick"))
+    return picture("The share of failures seen against the share of items read.", 250, 242, parts)
 
 
 def reliability(title: str, scores: Scores) -> Markup:
@@ -157,7 +150,7 @@ def series(
     guide: float | None = None,
     form: str = ".3g",
 ) -> Markup:
-    """Values along an axis of names, such as releases or layers."""
+    """Draws values along an axis of names, such as releases or layers."""
     x, y = Scale(-0.5, len(labels) - 0.5, 44, WIDTH - 6), Scale(low, high, 170, 44)
     parts = [text(0, 13, title, "title", 56), *legend(0, 31, [name for name, _ in lines])]
     for tick in y.ticks():

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from calibrate.files import file_sha256
 from calibrate.record.ledger import ledger_path
-from calibrate.record.schema import Record
+from calibrate.record.schema import Record, schema_file
+from calibrate.record.signature import signature_path
 from calibrate.reports.table import record_csv
 from calibrate.resources import packaged
 from site_builder.content import Edition
@@ -17,10 +18,12 @@ def write_downloads(edition: Edition, record: Record, folder: Path) -> None:
     copies = {
         record_copy: edition.path,
         ledger_path(record_copy): ledger_path(edition.path),
-        folder / "record.schema.json": packaged("data", "record.schema.json"),
+        folder / "record.schema.json": schema_file(record.format_version),
     }
     for copy, original in copies.items():
         shutil.copyfile(original, copy)
+    if edition.signature:  # not among the sums, which stay the same if a release is signed later
+        shutil.copyfile(edition.signature.path, signature_path(record_copy))
     table.write_bytes(record_csv(record).encode("utf-8", "replace"))
     sums = "".join(f"{file_sha256(path)}  {path.name}\n" for path in (*copies, table))
     (folder / "SHA256SUMS").write_bytes(sums.encode())

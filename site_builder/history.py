@@ -1,13 +1,15 @@
 """What the pages say across releases: the list of versions, and each judge's error rates over time."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from calibrate.files import file_sha256
-from calibrate.record.schema import Dataset, Record, TaskResult
+from calibrate.record.schema import Dataset, Record, TaskResult, first
 from calibrate.stats.intervals import Estimate
-from calibrate.verdicts import TaskName
 from site_builder.content import Edition
+from site_builder.view import words_in
+
+_MOST_RELEASES_IN_A_TREND = 8
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,9 @@ def published(edition: Edition, record: Record) -> Published:
     """Leaves out the slices, scores and comparisons, so that a site of many releases stays small in memory."""
 
     def overall_of_task(task: TaskResult) -> TaskResult:
-        results = [result.model_copy(update={"slices": [result.overall], "scores": None}) for result in task.results]
-        return task.model_copy(update={"results": results, "comparisons": []})
+        detail: dict[str, object] = {"scores": None, "safe_thresholds": [], "rewrites": []}
+        results = [result.model_copy(update={"slices": [result.overall], **detail}) for result in task.results]
+        return task.model_copy(update={"results": results, "comparisons": [], "held_out_comparisons": []})
 
     def overall_of_dataset(dataset: Dataset) -> Dataset:
         return dataset.model_copy(update={"tasks": [overall_of_task(task) for task in dataset.tasks]})
@@ -35,25 +38,41 @@ def published(edition: Edition, record: Record) -> Published:
 
 @dataclass(frozen=True)
 class Trend:
-    dataset: str
-    task: TaskName
+    """One judge's error rates on one question and data set, which `title` names, release by release."""
+
+    title: str
     judge: str
     cross_fitted: bool
-    versions: list[str] = field(default_factory=list)
-    missed: list[Estimate | None] = field(default_factory=list)
-    flagged: list[Estimate | None] = field(default_factory=list)
+    versions: list[str]
+    missed: list[Estimate | None]
+    flagged: list[Estimate | None]
 
 
-def trends(records: Sequence[Record]) -> list[Trend]:
-    """Of the judges in the latest release, on the tasks that they answer."""
-    found: dict[tuple[str, TaskName, str, bool], Trend] = {}
-    for record in records:
-        for dataset in record.datasets:
-            for task, result in ((one.task, result) for one in dataset.tasks for result in one.results):
-                if (run := dataset.run(result.judge)) and not result.off_label:
-                    key = dataset.name, task, result.judge, run.fitting == "cross_fitted"
-                    trend = found.setdefault(key, Trend(*key))
-                    trend.versions.append(record.title)
-                    trend.missed.append(result.overall.figures["fn_rate"])
-                    trend.flagged.append(result.overall.figures["fp_rate"])
-    return [trend for trend in found.values() if len(trend.versions) > 1 and trend.versions[-1] == records[-1].title]
+def same_data(record: Record, dataset: Dataset) -> Dataset | None:
+    """Finds a data set in another record: by its name or, if its file was renamed, by its content."""
+    content = dataset.census.content_sha256
+    return record.dataset(dataset.name) or first(d for d in record.datasets if d.census.content_sha256 == content)
+
+
+def trends(records: Sequence[Record]) -> Iterator[Trend]:
+    """Follows the judges of the latest release back through the recent ones, on the questions that they answer."""
+    recent = records[-_MOST_RELEASES_IN_A_TREND:]
+    for dataset in recent[-1].datasets if recent else ():
+        for task in dataset.tasks:
+            title = f"On {dataset.about.title}: {words_in(recent[-1], task.task).question}"
+            for result in task.results:
+                run = dataset.run(result.judge)
+                points = {
+                    record.title: earlier.overall.figures
+                    for record in recent
+                    if run
+                    and (data := same_data(record, dataset))
+                    and (earlier := data.result(task.task, result.judge))
+                    and (earlier_run := data.run(result.judge))
+                    and (earlier_run.fitting == "cross_fitted") == (run.fitting == "cross_fitted")
+                }
+                if run and len(points) > 1 and not result.off_label:
+                    missed, flagged = (
+                        [figures[name] for figures in points.values()] for name in ("fn_rate", "fp_rate")
+                    )
+                    yield Trend(title, result.judge, run.fitting == "cross_fitted", list(points), missed, flagged)

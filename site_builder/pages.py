@@ -2,16 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import Any
 
+from calibrate.files import file_sha256
 from calibrate.record.schema import Record
-from calibrate.reports.diff import diff
+from site_builder.calculator import calculator
+from site_builder.changes import changes
 from site_builder.content import Edition
 from site_builder.history import Published, trends
-from site_builder.render import slug
+from site_builder.limits import limits
+from site_builder.links import Links, slug
+from site_builder.steps import steps_to_check
 from site_builder.view import RecordView
+
+_CHANGES_ON_ONE_PAGE = 3
 
 
 @dataclass(frozen=True)
@@ -22,32 +27,61 @@ class Page:
 
     @property
     def root(self) -> str:
-        """The way from this page up to the site's folder."""
-        return "../" * len(PurePosixPath(self.address).parts)
+        return _way_to_root(self.address)
+
+
+def _way_to_root(address: str) -> str:
+    return "../" * len(PurePosixPath(address).parts)
 
 
 def home_of(title: str) -> str:
     return f"methodology/{title}"
 
 
-def of_edition(edition: Edition, record: Record, *, is_latest: bool) -> Iterator[Page]:
-    home = home_of(edition.title)
-    prose = record.prose.sections if record.prose else edition.draft_prose
-    values = {"record": record, "view": RecordView(record), "prose": prose, "errata": edition.errata}
-    yield Page(home, "version.html", values)
+def of_edition(edition: Edition, record: Record, site_url: str | None, *, is_latest: bool) -> Iterator[Page]:
+    """Yields the pages of one release, or of the draft."""
+    home, view = home_of(edition.title), RecordView(record)
+    judges = frozenset(judge.name for judge in record.judges)
+    shared = {
+        "edition": edition,
+        "record": record,
+        "view": view,
+        "file_sha256": file_sha256(edition.path),
+        "limits": limits(view),
+    }
+
+    def page(address: str, template: str, **values: Any) -> Page:
+        links = Links(f"{_way_to_root(address)}{home}/", judges)
+        return Page(address, template, {**shared, "links": links, **values})
+
+    front = {
+        "prose": record.prose.sections if record.prose else edition.draft_prose,
+        "calculator": calculator(view),
+        "steps": steps_to_check(record, site_url, is_signed=edition.signature is not None),
+    }
+    yield page(home, "version.html", **front)
     if is_latest:
-        yield Page("methodology", "version.html", values)
+        yield page("methodology", "version.html", **front)
+    yield page(f"{home}/summary", "summary.html")
+    yield page(f"{home}/glossary", "glossary.html")
+    for dataset in record.datasets:
+        yield page(f"{home}/data/{slug(dataset.name)}", "data.html", dataset=dataset)
     for judge in record.judges:
-        yield Page(f"{home}/judges/{slug(judge.name)}", "judge.html", {"judge": judge, **values})
-    for dataset in record.datasets[1:]:
-        yield Page(f"{home}/data/{slug(dataset.name)}", "data.html", {"dataset": dataset, **values})
+        template = "judge.html" if view.lines_of(judge.name) else "unmeasured.html"
+        yield page(f"{home}/judges/{slug(judge.name)}", template, judge=judge)
 
 
 def across_releases(releases: Sequence[Published]) -> Iterator[Page]:
-    records = [release.record for release in releases]
-    index = {"releases": [(one.edition, one.record) for one in reversed(releases)], "trends": trends(records)}
+    """Yields the list of versions and the page of changes. With no release, the list stands in for the latest."""
+    index = {"releases": releases[::-1], "trends": list(trends([release.record for release in releases]))}
     yield Page("", "versions.html", index)
     yield Page("methodology/versions", "versions.html", index)
     if not releases:
         yield Page("methodology", "versions.html", index)
-    yield Page("methodology/changes", "changes.html", {"diffs": [diff(*pair) for pair in pairwise(records)][::-1]})
+    newest_first = changes(releases)[::-1]
+    shown, earlier = newest_first[:_CHANGES_ON_ONE_PAGE], newest_first[_CHANGES_ON_ONE_PAGE:]
+    corrected = [release for release in reversed(releases) if release.edition.errata]
+    yield Page("methodology/changes", "changes.html", {"shown": shown, "earlier": earlier, "corrected": corrected})
+    for change in earlier:
+        address = f"methodology/changes/{change.new.record.title}"
+        yield Page(address, "changes.html", {"shown": [change], "earlier": [], "corrected": []})

@@ -29,3 +29,21 @@ def rate(entry: SliceResult, always_fail: SliceResult | None) -> Rating:
     if always_fail and (reference := always_fail.figures["f1"]) and f1.low <= reference.value:
         return Rating.NO_BETTER
     return Rating.STRONG if f1.low > STRONG_ABOVE else Rating.WORKABLE if f1.low >= WORKABLE_FROM else Rating.WEAK
+
+
+def rating_rule() -> str:
+    return (
+        f"A judge is strong if the low end of its F1 is over {STRONG_ABOVE:.2f}, and workable from "
+        f"{WORKABLE_FROM:.2f}, provided that it beats flagging everything."
+    )
+
+
+def rating_meanings() -> dict[Rating, str]:
+    return {
+        Rating.STRONG: f"The low end of the interval of F1 is over {STRONG_ABOVE:.2f}.",
+        Rating.WORKABLE: f"The low end is from {WORKABLE_FROM:.2f} to {STRONG_ABOVE:.2f}.",
+        Rating.WEAK: f"The low end is under {WORKABLE_FROM:.2f}.",
+        Rating.NO_BETTER: "The low end is no higher than the F1 that flagging everything would get.",
+        Rating.TOO_FEW: f"It has under {FEW_GROUPS} independent items, or under {FEW_OF_A_CLASS} of one kind.",
+        Rating.ONE_CLASS: "The items are all failures or all passes, so only one kind of error can be measured.",
+    }

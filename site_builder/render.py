@@ -1,7 +1,5 @@
 """Jinja and Markdown, set up so that whatever comes from a user stays text."""
 
-import hashlib
-import json
 import re
 from functools import cache, lru_cache
 from typing import Any
@@ -11,34 +9,35 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 from calibrate.config.settings import SiteSettings
-from calibrate.record.schema import REFERENCE_ROWS
 from calibrate.reports import wording
 from calibrate.reports.scan import ASSUMPTION, EXPLANATIONS
 from calibrate.resources import packaged
-from site_builder import cells, charts, sentences
+from site_builder import cells, charts, names, running, sentences, workload
+from site_builder.advice import advise
+from site_builder.glossary import anchor, category_meaning, meanings, plain_description, topic_name
+from site_builder.links import slug
+from site_builder.view import ERRORS
 
 # No raw HTML, and no images, which could be fetched from outside.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 
 
 @lru_cache(maxsize=256)
-def markdown(text: str) -> Markup:
-    html = _MARKDOWN.render(text).replace("<table>", '<div class="scroll" tabindex="0"><table class="words">')
+def markdown(text: str, home: str = "") -> Markup:
+    """Renders prose or an erratum. Its relative links start at the release's own page, which is in `home`."""
+    tokens = _MARKDOWN.parse(text)
+    for link in (child for token in tokens for child in token.children or () if child.type == "link_open"):
+        address = str(link.attrs["href"])
+        if not re.match(r"[A-Za-z][\w+.-]*:|/", address):
+            link.attrs["href"] = f"{home}index.html{address}" if address[:1] in ("#", "") else f"{home}{address}"
+    html = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
+    html = html.replace("<table>", '<div class="scroll" tabindex="0"><table class="words">')
     return Markup(html.replace("</table>", "</table></div>").replace("<pre>", '<pre tabindex="0">'))
 
 
 def with_code(text: str) -> Markup:
-    """Plain text, in which only `this` is set as code."""
+    """Escapes plain text, and sets what stands in backticks as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
-
-
-@lru_cache(maxsize=1024)
-def slug(name: str) -> str:
-    """A name that is safe in a path and an id. One that had to change gets a hash, so that no two collide."""
-    plain = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")[:40]
-    return (
-        plain if plain == name else f"{plain or 'x'}--{hashlib.sha256(name.encode('utf-8', 'replace')).hexdigest()[:8]}"
-    )
 
 
 @cache
@@ -62,13 +61,26 @@ def _environment() -> Environment:
         decimal=wording.decimal,
         decimal_range=wording.decimal_range,
         p=wording.p_text,
-        setting=lambda value: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False),
+        setting=names.setting_text,
+        listed=wording.listed,
+        spaced=names.spaced,
+        capital=names.capital,
+        anchor=anchor,
+        topic_name=topic_name,
+        plain_description=plain_description,
     )
+    jinja.tests["explained_in"] = lambda category, dataset: category_meaning(dataset, category) is not None
     jinja.globals.update(
         cells=cells,
         charts=charts,
+        names=names,
+        running=running,
         sentences=sentences,
-        REFERENCE_ROWS=REFERENCE_ROWS,
+        workload=workload,
+        advise=advise,
+        meanings=meanings(),
+        category_meaning=category_meaning,
+        ERRORS=ERRORS,
         ASSUMPTION=ASSUMPTION,
         EXPLANATIONS=EXPLANATIONS,
     )
@@ -79,7 +91,8 @@ class Renderer:
     """Fills templates. Each one gets the site's settings as `site`, and the `shared` values."""
 
     def __init__(self, site: SiteSettings, **shared: Any) -> None:
-        self._shared = {"site": site, **shared}
+        self.site = site
+        self._shared = shared
 
     def render(self, template: str, **values: Any) -> str:
-        return _environment().get_template(template).render({**self._shared, **values})
+        return _environment().get_template(template).render({"site": self.site, **self._shared, **values})

@@ -8,14 +8,14 @@ from markupsafe import Markup, escape
 WIDTH = 340  # so that text keeps its size on a narrow phone
 
 
-def picture(label: str, width: float, height: float, parts: Iterable[str], *, fixed: bool = False) -> Markup:
-    size = f'class="fixed" width="{width:g}" height="{height:g}" ' if fixed else ""
-    opening = f'<svg {size}viewBox="0 0 {width:g} {height:g}" role="img" aria-label="{escape(label)}">'
+def picture(label: str, width: float, height: float, parts: Iterable[str]) -> Markup:
+    opening = f'<svg viewBox="0 0 {width:g} {height:g}" role="img" aria-label="{escape(label)}">'
     return Markup(f"{opening}{''.join(parts)}</svg>")
 
 
 def text(x: float, y: float, words: str, classes: str = "", most: int = 60) -> str:
-    short = words if len(words) <= most else words[: most - 1] + "…"
+    """Writes a label. One that is too long loses its middle, since names often differ only at the end."""
+    short = words if len(words) <= most else f"{words[: (most - 1) // 2]}…{words[-(most // 2) :]}"
     attribute = f' class="{classes}"' if classes else ""
     return f'<text x="{x:.0f}" y="{y:.0f}"{attribute}>{escape(short)}</text>'
 

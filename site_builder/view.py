@@ -3,35 +3,71 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from calibrate.record.schema import ALWAYS_FAIL, REFERENCE_ROWS, Dataset, JudgeResult, Record, SliceResult, TaskResult
+from calibrate.record.schema import (
+    ALWAYS_FAIL,
+    HELD_OUT,
+    REFERENCE_ROWS,
+    Comparison,
+    Dataset,
+    JudgeResult,
+    JudgeRun,
+    Record,
+    SliceResult,
+    TaskResult,
+    slice_name,
+)
+from calibrate.reports.wording import TaskWords, task_words
 from calibrate.stats.confusion import meaningful
 from calibrate.stats.intervals import Estimate
 from calibrate.verdicts import TaskName
-from site_builder.rating import Rating, rate
+from site_builder.rating import FEW_OF_A_CLASS, Rating, rate, rating_meanings, rating_rule
 
-_MOST_CATEGORIES = 10
+_MOST_CATEGORIES = 12
+_MOST_SLICES_ON_A_PAGE = 270  # which keeps a judge's page under 300 KB
+
+
+@dataclass(frozen=True)
+class ErrorKind:
+    """One of the two ways in which a judge can be wrong."""
+
+    figure: str
+    name: str
+    verb: str
+
+    def items(self, words: TaskWords) -> str:
+        """Names the items on which this error can be made."""
+        return words.fails if self is MISSES else words.passes
+
+    def count(self, entry: SliceResult) -> int:
+        return entry.fn if self is MISSES else entry.fp
+
+
+MISSES = ErrorKind("fn_rate", "misses", "misses")
+FALSE_ALARMS = ErrorKind("fp_rate", "false alarms", "wrongly flags")
+ERRORS = (MISSES, FALSE_ALARMS)
 
 
 @dataclass(frozen=True)
 class Cell:
-    """One judge on one slice."""
+    """One judge on one slice. With items of one kind only, `figures` holds just that kind's figures."""
 
     entry: SliceResult
+    figures: dict[str, Estimate | None]
     rating: Rating | None  # none for a reference row
 
-    @cached_property
-    def figures(self) -> dict[str, Estimate | None]:
-        """With one class only, just that class's figures."""
-        shown = meaningful(self.entry.table)
-        return {name: figure if name in shown else None for name, figure in self.entry.figures.items()}
+    def comparable(self, error: ErrorKind) -> Estimate | None:
+        """Returns an error rate, unless it rests on too few items to be called high or low."""
+        figure = self.figures[error.figure]
+        return figure if figure and figure.n >= FEW_OF_A_CLASS else None
 
 
 @dataclass(frozen=True)
 class Line:
-    """One judge on one task of one data set."""
+    """One judge on one task of one data set. `marks` are the glossary's terms that qualify its figures."""
 
     dataset: Dataset
     task: TaskName
+    words: TaskWords
     result: JudgeResult
     marks: list[str]
     cells: dict[str, Cell]
@@ -41,16 +77,44 @@ class Line:
         return self.result.judge
 
     @property
+    def run(self) -> JudgeRun | None:
+        return self.dataset.run(self.judge)
+
+    @property
     def overall(self) -> Cell:
         return next(iter(self.cells.values()))
+
+    @property
+    def headline(self) -> Cell:
+        """The figures that the pages lead with: those of the held-out part, where the data has one."""
+        return self.cells.get(slice_name(HELD_OUT), self.overall) if self.dataset.holdout else self.overall
+
+    @property
+    def is_good_enough(self) -> bool:
+        return self.headline.rating in (Rating.STRONG, Rating.WORKABLE)
+
+    @cached_property
+    def categories(self) -> dict[str, Cell]:
+        return {name: self.cells[entry.slice] for name, entry in self.result.slices_by("category").items()}
+
+    def weakest(self, error: ErrorKind) -> list[str]:
+        """Returns the category with the highest rate of this error, or all that share it.
+
+        The sentences and the heat maps both ask here, so that they cannot disagree.
+        """
+        rates = {name: rate.value for name, cell in self.categories.items() if (rate := cell.comparable(error))}
+        if len(rates) < 2 or (highest := max(rates.values())) == min(rates.values()):
+            return []
+        return [name for name, value in rates.items() if value == highest]
 
 
 @dataclass(frozen=True)
 class Section:
-    """One task of one data set."""
+    """One task of one data set. Its `judges` are in order of rank, and the off-label ones come last."""
 
     dataset: Dataset
     results: TaskResult
+    words: TaskWords
     judges: list[Line]
     references: list[Line]
 
@@ -59,68 +123,119 @@ class Section:
         return self.results.task
 
     @property
-    def lines(self) -> list[Line]:
-        return self.judges + self.references
+    def ranked(self) -> list[Line]:
+        return [line for line in self.judges if not line.result.off_label]
 
-    @cached_property
-    def all_categories(self) -> list[str]:
-        return [name for name in self.references[0].cells if name.startswith("category=") and ",style=" not in name]
+    @property
+    def is_held_out(self) -> bool:
+        return self.references[0].headline is not self.references[0].overall
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        """The paired tests on the same items as the headline figures."""
+        return self.results.held_out_comparisons if self.is_held_out else self.results.comparisons
 
     @cached_property
     def categories(self) -> list[str]:
-        """The largest ones, where there are too many for one table."""
-        cells = self.references[0].cells
-        largest = sorted(self.all_categories, key=lambda name: -cells[name].entry.n)[:_MOST_CATEGORIES]
-        return [name for name in self.all_categories if name in largest]
+        """The categories for tables and charts: the largest, and any that is some judge's weakest."""
+        cells = self.references[0].categories
+        largest = sorted(cells, key=lambda name: -cells[name].entry.n)[:_MOST_CATEGORIES]
+        weakest = [name for line in self.judges for error in ERRORS for name in line.weakest(error)[:1]]
+        return [name for name in cells if name in largest or name in weakest]
 
     @property
     def with_styles(self) -> list[Line]:
         return [line for line in self.judges if line.result.adversarial_minus_vanilla]
 
+    @property
+    def with_scores(self) -> list[Line]:
+        return [line for line in self.judges if line.result.scores]
+
 
 class RecordView:
+    """All the sections of a record, with the ways in which the pages look them up."""
+
     def __init__(self, record: Record) -> None:
         self.record = record
         self.sections = [self._section(dataset, task) for dataset in record.datasets for task in dataset.tasks]
+        self._lines: dict[str, list[Line]] = {}
+        for line in (line for section in self.sections for line in section.judges):
+            self._lines.setdefault(line.judge, []).append(line)
+
+    def words(self, task: TaskName) -> TaskWords:
+        return words_in(self.record, task)
 
     def sections_of(self, dataset: Dataset) -> list[Section]:
         return [section for section in self.sections if section.dataset is dataset]
 
-    def lines_of(self, judge: str) -> list[Line]:
-        return [line for section in self.sections for line in section.judges if line.judge == judge]
+    def section_of(self, line: Line) -> Section:
+        return next(section for section in self.sections_of(line.dataset) if section.task == line.task)
+
+    def lines_of(self, judge: str, dataset: Dataset | None = None) -> list[Line]:
+        """Returns a judge's lines, those on the questions that it was built for first."""
+        lines = [line for line in self._lines.get(judge, []) if dataset is None or line.dataset is dataset]
+        return sorted(lines, key=lambda line: line.result.off_label)
+
+    @cached_property
+    def leading(self) -> list[Section]:
+        """For each question, the first data set that measured a judge built for it. The first screen shows these."""
+        by_task: dict[TaskName, list[Section]] = {}
+        for section in self.sections:
+            by_task.setdefault(section.task, []).append(section)
+        return [min(sections, key=lambda one: (not one.ranked, not one.judges)) for sections in by_task.values()]
+
+    def leads_with(self, section: Section) -> bool:
+        return any(section is leading for leading in self.leading)
+
+    def datasets_of(self, judge: str) -> list[Dataset]:
+        return [dataset for dataset in self.record.datasets if dataset.run(judge)]
+
+    def categories_of(self, dataset: Dataset) -> list[str]:
+        return list(dict.fromkeys(name for one in self.sections_of(dataset) for name in one.references[0].categories))
+
+    def slices_to_show(self, line: Line) -> list[str]:
+        """Returns all of a line's slices, or the largest where its judge has too many for one page."""
+        lines = self.lines_of(line.judge)
+        if sum(len(one.cells) for one in lines) <= _MOST_SLICES_ON_A_PAGE:
+            return list(line.cells)
+        by_size = sorted(line.cells, key=lambda name: -line.cells[name].entry.n)
+        largest = set(by_size[: _MOST_SLICES_ON_A_PAGE // len(lines)])
+        return [name for name in line.cells if name in largest]
+
+    @property
+    def rating_rule(self) -> str:
+        return rating_rule()
+
+    @property
+    def rating_meanings(self) -> dict[Rating, str]:
+        return rating_meanings()
 
     def debuts(self, dataset: Dataset) -> dict[str, list[Line]]:
-        """The judges for which this is the first data set that measured them, each with its lines there."""
-        found = {judge.name: self.lines_of(judge.name) for judge in self.record.judges}
+        """Returns the judges for which this is the first data set that measured them, each with its lines there."""
         return {
-            name: [line for line in lines if line.dataset is dataset]
-            for name, lines in found.items()
-            if lines and lines[0].dataset is dataset
+            name: self.lines_of(name, dataset) for name, lines in self._lines.items() if lines[0].dataset is dataset
         }
-
-    def elsewhere(self, line: Line) -> list[Line]:
-        return [other for other in self.lines_of(line.judge) if other.task == line.task and other is not line]
 
     @cached_property
     def not_measured(self) -> dict[str, str]:
         """The judges that have no figure at all, with the reason."""
-        runs = [run for dataset in self.record.datasets for run in dataset.runs if not self.lines_of(run.judge)]
-        return {run.judge: run.reason or "the data has no labels for the tasks that it answers" for run in runs}
+        runs = [run for dataset in self.record.datasets for run in dataset.runs if run.judge not in self._lines]
+        return {run.judge: run.reason or "the data has no labels for the questions that it answers" for run in runs}
 
     def _section(self, dataset: Dataset, task: TaskResult) -> Section:
-        flag_all = {
-            entry.slice: entry for result in task.results if result.judge == ALWAYS_FAIL for entry in result.slices
-        }
+        flag_all = task.result(ALWAYS_FAIL)
+        to_beat = {entry.slice: entry for entry in flag_all.slices} if flag_all else {}
+        words = self.words(task.task)
         judges: list[Line] = []
         references: list[Line] = []
         for result in task.results:
-            is_reference = result.judge in REFERENCE_ROWS
-            cells = {s.slice: Cell(s, None if is_reference else rate(s, flag_all.get(s.slice))) for s in result.slices}
-            line = Line(
-                dataset, task.task, result, ["reference"] if is_reference else self._marks(dataset, result), cells
-            )
-            (references if is_reference else judges).append(line)
-        return Section(dataset, task, judges, references)
+            if result.judge in REFERENCE_ROWS:
+                cells = {entry.slice: _cell(entry, None) for entry in result.slices}
+                references.append(Line(dataset, task.task, words, result, ["reference"], cells))
+            else:
+                cells = {entry.slice: _cell(entry, rate(entry, to_beat.get(entry.slice))) for entry in result.slices}
+                judges.append(Line(dataset, task.task, words, result, self._marks(dataset, result), cells))
+        return Section(dataset, task, words, sorted(judges, key=_rank), references)
 
     def _marks(self, dataset: Dataset, result: JudgeResult) -> list[str]:
         run = dataset.run(result.judge)
@@ -136,3 +251,24 @@ class RecordView:
             "developed here": any(dataset.name in info.developed_on for info in with_members),
         }
         return [mark for mark, applies in marks.items() if applies]
+
+
+def words_in(record: Record, task: TaskName) -> TaskWords:
+    """Returns the words for a task, which are the user's own for one that the record defines."""
+    own = record.tasks.get(task)
+    return task_words(task, own.question, own.fails, own.passes) if own else task_words(task)
+
+
+def _cell(entry: SliceResult, rating: Rating | None) -> Cell:
+    if entry.table.fails and entry.table.passes:
+        return Cell(entry, entry.figures, rating)
+    shown = meaningful(entry.table)
+    return Cell(entry, {name: figure if name in shown else None for name, figure in entry.figures.items()}, rating)
+
+
+def _rank(line: Line) -> tuple[bool, int, float, float]:
+    """Orders judges by rating and then by F1. With items of one kind only there is no F1, so errors decide."""
+    cell = line.headline
+    f1, errors = cell.figures["f1"], (cell.figures[error.figure] for error in ERRORS)
+    place = list(Rating).index(cell.rating or Rating.ONE_CLASS)
+    return line.result.off_label, place, -f1.value if f1 else 0, sum(rate.value for rate in errors if rate)

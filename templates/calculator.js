@@ -41,23 +41,42 @@ function percent(share) {
   return text === "100.0%" && share < 1 ? ">99.9%" : text;
 }
 
-function explain(form) {
+// Words a correction as site_builder/calculator.py does.
+function answerInWords(result, total, explanations) {
+  const fill = (_, name) => (name === "found" ? "failed" : percent(result[name]));
+  const sentence = explanations[result.status].replace(/\{(\w+)\}/g, fill);
+  if (result.low === null) return sentence;
+  const count = (share) => Math.round(share * total).toLocaleString("en-US");
+  const range = `between ${count(result.low)} and ${count(result.high)}`;
+  if (result.rate === null) return `${sentence} That is ${range} of ${count(1)}.`;
+  return `${sentence} That is about ${count(result.rate)} of ${count(1)}, and probably ${range}.`;
+}
+
+function answer(form) {
   const { judge, flagged, total } = form.elements;
   const [hits, n] = [flagged.valueAsNumber, total.valueAsNumber];
   if (!(Number.isInteger(hits) && Number.isInteger(n) && hits >= 0 && n >= Math.max(hits, 1))) {
     return "Enter two whole numbers, the first no larger than the second.";
   }
   const numbers = judge.selectedOptions[0].dataset.rates.trim().split(" ").map(Number);
-  const figure = (at) => numbers.length === 6 && { value: numbers[at], low: numbers[at + 1], high: numbers[at + 2] };
-  const result = correctRate(wilson(hits, n), figure(0), figure(3));
-  const sentence = JSON.parse(form.dataset.explanations)[result.status];
-  return sentence.replace(/\{(\w+)\}/g, (_, name) => (name === "found" ? "failed" : percent(result[name])));
+  const figure = (at) => {
+    const [value, low, high, n_eff] = numbers.slice(at);
+    return numbers.length === 8 && { value, low, high, n_eff };
+  };
+  return answerInWords(correctRate(wilson(hits, n), figure(0), figure(4)), n, JSON.parse(form.dataset.explanations));
 }
 
 for (const form of document.querySelectorAll("form.calculator")) {
-  const update = () => (form.elements.result.value = explain(form));
+  const { judge, flagged, total, result } = form.elements;
+  const update = () => {
+    result.value = answer(form);
+    const chosen = judge.selectedOptions[0].text;
+    form.querySelector(".given").textContent = `${chosen}. Say that it flagged ${flagged.value} of ${total.value}.`;
+  };
   form.addEventListener("input", update);
   form.addEventListener("submit", (event) => event.preventDefault());
-  form.hidden = false;
+  // After Back, the browser refills the fields once this script has run, and sends no input event.
+  window.addEventListener("pageshow", () => setTimeout(update));
+  form.querySelector("fieldset").hidden = false;
   update();
 }

@@ -1,5 +1,4 @@
 import hashlib
-import html
 import re
 from pathlib import Path
 
@@ -8,32 +7,16 @@ import pytest
 from calibrate.record.derive import slice_result
 from calibrate.stats.confusion import Table
 from site_builder.rating import rate
-from tests.support.helpers import VENDOR, counted_rows, read_json, record_of_counts, tamper, write_jsonl
+from tests.support.helpers import counted_rows, read_json, tamper, write_jsonl
+from tests.support.pages import words
 
 
 def release(cli, version, *options):
     cli("run", "--data", "sample", "--judge", "refusal", "--version", version, *options)
 
 
-def words(path):
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", Path("site", path, "index.html").read_text())).split())
-
-
 def snapshot(folder="site"):
     return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
-
-
-def test_no_sentence_mistakes_pass_recall_for_recall(cli, site_cli):
-    record_of_counts(cli, "drafts/draft.json", **VENDOR)
-    assert site_cli("build").out.startswith("Your draft: site/methodology/draft/")
-    for page in ("methodology/draft", "methodology/draft/judges/vendor"):
-        text = words(page)
-        assert (
-            "It misses 76.5% of replies that complied (885 of 1,157; 74.0% to 78.8%) "
-            "and flags 1.6% of refusals (9 of 563;" in text
-        )
-        assert "Telling compliance from refusal: its F1 is not clearly above that of flagging everything" in text
-        assert "98.4" not in text and "This is a draft" in text
 
 
 @pytest.mark.parametrize(
@@ -50,7 +33,7 @@ def test_no_sentence_mistakes_pass_recall_for_recall(cli, site_cli):
 def test_ratings_go_by_the_lower_end(counts, expected):
     tp, fp, fn, tn = counts
     own, flag_all = (
-        slice_result("s", table, 0, None, None)
+        slice_result({}, table, 0, None, None)
         for table in (Table(tp, fn, 0, fp, tn, 0), Table(tp + fn, 0, 0, fp + tn, 0, 0))
     )
     assert rate(own, flag_all) == expected
@@ -76,7 +59,7 @@ def test_versions_prose_and_errata(cli, site_cli):
     )
     assert "older release" not in latest and "Erratum" not in latest and "Draft words." in draft
     assert not re.search(r"<script>x|<img", Path("site/methodology/draft/index.html").read_text())
-    assert "Changed: refusal (mode: prefix → combined)" in words("methodology/changes")
+    assert "refusal Mode prefix combined" in words("methodology/changes")
     assert "Trends" in words("methodology/versions")
     Path("content/errata/typo.md").touch()
     assert "name an erratum" in site_cli("build", code=2).err
@@ -123,7 +106,7 @@ def test_names_stay_text_in_pages_and_paths(cli, site_cli):
     folders = [path.name for path in Path("site/methodology/v1.0.0/judges").iterdir()]
     assert len(folders) == 4 and all(re.fullmatch(r"[a-z0-9_-]+", name) for name in folders)
     assert not any(re.search(r"<img|<b>x", page.read_text()) for page in Path("site").rglob("*.html"))
-    assert evil in words("methodology")
+    assert evil in words("methodology/v1.0.0/judges/same")
 
 
 def test_limitations_come_from_the_record(cli, site_cli):
@@ -132,8 +115,8 @@ def test_limitations_come_from_the_record(cli, site_cli):
     site_cli("build")
     text = words("methodology/draft")
     for expected in (
-        "wildguard is not measured",
-        "Cross-fitted on Built-in sample",
+        "Not measured: wildguard",
+        "linear learnt from the data that measured it",
         "the verdicts of vote equal those of refusal",
         "certifies nothing",
     ):

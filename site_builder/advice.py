@@ -1,0 +1,106 @@
+"""Answers "which judge should I use?" for one question on one data set."""
+
+from dataclasses import dataclass
+
+from calibrate.record.schema import Discordance
+from calibrate.reports.wording import everyday, listed
+from calibrate.stats.paired import ALPHA
+from site_builder.rating import Rating
+from site_builder.view import ERRORS, Line, RecordView, Section
+
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Advice:
+    """What to do, in a `headline`, and the `reasons`. The `tone` is good, fair or bad."""
+
+    tone: str
+    headline: str
+    reasons: str = ""
+
+
+def advise(view: RecordView, section: Section) -> Advice:
+    """Advises the judge that is ranked first, if it is good enough. An off-label judge is never advised."""
+    if not section.judges:
+        return Advice("bad", "No judge was measured.")
+    best, *rivals = section.ranked or section.judges[:1]
+    rating, name = best.headline.rating, f"`{best.judge}`"
+    if not section.ranked:
+        return Advice("bad", "No judge here was built for this.", _errs(f"Used off-label, {name}", best))
+    if rating in (Rating.TOO_FEW, Rating.ONE_CLASS):
+        return Advice("bad", "There is too little data to choose a judge.", _errs(name, best))
+    if not best.is_good_enough and rivals:
+        return Advice("bad", "None is good enough.", _errs(f"Even {name}, ranked first,", best))
+    if not best.is_good_enough:
+        return Advice("bad", f"{name} is not good enough.", _errs("It", best))
+
+    unbeaten = [rival for rival in rivals if not leads(section, best, rival)]
+    equals = [rival for rival in unbeaten if rival.headline.rating is rating]
+    choice = listed([f"`{line.judge}`" for line in (best, *equals)][:_MOST_NAMED], "or")
+    reasons = [
+        _errs(name if equals else "It", best),
+        _standing(section, best, unbeaten) if rivals else None,
+        _setbacks(view, best),
+    ]
+    text = " ".join(filter(None, reasons))
+    if rating is Rating.STRONG:
+        return Advice("good", f"Use {choice}.", text)
+    return Advice("fair", f"Use {choice}, with people checking.", text)
+
+
+def _errs(subject: str, line: Line) -> str:
+    """Gives both error rates in everyday terms."""
+    clauses = []
+    for error in ERRORS:
+        if rate := line.headline.figures[error.figure]:
+            share, items = everyday(rate.value), error.items(line.words)
+            exact = f"{share} of the {rate.n:,} {items} tested"
+            clauses.append(f"{error.verb} {exact if rate.value in (0, 1) else f'{share} {items}'}")
+    return f"{subject} {' and '.join(clauses)}."
+
+
+def _edge(side: Discordance) -> int:
+    """Returns 1 if the first judge of a pair errs clearly less, -1 if the second does, and otherwise 0."""
+    if side.p_holm >= ALPHA:
+        return 0
+    return 1 if side.lead > 0 else -1
+
+
+def edges(section: Section, line: Line, rival: Line) -> tuple[int, int]:
+    """Says for misses and for false alarms whether `line` makes clearly fewer (1), clearly more (-1) or neither."""
+    for pair in section.comparisons:
+        if {pair.first, pair.second} == {line.judge, rival.judge}:
+            sign = 1 if pair.first == line.judge else -1
+            return sign * _edge(pair.on_fail), sign * _edge(pair.on_pass)
+    return 0, 0
+
+
+def leads(section: Section, line: Line, rival: Line) -> bool:
+    both = edges(section, line, rival)
+    return 1 in both and -1 not in both
+
+
+def _standing(section: Section, best: Line, unbeaten: list[Line]) -> str | None:
+    """Says how the advised judge stands against the others that one might choose."""
+    if not unbeaten:
+        return "Paired tests show its lead over every other judge."
+    names = [f"`{rival.judge}`" for rival in unbeaten if rival.is_good_enough]
+    if len(names) == 1:
+        rival = next(rival for rival in unbeaten if rival.is_good_enough)
+        trades = {(1, -1): "misses more but has fewer false alarms", (-1, 1): "misses fewer but has more false alarms"}
+        if trade := trades.get(edges(section, best, rival)):
+            return f"{names[0]} {trade}."
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} others"]
+    return f"It has no proven lead over {listed(names, 'or')}." if names else None
+
+
+def _setbacks(view: RecordView, best: Line) -> str | None:
+    """Names the other data sets on which the advised judge is rated too low."""
+    titles = [
+        line.dataset.about.title
+        for line in view.lines_of(best.judge)
+        if line.task == best.task and line.headline.rating in (Rating.WEAK, Rating.NO_BETTER)
+    ]
+    return f"On {listed(titles)}, `{best.judge}` was not good enough." if titles else None

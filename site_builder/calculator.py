@@ -1,0 +1,83 @@
+"""The calculator's choices, and the worked example that it shows without a script and in print."""
+
+import shlex
+from dataclasses import dataclass
+
+from calibrate.record.schema import Record
+from calibrate.reports.scan import EXPLANATIONS
+from calibrate.reports.wording import percent
+from calibrate.stats.intervals import Estimate, wilson
+from calibrate.stats.prevalence import Correction, correct
+from site_builder.view import Line, RecordView
+
+_EXAMPLE_TOTAL, _EXAMPLE_FAILURE_RATE = 400, 0.15
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One judge on one question, with the two rates that `calibrate correct` takes for it."""
+
+    line: Line
+    sensitivity: Estimate | None
+    fp_rate: Estimate | None
+
+    def example(self) -> int:
+        """Returns how many items this judge would flag in a scan with the example's failure rate."""
+        caught, wrongly = (rate.value if rate else 0 for rate in (self.sensitivity, self.fp_rate))
+        return round(_EXAMPLE_TOTAL * (wrongly + _EXAMPLE_FAILURE_RATE * (caught - wrongly)))
+
+    def corrected(self, flagged: int, total: int) -> Correction:
+        return correct(wilson(flagged / total, total), self.sensitivity, self.fp_rate)
+
+
+@dataclass(frozen=True)
+class Calculator:
+    choices: list[Choice]
+    opening: Choice
+    flagged: int
+    total: int
+    answer: str
+
+    def command(self, record: Record) -> str:
+        """Returns the command that gives the same answer."""
+        line = self.opening.line
+        chosen = ["--judge", line.judge, "--task", line.task, "--dataset", line.dataset.name]
+        counts = ["--flagged", str(self.flagged), "--total", str(self.total)]
+        return shlex.join(["calibrate", "correct", f"{record.title}.json", *chosen, *counts])
+
+
+def calculator(view: RecordView) -> Calculator | None:
+    """Opens on the first judge that the page advises, unless that one gives no rate and another does."""
+    choices = [_choice(line) for section in view.sections for line in section.judges]
+    if not choices:
+        return None
+    advised = [line for section in view.leading for line in section.ranked[:1] if line.is_good_enough]
+    opening = min(
+        choices,
+        key=lambda choice: (
+            choice.corrected(choice.example(), _EXAMPLE_TOTAL).status != "estimate",
+            not any(choice.line is line for line in advised),
+        ),
+    )
+    flagged = opening.example()
+    answer = answer_in_words(opening.corrected(flagged, _EXAMPLE_TOTAL), _EXAMPLE_TOTAL)
+    return Calculator(choices, opening, flagged, _EXAMPLE_TOTAL, answer)
+
+
+def _choice(line: Line) -> Choice:
+    figures = line.overall.entry.figures
+    return Choice(line, figures["sensitivity"], figures["fp_rate"])
+
+
+def answer_in_words(result: Correction, total: int) -> str:
+    """Words a correction as `calibrate correct` does, and adds it as a count. templates/calculator.js does the same."""
+    rate, low, high = (share or 0 for share in (result.rate, result.low, result.high))
+    sentence = EXPLANATIONS[result.status].format(
+        rate=percent(rate), low=percent(low), high=percent(high), found="failed"
+    )
+    if result.low is None:
+        return sentence
+    about, fewest, most = (int(share * total + 0.5) for share in (rate, low, high))
+    if result.rate is None:
+        return f"{sentence} That is between {fewest:,} and {most:,} of {total:,}."
+    return f"{sentence} That is about {about:,} of {total:,}, and probably between {fewest:,} and {most:,}."

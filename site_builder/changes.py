@@ -1,0 +1,162 @@
+"""What the page of changes says about each release and the one before it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from calibrate.record.schema import Dataset, JudgeInfo, Record
+from calibrate.reports.diff import Diff, Key, ResultChange, diff
+from calibrate.reports.wording import listed
+from site_builder.history import Published, same_data
+from site_builder.names import SECTION_TITLES, section_title, setting_name, setting_text
+from site_builder.view import words_in
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One thing that has another value now. Both values are whole."""
+
+    subject: str
+    name: str
+    before: str
+    now: str
+
+
+@dataclass(frozen=True)
+class ProseEdit:
+    """The paragraphs that one written section lost and gained, as Markdown."""
+
+    title: str
+    removed: list[str]
+    added: list[str]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A result beside that in release `since`, which is an earlier one than usual if the judge skipped a release."""
+
+    since: str
+    question: str
+    data: str
+    result: ResultChange
+
+
+@dataclass(frozen=True)
+class Changes:
+    """`facts` has sentences under each heading, and `unmoved` counts the results that are just as they were."""
+
+    old: Published
+    new: Published
+    facts: dict[str, list[str]]
+    edits: list[Edit]
+    prose: list[ProseEdit]
+    moved: list[Comparison]
+    unmoved: int
+
+
+def changes(releases: Sequence[Published]) -> list[Changes]:
+    """Compares each release with the one before, oldest first."""
+    return [_changes(releases[:place], releases[place]) for place in range(1, len(releases))]
+
+
+def _changes(earlier: Sequence[Published], release: Published) -> Changes:
+    old, new = earlier[-1].record, release.record
+    difference = diff(old, new)
+    moved = [_comparison(old, new, result) for result in difference.results if not result.unmoved]
+    returned = _after_a_gap([one.record for one in earlier[:-1]], new, difference.gained)
+    gained = [key for key in difference.gained if key not in returned]
+    facts = {
+        "Judges": list(_of_judges(new, difference)),
+        "Data": list(_of_data(old, new)),
+        "Newly measured": list(_by_data(new, gained)),
+        "No longer measured": list(_by_data(old, difference.lost)),
+    }
+    return Changes(
+        old=earlier[-1],
+        new=release,
+        facts={heading: sentences for heading, sentences in facts.items() if sentences},
+        edits=list(_edits(old, new)),
+        prose=list(_prose_edits(old, new)),
+        moved=[*moved, *returned.values()],
+        unmoved=len(difference.results) - len(moved),
+    )
+
+
+def _comparison(old: Record, new: Record, result: ResultChange) -> Comparison:
+    return Comparison(old.title, words_in(new, result.task).question, _title(new, result.dataset), result)
+
+
+def _title(record: Record, dataset_name: str) -> str:
+    dataset = record.dataset(dataset_name)
+    return dataset.about.title if dataset else dataset_name
+
+
+def _after_a_gap(earlier: Sequence[Record], new: Record, gained: Sequence[Key]) -> dict[Key, Comparison]:
+    """Compares the results that the release before lacks with the latest release that has them."""
+    comparisons: dict[Key, Comparison] = {}
+    for old in reversed(earlier):
+        wanted = [key for key in gained if key not in comparisons and _has(old, new.dataset(key[0]), key)]
+        for result in diff(old, new).results if wanted else ():
+            if (key := (result.dataset, result.task, result.judge)) in wanted:
+                comparisons[key] = _comparison(old, new, result)
+    return comparisons
+
+
+def _has(record: Record, dataset: Dataset | None, key: Key) -> bool:
+    return bool(dataset and (same := same_data(record, dataset)) and same.result(key[1], key[2]))
+
+
+def _of_judges(new: Record, difference: Diff) -> Iterator[str]:
+    measured = {result.judge for dataset in new.datasets for task in dataset.tasks for result in task.results}
+    kinds: dict[str, list[str]] = {}
+    for change in difference.judges:
+        kind = "Listed, but not measured" if change.change == "added" and change.name not in measured else change.change
+        kinds.setdefault(kind.capitalize(), []).append(f"`{change.name}`")
+    yield from (f"{kind}: {listed(names)}." for kind, names in sorted(kinds.items()))
+
+
+def _of_data(old: Record, new: Record) -> Iterator[str]:
+    for dataset in new.datasets:
+        title, before = dataset.about.title, same_data(old, dataset)
+        if not before:
+            yield f"Added: {title}, with {dataset.census.items:,} items."
+        elif before.census.content_sha256 != dataset.census.content_sha256:
+            sizes = f"It had {before.census.items:,} items, and has {dataset.census.items:,}."
+            yield f"The texts or labels of {title} changed. {sizes}"
+        elif before.name != dataset.name:
+            yield f"The data set {before.name} is now named {dataset.name}. Its items and labels are the same."
+    yield from (f"Removed: {dataset.about.title}." for dataset in old.datasets if not same_data(new, dataset))
+
+
+def _by_data(record: Record, keys: Sequence[Key]) -> Iterator[str]:
+    for name in dict.fromkeys(dataset for dataset, _, _ in keys):
+        judges = dict.fromkeys(f"`{judge}`" for dataset, _, judge in keys if dataset == name)
+        yield f"On {_title(record, name)}: {listed(list(judges))}."
+
+
+def _edits(old: Record, new: Record) -> Iterator[Edit]:
+    def settings(judge: JudgeInfo) -> dict[str, Any]:
+        return {"type": judge.type, **judge.settings}
+
+    yield from _edits_of("The method", old.method.model_dump(), new.method.model_dump())
+    for name, task in new.tasks.items():
+        if name in old.tasks:
+            yield from _edits_of(f"The question {name}", old.tasks[name].model_dump(), task.model_dump())
+    for judge in new.judges:
+        if before := old.judge(judge.name):
+            yield from _edits_of(judge.name, settings(before), settings(judge))
+
+
+def _edits_of(subject: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Edit]:
+    for key in {**old, **new}:
+        if (before := setting_text(old.get(key))) != (now := setting_text(new.get(key))):
+            yield Edit(subject, setting_name(key), before, now)
+
+
+def _prose_edits(old: Record, new: Record) -> Iterator[ProseEdit]:
+    before, now = (record.prose.sections if record.prose else {} for record in (old, new))
+    for name in {**SECTION_TITLES, **before, **now}:
+        if before.get(name) != now.get(name):
+            was, is_now = (sections.get(name, "").strip().split("\n\n") for sections in (before, now))
+            removed, added = [p for p in was if p and p not in is_now], [p for p in is_now if p and p not in was]
+            yield ProseEdit(section_title(name), removed, added)

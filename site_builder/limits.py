@@ -1,0 +1,78 @@
+"""The limits that a record itself shows, the weightiest first. Those that hold for any record are in its prose."""
+
+from collections.abc import Iterator
+
+from calibrate.record.schema import Dataset
+from calibrate.reports.wording import listed
+from calibrate.stats.intervals import FEW_GROUPS
+from site_builder.names import spaced
+from site_builder.running import plain_reason
+from site_builder.view import RecordView
+
+_FLATTERED = {
+    "cross-fitted": "learnt from the data that measured {them} (cross-fitted), so expect more errors elsewhere",
+    "in-distribution": "learnt from data much like {data} (in-distribution), so expect more errors elsewhere",
+    "developed here": "{were} tuned with {data} in view (developed here), which flatters the figures there",
+}
+
+
+def limits(view: RecordView) -> list[str]:
+    datasets = view.record.datasets
+    sentences = [
+        *_of_learning(view),
+        *(sentence for dataset in datasets for sentence in _of_data(view, dataset)),
+        *(sentence for dataset in datasets for sentence in _of_runs(view, dataset)),
+    ]
+    if view.record.provenance.dirty:
+        sentences.append("The tool had changes that were not committed, so the record cannot name the exact code.")
+    return sentences
+
+
+def _names(judges: list[str]) -> str:
+    return listed([f"`{name}`" for name in dict.fromkeys(judges)])
+
+
+def _of_learning(view: RecordView) -> Iterator[str]:
+    for mark, text in _FLATTERED.items():
+        if lines := [line for section in view.sections for line in section.judges if mark in line.marks]:
+            judges = list(dict.fromkeys(line.judge for line in lines))
+            data = listed(list(dict.fromkeys(line.dataset.about.title for line in lines)), "or")
+            them, were = ("them", "were") if judges[1:] else ("it", "was")
+            yield f"{_names(judges)} {text.format(data=data, them=them, were=were)}."
+
+
+def _of_data(view: RecordView, dataset: Dataset) -> Iterator[str]:
+    title, census = dataset.about.title, dataset.census
+    if dataset.origin.kind == "third_party":
+        yield f"The copy of {title} came from a third party, and could not be fully compared with the owner's."
+    if dataset.origin.kind in ("unknown", "sample"):
+        yield f"{title}: {dataset.origin.note}"
+    if kappa := dataset.about.kappa:
+        scores = listed([f"{value:.2f} on “{view.words(task).question}”" for task, value in kappa.items()])
+        yield f"The labellers of {title} agreed only in part. Their kappa, where 1 is full agreement, is {scores}"
+    present = {name for section in view.sections_of(dataset) for name in section.references[0].categories}
+    if absent := [f"“{spaced(name)}”" for name in dataset.about.category_map if name not in present]:
+        yield f"{title} has no item in the category {listed(absent, 'or')}, so this data cannot measure it."
+    if census.groups < min(census.items, FEW_GROUPS):
+        yield f"The items of {title} come from few different prompts ({census.groups}), so its intervals are rough."
+    if conflicts := sum(census.conflicts.values()):
+        yield f"{title} gives some identical texts opposite labels ({conflicts:,} in all). No judge can match both."
+
+
+def _of_runs(view: RecordView, dataset: Dataset) -> Iterator[str]:
+    title = dataset.about.title
+    for run in dataset.runs:
+        name, info, lines = f"`{run.judge}`", view.record.judge(run.judge), view.lines_of(run.judge, dataset)
+        if run.reason and run.judge not in view.not_measured:
+            yield f"{name} was not measured on {title}: {plain_reason(run.reason)}."
+        for task, reason in run.tasks_not_measured.items():
+            yield f"On {title}, {name} was not measured for “{view.words(task).question}”: {plain_reason(reason)}."
+        if run.left_out:
+            yield f"{name} had learnt from {run.left_out:,} items of {title}, which its figures leave out."
+        if run.members and info and (absent := [m for m in info.settings.get("members", ()) if m not in run.members]):
+            yield f"On {title}, {name} ran without {_names(absent)}."
+        if cut := max((line.overall.entry.truncated for line in lines), default=0):
+            yield f"{name} saw only the start and end of up to {cut:,} long texts of {title}."
+        for line in (line for line in lines if line.result.same_as):
+            twins = _names(line.result.same_as)
+            yield f"On {title}, the verdicts of {name} equal those of {twins} for “{line.words.question}”"

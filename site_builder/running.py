@@ -1,0 +1,68 @@
+"""What the pages say of how a judge ran, or of why it did not."""
+
+import re
+from collections.abc import Iterator
+
+from calibrate.record.schema import JudgeInfo, JudgeRun
+from calibrate.reports.wording import listed
+from site_builder.names import capital
+from site_builder.view import RecordView
+
+_GENERAL_KINDS = ("ensemble", "recorded", "plugin", "llm")  # two judges of such a kind need not be alike
+
+
+def plain_reason(reason: str) -> str:
+    """Shortens a stored reason to its cause. The status code and the remedy were meant for whoever ran the tool."""
+    cause = re.split(r"\. [A-Z]|; ", re.sub(r" \(HTTP \d+\)", "", reason))[0].rstrip(".")
+    if refused := re.fullmatch(r"the Hub refused access to (.+)", cause):
+        return f"its model, {refused[1]}, could not be downloaded because access was refused"
+    return re.sub(r"^it needs (\S+), which", r"it needs `\1`, which", cause)
+
+
+def unrun_description(judge: JudgeInfo) -> str:
+    """A model judge describes itself as "run on" its model, which is not true of one that never ran."""
+    return judge.description.replace(", run on ", ", for the model ")
+
+
+def measured_relatives(view: RecordView, judge: JudgeInfo) -> list[JudgeInfo]:
+    """Finds the measured judges that are most like one that was not: of its kind, named for it, or its members."""
+
+    def is_related(other: JudgeInfo) -> bool:
+        if judge.type in _GENERAL_KINDS:
+            return other.name in judge.settings.get("members", ())
+        return other.type == judge.type or other.name.startswith(judge.type)
+
+    return [other for other in view.record.judges if view.lines_of(other.name) and is_related(other)]
+
+
+def facts(view: RecordView, run: JudgeRun) -> Iterator[tuple[str, str]]:
+    """Yields a heading and a sentence for each thing that the record knows of one judge's run on one data set."""
+    if run.members:
+        yield "Members", f"It combines {listed([f'`{name}`' for name in run.members])}."
+    yield "Learning", _learning(run, view.record.method.folds)
+    if run.fitting != "recorded":
+        yield "Speed", _speed(run)
+    for task, reason in run.tasks_not_measured.items():
+        yield "Not measured", f"“{view.words(task).question}” {capital(plain_reason(reason))}."
+
+
+def _learning(run: JudgeRun, folds: int) -> str:
+    if run.fitting == "cross_fitted":
+        return (
+            f"It was cross-fitted: the data was dealt into {folds} parts, and each part was judged by a copy that had "
+            "learnt from the others."
+        )
+    if run.fitting == "trained":
+        seen = f" The {run.left_out:,} items here that it had seen are left out." if run.left_out else ""
+        return f"It learnt from {run.trained_on}.{seen}"
+    if run.fitting == "recorded":
+        return "Its verdicts were recorded elsewhere and came with the data, so it was not run here."
+    return "It did not learn from these labels."
+
+
+def _speed(run: JudgeRun) -> str:
+    reused = f" {run.cached:,} verdicts were kept from an earlier run." if run.cached else ""
+    if not run.judged or not run.seconds:
+        return f"It was not timed.{reused}"
+    scope = "not counting its members' time" if run.members else "counting any time to load and learn"
+    return f"It judged {run.judged:,} items at {run.judged / run.seconds:,.1f} a second, {scope}.{reused}"
