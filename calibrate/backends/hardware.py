@@ -16,12 +16,14 @@ _HEADROOM = 1.2
 
 @dataclass(frozen=True)
 class Placement:
+    """Where a model runs, and in which number format."""
+
     device: str
     dtype: Dtype
 
     @property
     def batch_tokens(self) -> int:
-        """A CPU is at its limit with a few hundred tokens, and bigger batches only fall out of its caches."""
+        """The most tokens in a batch. On a CPU a few hundred are enough, and more only fall out of its caches."""
         return 1024 if self.device == "cpu" else 16384
 
 
@@ -31,6 +33,7 @@ def require_models(purpose: str) -> None:
 
 
 def place(checkpoint: Checkpoint, device: str, dtype: Dtype) -> Placement:
+    """Decides what is `auto`, or raises `Unavailable` if the model would not fit in memory."""
     device = _device("cpu" if dtype == "int8" and device == "auto" else device)
     if dtype == "int8" and device != "cpu":
         raise Unavailable("int8 runs on the CPU only; set `device` to cpu, or choose another `dtype`")
@@ -68,18 +71,14 @@ def _fastest(device: str) -> Dtype:
 
 
 def cpu_has_bfloat16() -> bool:
-    """Without such instructions bfloat16 is emulated, and several times slower than float32."""
+    """Says whether the CPU computes in bfloat16 itself. Emulated, that is several times slower than float32."""
     import torch
 
-    native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)
-    return bool(native()) and torch.backends.cpu.get_cpu_capability() == "AVX512"
-
-
-def cpu_has_onednn() -> bool:
-    """Whether torch has oneDNN's x86 kernels to multiply with."""
-    import torch
-
-    return torch.backends.cpu.get_cpu_capability().startswith("AVX") and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+    if hasattr(torch.cpu, "get_capabilities"):
+        is_native = torch.cpu.get_capabilities().get("avx512_bf16")
+    else:  # older releases of torch say it only in private
+        is_native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    return bool(is_native) and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def _memory(device: str) -> int:

@@ -9,9 +9,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from calibrate.backends.hardware import cpu_has_onednn
+from calibrate.backends import onednn
 
-_INPUT_PEAK, _ZERO = 127, 128  # inputs are unsigned, which is what the fast kernels take
+_INPUT_PEAK = 127
 # A processor without VNNI adds two products in 16 bits, and silently clips the sum. 2 * 255 * 64 just fits.
 # Every processor gets the same range, so that int8 means the same weights everywhere.
 _WEIGHT_PEAK = 64
@@ -23,38 +23,35 @@ def _row_scales(matrix: Tensor, levels: int) -> Tensor:
 
 
 class Int8Linear(nn.Module):
+    """A linear layer whose weights and inputs are rounded to 8 bits."""
+
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         weight = weight.detach().float()
         self._scale = _row_scales(weight, _WEIGHT_PEAK)
         self._levels = (weight / self._scale).round_().to(torch.int8)
         self._bias = None if bias is None else bias.detach().float()
-        if cpu_has_onednn():
-            self._levels = torch.ops.onednn.qlinear_prepack(self._levels, [512, weight.shape[1]])
-            self._zeros = torch.zeros(len(weight), dtype=torch.long)
+        if onednn.multiplies_int8():
+            self._levels = onednn.pack_int8(self._levels)
 
     @property
     def weight(self) -> Tensor:
         """The matrix that it in effect multiplies by."""
-        return (self._levels.to_dense().t() if self._levels.is_mkldnn else self._levels) * self._scale
+        return (onednn.unpack_int8(self._levels) if self._levels.is_mkldnn else self._levels) * self._scale
 
     def forward(self, inputs: Tensor) -> Tensor:
         rows = inputs.reshape(-1, inputs.shape[-1])
         scale = _row_scales(rows, _INPUT_PEAK)
-        levels = torch.addcmul(torch.tensor(_ZERO + 0.5), rows, scale.reciprocal()).to(torch.uint8)
+        levels = torch.addcmul(torch.tensor(onednn.ZERO + 0.5), rows, scale.reciprocal()).to(torch.uint8)
         outputs = self._multiply(levels).mul_(scale)
         if self._bias is not None:
             outputs += self._bias
         return outputs.reshape(*inputs.shape[:-1], -1)
 
     def _multiply(self, levels: Tensor) -> Tensor:
-        if not self._levels.is_mkldnn:
-            return (levels.float() - _ZERO) @ self.weight.t()
-        weight = self._levels, self._scale.view(-1), self._zeros
-        product: Tensor = torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, _ZERO, *weight, None, 1.0, 0, torch.float32, "none", [], ""
-        )
-        return product
+        if self._levels.is_mkldnn:
+            return onednn.multiply_int8(levels, self._levels, self._scale)
+        return (levels.float() - onednn.ZERO) @ self.weight.t()
 
 
 def quantise(model: Any) -> None:
