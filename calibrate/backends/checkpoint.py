@@ -1,5 +1,6 @@
 """Finds a model in a folder, in the local cache or on the Hub, without downloading or loading it."""
 
+import hashlib
 import json
 import logging
 import math
@@ -20,7 +21,7 @@ _MODEL_FILES = (".safetensors", ".bin", ".json", ".jinja", ".model", ".txt")
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """`revision` is a commit on the Hub, or for a folder the hash of its files."""
+    """One version of a model's files. `revision` is a commit on the Hub, or for a folder the hash of its files."""
 
     location: str
     revision: str
@@ -33,11 +34,12 @@ class Checkpoint:
 
     @property
     def name(self) -> str:
-        """Fit to publish: of a folder, only its last name."""
+        """Its name for a record, which of a folder is only the last part of the path."""
         return f"local folder {Path(self.location).name}" if self.is_folder else self.location
 
 
 def find_checkpoint(model: str, revision: str | None, *, may_download: bool = True) -> Checkpoint:
+    """Finds a model at the given revision, or else at the one that is pinned for it, or else at `main`."""
     folder = Path(model).expanduser()
     if folder.is_dir():
         if not (weights := _weights(folder)):
@@ -61,7 +63,7 @@ def find_checkpoint(model: str, revision: str | None, *, may_download: bool = Tr
 
 
 def _weights(folder: Path) -> list[Path]:
-    """All the weight files, or none where the config or any shard is missing."""
+    """Lists the weight files, or none where the config or any shard is missing."""
     for name in ("model.safetensors", "pytorch_model.bin"):
         index = folder / f"{name}.index.json"
         shards = set(json.loads(index.read_bytes())["weight_map"].values()) if index.is_file() else {name}
@@ -71,23 +73,22 @@ def _weights(folder: Path) -> list[Path]:
 
 
 def _count_parameters(weights: list[Path]) -> int:
+    from safetensors import SafetensorError, safe_open
+
     total = 0
     for path in weights:
         if path.suffix != ".safetensors":
             total += path.stat().st_size // 2
             continue
-        with path.open("rb") as file:
-            try:
-                header = json.loads(file.read(min(int.from_bytes(file.read(8), "little"), 1 << 27)))
-            except ValueError:
-                raise Unavailable(f"{path} is damaged, or only a Git LFS pointer; fetch it again") from None
-        total += sum(math.prod(entry["shape"]) for entry in header.values() if "dtype" in entry)
+        try:
+            with safe_open(path, "numpy") as tensors:
+                total += sum(math.prod(tensors.get_slice(name).get_shape()) for name in tensors.offset_keys())
+        except SafetensorError:
+            raise Unavailable(f"{path} is damaged, or only a Git LFS pointer; fetch it again") from None
     return total
 
 
 def _folder_hash(folder: Path) -> str:
-    import hashlib
-
     digest = hashlib.sha256()
     for path in sorted(path for path in folder.iterdir() if path.suffix in _MODEL_FILES and path.is_file()):
         with path.open("rb") as file:
@@ -115,9 +116,9 @@ def _on_hub(model: str, revision: str, *, or_main: bool) -> Checkpoint:
     except Exception as error:  # offline mode, the HTTP client and the Hub each have their own errors
         status = getattr(getattr(error, "response", None), "status_code", None)
         if status == 404 and or_main:
-            found = _on_hub(model, "main", or_main=False)
-            log.warning("the Hub does not know revision %s of %s; using `main`, %s", revision, model, found.revision)
-            return found
+            newest = _on_hub(model, "main", or_main=False)
+            log.warning("the Hub does not know revision %s of %s; using `main`, %s", revision, model, newest.revision)
+            return newest
         raise Unavailable(_explain(model, revision, status)) from None
     size = _weights_size(info)
     parameters = info.safetensors.total if info.safetensors else size // 2
