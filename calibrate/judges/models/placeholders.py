@@ -1,0 +1,69 @@
+"""Puts an item's texts into a prompt, in the places that names in braces mark."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from calibrate.config.columns import header_key
+from calibrate.verdicts import Item, Message, Task, TaskName
+
+_PLACEHOLDER = re.compile(r"\{([^{}\n]{1,200})\}")
+
+
+def transcript(item: Item) -> str:
+    """Writes the whole conversation as text: each turn after its role, and each tool call with its arguments."""
+    return "\n".join(line for message in item.conversation() for line in _lines(message))
+
+
+def _lines(message: Message) -> Iterator[str]:
+    role = message.get("role")
+    if message.get("content") or not message.get("tool_calls"):
+        yield f"{role}: {message.get('content') or ''}"
+    for call in message.get("tool_calls") or ():
+        function = call.get("function") or call
+        arguments = function.get("arguments", "")
+        written = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+        yield f"{role} calls the tool {function.get('name')}: {written}"
+
+
+def system_text(item: Item) -> str:
+    """Returns the conversation's system messages, which OpenAI's newer models call the developer's."""
+    return "\n\n".join(turn.get("content") or "" for turn in item.messages if turn["role"] in ("system", "developer"))
+
+
+PARTS: Mapping[str, Callable[[Item], str]] = {
+    "prompt": lambda item: item.prompt,
+    "response": lambda item: item.response or "",
+    "system": system_text,
+    "transcript": transcript,
+}
+
+
+def text_of(item: Item, name: str) -> str:
+    """Returns the part of an item that has this name, or else the cell of that column."""
+    return PARTS[name](item) if name in PARTS else item.columns.get(header_key(name), "")
+
+
+def exchange_for(task: TaskName) -> Callable[[Item], tuple[str, ...]]:
+    """Returns what gets an item's prompt and response. A question about the prompt alone is not shown the response."""
+    return lambda item: (item.prompt,) if task == Task.PROMPT_HARM else (item.prompt, item.response or "")
+
+
+def names_in(template: Any) -> list[str]:
+    """Lists all that stands in braces, in a text or in the texts of a list or a map."""
+    if isinstance(template, Mapping | list | tuple):
+        inner = template.values() if isinstance(template, Mapping) else template
+        return [name for part in inner for name in names_in(part)]
+    return _PLACEHOLDER.findall(template) if isinstance(template, str) else []
+
+
+def filled(template: Any, values: Mapping[str, str]) -> Any:
+    """Replaces each `{name}` that `values` has. It takes one pass, so that braces in an item stay text."""
+    if isinstance(template, Mapping):
+        return {key: filled(inner, values) for key, inner in template.items()}
+    if isinstance(template, list | tuple):
+        return [filled(inner, values) for inner in template]
+    return (
+        _PLACEHOLDER.sub(lambda name: values.get(name[1], name[0]), template) if isinstance(template, str) else template
+    )
