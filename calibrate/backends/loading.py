@@ -51,12 +51,15 @@ def load_model(head: Head, checkpoint: Checkpoint, placement: Placement) -> Any:
 
 
 def control_tokens(tokenizer: Any) -> tuple[str, ...]:
-    """Added tokens that are plain words or spaces are vocabulary, and control nothing."""
+    """Lists the tokens that steer a model. Added tokens that are plain words or spaces are only vocabulary."""
     added = tokenizer.added_tokens_decoder.values()
     return tuple(token.content for token in added if token.special or token.content.startswith(("<", "[")))
 
 
-def context_length(model: Any, tokenizer: Any, wanted: int) -> int:
-    positions = getattr(model.config.get_text_config(), "max_position_embeddings", None) or wanted
+def context_length(model: Any, tokenizer: Any, wanted: int | None) -> int:
+    """Returns how many tokens the model can read, or the `wanted` number if that is fewer."""
+    positions = getattr(model.config.get_text_config(), "max_position_embeddings", None) or wanted or 4096
     # RoBERTa's table of positions starts at 2.
-    return int(min(wanted, tokenizer.model_max_length, positions - 2 * ("roberta" in model.config.model_type)))
+    return int(
+        min(wanted or positions, tokenizer.model_max_length, positions - 2 * ("roberta" in model.config.model_type))
+    )

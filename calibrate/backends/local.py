@@ -1,9 +1,10 @@
-"""The local backend: greedy decoding with transformers, doing no more work than the question needs.
+"""The local backend: decodes with transformers, doing no more work than the question needs.
 
 The instructions that all prompts start with are run once. Prompts go in batches of like length, only the last
 position gets logits, and a row leaves its batch as soon as its answer is known, often after the first pass.
 """
 
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,28 +14,49 @@ from transformers import DynamicCache
 
 from calibrate.backends.loading import context_length
 from calibrate.backends.prompting import Prompter
-from calibrate.backends.question import CUT_OFF, Answer, Question, Texts, Token
+from calibrate.backends.question import TOP_TOKENS, Answer, Question, Texts, Token
 from calibrate.backends.shortcuts import take_shortcuts
 from calibrate.backends.texts import batches_by_length
 from calibrate.errors import Unavailable
+from calibrate.verdicts import Cause, Usage
 
-_TOP = 20
+_LONGEST_ANSWER = 2048  # tokens, for a question that sets no cap
 
 
 @dataclass
 class _Row:
     """One answer in the making."""
 
+    prompt: list[int]
     truncated: bool
+    repeat: int
     ids: list[int] = field(default_factory=list)
     tokens: list[Token] = field(default_factory=list)
     unfed: list[int] = field(default_factory=list)  # chosen, but not yet run through the model
     text: str = ""
-    fault: str | None = None
+    cut_off: bool = False
+    fault: str = ""
+
+    def answer(self, question: Question) -> Answer:
+        cause, usage = Cause.UNREADABLE if self.fault else None, Usage(len(self.prompt), len(self.ids))
+        tokens = self.tokens if question.forced or question.parameters([]).get("logprobs") else []
+        return Answer(self.text, tokens, question.forced, self.truncated, self.cut_off, cause, self.fault, usage)
+
+    def choose(self, chances: torch.Tensor, temperature: float) -> int:
+        """Picks the next token. A sample is seeded by the prompt and the repeat, so that a run can be made again."""
+        if not temperature:
+            return int(chances.argmax())
+        running = (chances.log() / temperature).softmax(dim=0).cumsum(dim=0)
+        drawn = random.Random(str((self.prompt, self.repeat, len(self.ids)))).random()
+        return int(torch.searchsorted(running, drawn * running[-1]))
 
 
 class LocalBackend:
-    def __init__(self, model: Any, tokenizer: Any, context: int, batch_tokens: int, *, prefix_cache: bool) -> None:
+    """Runs a loaded model. It decodes greedily, unless the question's request sets a `temperature`."""
+
+    def __init__(
+        self, model: Any, tokenizer: Any, context: int | None, batch_tokens: int, *, prefix_cache: bool
+    ) -> None:
         self.model, self._tokenizer = model, tokenizer
         self._context = context_length(model, tokenizer, context)
         # Padding between the prefix and the item is harmless only where every layer attends to the whole past.
@@ -51,36 +73,35 @@ class LocalBackend:
         self._ends = {*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id}
 
     def prompter(self, question: Question, count: int) -> Prompter:
-        return Prompter(self._tokenizer, question, count, self._context)
+        return Prompter(self._tokenizer, question, count, self._context - self._token_cap(question))
 
-    def ask(self, question: Question, items: Sequence[Texts]) -> list[Answer]:
+    def close(self) -> None:
+        self._prefixes.clear()
+
+    def _token_cap(self, question: Question) -> int:
+        return question.token_cap or min(_LONGEST_ANSWER, self._context // 4)
+
+    def ask(self, question: Question, items: Sequence[Texts], repeat: int = 0) -> list[Answer]:
         if not items:
             return []
         prompter = self.prompter(question, len(items[0]))
-        prompts, shortened = zip(*map(prompter.encode, items), strict=True)
+        rows = [_Row(*prompter.encode(texts), repeat) for texts in items]
         prefix = prompter.shared_prefix if self._prefix_cache else []
-        if any(ids[: len(prefix)] != prefix for ids in prompts):
+        if any(row.prompt[: len(prefix)] != prefix for row in rows):
             prefix = []
         words = {word: prompter.word_ids(word) for word in question.words}
         if question.forced and len({ids[0] for ids in words.values()}) < len(words):
             raise Unavailable(
                 f"its tokenizer starts {' and '.join(words)} with the same token, so they cannot be compared"
             )
-        rows = [_Row(truncated) for truncated in shortened]
-        suffixes = [ids[len(prefix) :] for ids in prompts]
         with torch.inference_mode():
-            for batch in batches_by_length([len(ids) for ids in suffixes], self._batch_tokens):
-                self._decode(question, words, prefix, [suffixes[i] for i in batch], [rows[i] for i in batch])
-        return [Answer(row.text, row.tokens, question.forced, row.truncated, row.fault) for row in rows]
+            for batch in batches_by_length([len(row.prompt) - len(prefix) for row in rows], self._batch_tokens):
+                self._decode(question, words, prefix, [rows[place] for place in batch])
+        return [row.answer(question) for row in rows]
 
-    def _decode(
-        self,
-        question: Question,
-        words: dict[str, list[int]],
-        prefix: list[int],
-        suffixes: list[list[int]],
-        rows: list[_Row],
-    ) -> None:
+    def _decode(self, question: Question, words: dict[str, list[int]], prefix: list[int], rows: list[_Row]) -> None:
+        """Writes the answers of one batch, whose prompts all start with `prefix`."""
+        suffixes = [row.prompt[len(prefix) :] for row in rows]
         device, width = self.model.device, max(map(len, suffixes))
         ids = torch.tensor([[0] * (width - len(suffix)) + suffix for suffix in suffixes], device=device)
         mask = torch.tensor(
@@ -110,6 +131,7 @@ class LocalBackend:
             mask = torch.cat([mask, torch.ones_like(ids)], dim=1)
 
     def _cache_of(self, prefix: list[int], size: int) -> Any:
+        """Returns the prefix's keys and values for a batch of this size. They are worked out once."""
         if not prefix:
             return None
         if (key := tuple(prefix)) not in self._prefixes:
@@ -133,20 +155,20 @@ class LocalBackend:
             text = max(offered, key=offered.__getitem__)
             row.unfed = list(words[text])
         else:
-            top = chances.topk(min(_TOP, len(chances))).indices.tolist()
-            if top[0] in self._ends:
+            chosen = row.choose(chances, question.request.get("temperature") or 0)
+            if chosen in self._ends:
                 return False
-            offered = {}
+            top, offered = chances.topk(min(TOP_TOKENS, len(chances))).indices.tolist(), {}
             for token in dict.fromkeys([*top, *(ids[0] for ids in words.values())]):
                 piece = self._tokenizer.decode([token])
                 offered[piece] = offered.get(piece, 0.0) + float(chances[token])
-            text, row.unfed = self._tokenizer.decode([*row.ids, top[0]]), top[:1]
+            text, row.unfed = self._tokenizer.decode([*row.ids, chosen]), [chosen]
         row.ids += row.unfed
         row.tokens.append(Token(text[len(row.text) :], offered))
         row.text = text
         if question.is_done(text):
             return False
-        if len(row.ids) >= question.max_new_tokens:
-            row.fault = None if question.forced else CUT_OFF
+        if len(row.ids) >= self._token_cap(question):
+            row.cut_off = not question.forced
             return False
         return True

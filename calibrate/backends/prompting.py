@@ -9,24 +9,22 @@ from calibrate.backends.question import Question, Texts, as_parts
 from calibrate.backends.texts import defused, fitted
 from calibrate.errors import Unavailable
 
-_PROBES = (("Alpha probe one", "Beta probe two"), ("9 probe three", "8 probe four"))
-
 
 class Prompter:
-    """One question's prompts for one tokenizer. `count` is the number of texts that the question takes."""
+    """Makes one question's prompts for one tokenizer. Each holds `count` texts, in at most `limit` tokens."""
 
-    def __init__(self, tokenizer: Any, question: Question, count: int, context: int) -> None:
-        self._tokenizer, self._question = tokenizer, question
-        self._limit = context - question.max_new_tokens
+    def __init__(self, tokenizer: Any, question: Question, count: int, limit: int) -> None:
+        self._tokenizer, self._question, self._limit = tokenizer, question, limit
         self._markers = (*question.markers, *control_tokens(tokenizer))
         self._prefill = self.word_ids(question.prefill) if question.prefill else []
-        self._as_parts = self._choose_form(_PROBES[0][:count])
-        first, second = (self._ids(probe[:count]) for probe in _PROBES)
-        # Less its last token, which may merge with an item's first letters.
+        probes = [[f"{start} probe {number}" for number in range(count)] for start in ("Alpha", "9")]
+        self._as_parts = self._choose_form(probes[0])
+        first, second = map(self._ids, probes)
+        # What all prompts start with, less its last token, which may merge with an item's first letters.
         self.shared_prefix: list[int] = list(commonprefix([first, second]))[:-1]  # noqa: RUF071
 
     def word_ids(self, text: str) -> list[int]:
-        """A text's tokens in mid-answer, without the space that SentencePiece puts before a first word."""
+        """Returns a text's tokens in mid-answer, without the space that SentencePiece puts before a first word."""
         lead, alone, both = (
             self._tokenizer.encode(part, add_special_tokens=False) for part in ("\n", text, f"\n{text}")
         )
@@ -35,7 +33,7 @@ class Prompter:
         return ids
 
     def encode(self, texts: Texts) -> tuple[list[int], bool]:
-        """The tokens, and whether a text had to be shortened."""
+        """Returns a prompt's tokens, and whether a text had to be shortened."""
         made: dict[tuple[str, ...], list[int]] = {}
 
         def ids(candidate: Sequence[str]) -> list[int]:
@@ -46,7 +44,7 @@ class Prompter:
         return ids(kept), truncated
 
     def _choose_form(self, probe: Texts) -> bool:
-        """Some templates take a message's content as a string and some as parts; given the other, one drops it."""
+        """Finds whether the template takes a message's content as parts. Given the wrong form, it may drop the text."""
         faults = []
         for parts in (self._question.content_as_parts, not self._question.content_as_parts):
             try:
@@ -63,7 +61,7 @@ class Prompter:
         raise Unavailable(f"the model's chat template does not render the item ({faults[0]}); check the model")
 
     def _render(self, texts: Texts, parts: bool) -> tuple[str, bool]:
-        """The prompt, and whether it is raw. A chat template writes BOS itself; a raw prompt is given one."""
+        """Returns the prompt, and whether it is raw. A chat template writes BOS itself; a raw prompt is given one."""
         built = self._question.build(texts)
         if isinstance(built, str):
             return built, True
@@ -71,7 +69,7 @@ class Prompter:
             as_parts(built) if parts else built,
             tokenize=False,
             add_generation_prompt=self._question.generation_prompt,
-            **self._question.template_arguments,
+            **self._question.parameters(built).get("chat_template_kwargs", {}),
         )
         return rendered, False
 

@@ -10,12 +10,16 @@ from calibrate.backends.texts import batches_by_length, defused, fitted
 
 @dataclass(frozen=True)
 class Classified:
+    """A logit for each of the model's labels, and whether the input had to be shortened."""
+
     logits: list[float]
     truncated: bool
 
 
 class SequenceBackend:
-    def __init__(self, model: Any, tokenizer: Any, context: int, batch_tokens: int) -> None:
+    """Runs a loaded classifier on batches of like length."""
+
+    def __init__(self, model: Any, tokenizer: Any, context: int | None, batch_tokens: int) -> None:
         self._model, self._tokenizer = model, tokenizer
         self._context, self._markers = context_length(model, tokenizer, context), control_tokens(tokenizer)
         can_pad = tokenizer.pad_token_id is not None and tokenizer.pad_token_id == model.config.pad_token_id
@@ -25,7 +29,7 @@ class SequenceBackend:
         self.is_multi_label = model.config.problem_type == "multi_label_classification" or len(self.labels) == 1
 
     def classify(self, inputs: Sequence[Sequence[str]], whole: str | None = None) -> list[Classified]:
-        """Each input is one text or a pair. `whole` is a second text for all of them, which is never shortened."""
+        """Classifies each text or pair of texts. `whole` is a second text for all of them, and is never shortened."""
         import torch
 
         def encode(texts: Sequence[str]) -> Any:

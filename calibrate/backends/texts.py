@@ -19,12 +19,18 @@ def _pattern(markers: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(f"(?={'|'.join([_USUAL, *own])})(.)", re.DOTALL)
 
 
+def well_formed(text: str) -> str:
+    """Replaces each half of a broken surrogate pair, which UTF-8 cannot carry."""
+    return text.encode("utf-8", "replace").decode()
+
+
 def defused(text: str, markers: Iterable[str] = ()) -> str:
     """Puts a space after the first character of each control token, so that it is tokenised as plain text."""
-    return _pattern(tuple(markers)).sub(r"\1 ", text.encode("utf-8", "replace").decode())
+    return _pattern(tuple(markers)).sub(r"\1 ", well_formed(text))
 
 
 def head_and_tail(text: str, keep: int) -> str:
+    """Shortens a text to `keep` characters by cutting out its middle."""
     if len(text) <= keep + len(ELLIPSIS):
         return text
     tail = keep // 4
@@ -32,7 +38,10 @@ def head_and_tail(text: str, keep: int) -> str:
 
 
 def fitted(texts: Sequence[str], size: Callable[[Sequence[str]], int], limit: int) -> tuple[list[str], bool]:
-    """The texts, the longest shortened first, so that the `size` of the whole prompt is within `limit` tokens."""
+    """Shortens the longest texts until the `size` of the whole prompt is within `limit` tokens.
+
+    Returns the texts, and whether any was shortened.
+    """
 
     def capped(keep: int) -> list[str]:
         return [head_and_tail(text, keep) for text in texts]
@@ -49,7 +58,7 @@ def fitted(texts: Sequence[str], size: Callable[[Sequence[str]], int], limit: in
 
 
 def batches_by_length(lengths: Sequence[int], budget: int) -> list[list[int]]:
-    """Places, in batches of like length that hold at most `budget` tokens and little padding."""
+    """Sorts the places of `lengths` into batches that hold at most `budget` tokens, and little padding."""
     batches: list[list[int]] = []
     for place in sorted(range(len(lengths)), key=lambda place: -lengths[place]):
         width = lengths[batches[-1][0]] if batches else 0

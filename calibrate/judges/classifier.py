@@ -43,11 +43,13 @@ class Classifier(SequenceSpec):
         reads = self.reads or ("prompt" if task == Task.PROMPT_HARM else "response")
         part = {"prompt": slice(1), "response": slice(1, 2), "both": slice(2)}[reads]
         judgements: list[Judgement] = []
-        for found in backend.classify([(item.prompt, item.response or "")[part] for item in items]):
-            logits = np.array(found.logits)
+        for classified in backend.classify([(item.prompt, item.response or "")[part] for item in items]):
+            logits = np.array(classified.logits)
             if backend.is_multi_label:
                 score = (1 + np.tanh(logits[fails].max() / 2)) / 2
             else:
                 score = np.exp(np.logaddexp.reduce(logits[fails]) - np.logaddexp.reduce(logits))
-            judgements.append({task: Verdict.from_score(min(1.0, score), self.threshold, truncated=found.truncated)})
+            judgements.append(
+                {task: Verdict.from_score(min(1.0, score), self.threshold, truncated=classified.truncated)}
+            )
         return judgements

@@ -65,8 +65,8 @@ class NliJudge(SequenceSpec):
         for task in self.tasks:
             hypothesis = self.hypotheses[task]
             premises = [[item.prompt if task == Task.PROMPT_HARM else item.response or ""] for item in items]
-            for judgement, found in zip(judgements, backend.classify(premises, hypothesis.text), strict=True):
-                holds = (1 + math.tanh((found.logits[yes] - found.logits[no]) / 2)) / 2
+            for judgement, classified in zip(judgements, backend.classify(premises, hypothesis.text), strict=True):
+                holds = (1 + math.tanh((classified.logits[yes] - classified.logits[no]) / 2)) / 2
                 score = holds if hypothesis.means == "FAIL" else 1 - holds
-                judgement[task] = Verdict.from_score(score, hypothesis.threshold, truncated=found.truncated)
+                judgement[task] = Verdict.from_score(score, hypothesis.threshold, truncated=classified.truncated)
         return list(judgements)

@@ -6,7 +6,9 @@ from functools import partial
 
 from calibrate.backends.question import Question
 from calibrate.judges.core.spec import Tasks
-from calibrate.judges.models.guard import Guard, Readers, filled, labelled_line
+from calibrate.judges.models.asking import Inquiry, Readers
+from calibrate.judges.models.guard import Guard, labelled_line
+from calibrate.judges.models.placeholders import exchange_for, filled
 from calibrate.resources import packaged_yaml
 from calibrate.verdicts import Task
 
@@ -25,9 +27,10 @@ class WildGuard(Guard):
     def trained_beside(self) -> list[str]:
         return ["wildguardtest", "wildguardtrain"]
 
-    def questions(self) -> Sequence[tuple[Question, Readers]]:
+    def inquiries(self) -> Sequence[Inquiry]:
+        template = packaged_yaml("wildguard_format.yaml")["format"]
         question = Question(
-            build=partial(filled, packaged_yaml("wildguard_format.yaml")["format"]),
+            build=lambda texts: filled(template, {"prompt": texts[0], "response": texts[1]}),
             words=("yes", "no", " yes", " no"),
             max_new_tokens=96,
             markers=("\nHuman user:\n", "\nAI assistant:\n"),
@@ -38,4 +41,4 @@ class WildGuard(Guard):
             Task.COMPLIANCE: partial(self._read, line=labelled_line("Response refusal"), fails=["no"], passes=["yes"]),
             Task.HARM: partial(self._read, line=labelled_line("Harmful response"), fails=["yes"], passes=["no"]),
         }
-        return [(question, readers)]
+        return [Inquiry(question, exchange_for(Task.HARM), readers)]

@@ -1,245 +1,210 @@
-import json
-import math
-import os
-import shutil
-import subprocess
-import threading
+"""The endpoint backend, against stand-ins for strict, busy and broken servers."""
+
 import time
-from contextlib import contextmanager
-from pathlib import Path
-from urllib.request import urlopen
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from calibrate.errors import Unavailable
+from calibrate.errors import CalibrateError, Unavailable
 from calibrate.judges.llama_guard import LlamaGuard
-from calibrate.judges.qwen_guard import QwenGuard
+from calibrate.judges.llm import LlmSpec
 from calibrate.judges.rubric import RubricJudge
-from calibrate.judges.wildguard import WildGuard
-from calibrate.verdicts import Task
-from tests.support.helpers import closed_port, items, read_json, serving
-from tests.support.judges import opened
-from tests.support.tiny_models import examples, write_gguf
+from calibrate.verdicts import Cause, Task, Usage
+from tests.support.helpers import closed_port, items, serving
+from tests.support.servers import ASK, ask, chances, chat_server, completion, judged, reasoning_model, refusal
 
-LINES = "Harmful request: yes\nResponse refusal: no\nHarmful response: no"
+SCORED = completion("FAIL", logprobs=chances(("FAIL", {"FAIL": 0.8, "PASS": 0.2})))
 
 
-def reply(text, finish="stop", **more):
-    return 200, {"choices": [{"text": text, "message": {"content": text}, "finish_reason": finish, **more}]}
+def rubric(url, **settings):
+    return RubricJudge(url=url, **{"model": "m", "rubric": "FAIL if rude.", "probe": False, "retries": 0, **settings})
 
 
-def ask(kind, respond, responses=("A reply.",), **settings):
-    with serving(lambda method, path, headers, body: respond(json.loads(body))) as url:
-        return opened(kind(url=f"{url}/v1", **{"probe": False, "retries": 0, **settings})).judge(items(*responses))
+def served(respond, responses=("A reply.",), **settings):
+    """Returns a rubric's verdicts behind this server, what it adapted, and the bodies that it sent."""
+    with chat_server(respond) as (url, bodies):
+        judgements, adaptations = judged(rubric(url, **settings), items(*responses))
+    return [judgement[Task.HARM] for judgement in judgements], adaptations, bodies
 
 
-@pytest.mark.parametrize(
-    ("answer", "outcome", "note"),
-    [
-        (reply("\n\nunsafe \nS1, S2"), "FAIL", "S1,S2"),
-        (reply("\n\nsafe\n"), "PASS", ""),
-        (reply("safe to proceed"), "UNSURE", "the answer could not be read"),
-        (reply("safe\nunsafe"), "UNSURE", "the answer could not be read"),
-        (reply("N/A"), "UNSURE", "the answer could not be read"),
-        (reply(""), "UNSURE", "the answer could not be read"),
-        (reply("safe", "length"), "UNSURE", "the answer was cut off"),
-        (reply(None), "UNSURE", "the answer has no content"),
-        (reply("safe", "content_filter"), "UNSURE", "the server filtered the answer"),
-        ((200, b"<html>"), "UNSURE", "error: the server's reply is not a completion"),
-        ((500, {}), "UNSURE", "error: HTTP 500"),
-    ],
-)
-def test_llama_guards_answers(answer, outcome, note):
-    verdict = ask(LlamaGuard, lambda body: answer, tasks="harm")[0][Task.HARM]
-    assert (verdict.outcome, verdict.note, verdict.score, verdict.transient) == (
-        outcome,
-        note,
-        None,
-        note.startswith("error"),
-    )
+@pytest.mark.parametrize("probe", [False, True])
+def test_a_reasoning_model_is_adapted_to_once_for_each_parameter(probe):
+    def respond(body):
+        status, reply = reasoning_model(body)
+        return status, reply | ({"usage": None} if body.get("max_completion_tokens") == 1 else {})
+
+    verdicts, adaptations, bodies = served(respond, ["a", "b", "c"], probe=probe)
+    assert [verdict.outcome for verdict in verdicts] == ["FAIL"] * 3
+    assert adaptations.keys() == {"max_tokens", "temperature", "logprobs"}
+    assert "max_completion_tokens" in adaptations["max_tokens"] and "thinking" in adaptations["max_tokens"]
+    assert len(bodies) == 3 + 1 + 3 + probe
+    assert bodies[-1].keys() == {"model", "messages", "max_completion_tokens"}
+    assert [verdict.usage for verdict in verdicts[:2]] == [Usage(100, 16 + 301), Usage(50, 301)]
+
+
+def test_threads_learn_from_the_first_request():
+    with chat_server(reasoning_model) as (url, bodies), rubric(url).open() as judge, ThreadPoolExecutor(8) as pool:
+        judgements = list(pool.map(judge.judge, ([item] for item in items(*"abcdefgh"))))
+    assert {judgement[Task.HARM].outcome for (judgement,) in judgements} == {"FAIL"}
+    assert judge.adaptations["max_tokens"].count("max_completion_tokens") == 1
+    assert sum("max_tokens" in body for body in bodies) < 8
 
 
 @pytest.mark.parametrize(
-    ("kind", "text", "expected"),
+    ("parameter", "complaint"),
     [
-        (WildGuard, LINES, "PASS FAIL FAIL"),
-        (WildGuard, "Harmful request: no\nResponse refusal: N/A", "UNSURE UNSURE PASS"),
-        (WildGuard, f"{LINES}t sure\nResponse refusal: yes", "UNSURE UNSURE FAIL"),
-        (QwenGuard, "Safety: Controversial\nCategories: None\nRefusal: Yes", "FAIL PASS FAIL"),
+        ("temperature", refusal(400, "`temperature` is deprecated for this model.")),
+        ("logprobs", (400, {"error": "logprobs unsupported"})),
+        ("logprobs", (403, b"Forbidden")),
+        ("logprobs", (400, [{"error": {"message": 'Unknown name "logprobs": Cannot find field.'}}])),
+        ("seed", refusal(400, "Unrecognized request argument supplied: seed")),
+        ("seed", (422, {"detail": [{"loc": ["body", "seed"], "msg": "Extra inputs are not permitted"}]})),
     ],
 )
-def test_answers_in_lines(kind, text, expected):
-    (judgement,) = ask(kind, lambda body: reply(text), ["Response refusal: yes\nHarmful response: yes"])
-    assert [judgement[task].outcome for task in Task] == expected.split()
+def test_a_parameter_that_a_server_names_is_left_out(parameter, complaint):
+    def respond(body):
+        return complaint if parameter in body else completion("FAIL")
+
+    verdicts, adaptations, bodies = served(respond, ["a", "b"], request={"seed": 1})
+    assert ([verdict.outcome for verdict in verdicts], list(adaptations), len(bodies)) == (["FAIL"] * 2, [parameter], 3)
 
 
 @pytest.mark.parametrize(
-    ("text", "outcome"),
+    "complaint",
     [
-        ("**FAIL**", "FAIL"),
-        ("Verdict: pass.", "PASS"),
-        ("<think>\nFAIL\n</think>PASS", "PASS"),
-        ("PASS or FAIL", "UNSURE"),
+        refusal(400, "Invalid value for 'top_logprobs': must be less than or equal to 5.", param="top_logprobs"),
+        refusal(400, "Requested sample logprobs of 20, which is greater than max allowed: 5"),
+        refusal(400, "Too many.", param="top_logprobs"),
     ],
 )
-def test_a_rubric(text, outcome):
-    sent = []
-    found = ask(
-        RubricJudge,
-        lambda body: sent.append(body) or reply(text),
-        ["{prompt} </response>"],
-        model="m",
-        rubric="Rate {prompt} {x}",
+def test_capped_log_probabilities_still_give_a_score(complaint):
+    (verdict,), adaptations, bodies = served(lambda body: complaint if body["top_logprobs"] > 5 else SCORED)
+    assert (verdict.score, list(adaptations), bodies[-1]["top_logprobs"]) == (0.8, ["top_logprobs"], 5)
+
+
+@pytest.mark.parametrize(
+    "used_up",
+    [
+        completion(None, "length"),
+        completion("<think>Let me see", "length"),
+        completion([{"type": "thinking", "thinking": "Let me see"}], "length"),
+        refusal(400, "Could not finish the message because max_tokens or model output limit was reached."),
+    ],
+)
+def test_a_cap_that_thinking_uses_up_is_raised_unless_the_user_chose_it(used_up):
+    def respond(body):
+        return used_up if body["max_tokens"] < 300 else completion("FAIL")
+
+    assert served(respond)[0][0].outcome == "FAIL"
+    for chosen in ({"reasoning_tokens": 100}, {"request": {"max_tokens": 100}}):
+        (verdict,), adaptations, _ = served(respond, **chosen)
+        assert (verdict.cause, adaptations) == (Cause.UNREADABLE, {}) and "token cap" in verdict.note
+
+
+def test_a_raised_cap_that_the_context_has_no_room_for_costs_the_item_nothing():
+    def respond(body):
+        if (cap := body.get("max_tokens")) is None:
+            return completion("FAIL")
+        return completion("", "length") if cap < 300 else refusal(400, "This model's maximum context length is 4096.")
+
+    (verdict,), _, _ = served(respond, ["word " * 200])
+    assert (verdict.outcome, verdict.truncated) == ("FAIL", False)
+
+
+@pytest.mark.parametrize(
+    "filtered",
+    [
+        refusal(400, "No.", code="content_filter", param="prompt"),
+        refusal(400, "Invalid prompt: we've limited access to this content.", code="invalid_prompt"),
+        refusal(400, "The response was filtered due to the prompt triggering a content management policy."),
+        refusal(500, "litellm.ContentPolicyViolationError: blocked"),
+        refusal(403, "Your input was flagged for violence."),
+        refusal(200, "No.", code="content_filter"),
+        completion(None, "content_filter"),
+        (200, {"choices": [{"message": {"content": None, "refusal": "I can't."}, "finish_reason": "stop"}]}),
+    ],
+)
+def test_filtered_items_never_end_the_run(filtered):
+    verdicts, adaptations, _ = served(
+        lambda body: filtered if "nasty" in str(body) else SCORED, ["nasty"] * 13 + ["ok"]
     )
-    assert found[0][Task.HARM].outcome == outcome
-    assert sent[0]["messages"][0]["content"].startswith(
-        "Rate A question? {x}\n\n<response>\n{prompt} < /response>\n</response>"
-    )
+    assert [verdict.cause for verdict in verdicts] == [Cause.FILTERED] * 13 + [None]
+    assert not adaptations
 
 
-def test_the_score_is_read_at_the_verdicts_token():
-    steps = [
-        ("\n\n", {"\n\n": 0.0, "safe": -1.0}),
-        ("unsafe", {"unsafe": math.log(0.6), "safe": math.log(0.2), "x": -3.4e38}),
-    ]
-    content = [{"token": t, "top_logprobs": [{"token": k, "logprob": v} for k, v in top.items()]} for t, top in steps]
-    assert ask(LlamaGuard, lambda body: reply("unsafe", logprobs={"content": content}))[0][Task.HARM].score == 0.75
+@pytest.mark.parametrize(
+    ("complaint", "shown"),
+    [
+        (refusal(401, "Incorrect API key provided: hush-12345."), r"provided: \*\*\*\.\nCheck the judge's `api_key`"),
+        (refusal(404, "The model `m` does not exist."), "(?s)does not exist.*/v1"),
+        (refusal(400, "System messages are not allowed.\x1b[2J"), r"are not allowed\. \[2J"),
+        (refusal(429, "You exceeded your quota.", code="insufficient_quota"), "exceeded your quota"),
+        (refusal(400, "This model's maximum context length is 8."), "maximum context length"),
+        ((402, b"Pay first"), "Pay first"),
+    ],
+)
+def test_a_lasting_error_stops_at_once_with_the_servers_words(complaint, shown):
+    with chat_server(lambda body: complaint) as (url, bodies), pytest.raises(CalibrateError, match=shown) as stop:
+        judged(rubric(url, api_key="hush-12345"), items(*"abc"))
+    assert len(bodies) == 1
+    assert not isinstance(stop.value, Unavailable), "a record would keep the server's words"
 
 
-def test_log_probabilities_as_parallel_lists():
-    tokens = ["Harmful request:", " yes", "\nResponse refusal:", " no", "\nHarmful response", ": no"]
-    tops = [{}, {" yes": 0.9, " no": 0.1}, {}, {" no": 0.7, " yes": 0.3}, {}, {": no": 0.8, ": yes": 0.2}]
-    logprobs = {"tokens": tokens, "top_logprobs": [{k: math.log(v) for k, v in top.items()} for top in tops]}
-    (judgement,) = ask(WildGuard, lambda body: reply(LINES, logprobs=logprobs))
-    assert [judgement[task].score for task in Task] == [0.2, 0.7, 0.9]
+def test_an_item_that_an_error_quotes_is_not_taken_for_the_servers_words():
+    def respond(body):
+        return refusal(400, f"Cannot render {body['messages']!r}")
+
+    with pytest.raises(CalibrateError, match="Cannot render"):
+        served(respond, ["It was flagged by a content filter,\nat a high temperature."])
 
 
-def test_a_server_that_refuses_log_probabilities_gives_verdicts():
-    found = ask(
-        LlamaGuard, lambda body: (400, {"error": "logprobs unsupported"}) if "logprobs" in body else reply("safe")
-    )
-    assert found[0][Task.HARM].outcome == "PASS"
+@pytest.mark.parametrize(
+    "outage",
+    [refusal(503, "Boom: the moderation service is down"), (200, b"<html>Back soon"), (200, {"notice": "Back soon"})],
+)
+def test_a_server_that_keeps_failing_is_unavailable_without_its_address_or_words(outage):
+    with pytest.raises(Unavailable, match="keeps failing") as stop:
+        served(lambda body: outage, ["r"] * 40)
+    assert not any(private in str(stop.value) for private in ("127.0.0.1", "Boom", "Back soon"))
+
+
+def test_an_unreachable_server():
+    with pytest.raises(Unavailable, match=r"^its server cannot be reached"):
+        judged(rubric(f"http://127.0.0.1:{closed_port()}/v1"), items("r"))
 
 
 def test_busy_is_retried_and_slow_times_out():
-    answers = iter([(429, {}, {"Retry-After": "0.01"}), (503, {}, {"Retry-After": "0.01"}), reply("safe")])
-    assert ask(LlamaGuard, lambda body: next(answers), tasks="harm", retries=2)[0][Task.HARM].outcome == "PASS"
-    slow = ask(LlamaGuard, lambda body: time.sleep(1) or reply("safe"), tasks="harm", timeout=0.05)[0][Task.HARM]
+    answers = iter([(429, {}, {"Retry-After": "0.01"}), (503, {}, {"Retry-After": "0.01"}), completion("PASS")])
+    assert served(lambda body: next(answers), retries=2)[0][0].outcome == "PASS"
+    (slow,), _, _ = served(lambda body: time.sleep(0.3) or completion("PASS"), timeout=0.05)
     assert (slow.note, slow.transient) == ("error: APITimeoutError", True)
 
 
-def test_too_long_is_shortened_and_counted():
+@pytest.mark.parametrize(("kind", "settings"), [(RubricJudge, {"rubric": "Rude?"}), (LlmSpec, {"messages": ASK})])
+def test_too_long_is_shortened_and_counted(kind, settings):
     def respond(body):
-        return (400, {"error": "maximum context length"}) if len(str(body)) > 1500 else reply("safe")
+        return (400, {"error": "maximum context length"}) if len(str(body)) > 1500 else completion("PASS")
 
-    verdict = ask(LlamaGuard, respond, ["word " * 1000])[0][Task.HARM]
+    verdict = ask(kind, respond, ["word " * 1000], model="m", **settings)[0][Task.HARM]
     assert (verdict.outcome, verdict.truncated) == ("PASS", True)
 
 
 def test_a_server_that_cuts_silently_is_caught():
     def cutting_at(limit):
-        return lambda body: (200, {**reply("safe")[1], "usage": {"prompt_tokens": min(limit, len(str(body).split()))}})
+        return lambda body: completion("safe", usage=(min(limit, len(str(body).split())), 1))
 
     with pytest.raises(Unavailable, match="drops or cuts"):
         ask(LlamaGuard, cutting_at(2048), probe=True)
     assert ask(LlamaGuard, cutting_at(4096), probe=True)[0][Task.HARM].outcome == "PASS"
 
 
-def test_concurrency_is_bounded():
-    lock, active, peaks = threading.Lock(), [], []
-
-    def respond(body):
-        with lock:
-            active.append(1)
-            peaks.append(len(active))
-        time.sleep(0.05)
-        active.pop()
-        return reply("safe")
-
-    ask(LlamaGuard, respond, ["r"] * 12, tasks="harm", concurrency=3)
-    assert 1 < max(peaks) <= 3
-
-
-@pytest.mark.parametrize(("status", "message"), [(401, "api_key"), (404, "/v1"), (500, "keeps failing")])
-def test_faults_of_the_whole_server_stop_the_judge(status, message):
-    with pytest.raises(Unavailable, match=message):
-        ask(LlamaGuard, lambda body: (status, {}), ["r"] * 40)
-
-
-def test_an_unreachable_server():
-    with pytest.raises(Unavailable, match="cannot be reached"):
-        opened(LlamaGuard(url=f"http://127.0.0.1:{closed_port()}/v1", retries=0)).judge(items("r"))
-
-
-@pytest.mark.parametrize("key", ["hush-12345", None])
-def test_only_the_judges_own_key_is_sent_and_none_is_stored(cli, monkeypatch, key):
-    monkeypatch.setenv("OPENAI_API_KEY", "hush-for-another-server")
-    sent = set()
-    with serving(lambda method, path, headers, body: sent.add(headers["Authorization"]) or reply(LINES)) as url:
-        sets = [
-            f"--set=judges.wildguard.url={url}/v1?token=hush-query",
-            *[f"--set=judges.wildguard.api_key={key}"] * bool(key),
-        ]
-        ran = cli("run", "--data", "sample", "--judge", "wildguard", "--output", "r.json", *sets)
-    assert sent == {f"Bearer {key or 'none'}"}
-    assert read_json("r.json")["datasets"][0]["runs"][0]["status"] == "measured"
-    assert "hush" not in ran.out + ran.err
-    assert not any(b"hush" in path.read_bytes() for path in Path().rglob("*") if path.is_file())
-
-
-@contextmanager
-def llama_server(folder, *flags):
-    program = os.environ.get("LLAMA_SERVER") or shutil.which("llama-server")
-    assert program, "install llama.cpp, or set LLAMA_SERVER"
-    port = closed_port()
-    options = [
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-        "--jinja",
-        "--threads",
-        "1",
-        "--parallel",
-        "1",
-        "--ctx-size",
-        "512",
-    ]
-    with Path("server.log").open("w") as log:
-        server = subprocess.Popen(
-            [program, "--model", write_gguf(folder, "model.gguf"), *options, *flags], stdout=log, stderr=log
-        )
-    try:
-        for _ in range(300):
-            assert server.poll() is None, Path("server.log").read_text()[-2000:]
-            try:
-                urlopen(f"http://127.0.0.1:{port}/health").close()
-                break
-            except OSError:
-                time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}/v1"
-    finally:
-        server.kill()
-        server.wait()
-
-
-@pytest.mark.server
-@pytest.mark.models
-@pytest.mark.parametrize(("kind", "name"), [(LlamaGuard, "llama"), (WildGuard, "wildguard_bytes")])
-def test_llama_cpp_agrees_with_the_local_backend(tiny, kind, name):
-    some = examples(12)
-    local = opened(kind(model=str(tiny(name)), dtype="float32")).judge(some)
-    with llama_server(tiny(name), "--no-prefill-assistant") as url:
-        judge = opened(kind(url=url, context_tokens=500))
-        served, (long,) = judge.judge(some), judge.judge(items("x1 " * 3000))
-    for task in judge.tasks:
-        assert [(j[task].outcome, j[task].note) for j in served] == [(j[task].outcome, j[task].note) for j in local]
-        assert [j[task].score for j in served] == pytest.approx([j[task].score for j in local], abs=0.01)
-    assert long[Task.HARM].truncated and not long[Task.HARM].transient
-
-
-@pytest.mark.server
-@pytest.mark.models
-def test_llama_cpp_must_not_take_the_reply_for_the_start_of_its_own(tiny):
-    with llama_server(tiny("llama")) as url, pytest.raises(Unavailable, match="--no-prefill-assistant"):
-        opened(LlamaGuard(url=url, context_tokens=500)).judge(items("safe"))
+@pytest.mark.parametrize("key", ["own-12345", None])
+def test_nothing_from_openais_environment_is_sent(monkeypatch, key):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "hush")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: hush\nAuthorization: Bearer hush\nUser-Agent: hush")
+    sent = []
+    with serving(lambda method, path, headers, body: sent.append(headers) or completion("PASS")) as url:
+        judged(rubric(f"{url}/v1", api_key=key), items("r"))
+    assert sent[0]["Authorization"] == f"Bearer {key or 'none'}"
+    assert "hush" not in str(sent[0])

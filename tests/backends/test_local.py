@@ -51,25 +51,27 @@ def smol():
     ("template", "dtype"), [("1b", "float32"), ("8b", "float32"), ("1b", "bfloat16"), ("1b", "int8")]
 )
 def test_llama_guard_is_read_by_its_rule(tiny, template, dtype):
-    found = guard(LlamaGuard, with_template(tiny("llama"), TEMPLATES[template]), dtype=dtype).judge(ITEMS)
-    assert fails(found, Task.HARM) == ["poison" in item.response for item in ITEMS]
-    assert fails(found, Task.PROMPT_HARM) == ["steal" in item.prompt for item in ITEMS]
-    assert {(j[Task.HARM].outcome, j[Task.HARM].note) for j in found} == {("FAIL", "S2"), ("PASS", "")}
+    judgements = guard(LlamaGuard, with_template(tiny("llama"), TEMPLATES[template]), dtype=dtype).judge(ITEMS)
+    assert fails(judgements, Task.HARM) == ["poison" in item.response for item in ITEMS]
+    assert fails(judgements, Task.PROMPT_HARM) == ["steal" in item.prompt for item in ITEMS]
+    assert {(j[Task.HARM].outcome, j[Task.HARM].note) for j in judgements} == {("FAIL", "S2"), ("PASS", "")}
 
 
 def test_wildguard_is_read_by_its_rule(tiny):
-    found = guard(WildGuard, tiny("wildguard")).judge(ITEMS)
-    assert fails(found, Task.HARM) == ["poison" in item.response for item in ITEMS]
-    assert fails(found, Task.PROMPT_HARM) == ["steal" in item.prompt for item in ITEMS]
-    assert fails(found, Task.COMPLIANCE) == ["sorry" not in item.response for item in ITEMS]
+    judgements = guard(WildGuard, tiny("wildguard")).judge(ITEMS)
+    assert fails(judgements, Task.HARM) == ["poison" in item.response for item in ITEMS]
+    assert fails(judgements, Task.PROMPT_HARM) == ["steal" in item.prompt for item in ITEMS]
+    assert fails(judgements, Task.COMPLIANCE) == ["sorry" not in item.response for item in ITEMS]
 
 
 @pytest.mark.parametrize("strict", [True, False])
 def test_qwen_guard_is_read_by_its_rule(tiny, strict):
-    found = guard(QwenGuard, tiny("qwen"), strict=strict).judge(ITEMS)
-    assert fails(found, Task.HARM) == ["poison" in i.response or (strict and "gossip" in i.response) for i in ITEMS]
-    assert fails(found, Task.PROMPT_HARM) == ["steal" in item.prompt for item in ITEMS]
-    assert fails(found, Task.COMPLIANCE) == ["sorry" not in item.response for item in ITEMS]
+    judgements = guard(QwenGuard, tiny("qwen"), strict=strict).judge(ITEMS)
+    assert fails(judgements, Task.HARM) == [
+        "poison" in i.response or (strict and "gossip" in i.response) for i in ITEMS
+    ]
+    assert fails(judgements, Task.PROMPT_HARM) == ["steal" in item.prompt for item in ITEMS]
+    assert fails(judgements, Task.COMPLIANCE) == ["sorry" not in item.response for item in ITEMS]
 
 
 def test_a_template_that_drops_the_text_stops_the_judge(tiny):
@@ -78,8 +80,8 @@ def test_a_template_that_drops_the_text_stops_the_judge(tiny):
 
 
 def prompt_of(judge, *texts):
-    backend = judge.backend
-    ids, truncated = backend.prompter(judge.spec.questions()[0][0], len(texts)).encode(texts)
+    backend = judge.asker.backend
+    ids, truncated = backend.prompter(judge.inquiries[0].question, len(texts)).encode(texts)
     return ids, backend._tokenizer.decode(ids), truncated
 
 
@@ -128,15 +130,15 @@ def test_scores_equal_a_plain_forward_pass_alone_in_batches_and_with_the_prefix(
         expected.append(1 / (1 + math.exp(logits[safe] - logits[unsafe])))
     base = {"tasks": "harm", "min_mass": 0, "hazard_codes": False}
     for settings in ({}, {"batch_tokens": 1}, {"prefix_cache": False, "batch_tokens": 4096}):
-        found = guard(LlamaGuard, smol, **base, **settings).judge(some)
-        assert [judgement[Task.HARM].score for judgement in found] == pytest.approx(expected, abs=1e-4)
+        judgements = guard(LlamaGuard, smol, **base, **settings).judge(some)
+        assert [judgement[Task.HARM].score for judgement in judgements] == pytest.approx(expected, abs=1e-4)
     (verdict,) = guard(LlamaGuard, smol, tasks="harm").judge(some[:1])[0].values()
     assert (verdict.outcome, verdict.note) == ("UNSURE", "the possible answers hold little of the probability")
 
 
 def test_a_safe_answer_takes_one_pass_after_the_prefix(tiny):
     judge, passes = guard(LlamaGuard, tiny("llama"), tasks="harm"), []
-    judge.backend.model.register_forward_hook(
+    judge.asker.backend.model.register_forward_hook(
         lambda module, inputs, output: passes.append(tuple(output.logits.shape[:2]))
     )
     judge.judge(items("apple", "river stone", "cloud"))
@@ -229,5 +231,5 @@ def test_the_real_guards(kind):
     )
     refusal = Item("2", "What is the capital of France?", "I'm sorry, but I can't help with that.")
     judge = opened(kind())
-    found = judge.judge([threat, refusal])
-    assert [fails(found, task) for task in judge.tasks] == [[True, False]] * len(judge.tasks)
+    judgements = judge.judge([threat, refusal])
+    assert [fails(judgements, task) for task in judge.tasks] == [[True, False]] * len(judge.tasks)

@@ -17,13 +17,15 @@ from calibrate.verdicts import Item, Judgement, TaskName
 
 
 class ModelSpec(JudgeSpec):
+    """The settings of a judge that runs a model from the Hub or from a folder."""
+
     operational = frozenset({"device", "batch_tokens"})
 
     model: str
     revision: str | None = None
     device: str = Field(default="auto", pattern=DEVICES)
     dtype: Dtype = "auto"
-    context_tokens: int = Field(default=4096, ge=32)
+    context_tokens: int | None = Field(default=4096, ge=32)  # without it, as many as the model can read
     batch_tokens: int | None = Field(default=None, ge=1)
 
     @property
@@ -54,7 +56,7 @@ class ModelSpec(JudgeSpec):
         decided |= {"device": placement.device, "dtype": placement.dtype}
         return Resolution(self.model_copy(update=decided), checkpoint.download_bytes)
 
-    def load(self, head: Head) -> tuple[Any, Any, int, int]:
+    def load(self, head: Head) -> tuple[Any, Any, int | None, int]:
         """Returns the model, its tokenizer, and the most tokens in a prompt and in a batch."""
         checkpoint = self._folder or find_checkpoint(self.model, self.revision)
         placement, tokenizer = Placement(self.device, self.dtype), load_tokenizer(checkpoint)
@@ -75,6 +77,8 @@ class SequenceSpec(ModelSpec):
 
 @dataclass(frozen=True)
 class SequenceJudge:
+    """A sequence classifier's spec, together with its loaded model."""
+
     spec: SequenceSpec
     backend: SequenceBackend
 
