@@ -22,6 +22,7 @@ BUILT_IN = {
     "llama_guard": "LlamaGuard",
     "wildguard": "WildGuard",
     "qwen_guard": "QwenGuard",
+    "llm": "LlmSpec",
     "rubric": "RubricJudge",
     "classifier": "Classifier",
     "nli": "NliJudge",
