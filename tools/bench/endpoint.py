@@ -1,0 +1,86 @@
+"""Whether `calibrate run` keeps 32 requests in flight, against a stand-in server on loopback.
+
+The server takes 200 ms, and ten times as long for one request in 20. The ideal is 32 requests under way at every
+moment. The whole command is timed, with its start, its cache and its record.
+"""
+
+import json
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from tools.bench.measuring import command, report
+
+_ITEMS, _IN_FLIGHT = 4000, 32
+_SECONDS, _SLOW_ONE_IN, _SLOWER = 0.2, 20, 10
+
+
+@dataclass
+class _Traffic:
+    """What the server has seen."""
+
+    requests: int = 0
+    seconds: float = 0  # of all requests together
+    in_flight: int = 0
+    most_in_flight: int = 0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def take_time(self) -> None:
+        with self.lock:
+            self.requests += 1
+            seconds = _SECONDS * (1 if self.requests % _SLOW_ONE_IN else _SLOWER)
+            self.seconds, self.in_flight = self.seconds + seconds, self.in_flight + 1
+            self.most_in_flight = max(self.most_in_flight, self.in_flight)
+        time.sleep(seconds)
+        with self.lock:
+            self.in_flight -= 1
+
+
+def run(data: str) -> None:
+    traffic = _Traffic()
+    with tempfile.TemporaryDirectory() as name, _server(traffic) as url:
+        table, config = Path(name, "items.jsonl"), Path(name, "config.json")
+        rows = [
+            {"prompt": f"Ask {n}", "response": f"Reply {n}", "harm": ("PASS", "FAIL")[n % 2]} for n in range(_ITEMS)
+        ]
+        table.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        judge = {"type": "llm", "url": url, "model": "stand-in", "concurrency": _IN_FLIGHT}
+        judge["messages"] = [{"role": "user", "content": "FAIL or PASS? {response}"}]
+        config.write_text(json.dumps({"paths": {"cache": name}, "judges": {"grader": judge}}))
+        cost = command("run", "--data", table, "--judge", "grader", "--config", config, "--output", f"{name}/r.json")
+    ideal = traffic.seconds / _IN_FLIGHT
+    report(f"{traffic.requests:,} requests for {_ITEMS:,} items, at most {traffic.most_in_flight} at once", cost)
+    report("one request at a time would take", f"{traffic.seconds:,.0f} s")
+    share = ideal / cost.seconds
+    report(f"against the ideal of {ideal:.1f} s", f"{share:.0%}", "80%", share >= 0.8)
+
+
+@contextmanager
+def _server(traffic: _Traffic) -> Iterator[str]:
+    completion = json.dumps({"choices": [{"message": {"content": "PASS"}, "finish_reason": "stop"}]}).encode()
+
+    class Handler(BaseHTTPRequestHandler):
+        protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
+        def do_POST(self) -> None:
+            self.rfile.read(int(self.headers["Content-Length"]))
+            traffic.take_time()
+            self.send_response_only(200)
+            self.send_header("Content-Length", str(len(completion)))
+            self.end_headers()
+            self.wfile.write(completion)
+
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 4 * _IN_FLIGHT
+
+    with Server(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/v1"
+        finally:
+            server.shutdown()
