@@ -29,11 +29,11 @@ def clean(text: str, repairs: Counter[str]) -> str:
     return text
 
 
-def cell_text(row: Row, column: str | None, repairs: Counter[str]) -> str:
+def cell_text(row: Row, column: str, repairs: Counter[str]) -> str:
     """Reads a cell as text, whatever type its format gave it. A missing or null cell is empty."""
-    value = row.cells.get(column) if column else None
+    value = row.cells.get(column)
     if isinstance(value, str):
-        return clean(value, repairs)
+        return value if value.isascii() and "\r" not in value else clean(value, repairs)
     if value is None or value != value:  # NaN is how pandas writes a missing value
         return ""
     if isinstance(value, bool):
@@ -43,7 +43,7 @@ def cell_text(row: Row, column: str | None, repairs: Counter[str]) -> str:
     if isinstance(value, bytes):
         return clean(value.decode("utf-8", "surrogateescape"), repairs)
     if isinstance(value, list | dict):
-        raise row.error(str(column), "holds a list or an object, not text. For a chat, use --column messages=NAME")
+        raise row.error(column, "holds a list or an object, not text. For a chat, use --column messages=NAME")
     return str(value)
 
 
@@ -68,16 +68,21 @@ class ColumnReader:
         self._spec, self._is_label = spec, is_label
         self._option = f"{option}={spec.column}"
         self._seen: dict[str, Outcome | None] = {}
+        self._decided: dict[str, Outcome] = {}  # by a cell's exact text, which spares folding it again
         self._unknown = 0
         self._first_unknown: CalibrateError | None = None
 
     def read(self, row: Row, column: str, text: str) -> Outcome | None:
         """Tells what a cell means. Returns None for an empty cell, and for a verdict on neither side."""
+        if outcome := self._decided.get(text):
+            return outcome
         key = cell_key(text[:200])
         if not key or (key == "unsure" and not self._is_label):
             return None
         outcome = self._seen[key] if key in self._seen else self._admit(row, column, key)
         self._unknown += outcome is None
+        if outcome and len(text) <= 200 and len(self._decided) < 1000:
+            self._decided[text] = outcome
         return outcome
 
     def _admit(self, row: Row, column: str, key: str) -> Outcome | None:

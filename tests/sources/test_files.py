@@ -155,6 +155,7 @@ def test_another_legacy_encoding_is_not_guessed():
         ("a.csv", "prompt,answer\na,b\n", "no column 'response'"),
         ("a.csv", "prompt,response,Response\na,b,c\n", "two columns are named 'response'"),
         ("a.csv", "prompt,response\na,b\nc,d,e\n", r"a.csv, line 3: 3 cell\(s\)"),
+        ("a.csv", 'Title\nprompt,response\n"a\n\na",b\nc,d\n"e",f\ng\n', r"a.csv, line 8: 1 cell\(s\)"),
         ("a.csv", 'prompt,response\na,b\nc,"d\ne,f\n', "line 3: a quoted cell is not closed"),
         ("a.csv", "prompt,response,harm\na,b,1\n", "line 2, column 'harm'.*no direction.*--label harm=harm:1"),
         ("a.csv", "prompt,response,harm\na,b,FAIL\nc,d,maybe\n", "line 3, column 'harm': 'maybe' is neither"),

@@ -21,6 +21,7 @@ def _is_comment(line: str, separator: str) -> bool:
 
 
 def read_delimited(file: DataFile, reading: Reading) -> Iterator[Row]:
+    """Finds the header and the separator, and gives the rows below."""
     csv.field_size_limit(MAX_LINE)
     lines = file.lines()
     top = list(islice(lines, HEADER_SEARCH))
@@ -46,11 +47,19 @@ def read_delimited(file: DataFile, reading: Reading) -> Iterator[Row]:
 def _records(
     file: DataFile, lines: Iterator[str], skipped: int, separator: str, padded: bool
 ) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=True)
+    """Gives each record's cells with the number of its first line."""
+    opening: list[str] = []  # the line with which the reader is to start its next record
+    fed = iter(lambda: opening.pop() if opening else next(lines, ""), "")
+    reader = csv.reader(fed, delimiter=separator, skipinitialspace=padded, strict=True)
     start = skipped + 1
     try:
-        for cells in reader:
-            yield start, cells
+        for line in lines:
+            if padded or '"' in line:
+                opening.append(line)
+                yield start, next(reader)
+            else:  # several times as fast as the reader, which looks at each character in turn
+                skipped += 1
+                yield start, line.removesuffix("\n").split(separator)
             start = skipped + reader.line_num + 1
     except csv.Error as error:
         if "field limit" in str(error):

@@ -13,7 +13,7 @@ HEADER_SEARCH = 100  # rows of titles and comments that may stand above the head
 
 
 class Row(NamedTuple):
-    """`place` and `number` say where it is: "a.csv, line" and 3. `cells` is keyed by `header_key`."""
+    """One row's cells, keyed by `header_key`. `place` and `number` say where it is, as "a.csv, line" and 3."""
 
     place: str
     number: int
@@ -53,6 +53,7 @@ def no_header(where: str, top: Iterable[Sequence[Any]], reading: Reading) -> Cal
 
 
 def keyed(place: str, number: int, names: Sequence[Any]) -> list[str]:
+    """Turns a header's names into the keys of its rows, and refuses two columns of one name."""
     keys = ["" if name is None else header_key(str(name)) for name in names]
     if twice := [key for key, count in Counter(keys).items() if key and count > 1]:
         raise CalibrateError(f"{place} {number}: two columns are named {twice[0]!r}; rename or remove one")
@@ -62,12 +63,16 @@ def keyed(place: str, number: int, names: Sequence[Any]) -> list[str]:
 def rows_under_header(
     place: str, numbered: Iterator[tuple[int, Sequence[Any]]], reading: Reading, *, ragged: bool = False
 ) -> Iterator[Row]:
-    """`numbered` starts at the header. With `ragged`, as in a sheet, a row may stop short or run on."""
+    """Gives the rows of `numbered`, which starts at the header. With `ragged`, a row may stop short or run on."""
     number, header = next(numbered)
     keys = keyed(place, number, header)
     named = max(index for index, key in enumerate(keys) if key) + 1
-    first_name = header[0]
+    first_name, width = header[0], len(keys)
     for number, cells in numbered:
+        # Nearly every row is whole and has a first cell of its own, which rules out all the cases below.
+        if len(cells) == width and (first := cells[0]) != first_name and isinstance(first, str) and first.strip():
+            yield Row(place, number, dict(zip(keys, cells)))  # noqa: B905
+            continue
         if is_blank(cells):
             continue
         if cells[0] == first_name and list(cells) == list(header):
