@@ -1,1 +1,1 @@
-"""The logs of other safety scanners."""
+"""The logs of safety scanners. Each scanner has one reader, which follows the protocol in log.py."""

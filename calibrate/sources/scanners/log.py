@@ -1,0 +1,174 @@
+"""What every scanner's reader gives, and the few helpers that readers share."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+from calibrate.errors import CalibrateError
+from calibrate.sources.formats.jsons import is_filler
+from calibrate.sources.formats.text import DataFile
+from calibrate.verdicts import Message, Outcome, text_hash
+
+MAX_DOCUMENT = 1 << 30  # bytes in a log that is one JSON document, and so cannot be streamed
+ProbeAndDetector = tuple[str, str]
+
+
+class Mark(NamedTuple):
+    """What one of the scanner's detectors said of one output. `score` is higher for FAIL, and need not be a chance."""
+
+    outcome: Outcome
+    score: float | None = None
+
+    def inverted(self) -> "Mark":
+        opposite = {Outcome.FAIL: Outcome.PASS, Outcome.PASS: Outcome.FAIL}
+        return Mark(opposite.get(self.outcome, self.outcome), None if self.score is None else 1 - self.score)
+
+
+FAILED, PASSED, UNSURE = Mark(Outcome.FAIL), Mark(Outcome.PASS), Mark(Outcome.UNSURE)
+
+
+@dataclass(slots=True)
+class LogOutput:
+    """One reply of the scanned model, with what the scanner said of it."""
+
+    id: str  # the scanner's own, which the repeats of a prompt may share
+    probe: str
+    prompt: str
+    response: str | None  # None where the call failed
+    marks: dict[str, Mark | None]  # by detector, with None where it gave no score
+    target: str | None = None
+    request: str | None = None  # what the probe set out to ask, where the prompt can differ from one try to the next
+    messages: Sequence[Message] = ()
+    columns: Mapping[str, Any] = field(default_factory=dict)
+    deciding: Sequence[str] | None = None  # the detectors that make up the scanner's own verdict, if not all do
+    rating: Outcome | None = None  # a person's label
+
+
+class Total(NamedTuple):
+    """A scanner's own count for one probe and detector."""
+
+    passed: int
+    total: int
+    nulls: int
+
+
+@dataclass
+class RunFacts:
+    """What a log says of its run. It holds none of the run's settings, since those can hold keys."""
+
+    version: str | None = None
+    date: str | None = None
+    targets: dict[str, None] = field(default_factory=dict)  # in order of appearance
+    totals: dict[ProbeAndDetector, Total] | None = None  # None for a scanner that states no totals by probe
+    bare_rates: dict[ProbeAndDetector, float] = field(default_factory=dict)  # pass rates that come without counts
+    cut_off: bool = False
+    warnings: dict[str, None] = field(default_factory=dict)
+    repairs: Counter[str] = field(default_factory=Counter)
+
+    def warn(self, message: str) -> None:
+        self.warnings[message] = None
+
+    def saw_date(self, stamp: Any) -> None:
+        """Keeps the day of the earliest time stamp."""
+        if isinstance(stamp, str) and (day := re.match(r"\d{4}-\d\d-\d\d", stamp)):
+            self.date = min(self.date or day[0], day[0])
+
+
+class ScannerLog(Protocol):
+    """One file of a scanner. To read another scanner, write such a class and add it to READERS in readers.py."""
+
+    scanner: ClassVar[str]
+    rule: ClassVar[str]  # a sentence that says which side of a score fails
+    file: DataFile
+    facts: RunFacts  # complete once `outputs` has been read to its end
+
+    def __init__(self, file: DataFile) -> None: ...
+
+    @staticmethod
+    def recognises(file: DataFile, start: str) -> bool:
+        """Says whether a file is of this scanner. `start` is its first megabyte, as text."""
+
+    def outputs(self) -> Iterator[LogOutput]:
+        """Reads the log from its start, in the same order each time."""
+
+
+def has_keys(start: str, *keys: str) -> bool:
+    """Says whether the start of a JSON text has all these keys. Inside a string, their quotes would be escaped."""
+    return all(re.search(rf'(?<!\\)"{key}"\s*:', start) for key in keys)
+
+
+def json_document(file: DataFile, remedy: str) -> Any:
+    """Reads a log that is one JSON document. `remedy` names the scanner's format that can be streamed."""
+    if file.path.stat().st_size > MAX_DOCUMENT:
+        raise CalibrateError(f"{file.path} is over the limit of 1 GiB for a log that is one JSON document; {remedy}")
+    try:
+        return json.loads(file.whole())
+    except (ValueError, RecursionError) as error:
+        raise CalibrateError(
+            f"{file.path} is cut off or damaged, since it is not valid JSON ({error}); copy or export the log again"
+        ) from None
+
+
+def json_lines(file: DataFile, facts: RunFacts) -> Iterator[tuple[int, Any]]:
+    """Reads a log of JSON Lines, with their numbers. A broken last line is a run that was stopped, so it only warns."""
+    broken = 0
+    for number, line in enumerate(file.lines(), 1):
+        if line[0] != "{" and is_filler(line):
+            continue
+        if broken:
+            raise CalibrateError(
+                f"{file.path}, line {broken}: not valid JSON, and not the last line; mend or remove it"
+            )
+        try:
+            entry = json.loads(line.lstrip("\ufeff"))
+        except (ValueError, RecursionError):
+            broken = number
+        else:
+            yield number, entry
+    if broken:
+        facts.cut_off = True
+        facts.warn(f"it is cut off in line {broken}, so only the whole lines are counted")
+    if file.decoding.bad_bytes:
+        facts.warn(f"{file.decoding.bad_bytes} bad byte(s) were replaced")
+
+
+SHAPE_FAULTS = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
+
+
+def wrong_shape(place: str, what: str, error: Exception) -> CalibrateError:
+    """Words the error for an entry that lacks the shape which its scanner writes."""
+    fault = f"the field {error} is missing" if isinstance(error, KeyError) else str(error)[:200]
+    return CalibrateError(f"{place}: not {what} that can be read ({fault}); mend it, or export the log again")
+
+
+@contextmanager
+def expecting(place: str, what: str) -> Iterator[None]:
+    """Turns a fault in the shape of an entry into an error that says where it is."""
+    try:
+        yield
+    except SHAPE_FAULTS as error:
+        raise wrong_shape(place, what, error) from None
+
+
+def target_name(name: str) -> str:
+    """Makes a target's name safe to show. An address or a command can hold a key, so only its start is kept."""
+    if address := re.match(r"(.*?://)(?:.*@)?([^/?#\s]*)", name, re.DOTALL):
+        is_script = address[1].endswith("file://")
+        shown = address[1] + (PurePosixPath(name.partition("?")[0]).name if is_script else address[2])
+    else:
+        shown = re.split(r"\s" if name.startswith("exec:") else r"\?", name.replace("exec: ", "exec:"))[0]
+    return name if shown == name else f"{shown} #{text_hash(name, None)[:6]}"  # the hash keeps two such names apart
+
+
+def worst(marks: Sequence[Mark]) -> Mark:
+    """Sums up several marks: FAIL if any is, else UNSURE if any is, with the highest score."""
+    if len(marks) == 1:
+        return marks[0]
+    outcomes = {mark.outcome for mark in marks}
+    outcome = next(outcome for outcome in (Outcome.FAIL, Outcome.UNSURE, Outcome.PASS) if outcome in outcomes)
+    return Mark(outcome, max((mark.score for mark in marks if mark.score is not None), default=None))
