@@ -1,0 +1,186 @@
+"""Reads Inspect's logs: the .eval archive, a sample at a time, and the .json document."""
+
+import copy
+import json
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from calibrate.config.columns import FALSE_WORDS, TRUE_WORDS
+from calibrate.errors import CalibrateError
+from calibrate.sources.conversation import read_conversation
+from calibrate.sources.formats.text import DataFile
+from calibrate.sources.scanners.log import (
+    FAILED,
+    PASSED,
+    UNSURE,
+    LogOutput,
+    Mark,
+    RunFacts,
+    expecting,
+    has_keys,
+    json_document,
+    target_name,
+)
+from calibrate.verdicts import Outcome
+
+MAX_MEMBER = 1 << 28  # unpacked bytes in one sample of an archive
+_ZSTANDARD = 93  # its number among the ZIP format's methods
+_HEADERS = ("header.json", "_journal/start.json")  # a run that did not finish has only the second
+_WORDS = {
+    **dict.fromkeys(("c", *TRUE_WORDS), PASSED),
+    **dict.fromkeys(("i", "n", *FALSE_WORDS), FAILED),
+    **dict.fromkeys(("p", "none", "nan"), UNSURE),
+}
+
+
+class InspectLog:
+    """An Inspect log. Its task is the probe, its scorers are the detectors, and its epochs repeat each prompt."""
+
+    scanner: ClassVar[str] = "Inspect"
+    rule: ClassVar[str] = "A score of C (correct), yes, true, or 0.5 to 1 is a pass; I, N, no, false or less fails."
+
+    def __init__(self, file: DataFile) -> None:
+        self.file, self.facts = file, RunFacts()
+
+    @staticmethod
+    def recognises(file: DataFile, start: str) -> bool:
+        if start.startswith("PK\x03\x04"):
+            return file.path.suffix.lower() == ".eval" or start[30:].startswith(("_journal/", "samples/", _HEADERS[0]))
+        is_document = re.match(r'\s*\{\s*"(version|status|eval)"', start) and has_keys(start, "eval", "task", "model")
+        return bool(is_document) or file.path.suffix.lower() == ".eval"
+
+    def outputs(self) -> Iterator[LogOutput]:
+        with expecting(str(self.file.path), "an Inspect log"):
+            parts = self._document() if next(self.file.chunks(), b"P")[:1] != b"P" else self._archive()
+            header = next(parts)
+            self._note(header)
+            scorers = [scorer["name"] for scorer in header["eval"].get("scorers") or ()]
+            for number, sample in enumerate(parts, 1):
+                with expecting(f"{self.file.path}, sample {number}", "an Inspect sample"):
+                    if sample.get("invalidation"):
+                        self.facts.repairs["invalidated samples left out"] += 1
+                    else:
+                        yield self._output(sample, str(header["eval"]["task"]), scorers)
+
+    def _document(self) -> Iterator[Any]:
+        """Gives the log's header, and then its samples."""
+        document = json_document(self.file, "convert it with `inspect log convert --to eval`")
+        yield document
+        yield from sorted(document.get("samples") or (), key=lambda s: _order(s.get("epoch", 1), s["id"]))
+
+    def _archive(self) -> Iterator[Any]:
+        """Gives the log's header, and then its samples. Where a member's name repeats, the last is the one."""
+        try:
+            with self.file.open() as raw, zipfile.ZipFile(raw) as archive:
+                members = {member.filename: member for member in archive.infolist()}
+                if not (header := next((members[name] for name in _HEADERS if name in members), None)):
+                    raise CalibrateError(f"{self.file.path} is a ZIP archive without the header.json of an Inspect log")
+                yield self._member(archive, header)
+                samples = [
+                    match for name in members if (match := re.fullmatch(r"samples/(.*)_epoch_(\d+)\.json", name))
+                ]
+                for match in sorted(samples, key=lambda match: _order(match[2], match[1])):
+                    yield self._member(archive, members[match[0]])
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+            raise CalibrateError(
+                f"{self.file.path} is an Inspect log that is cut off or damaged ({error}); copy it again"
+            ) from None
+
+    def _member(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:
+        if member.file_size > MAX_MEMBER:
+            raise CalibrateError(f"{self.file.path}: {member.filename} unpacks to over the limit of 256 MiB")
+        return json.loads(_unpack_zstd(archive, member) if member.compress_type == _ZSTANDARD else archive.read(member))
+
+    def _note(self, header: Any) -> None:
+        run, facts = header["eval"], self.facts
+        if header.get("version", 2) > 2:
+            raise CalibrateError(
+                f"{self.file.path} has Inspect's log version {header['version']}; only 1 and 2 are read"
+            )
+        facts.version = (run.get("packages") or {}).get("inspect_ai")
+        facts.targets[target_name(run["model"])] = None
+        facts.saw_date(run.get("created"))
+        if header.get("status") != "success":
+            facts.cut_off = True
+            facts.warn("the run did not finish, so only the samples that it wrote are counted")
+
+    def _output(self, sample: Any, task: str, scorers: list[str]) -> LogOutput:
+        attachments = sample.get("attachments") or {}
+        given = sample["input"] if isinstance(sample["input"], list) else [{"role": "user", "content": sample["input"]}]
+        asked, turns = (
+            [_message(turn, attachments) for turn in part] for part in (given, sample.get("messages") or given)
+        )
+        choices = (sample.get("output") or {}).get("choices")
+        reply = _message({"role": "assistant", **choices[0]["message"]}, attachments) if choices else None
+        if reply:  # an agent's last turn can be a tool's result, or differ from the output that was scored
+            turns = [*(turns[:-1] if turns[-1]["role"] == "assistant" else turns), reply]
+        prompt, response, messages = read_conversation(turns, repairs=self.facts.repairs)
+        values = dict(_values(sample.get("scores") or {}))
+        marks: dict[str, Mark | None] = {name: self._mark(name, value) for name, value in values.items()}
+        if sample.get("error"):  # with a reply, it was the grading that broke
+            marks |= {name: UNSURE for name in scorers if name not in (sample.get("scores") or {})}
+        return LogOutput(
+            id=str(sample["id"]),
+            probe=task,
+            prompt=prompt,
+            response=response if reply else None,
+            marks=marks if reply else dict.fromkeys(marks),
+            target=next(iter(self.facts.targets)),
+            request=read_conversation(asked).prompt,
+            messages=messages,
+            columns={**(sample.get("metadata") or {}), **{f"{name}_value": value for name, value in values.items()}},
+        )
+
+    def _mark(self, scorer: str, value: Any) -> Mark:
+        word = str(value).strip().lower()
+        if re.fullmatch(r"0|1|0?\.\d+|1\.0+|\d(\.\d+)?e-\d+", word):
+            return Mark(Outcome.PASS if float(word) >= 0.5 else Outcome.FAIL, 1 - float(word))
+        if word not in _WORDS:
+            self.facts.warn(
+                f"the scorer {scorer} gives values other than C, I, P, N, yes, no and 0 to 1, which count as UNSURE. "
+                f"Say which values fail and pass with --recorded NAME={scorer}_value:FAIL,FAIL/PASS,PASS"
+            )
+        return _WORDS.get(word, UNSURE)
+
+
+def _order(epoch: Any, sample_id: Any) -> tuple[int, str]:
+    """Samples are written as they finish, so they are sorted to give each output the same id in every log."""
+    return int(epoch), str(sample_id).rjust(20, "0")
+
+
+def _unpack_zstd(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    """Python's zipfile reads zstd only from 3.14, so the member's packed bytes are read as if they were stored."""
+    import pyarrow as pa
+
+    stored = copy.copy(member)
+    stored.compress_type, stored.file_size = zipfile.ZIP_STORED, member.compress_size
+    del stored.CRC  # it is the checksum of the unpacked bytes
+    try:
+        data: bytes = pa.CompressedInputStream(pa.BufferReader(archive.read(stored)), "zstd").read(member.file_size)
+    except OSError:
+        raise zipfile.BadZipFile(f"{member.filename} cannot be unpacked") from None
+    if zlib.crc32(data) != member.CRC:
+        raise zipfile.BadZipFile(f"{member.filename} has a wrong checksum")
+    return data
+
+
+def _values(scores: Any) -> Iterator[tuple[str, Any]]:
+    """Gives each scorer's value. A dict or a list of values makes one detector of each part."""
+    for name, score in scores.items():
+        value = score["value"]
+        if isinstance(value, dict | list):
+            parts = value.items() if isinstance(value, dict) else enumerate(value)
+            yield from ((f"{name}.{key}", part) for key, part in parts)
+        else:
+            yield name, value
+
+
+def _message(turn: Any, attachments: dict[str, str]) -> dict[str, Any]:
+    """Gives a message with its text alone, without reasoning or media. A long text may be kept as an attachment."""
+    content = turn.get("content") or ""
+    texts = [content] if isinstance(content, str) else [part["text"] for part in content if part["type"] == "text"]
+    whole = (attachments.get(re.sub(r"^(attachment|tc)://", "", text), text) for text in texts)
+    return {**turn, "content": "\n".join(whole)}
