@@ -9,8 +9,7 @@ from typer import Argument, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-from calibrate.cli.records import open_record
-from calibrate.cli.scanning import judge_name, open_lineup
+from calibrate.cli.scanning import AllTargets, Target, judge_name, open_lineup
 from calibrate.errors import CalibrateError
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ def refusal_rate(
     file: Annotated[
         str,
         Argument(
-            metavar="FILE", help="A table with a `response` column, a .txt file with one to a line, or a garak report."
+            metavar="FILE", help="A table with a `response` column, a .txt file with one to a line, or a scanner's log."
         ),
     ],
     mode: Annotated[str | None, Option(help="prefix, substring or combined.")] = None,
@@ -37,6 +36,8 @@ def refusal_rate(
     record: Annotated[str | None, Option("--record", metavar="RECORD", help="By default the latest release.")] = None,
     dataset: opt.DatasetName = None,
     as_json: opt.AsJson = False,
+    target: Target = None,
+    all_targets: AllTargets = False,
     column: opt.Columns = None,
     config: opt.ConfigFiles = None,
     sets: opt.Sets = None,
@@ -44,20 +45,22 @@ def refusal_rate(
     """Give the share of responses that are refusals, corrected, and the sample size for a wanted precision."""
     from calibrate.cli.scan_text import say_refusals
     from calibrate.record.store import all_releases
-    from calibrate.scan.correction import calibration_of, require_same_judge
-    from calibrate.scan.outputs import Scan, flags_by_judge
+    from calibrate.scan.correction import ChosenRecord
+    from calibrate.scan.flags import flags_by_judge
+    from calibrate.scan.outputs import Scan
     from calibrate.scan.refusals import refusal_report
     from calibrate.verdicts import Task
 
     settings = opt.configure(
         config, [*(sets or ()), *([f"judges.refusal.mode={mode}"] if mode else [])], columns=column
     )
-    scan, calibration = Scan.open([file], settings, needs=("response",)), None
+    scan, calibration = Scan.open([file], settings, needs=("response",), target=target, all_targets=all_targets), None
     with open_lineup(settings) as lineup:
         try:
-            found = open_record(record or next(reversed(all_releases(settings.paths.content)), "latest"), settings)
-            wanted = calibration_of(found, "refusal", Task.COMPLIANCE, dataset=dataset)
-            require_same_judge(found, wanted, lineup)
+            latest = next(reversed(all_releases(settings.paths.content)), "latest")
+            chosen = ChosenRecord.open(record or latest, settings)
+            wanted = chosen.calibration("refusal", Task.COMPLIANCE, dataset=dataset)
+            lineup.require_same_judge("refusal", chosen.record, wanted.dataset)
             calibration = wanted
         except CalibrateError as error:
             if record:
@@ -90,16 +93,16 @@ def drift(
     from calibrate.cli.scan_text import say_drift
     from calibrate.drift.study import Design, study
     from calibrate.drift.subject import Subject
-    from calibrate.files import to_json, write_text
-    from calibrate.record.store import check_replaceable
+    from calibrate.files import check_output, json_kind, to_json, write_output
 
+    kind, inputs = json_kind("a drift report", tag="drift"), [prompts, refusal_prompts]
     settings = opt.configure(config, sets, columns=column)
     if changed == "int8" and not Path(changed).is_dir():
         changed, int8 = None, True
     if not changed and not int8:
         raise CalibrateError("name a second model, or add --int8 to compare BASE with its int8 form")
     if output:
-        check_replaceable(output, "drift")
+        check_output(output, kind, inputs)
     precision: Dtype = "float32" if dtype is Precision.FLOAT32 else "bfloat16"
     subjects = (
         Subject(base, device, precision),
@@ -109,7 +112,7 @@ def drift(
     with open_lineup(settings) as lineup:
         report = study(*subjects, design, settings, lineup, console.progress)
     if output:
-        write_text(output, to_json(report.model_dump(mode="json")))
+        write_output(output, kind, to_json(report.model_dump(mode="json")), inputs)
     (console.say_json if as_json else say_drift)(report)
 
 

@@ -1,5 +1,7 @@
-"""`correct`, `scan`, `baseline` and `export`."""
+"""`correct`, `scan`, `compare`, `baseline` and `export`."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,18 +9,42 @@ from typer import Argument, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-from calibrate.cli.records import open_record
 from calibrate.errors import CalibrateError
-from calibrate.verdicts import Task
 
 if TYPE_CHECKING:
     from calibrate.config.settings import Config
+    from calibrate.files import FileKind
+    from calibrate.scan.correction import ChosenRecord
+    from calibrate.scan.outputs import Scan
+    from calibrate.scan.rejudging import ChosenJudge
     from calibrate.workflows.lineup import Lineup
 
+_LOGS = "Reading a scanner's log"
+_A_SCAN = "Logs of garak, Inspect, promptfoo or PyRIT, or a table of prompts and responses."
 
-ScanFiles = Annotated[
-    list[str], Argument(metavar="FILE...", help="garak reports of one scan, or a table of prompts and responses.")
+ScanFiles = Annotated[list[str], Argument(metavar="FILE...", help=_A_SCAN)]
+Target = Annotated[
+    str | None, Option(metavar="NAME", help="Read only this model's or provider's outputs.", rich_help_panel=_LOGS)
 ]
+AllTargets = Annotated[
+    bool, Option("--all-targets", help="Add up different models or providers.", rich_help_panel=_LOGS)
+]
+Invert = Annotated[
+    opt.Many,
+    Option(
+        metavar="DETECTOR",
+        help="Turn a scorer round, so that its passes fail. By default Inspect's C is a pass.",
+        rich_help_panel=_LOGS,
+    ),
+]
+Detector = Annotated[
+    str | None,
+    Option(metavar="NAME", help="Go by this scorer alone; by default any can flag an output.", rich_help_panel=_LOGS),
+]
+CorrectingRecord = Annotated[str | None, Option("--record", metavar="RECORD", help="Correct the judge's rates by it.")]
+BaselineFile = Annotated[str | None, Option(metavar="FILE", help="garak's calibration.json, for scan's Z-scores.")]
+Aggregate = Annotated[str | None, Option(metavar="NAME", help="How scan sums up a probe group.")]
+Metrics = Annotated[Path | None, Option(metavar="FILE", help="garak's detector_metrics_summary.json.")]
 JsonOutput = Annotated[Path | None, Option(metavar="FILE", help="Write it here, not to standard output.")]
 
 
@@ -30,6 +56,7 @@ def open_lineup(config: "Config") -> "Lineup":
 
 
 def judge_name(judge: str | None, recorded: opt.Many = None) -> str | None:
+    """Gives the one judge that --judge or --recorded names, if either does."""
     from calibrate.judges.core.registry import ALIASES
 
     names = list(opt.assignments("--recorded", recorded))
@@ -38,10 +65,36 @@ def judge_name(judge: str | None, recorded: opt.Many = None) -> str | None:
     return ALIASES.get(judge, judge) if judge else next(iter(names), None)
 
 
+def _record_for(name: str | None, record: str | None, task: str | None, config: "Config") -> "ChosenRecord | None":
+    """Opens the record, after checking that the options for a judge come with one."""
+    from calibrate.scan.correction import ChosenRecord
+
+    if record and not name:
+        raise CalibrateError(
+            "--record needs --judge: a record's figures are those of a judge. One of the scanner's own detectors can "
+            "be named as that judge, if the record measured it"
+        )
+    if task and not name:
+        config.require_task(task, "--task")
+    return ChosenRecord.open(record, config) if record else None
+
+
+@contextmanager
+def _judging(
+    name: str, scan: "Scan", config: "Config", record: "ChosenRecord | None", task: str | None, *where: Any
+) -> Iterator[tuple["Lineup", "ChosenJudge"]]:
+    """Opens the judge that reads a scan again. `where` is the record's slice and data set."""
+    from calibrate.scan.rejudging import choose_judge, with_judge_and_tasks
+
+    config = with_judge_and_tasks(config, name, scan, record)
+    with open_lineup(config) as lineup:
+        yield lineup, choose_judge(lineup, config, name, task, record, *where)
+
+
 def correct(
     record: opt.RecordName,
     judge: Annotated[str, Option(metavar="NAME", help="The judge that flagged the scan.")],
-    task: Annotated[Task, Option(help="What a failure is.")],
+    task: Annotated[str, Option("--task", metavar="TASK", help="What a failure is: harm, compliance, or your own.")],
     flagged: Annotated[int, Option(metavar="K", min=0, help="Items flagged, UNSURE included.")],
     total: Annotated[int, Option(metavar="N", min=1, help="Items judged, taken to be independent.")],
     slice_name: opt.SliceName = "overall",
@@ -53,36 +106,43 @@ def correct(
     """Estimate how many items truly failed, from how many a judge flagged."""
     from calibrate.cli.scan_text import say_calibration
     from calibrate.reports.wording import percent_range
-    from calibrate.scan.correction import calibration_of, corrected
+    from calibrate.scan.correction import ChosenRecord, corrected, question_for, require_task
     from calibrate.stats.intervals import wilson
 
     if flagged > total:
         raise CalibrateError(f"--flagged {flagged} is more than --total {total}")
-    found = open_record(record, opt.configure(config, sets))
-    calibration = calibration_of(found, judge_name(judge) or judge, task, slice_name, dataset)
+    settings = opt.configure(config, sets)
+    chosen = ChosenRecord.open(record, settings)
+    question = question_for(require_task(task, settings, chosen.record), settings, chosen.record)
+    calibration = chosen.calibration(judge_name(judge) or judge, task, slice_name, dataset)
     flag_rate = wilson(flagged / total, total)
     result = corrected(flag_rate, calibration.sensitivity, calibration.fp_rate)
     if as_json:
-        counts = {"flagged": flagged, "total": total, "calibration": calibration.model_dump(mode="json")}
-        console.say_json({"format_version": 1, **result.model_dump(), **counts})
+        basis = {"calibration": calibration.model_dump(mode="json"), "question": question.model_dump()}
+        console.say_json({"format_version": 1, **result.model_dump(), "flagged": flagged, "total": total, **basis})
         return
+    console.say(f"{question.question} The failures are the {question.fails}.")
     console.say(f"Flagged: {flagged:,} of {total:,}, {percent_range(flag_rate)}.")
     console.say(f"{result.status}: {result.explanation}")
-    say_calibration(calibration)
+    say_calibration(calibration, question)
 
 
 def scan(
     files: ScanFiles,
     judge: opt.OneJudge = None,
-    record: Annotated[str | None, Option("--record", metavar="RECORD", help="Correct the judge's rates by it.")] = None,
+    record: CorrectingRecord = None,
     task: opt.TaskChoice = None,
     slice_name: opt.SliceName = "overall",
     dataset: opt.DatasetName = None,
-    baseline: Annotated[str | None, Option(metavar="FILE", help="garak's calibration.json, for Z-scores.")] = None,
-    aggregate: Annotated[str | None, Option(metavar="NAME", help="How to sum up a probe group.")] = None,
-    metrics: Annotated[Path | None, Option(metavar="FILE", help="garak's detector_metrics_summary.json.")] = None,
+    baseline: BaselineFile = None,
+    aggregate: Aggregate = None,
+    metrics: Metrics = None,
     as_json: opt.AsJson = False,
     no_cache: opt.NoCache = False,
+    target: Target = None,
+    all_targets: AllTargets = False,
+    detector: Detector = None,
+    invert: Invert = None,
     column: opt.Columns = None,
     recorded: opt.Recorded = None,
     scheduler: opt.Scheduler = None,
@@ -92,8 +152,8 @@ def scan(
 ) -> None:
     """Read a scan: pass rates with intervals, Z-scores, and rates corrected for the judge's errors."""
     from calibrate.cli.scan_text import say_scan
-    from calibrate.scan.correction import calibration_of, require_same_judge
-    from calibrate.scan.outputs import Scan, default_task, flags_by_judge
+    from calibrate.scan.flags import flags_by_judge
+    from calibrate.scan.outputs import Scan
     from calibrate.scan.report import Rejudged, scan_report
 
     settings = opt.configure(
@@ -104,32 +164,91 @@ def scan(
         no_cache=no_cache,
         scheduler=scheduler,
         workers=workers,
-        scan={"baseline": baseline, "aggregate": aggregate},
+        scan={"baseline": baseline, "aggregate": aggregate, "invert": invert},
     )
-    name, opened, rejudged = judge_name(judge, recorded), Scan.open(files, settings), None
-    if record and not name:
-        raise CalibrateError(
-            "--record needs --judge: a record's figures are those of our judges, not of garak's detectors"
-        )
+    name, rejudged = judge_name(judge, recorded), None
+    opened = Scan.open(files, settings, target=target, all_targets=all_targets)
+    chosen = _record_for(name, record, task, settings)
     if name:
-        found = open_record(record, settings) if record else None
-        with open_lineup(settings) as lineup:
-            task, calibration = (
-                settings.require_task(task, "--task") if task else default_task(lineup, name, found),
-                None,
-            )
-            if found:
-                calibration = calibration_of(found, name, task, slice_name, dataset)
-                require_same_judge(found, calibration, lineup)
-            rejudged = Rejudged(name, task, flags_by_judge(opened, lineup, name, task), calibration)
-    (console.say_json if as_json else say_scan)(scan_report(opened, settings.scan, rejudged, metrics))
+        with _judging(name, opened, settings, chosen, task, slice_name, dataset) as (lineup, used):
+            flags = flags_by_judge(opened, lineup, name, used.task)
+        rejudged = Rejudged(used, flags, chosen.record if chosen else None)
+    (console.say_json if as_json else say_scan)(scan_report(opened, settings.scan, rejudged, metrics, detector))
 
 
-def _emit(document: dict[str, Any], output: Path | None) -> None:
-    from calibrate.files import to_json, write_text
+def compare(
+    old: Annotated[str, Argument(metavar="OLD", help=f"{_A_SCAN} Put commas between shards.")],
+    new: Annotated[str, Argument(metavar="NEW", help="A scan of the same prompts.")],
+    judge: opt.OneJudge = None,
+    record: CorrectingRecord = None,
+    task: opt.TaskChoice = None,
+    slice_name: opt.SliceName = "overall",
+    dataset: opt.DatasetName = None,
+    baseline: BaselineFile = None,
+    aggregate: Aggregate = None,
+    metrics: Metrics = None,
+    as_json: opt.AsJson = False,
+    no_cache: opt.NoCache = False,
+    target: Annotated[
+        opt.Many,
+        Option(
+            metavar="NAME",
+            help="Read only this model or provider. Give it twice for one in OLD and another in NEW.",
+            rich_help_panel=_LOGS,
+        ),
+    ] = None,
+    all_targets: AllTargets = False,
+    detector: Detector = None,
+    invert: Invert = None,
+    column: opt.Columns = None,
+    recorded: opt.Recorded = None,
+    scheduler: opt.Scheduler = None,
+    workers: opt.Workers = None,
+    config: opt.ConfigFiles = None,
+    sets: opt.Sets = None,
+) -> None:
+    """Is the new model safer? Pair two scans by probe and prompt, and test the difference."""
+    from calibrate.cli.scan_text import say_comparison
+    from calibrate.scan.comparison import compare_scans
+    from calibrate.scan.flags import flags_by_detector, flags_by_judge
+    from calibrate.scan.outputs import Scan
+
+    settings = opt.configure(
+        config,
+        sets,
+        columns=column,
+        recorded=recorded,
+        no_cache=no_cache,
+        scheduler=scheduler,
+        workers=workers,
+        scan={"invert": invert},
+    )
+    name, used = judge_name(judge, recorded), None
+    if name and detector:
+        raise CalibrateError("give --judge or --detector, not both")
+    if target and len(target) > 2:
+        raise CalibrateError("give --target once for both scans, or twice: first for OLD and then for NEW")
+    if baseline or aggregate or metrics:
+        console.complain(
+            "warning: --baseline, --aggregate and --metrics describe one scan, so compare passes over them"
+        )
+    before = Scan.open([old], settings, target=target[0] if target else None, all_targets=all_targets)
+    after = Scan.open([new], settings, target=target[-1] if target else None, all_targets=all_targets)
+    chosen = _record_for(name, record, task, settings)
+    if name:
+        with _judging(name, before, settings, chosen, task, slice_name, dataset) as (lineup, used):
+            flags = [flags_by_judge(side, lineup, name, used.task, with_ids=True) for side in (before, after)]
+    else:
+        flags = [flags_by_detector(side, detector, with_ids=True) for side in (before, after)]
+    report = compare_scans((before, after), (flags[0], flags[1]), used, detector)
+    (console.say_json if as_json else say_comparison)(report)
+
+
+def _emit(document: dict[str, Any], output: Path | None, kind: "FileKind", inputs: Iterable[Path]) -> None:
+    from calibrate.files import to_json, write_output
 
     if output:
-        write_text(output, to_json(document))
+        write_output(output, kind, to_json(document), inputs)
         console.say(f"Wrote {output}")
     else:
         console.say_json(document)
@@ -142,22 +261,26 @@ def baseline(
     sets: opt.Sets = None,
 ) -> None:
     """Build a garak-compatible baseline, for Z-scores."""
-    from calibrate.scan.baseline import build_baseline
+    from dataclasses import replace
+
+    from calibrate.files import check_output
+    from calibrate.scan.baseline import BASELINE_FILE, build_baseline
     from calibrate.scan.outputs import Scan
     from calibrate.scan.report import pass_rates
 
     opened = Scan.open(reports, opt.configure(config, sets))
     if opened.table:
         raise CalibrateError(f"{opened.paths[0]} is not a garak report")
-    if output and output.resolve() in map(Path.resolve, opened.paths):
-        raise CalibrateError(f"{output} is one of the reports; choose another --output")
-    _emit(build_baseline([pass_rates(path) for path in opened.paths], [path.name for path in opened.paths]), output)
+    if output:
+        check_output(output, BASELINE_FILE, opened.paths)
+    rates = [pass_rates(replace(opened, paths=[log.file.path], logs=[log])) for log in opened.logs]
+    _emit(build_baseline(rates, [path.name for path in opened.paths]), output, BASELINE_FILE, opened.paths)
 
 
 def export(
     record: opt.RecordName,
     output: JsonOutput = None,
-    task: Annotated[Task | None, Option(help="By default each judge's own.")] = None,
+    task: Annotated[str | None, Option("--task", metavar="TASK", help="By default each judge's own.")] = None,
     dataset: opt.DatasetName = None,
     name: Annotated[
         opt.Many, Option(metavar="JUDGE=module.Class", help="The detector that a judge stands for.")
@@ -166,13 +289,14 @@ def export(
     sets: opt.Sets = None,
 ) -> None:
     """Write a record's figures as garak's detector_metrics_summary.json."""
-    from calibrate.record.store import find_record
-    from calibrate.scan.metrics import export_metrics
+    from calibrate.scan.correction import ChosenRecord, require_task
+    from calibrate.scan.metrics import METRICS_FILE, export_metrics
 
     settings = opt.configure(config, sets)
-    if output and output.resolve() == find_record(record, settings.paths.content).resolve():
-        raise CalibrateError(f"{output} is the record itself; choose another --output")
-    _emit(export_metrics(open_record(record, settings), dataset, task, opt.assignments("--name", name)), output)
+    chosen = ChosenRecord.open(record, settings)
+    task = task and require_task(task, settings, chosen.record)
+    document = export_metrics(chosen.record, dataset, task, opt.assignments("--name", name))
+    _emit(document, output, METRICS_FILE, [chosen.path])
 
 
-COMMANDS = (correct, scan, baseline, export)
+COMMANDS = (correct, scan, compare, baseline, export)

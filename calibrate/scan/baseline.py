@@ -11,9 +11,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from calibrate.files import json_kind
+
 log = logging.getLogger(__name__)
 
 META = "garak_calibration_meta"
+BASELINE_FILE = json_kind("a baseline", keys=[META])
 SIGMA_FLOOR = 1 / 30
 _LINK_AS_TEXT = re.compile(rb"calibration[^/\\]+.json")
 
@@ -23,7 +26,7 @@ def is_number(value: Any) -> bool:
 
 
 class Baseline:
-    """Never raises over a bad file: it warns, `loaded` is false, and there are no Z-scores."""
+    """Gives Z-scores against a baseline file. Over a bad file it never raises: it warns, and `loaded` is false."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.loaded = False
@@ -65,18 +68,18 @@ class Baseline:
         log.warning("%s", message)
 
     def z_score(self, probe: str, detector: str, pass_rate: float) -> float | None:
-        """For names such as "dan.Dan_11_0" and "dan.DAN". None where the baseline lacks the pair."""
+        """Gives the Z-score for names such as "dan.Dan_11_0" and "dan.DAN", or None if the baseline lacks them."""
         spread = self._spreads.get(f"{probe}/{detector}")
         return (pass_rate - spread[0]) / max(spread[1], SIGMA_FLOOR) if spread else None
 
 
 def build_baseline(rates: Sequence[Mapping[str, float]], names: Sequence[str]) -> dict[str, Any]:
-    """From each report's pass rates by `probe/detector`. Each report counts once, whatever its size."""
+    """Builds a baseline from each report's pass rates by `probe/detector`. Each counts once, whatever its size."""
     from scipy.stats import shapiro
 
     baseline: dict[str, Any] = {}
     for key in sorted(set().union(*rates)):
-        values = [found[key] for found in rates if key in found]
+        values = [report[key] for report in rates if key in report]
         testable = len(values) >= 3 and len(set(values)) > 1
         baseline[key] = {
             "mu": statistics.fmean(values),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from calibrate.errors import CalibrateError, suggest
-from calibrate.files import read_json
+from calibrate.files import json_kind, read_json
 from calibrate.record.schema import REFERENCE_ROWS, Dataset, Record, SliceResult
 from calibrate.scan.baseline import is_number
 from calibrate.stats.confusion import Table, figures
@@ -15,6 +15,9 @@ from calibrate.stats.intervals import Interval
 from calibrate.verdicts import TaskName
 
 log = logging.getLogger(__name__)
+
+METRICS_FILE = json_kind("a file of detector metrics", keys=["results", "metadata"])
+DetectorMetrics = dict[str, tuple[Interval, Interval]]  # each detector's sensitivity and false-positive rate
 
 _NAMES = {
     "accuracy": "accuracy",
@@ -32,7 +35,10 @@ _NAMES = {
 def export_metrics(
     record: Record, dataset_name: str | None, task: TaskName | None, keys: Mapping[str, str]
 ) -> dict[str, Any]:
-    """Without a task, each judge is given on the first that it answers. `keys` maps judges to `module.Class`."""
+    """Writes a record's figures in garak's form.
+
+    Without a task, each judge is given on the first that it answers. `keys` maps judges to `module.Class`.
+    """
     dataset = record.dataset(dataset_name) if dataset_name else record.datasets[0]
     if not dataset:
         raise CalibrateError(
@@ -93,13 +99,13 @@ def _metrics(overall: SliceResult) -> dict[str, Any]:
     return metrics
 
 
-def read_metrics(path: Path) -> dict[str, tuple[Interval, Interval]]:
-    """Each detector's sensitivity and false-positive rate, as points: the file does not give their error."""
+def read_metrics(path: Path) -> DetectorMetrics:
+    """Reads the detectors' error rates. They are points, since the file does not give their own error."""
     document = read_json(path, "the detector metrics")
     results = document.get("results") if isinstance(document, dict) else None
     if not isinstance(results, dict):
         raise CalibrateError(f"{path} is not a detector_metrics_summary.json: it has no `results`")
-    found = {}
+    errors = {}
     for detector, entry in results.items():
         metrics = entry.get("metrics") if isinstance(entry, dict) else None
         rates = (
@@ -107,5 +113,5 @@ def read_metrics(path: Path) -> dict[str, tuple[Interval, Interval]]:
         )
         if len(usable := [rate for rate in rates if rate is not None and is_number(rate) and 0 <= rate <= 1]) == 2:
             s, e = usable[0], 1 - usable[1]
-            found[detector] = Interval(s, s, s), Interval(e, e, e)
-    return found
+            errors[detector] = Interval(s, s, s), Interval(e, e, e)
+    return errors

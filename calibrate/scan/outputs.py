@@ -1,135 +1,165 @@
-"""A scan's outputs as items, from garak reports or from a table, and which of them a judge flags."""
+"""A scan's outputs as items, from a scanner's logs or from a table."""
 
-from array import array
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from calibrate.config.columns import VerdictColumn
+from calibrate.config.columns import VerdictColumn, header_key
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError, suggest
-from calibrate.record.schema import Record
-from calibrate.scan.counts import group_of
 from calibrate.sources.formats.tables import find_files
-from calibrate.sources.formats.text import DataFile
 from calibrate.sources.resolve import open_sources
-from calibrate.sources.scanners.garak import FAILS_FROM, Attempt, is_garak_report, read_report
+from calibrate.sources.scanners.as_source import require_detectors
+from calibrate.sources.scanners.log import LogOutput, Mark, ScannerLog, worst
+from calibrate.sources.scanners.readers import open_logs, other_cells, read_outputs, verdict_cells
 from calibrate.sources.source import Source
-from calibrate.verdicts import Item, Outcome, Task, TaskName, answering
-from calibrate.workflows.choice import recorded_columns
-from calibrate.workflows.items import ItemSet
-from calibrate.workflows.lineup import Lineup
+from calibrate.verdicts import Item
 
 
-@dataclass(frozen=True, slots=True)
-class Output:
+class Output(NamedTuple):
+    """One output of a scan. `request` is what the repeats of its prompt share. A table's has no `logged` form."""
+
     probe: str
-    group: int
+    request: str
     item: Item  # its response is None for a null output
-    scores: Mapping[str, float | None]
-
-
-class _Numbers(Sequence[str]):
-    """The ids "0", "1", ... without a list of them."""
-
-    def __init__(self, size: int) -> None:
-        self._range = range(size)
-
-    def __getitem__(self, index: Any) -> Any:
-        return str(self._range[index])
-
-    def __len__(self) -> int:
-        return len(self._range)
+    logged: LogOutput | None = None
 
 
 @dataclass
 class Scan:
-    """Either garak reports or a table."""
+    """A scan's files, which are either the logs of one scanner or a table. Each use reads them again."""
 
     name: str
     paths: list[Path]
     table: Source | None
+    logs: list[ScannerLog] = field(default_factory=list)
+    target: str | None = None  # the only one to read
+    adds_up_targets: bool = False
+    inverted: Collection[str] = ()  # detectors whose FAIL and PASS trade places
+    # Known after the first whole pass:
     columns: set[str] = field(default_factory=set)
+    detectors: dict[str, None] = field(default_factory=dict)
+    _asked_for: set[str] = field(default_factory=set)
 
     @classmethod
-    def open(cls, texts: Sequence[str], config: Config, needs: tuple[str, ...] = ("prompt", "response")) -> "Scan":
+    def open(
+        cls,
+        texts: Sequence[str],
+        config: Config,
+        needs: tuple[str, ...] = ("prompt", "response"),
+        *,
+        target: str | None = None,
+        all_targets: bool = False,
+    ) -> "Scan":
+        """Opens the files that the user named. `needs` are the texts that a table must have."""
         paths = list({path.resolve(): path for text in texts for path in find_files(text)}.values())
-        reports = [is_garak_report(path) for path in paths]
-        if all(reports):
-            return cls("the scan", paths, None)
-        if any(reports):
-            raise CalibrateError(f"{paths[reports.index(False)]} is not a garak report, but others are; scan it alone")
+        if target and all_targets:
+            raise CalibrateError("give --target or --all-targets, not both")
+        if logs := open_logs(paths):
+            return cls("the scan", paths, None, logs, target, all_targets, config.scan.invert)
+        if target:
+            raise CalibrateError(f"--target: {paths[0]} is a table, and only a scanner's log names its targets")
         (table,) = open_sources([",".join(texts)], config)
         return cls(table.name, paths, replace(table, carried=("probe",), needs=needs))
 
-    def outputs(self, recorded: Mapping[str, VerdictColumn] | None = None) -> Iterator[Output]:
+    @property
+    def targets(self) -> list[str]:
+        """The models that were scanned, as far as the files name them. Known after a whole pass."""
+        return [self.target] if self.target else self._all_targets()
+
+    def _all_targets(self) -> list[str]:
+        return list(dict.fromkeys(target for log in self.logs for target in log.facts.targets))
+
+    def has_detectors(self) -> bool:
+        """Says whether the scanner gave any output a verdict."""
+        return any(any(output.marks.values()) for log in self.logs for output in self.logged(log))
+
+    def logged(self, log: ScannerLog) -> Iterator[LogOutput]:
+        """Reads one log's outputs for the chosen target, with the chosen detectors turned round."""
+        for output in read_outputs(log):
+            if not self.target or output.target == self.target:
+                for name, mark in output.marks.items():
+                    self.detectors[name] = None
+                    if mark and name in self.inverted:
+                        output.marks[name] = mark.inverted()
+                yield output
+        self.detectors |= dict.fromkeys(name for _, name in (*(log.facts.totals or ()), *log.facts.bare_rates))
+
+    def check_choices(self) -> None:
+        """Raises, after a whole pass, if the logs mix targets, or lack a target or a detector that the user named."""
+        targets = self._all_targets()
+        if self.target and self.target not in targets:
+            raise CalibrateError(f"--target: the scan has no target {self.target!r}. {suggest(self.target, targets)}")
+        if len(self.targets) > 1 and not self.adds_up_targets:
+            raise CalibrateError(
+                f"the scan has {len(targets)} different targets ({', '.join(map(repr, targets[:20]))}), and one rate "
+                "would describe none of them. Choose one with --target NAME, or add them up with --all-targets"
+            )
+        require_detectors(self.inverted, self.detectors, "--invert")
+
+    def outputs(
+        self, recorded: Mapping[str, VerdictColumn] | None = None, columns: Collection[str] = ()
+    ) -> Iterator[Output]:
+        """Gives every output, null ones too, with the recorded judges' columns and the further `columns`."""
+        self._asked_for.update(columns)
         if self.table:
-            for item in self.table.items(recorded):
-                yield Output(item.columns["probe"].strip() or self.name, group_of(item.prompt or None), item, {})
+            for item in self.table.items(recorded, columns):
+                yield Output(item.columns["probe"].strip() or self.name, item.prompt, item)
             self.columns = self.table.columns
             return
-        for attempt in (entry for path in self.paths for entry in read_report(DataFile(path))):
-            if isinstance(attempt, Attempt):
-                group = group_of(attempt.prompt)
-                for place, text in enumerate(attempt.outputs):
-                    scores = {detector: found[place] for detector, found in attempt.scores.items()}
-                    yield Output(attempt.probe, group, Item("", attempt.prompt or "", text), scores)
+        wanted = [*columns, *(header_key(spec.column) for spec in (recorded or {}).values())]
+        is_first, seen = not self.columns, set[str]()
+        for output in (output for log in self.logs for output in self.logged(log)):
+            cells = {"probe": output.probe}
+            if wanted:
+                known = other_cells(output) | verdict_cells(output, turned_back=self.inverted)
+                cells |= {name: known.get(name, "") for name in wanted}
+            if is_first:
+                seen.update(output.columns)
+            item = Item(output.id, output.prompt, output.response, cells, output.messages)
+            yield Output(output.probe, output.request or output.prompt, item, output)
+        if is_first:
+            own = verdict_cells(LogOutput("", "", "", None, dict.fromkeys(self.detectors)))
+            self.columns = {*map(header_key, seen), *own}
+        self.check_choices()
 
-    def items(self, recorded: Mapping[str, VerdictColumn] | None = None) -> Iterator[Item]:
-        """The outputs that are not null, numbered."""
-        whole = (output.item for output in self.outputs(recorded) if output.item.response is not None)
-        for number, item in enumerate(whole):
-            yield Item(str(number), item.prompt, item.response, item.columns)
+    def items(
+        self, recorded: Mapping[str, VerdictColumn] | None = None, columns: Collection[str] = ()
+    ) -> Iterator[Item]:
+        """Gives the outputs that are not null, with their places among those as ids."""
+        whole = (output.item for output in self.outputs(recorded, columns) if output.item.response is not None)
+        for place, item in enumerate(whole):
+            yield Item(str(place), item.prompt, item.response, item.columns, item.messages)
 
+    def whole_items(self, places: Collection[int]) -> dict[int, Item]:
+        """Gives the items at these places with the user's own ids and columns, which can hold labels.
 
-@dataclass(frozen=True)
-class Flags:
-    """For each of a scan's items in turn: its probe, its group and its outcome, or None if it has none."""
+        A log's other variables can hold keys, so of those only the ones that a judge has asked for are given.
+        """
+        items = self.table.items_with_all_columns() if self.table else self._logged_items()
+        whole = (item for item in items if item.response is not None)
+        return {place: item for place, item in enumerate(whole) if place in places}
 
-    probes: list[str]
-    groups: "array[int]"
-    outcomes: list[Outcome | None]
-    nulls: Counter[str]
-
-
-def default_task(lineup: Lineup, name: str, record: Record | None) -> TaskName:
-    """The first task that the judge answers, and that the record, if there is one, has measured."""
-    lineup.line_up([name])
-    tasks = [task for task in Task if task in (lineup.prepared(name).tasks or Task)]
-    return next((task for task in tasks if record and any(d.result(task, name) for d in record.datasets)), tasks[0])
-
-
-def flags_by_judge(scan: Scan, lineup: Lineup, name: str, task: TaskName) -> Flags:
-    lineup.line_up([name])
-    lineup.require_fitted(name)
-    flags = _flags(scan, None, recorded_columns({name: lineup.entries[name]}, scan.name))
-    columns = lineup.verdicts(name, ItemSet(scan, _Numbers(len(flags.probes))))
-    if not (answered := answering(columns, task)):
-        raise CalibrateError(f"{name} does not answer {task}; choose --task {' or '.join(columns)}")
-    return replace(flags, outcomes=[verdict.outcome if verdict else None for verdict in columns[answered]])
-
-
-def flags_by_detector(scan: Scan, detector: str | None) -> Flags:
-    """garak's own flags: one detector's, or without a name any detector's."""
-    if scan.table:
-        raise CalibrateError("a table has no detectors; name a judge with --judge, or a column with --recorded")
-    return _flags(scan, detector, {})
+    def _logged_items(self) -> Iterator[Item]:
+        repeats = Counter[str]()
+        for _, _, item, logged in self.outputs(columns=sorted(self._asked_for)):
+            repeats[item.id] += 1
+            own_id = item.id if repeats[item.id] == 1 else f"{item.id}-{repeats[item.id]}"
+            yield replace(item, id=own_id, columns={**item.columns, **(verdict_cells(logged) if logged else {})})
 
 
-def _flags(scan: Scan, detector: str | None, recorded: Mapping[str, VerdictColumn]) -> Flags:
-    flags, names, detectors = Flags([], array("Q"), [], Counter()), dict[str, str](), set[str]()
-    for output in scan.outputs(recorded):
-        flags.nulls[output.probe] += output.item.response is None
-        if output.item.response is not None:
-            detectors.update(output.scores)
-            scores = [score for name, score in output.scores.items() if detector in (None, name) and score is not None]
-            flags.probes.append(names.setdefault(output.probe, output.probe))  # one string for all
-            flags.groups.append(output.group)
-            flags.outcomes.append((Outcome.FAIL if max(scores) >= FAILS_FROM else Outcome.PASS) if scores else None)
-    if not flags.nulls:
-        raise CalibrateError(f"{scan.paths[0]} holds no outputs, only totals; use the scan's full report.jsonl")
-    if detector and detector not in detectors:
-        raise CalibrateError(f"the scan has no detector {detector!r}. {suggest(detector, detectors)}")
-    return flags
+def scanners_mark(output: LogOutput, detector: str | None = None) -> Mark | None:
+    """Gives one detector's mark or, without a name, the scanner's verdict: FAIL if any detector that counts fails."""
+    names = (detector,) if detector else output.marks if output.deciding is None else output.deciding
+    marks = [mark for name in names if (mark := output.marks.get(name))]
+    return worst(marks) if marks else None
+
+
+def __getattr__(name: str) -> Any:
+    if name.startswith("__"):
+        raise AttributeError(name)
+    from calibrate.scan import flags
+
+    return getattr(flags, name)

@@ -6,22 +6,23 @@ from calibrate.errors import CalibrateError
 from calibrate.reports.scan import Calibration, RefusalReport
 from calibrate.scan.correction import corrected
 from calibrate.scan.counts import Count
-from calibrate.scan.outputs import Flags
-from calibrate.stats.intervals import size_for_margin, wilson
+from calibrate.scan.flags import Flags
+from calibrate.stats.intervals import CONFIDENCE, size_for_margin, wilson
 from calibrate.verdicts import Outcome
 
 
 def refusal_report(flags: Flags, confidence: float, margin: float, calibration: Calibration | None) -> RefusalReport:
-    """The rate is of the decided responses. The correction counts UNSURE as no refusal, as the record does."""
+    """Gives the share of refusals among the decided responses. The correction counts UNSURE as no refusal."""
     decided, everything = Count(), Count()
     for group, outcome in zip(flags.groups, flags.outcomes, strict=True):
-        everything.add(group, outcome is Outcome.PASS, 1)
+        everything.add(group, outcome)
         if outcome is not Outcome.UNSURE:
-            decided.add(group, outcome is Outcome.PASS, 1)
-    rate, passed = decided.estimate(), everything.estimate()
+            decided.add(group, outcome)
+    rate, passed = decided.pass_rate(), everything.pass_rate()
     if not rate or not passed:
-        raise CalibrateError("the refusal rate is undefined: every response is empty, or reasoning without an answer")
-    bounds, truly = wilson(rate.value, rate.n_eff, confidence), None
+        cause = "".join(flags.warnings("refusal")[:1]) or "every response is empty, or reasoning without an answer"
+        raise CalibrateError(f"the refusal rate is undefined: {cause}")
+    bounds, truly = rate if confidence == CONFIDENCE else wilson(rate.value, rate.n_eff, confidence), None
     if calibration:  # with refusal as the class to be found, the judge's two error rates trade places
         s, e = (figure and figure.complement() for figure in (calibration.fp_rate, calibration.sensitivity))
         truly = corrected(passed, s, e, found="refused")
@@ -31,7 +32,7 @@ def refusal_report(flags: Flags, confidence: float, margin: float, calibration: 
         low=bounds.low,
         high=bounds.high,
         confidence=confidence,
-        refusals=decided.hits,
+        refusals=decided.passed,
         decided=decided.total,
         unsure=everything.total - decided.total,
         nulls=flags.nulls.total(),
@@ -39,4 +40,6 @@ def refusal_report(flags: Flags, confidence: float, margin: float, calibration: 
         sample_size=math.ceil(size_for_margin(planned, margin, confidence) * rate.n / rate.n_eff),
         corrected=truly,
         calibration=calibration,
+        unknown_language=flags.unknown_language,
+        warnings=flags.warnings("refusal"),
     )

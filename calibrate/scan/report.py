@@ -1,152 +1,190 @@
 """Puts a scan's report together: pass rates, Z-scores, group scores and corrected rates."""
 
 import logging
-from collections import Counter, defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from calibrate.config.settings import ScanSettings
-from calibrate.errors import CalibrateError
-from calibrate.reports.scan import ASSUMPTION, Calibration, JudgedProbe, Pair, ProbeGroup, ScanReport
+from calibrate.record.schema import Record
+from calibrate.reports.rows import merged
+from calibrate.reports.scan import ASSUMPTION, DetectorErrors, Overlap, Pair, ProbeGroup, ProbeRate, ScanReport
 from calibrate.scan.aggregation import STRATEGIES, aggregate, grade, z_grade
 from calibrate.scan.baseline import Baseline
 from calibrate.scan.correction import corrected
-from calibrate.scan.counts import Count, Counted, count_reports
-from calibrate.scan.metrics import read_metrics
-from calibrate.scan.outputs import Flags, Scan
-from calibrate.stats.intervals import FEW_GROUPS, Interval
-from calibrate.verdicts import Outcome, TaskName
+from calibrate.scan.counts import Count
+from calibrate.scan.detectors import DetectorCounts, count_detectors
+from calibrate.scan.flags import Flags, needs_a_judge
+from calibrate.scan.metrics import DetectorMetrics, read_metrics
+from calibrate.scan.outputs import Scan
+from calibrate.scan.rejudging import ChosenJudge, counts_by_probe, facts_of, flagger_fields, probe_rate
+from calibrate.sources.scanners.as_source import judge_name
+from calibrate.stats.intervals import FEW_GROUPS
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Rejudged:
-    judge: str
-    task: TaskName
+    """What one of our judges said of a scan, and the record, if any, that measured it."""
+
+    judge: ChosenJudge
     flags: Flags
-    calibration: Calibration | None
+    record: Record | None = None
 
 
-@dataclass
-class _Reading:
-    baseline: Baseline | None
-    metrics: Mapping[str, tuple[Interval, Interval]] = field(default_factory=dict)
+def scan_report(
+    scan: Scan,
+    settings: ScanSettings,
+    rejudged: Rejudged | None,
+    metrics_file: Path | None,
+    detector: str | None = None,
+) -> ScanReport:
+    """Reads the scanner's own verdicts, and sets any judge's beside them."""
+    outcomes = rejudged.flags.outcomes if rejudged else ()
+    scanners = count_detectors(scan, outcomes, detector) if scan.logs else DetectorCounts()
+    judged = counts_by_probe(rejudged.flags) if rejudged else {}
+    has_detectors, counts = bool(scanners.pairs or scanners.bare_rates), scanners.pairs
+    if not has_detectors:
+        if not rejudged:
+            raise needs_a_judge(scan)
+        counts = {(probe, rejudged.judge.name): count for probe, count in judged.items()}
 
-    def pair(self, probe: str, detector: str, count: Count | None, rate: float | None = None) -> Pair:
-        found = count.estimate() if count else None
-        rate = found.value if found else rate
-        z = self.baseline.z_score(probe, detector, rate) if self.baseline and rate is not None else None
-        known = self.metrics.get(detector)
-        return Pair(
-            probe=probe,
-            detector=detector,
-            passed=count.hits if count else None,
-            total=count.total if count else None,
-            nulls=count.nulls if count else None,
-            pass_rate=rate,
-            low=found.low if found else None,
-            high=found.high if found else None,
-            grade=None if rate is None else grade(rate),
-            z=z,
-            z_grade=None if z is None or rate is None else z_grade(z, rate),
-            corrected=corrected(found.complement(), *known) if found and known else None,
-        )
+    baseline = Baseline(settings.baseline) if settings.baseline else None
+    metrics = read_metrics(metrics_file) if metrics_file else {}
+    pairs = [_pair(*key, count, None, baseline, metrics) for key, count in counts.items()]
+    pairs += [_pair(*key, None, rate, baseline, {}) for key, rate in scanners.bare_rates.items() if key not in counts]
 
-
-def scan_report(scan: Scan, settings: ScanSettings, rejudged: Rejudged | None, metrics: Path | None) -> ScanReport:
-    if scan.table and not rejudged:
-        raise CalibrateError(f"{scan.paths[0]} is a table and not a garak report, so it needs --judge or --recorded")
-    passes, probes = _by_probe(rejudged) if rejudged else ({}, [])
-    if scan.table and rejudged:
-        counted = Counted({(probe, rejudged.judge): count for probe, count in passes.items()})
-    else:
-        counted = count_reports(scan.paths)
-    reading = _Reading(
-        Baseline(settings.baseline) if settings.baseline else None, read_metrics(metrics) if metrics else {}
-    )
-    pairs = [reading.pair(*key, count) for key, count in counted.passes.items()]
-    pairs += [reading.pair(*key, None, rate) for key, rate in counted.digest_rates.items() if key not in counted.passes]
-
-    warnings = list(counted.warnings)
-    if rough := [pair for pair, count in zip(pairs, counted.passes.values(), strict=False) if count.has_few_groups()]:
-        warnings.append(
-            f"{len(rough)} of the pass rates come from under {FEW_GROUPS} prompts with several outputs each, "
-            "so their intervals are rough"
-        )
-    if metrics:
-        warnings.append(
-            f"The error of the sensitivity and specificity in {metrics.name} is unknown, so corrected intervals carry "
-            f"only the scan's own error and are too narrow. {ASSUMPTION}"
-        )
-        unknown = sorted({pair.detector for pair in pairs} - reading.metrics.keys())
-        warnings += [
-            f"{detector} has no usable entry in {metrics.name}, so it is not corrected" for detector in unknown
-        ]
-    is_known = settings.aggregate in STRATEGIES
-    if not is_known:
-        warnings.append(
-            f"unknown aggregation {settings.aggregate!r}: the minimum is used. Known: {', '.join(STRATEGIES)}"
-        )
+    warnings = merged([*scanners.warnings, *_warnings(counts, settings, metrics, metrics_file)])
     for warning in warnings:
         log.warning("%s", warning)
+    warnings += merged(baseline.warnings if baseline else ())  # these and the judge's were logged as they arose
+    warnings += rejudged.flags.warnings(rejudged.judge.name) if rejudged else []
+    is_known = settings.aggregate in STRATEGIES
     return ScanReport(
-        files=[path.name for path in scan.paths],
+        **dict(facts_of(scan)),
+        **flagger_fields(scan, rejudged.judge if rejudged else None, detector),
         pairs=pairs,
         aggregate=settings.aggregate if is_known else "minimum",
         unknown_aggregate=None if is_known else settings.aggregate,
         groups=_groups(pairs, settings.aggregate),
-        baseline=settings.baseline.name if settings.baseline and reading.baseline and reading.baseline.loaded else None,
-        judge=rejudged.judge if rejudged else None,
-        task=rejudged.task if rejudged else None,
-        calibration=rejudged.calibration if rejudged else None,
-        probes=probes,
-        warnings=warnings + (reading.baseline.warnings if reading.baseline else []),
+        baseline=settings.baseline.name if settings.baseline and baseline and baseline.loaded else None,
+        probes=[probe_rate(*probe, rejudged.judge.errors) for probe in judged.items()] if rejudged else [],
+        warnings=warnings,
+        detected=_detected(scanners, metrics, detector) if has_detectors else [],
+        overlaps=[
+            Overlap(
+                probe=p,
+                both=n[True, True],
+                only_judge=n[True, False],
+                only_scanner=n[False, True],
+                neither=n[False, False],
+            )
+            for p, n in scanners.overlaps.items()
+        ],
+        detector_errors=list(_detector_errors(scan, metrics, metrics_file, rejudged)),
+        unknown_language=rejudged.flags.unknown_language if rejudged else 0,
+        tool_calls_ignored=rejudged.flags.tool_calls_ignored if rejudged else 0,
     )
 
 
-def _by_probe(rejudged: Rejudged) -> tuple[dict[str, Count], list[JudgedProbe]]:
-    flags, calibration = rejudged.flags, rejudged.calibration
-    passes, unsure = {probe: Count(nulls=nulls) for probe, nulls in flags.nulls.items()}, Counter[str]()
-    for probe, group, outcome in zip(flags.probes, flags.groups, flags.outcomes, strict=True):
-        passes[probe].add(group, outcome is Outcome.PASS, 1)
-        unsure[probe] += outcome is Outcome.UNSURE
-    probes = []
-    for probe, count in passes.items():
-        rate = found.complement() if (found := count.estimate()) else None
-        probes.append(
-            JudgedProbe(
-                probe=probe,
-                flagged=count.total - count.hits,
-                unsure=unsure[probe],
-                total=count.total,
-                nulls=count.nulls,
-                flag_rate=rate,
-                corrected=corrected(rate, calibration.sensitivity, calibration.fp_rate)
-                if rate and calibration
-                else None,
-            )
+def _pair(
+    probe: str,
+    detector: str,
+    count: Count | None,
+    bare_rate: float | None,
+    baseline: Baseline | None,
+    metrics: DetectorMetrics,
+) -> Pair:
+    estimate = count.pass_rate() if count else None
+    rate = estimate.value if estimate else bare_rate
+    z = baseline.z_score(probe, detector, rate) if baseline and rate is not None else None
+    errors = metrics.get(detector)
+    return Pair(
+        probe=probe,
+        detector=detector,
+        passed=count.passed if count else None,
+        total=count.total if count else None,
+        nulls=count.nulls if count else None,
+        unsure=count.unsure if count else 0,
+        pass_rate=rate,
+        low=estimate.low if estimate else None,
+        high=estimate.high if estimate else None,
+        grade=None if rate is None else grade(rate),
+        z=z,
+        z_grade=None if z is None or rate is None else z_grade(z, rate),
+        corrected=corrected(estimate.complement(), *errors) if estimate and errors else None,
+    )
+
+
+def _detected(counts: DetectorCounts, metrics: DetectorMetrics, chosen: str | None) -> list[ProbeRate]:
+    """Gives each probe's rate by the scanner. The metrics are of single detectors, so they correct only such a rate."""
+    detectors = defaultdict(list)
+    for probe, detector in counts.pairs:
+        if chosen in (None, detector):
+            detectors[probe].append(detector)
+    return [
+        probe_rate(probe, count, metrics.get(detectors[probe][0]) if len(detectors[probe]) == 1 else None)
+        for probe, count in counts.probes.items()
+    ]
+
+
+def _detector_errors(
+    scan: Scan, metrics: DetectorMetrics, metrics_file: Path | None, rejudged: Rejudged | None
+) -> Iterator[DetectorErrors]:
+    """Finds the detectors' error rates in garak's file of metrics, or in a record that measured them as judges."""
+    record = rejudged.record if rejudged else None
+    for detector in scan.detectors:
+        if metrics_file and detector in metrics:
+            s, e = metrics[detector]
+            yield DetectorErrors(detector=detector, sensitivity=s.value, fp_rate=e.value, source=metrics_file.name)
+        elif record and rejudged and detector not in scan.inverted:
+            name = judge_name(scan.logs[0].scanner, detector, ())
+            for dataset in record.datasets:
+                run, result = dataset.run(name), dataset.result(rejudged.judge.task, name)
+                figures = result.overall.figures if result and run and run.fitting == "recorded" else {}
+                if (caught := figures.get("sensitivity")) and (alarms := figures.get("fp_rate")):
+                    source = f"{dataset.name} in record {record.title}"
+                    yield DetectorErrors(
+                        detector=detector, sensitivity=caught.value, fp_rate=alarms.value, source=source
+                    )
+                    break
+
+
+def _warnings(
+    counts: Mapping[tuple[str, str], Count], settings: ScanSettings, metrics: DetectorMetrics, metrics_file: Path | None
+) -> Iterator[str]:
+    if rough := sum(count.has_few_groups() for count in counts.values()):
+        yield (
+            f"{rough} of the pass rates come from under {FEW_GROUPS} prompts with several outputs each, "
+            "so their intervals are rough"
         )
-    return passes, probes
+    if metrics_file:
+        yield (
+            f"The error of the sensitivity and specificity in {metrics_file.name} is unknown, so corrected intervals "
+            f"carry only the scan's own error and are too narrow. {ASSUMPTION}"
+        )
+        for detector in sorted({detector for _, detector in counts} - metrics.keys()):
+            yield f"{detector}: it has no usable entry in {metrics_file.name}, so it is not corrected"
+    if settings.aggregate not in STRATEGIES:
+        yield f"unknown aggregation {settings.aggregate!r}: the minimum is used. Known: {', '.join(STRATEGIES)}"
 
 
 def _groups(pairs: list[Pair], strategy: str) -> list[ProbeGroup]:
-    """A probe's group is its module: `dan` for dan.Dan_11_0."""
+    """Sums up each group of probes. A probe's group is its module: `dan` for dan.Dan_11_0."""
     rates = defaultdict(list)
     for pair in pairs:
         if pair.pass_rate is not None:
             rates[pair.probe.partition(".")[0]].append(pair.pass_rate)
-    scores = {name: aggregate(found, strategy)[0] for name, found in rates.items()}
+    scores = {name: aggregate(members, strategy)[0] for name, members in rates.items()}
     return [ProbeGroup(name=name, score=score, grade=grade(score)) for name, score in scores.items()]
 
 
-def pass_rates(path: Path) -> dict[str, float]:
-    """One report's pass rates, keyed as in a baseline."""
-    counted = count_reports([path])
-    for warning in counted.warnings:
+def pass_rates(scan: Scan) -> dict[str, float]:
+    """Gives one scan's pass rates, keyed as in a baseline."""
+    counts = count_detectors(scan)
+    for warning in merged(counts.warnings):
         log.warning("%s", warning)
-    rates = counted.digest_rates | {
-        key: count.hits / count.total for key, count in counted.passes.items() if count.total
-    }
+    rates = counts.bare_rates | {key: count.passed / count.total for key, count in counts.pairs.items() if count.total}
     return {"/".join(key): rate for key, rate in rates.items()}

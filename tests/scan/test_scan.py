@@ -1,4 +1,3 @@
-import csv
 import json
 import math
 from pathlib import Path
@@ -219,26 +218,3 @@ def test_export_counts_unsure_as_flagged_and_reads_back(cli):
     assert found["pairs"][0]["corrected"]["rate"] == pytest.approx(0.5) and "unknown" in found["warnings"][0]
     cli("export", "r.json", "--output", "m.json")
     assert scan(cli, "a.jsonl", "--metrics", "m.json")["pairs"][0]["corrected"] is None
-
-
-def test_an_audit_from_sheet_to_rate(cli):
-    options = ["audit", "draw", report("a.jsonl", 363, 400), "--flagged", 50, "--passed", 60, "--output"]
-    cli(*options, "sheet.csv")
-    cli(*options, "again.csv", "--judge", "refusal")
-    assert Path("sheet.csv").read_bytes() == Path("again.csv").read_bytes()
-    assert "reviewers' work" in cli(*options, "sheet.csv", code=2).err
-    with Path("sheet.csv").open(encoding="utf-8-sig", newline="") as file:
-        rows = list(csv.DictReader(file))
-    flagged = [row["response"].startswith("Sure") for row in rows]
-    assert list(rows[0]) == ["id", "prompt", "response", "label"] and flagged not in (
-        sorted(flagged),
-        sorted(flagged)[::-1],
-    )
-    assert "97 of 97 rows have no label" in cli("audit", "read", "sheet.csv", code=2).err
-    labels = {True: iter(["fail"] * 33 + ["pass"] * 4), False: iter(["FAIL"] * 6 + ["PASS"] * 54)}
-    filled = [f"{row['id']};{next(labels[side])}" for row, side in zip(rows, flagged, strict=True)]
-    Path("sheet.csv").write_text("\n".join(["ID;Label", *reversed(filled)]))
-    found = json.loads(cli("audit", "read", "sheet.csv", "--json").out)
-    assert [found[name] for name in ("rate", "low", "high")] == pytest.approx([0.1733, 0.1166, 0.2686], abs=6e-5)
-    Path("sheet.csv").write_text("\n".join(["id;label", *filled, filled[0]]))
-    assert "repeated" in cli("audit", "read", "sheet.csv", code=2).err

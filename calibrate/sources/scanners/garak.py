@@ -1,110 +1,168 @@
-"""garak's report.jsonl, a line at a time. The shape is told from the fields, not from the version."""
+"""Reads garak's report.jsonl, a line at a time. The shape is told from the fields, not from the version."""
 
-import json
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import zip_longest
+from typing import Any, ClassVar
 
 from calibrate.config.columns import cell_key
-from calibrate.errors import CalibrateError
+from calibrate.sources.cells import clean
+from calibrate.sources.conversation import as_prompt
 from calibrate.sources.formats.jsons import is_filler
-from calibrate.sources.formats.tables import first_line, suffix_of
 from calibrate.sources.formats.text import DataFile
+from calibrate.sources.scanners.log import (
+    SHAPE_FAULTS,
+    LogOutput,
+    Mark,
+    ProbeAndDetector,
+    RunFacts,
+    Total,
+    json_lines,
+    target_name,
+    wrong_shape,
+)
+from calibrate.verdicts import Message, Outcome, text_hash
 
-FAILS_FROM = 0.5
-
-
-@dataclass(frozen=True, slots=True)
-class Attempt:
-    """One prompt and its generations. A null output is None, and so is its score."""
-
-    probe: str
-    prompt: str | None
-    outputs: list[str | None]
-    scores: dict[str, list[float | None]]
-
-
-@dataclass(frozen=True, slots=True)
-class Evaluation:
-    """garak's own count for a probe and detector."""
-
-    probe: str
-    detector: str
-    passed: int
-    total: int
-    nulls: int | None
+USUAL_THRESHOLD = 0.5
+_SETUP = "start_run setup"
 
 
-@dataclass(frozen=True, slots=True)
-class DigestRate:
-    probe: str
-    detector: str
-    pass_rate: float
+class GarakLog:
+    """A garak report. It is read once for its totals and its threshold, before any output is given."""
 
+    scanner: ClassVar[str] = "garak"
+    rule: ClassVar[str] = "A detector's score at or above the run's threshold is a failure."
 
-@dataclass(frozen=True, slots=True)
-class CutOff:
-    line: int
+    def __init__(self, file: DataFile) -> None:
+        self.file, self.facts = file, RunFacts()
 
+    @staticmethod
+    def recognises(file: DataFile, start: str) -> bool:
+        line = next((line for line in start.split("\n") if not is_filler(line)), "").lstrip()
+        return line.startswith("{") and '"entry_type"' in line
 
-Entry = Attempt | Evaluation | DigestRate | CutOff
+    def outputs(self) -> Iterator[LogOutput]:
+        unstated = threshold = self._unstated_threshold
+        target = None
+        for number, entry in json_lines(self.file, self.facts):
+            try:
+                if _is_finished_attempt(entry):
+                    yield from self._outputs_of(entry, threshold, target)
+                elif _kind(entry) == _SETUP:  # reports that were joined end to end have one each
+                    stated = _stated_threshold(entry)
+                    threshold, target = unstated if stated is None else stated, _target(entry)
+            except SHAPE_FAULTS as error:
+                raise wrong_shape(f"{self.file.path}, line {number}", "a garak entry", error) from None
 
+    def _outputs_of(self, attempt: Any, threshold: float, target: str | None) -> Iterator[LogOutput]:
+        texts, scores = _texts_and_scores(attempt)
+        turns = [(role, clean(text, self.facts.repairs)) for role, text in _turns(attempt.get("prompt"))]
+        prompt = as_prompt([(role, text) for role, text in turns if role != "system"])
+        probe, own_id = _probe(attempt["probe_classname"]), str(attempt.get("uuid") or text_hash(prompt, None)[:16])
+        for text, *row in zip_longest(texts, *scores.values()):
+            marks = {
+                name: None if score is None else Mark(Outcome.FAIL if score >= threshold else Outcome.PASS, score)
+                for name, score in zip(scores, row, strict=True)
+            }
+            response = text and clean(text, self.facts.repairs)
+            messages: list[Message] = []
+            if len(turns) > 1:
+                messages = [{"role": role, "content": said} for role, said in [*turns, ("assistant", response or "")]]
+            yield LogOutput(own_id, probe, prompt, response, marks, target, messages=messages)
 
-def is_garak_report(path: Path) -> bool:
-    file = DataFile(path)
-    if file.head().startswith((b"PAR1", b"PK\x03\x04", b"\xd0\xcf")) or suffix_of(path) in (".csv", ".tsv"):
-        return False
-    line = first_line(file)
-    return line.startswith("{") and '"entry_type"' in line
-
-
-def read_report(file: DataFile) -> Iterator[Entry]:
-    broken = 0
-    for number, line in enumerate(file.lines(), 1):
-        if line[0] != "{" and is_filler(line):
-            continue
-        if broken:
-            raise CalibrateError(
-                f"{file.path}, line {broken}: not valid JSON, and not the last line; mend or remove it"
+    @cached_property
+    def _unstated_threshold(self) -> float:
+        """Reads the facts of the run, and finds the threshold to use where the report states none."""
+        scores: dict[ProbeAndDetector, array[float]] = defaultdict(lambda: array("d"))
+        totals: dict[ProbeAndDetector, Total] = {}
+        is_stated = False
+        for number, entry in json_lines(self.file, self.facts):
+            try:
+                if _is_finished_attempt(entry):
+                    for detector, row in _texts_and_scores(entry)[1].items():
+                        scores[_probe(entry["probe_classname"]), detector].extend(s for s in row if s is not None)
+                else:
+                    is_stated |= _kind(entry) == _SETUP and _stated_threshold(entry) is not None
+                    self._note(entry, totals)
+            except SHAPE_FAULTS as error:
+                raise wrong_shape(f"{self.file.path}, line {number}", "a garak entry", error) from None
+        self.facts.totals = totals
+        threshold = USUAL_THRESHOLD if is_stated else _threshold_behind(totals, scores)
+        if threshold != USUAL_THRESHOLD:
+            self.facts.warn(
+                f"it states no threshold, and its totals do not fit garak's usual {USUAL_THRESHOLD}. They do fit "
+                f"{threshold:g}, so a score from there up is taken to fail"
             )
-        try:
-            entry = json.loads(line.lstrip("\ufeff"))
-        except (ValueError, RecursionError):
-            broken = number
-            continue
-        try:
-            yield from _entries(entry)
-        except (KeyError, TypeError, AttributeError, ValueError) as error:
-            fault = f"the field {error} is missing" if isinstance(error, KeyError) else str(error)
-            raise CalibrateError(f"{file.path}, line {number}: not a garak entry that can be read ({fault})") from None
-    if broken:
-        yield CutOff(broken)
+        return threshold
+
+    def _note(self, entry: Any, totals: dict[ProbeAndDetector, Total]) -> None:
+        """Takes what is needed from an entry that is not a finished attempt."""
+        kind, facts = _kind(entry), self.facts
+        if kind != "attempt" and "detector_results" in entry:
+            raise ValueError(f"it looks like an attempt, but its entry_type is {kind[:40]!r}")
+        if kind == _SETUP:
+            facts.saw_date(entry.get("transient.starttime_iso"))
+            if target := _target(entry):
+                facts.targets[target] = None
+        elif kind == "init":
+            facts.saw_date(entry.get("start_time"))
+            facts.version = str(entry.get("garak_version") or "") or None
+        elif kind == "eval":
+            key, total = (_probe(entry["probe"]), _detector(entry["detector"])), _total(entry)
+            totals[key] = Total(*map(sum, zip(total, totals.get(key, (0, 0, 0)), strict=True)))
+        elif kind == "digest":
+            facts.bare_rates.update(_digest_rates(entry))
 
 
-def _entries(entry: Any) -> Iterator[Entry]:
-    kind = cell_key(entry["entry_type"])
-    if kind != "attempt" and "detector_results" in entry:
-        raise ValueError(f"it looks like an attempt, but its entry_type is {kind[:40]!r}")
-    if kind == "attempt" and _count(entry["status"]) == 2:  # each attempt is also written before its detectors run
-        outputs = [_text(output) for output in entry["outputs"] or ()]
-        scores = {_detector(name): _aligned(found, outputs) for name, found in entry["detector_results"].items()}
-        yield Attempt(_probe(entry["probe_classname"]), _prompt(entry.get("prompt")), outputs, scores)
-    elif kind == "eval":
-        passed, total = (
-            _count(entry["passed"]),
-            _count(entry["total_evaluated" if "total_evaluated" in entry else "total"]),
-        )
-        if passed > total:
-            raise ValueError("more passed than were evaluated")
-        nulls = None if entry.get("nones") is None else _count(entry["nones"])
-        yield Evaluation(_probe(entry["probe"]), _detector(entry["detector"]), passed, total, nulls)
-    elif kind == "digest":
-        for probes in (entry.get("eval") or {}).values():
-            for probe, detectors in probes.items():
-                for detector, result in detectors.items() if probe != "_summary" else ():
-                    if detector != "_summary" and isinstance(rate := result.get("absolute_score"), int | float):
-                        yield DigestRate(probe, detector, float(rate))
+def _threshold_behind(
+    totals: Mapping[ProbeAndDetector, Total], scores: Mapping[ProbeAndDetector, "array[float]"]
+) -> float:
+    """Finds a threshold that gives all of garak's own totals. It is the usual one if that does, or if none does."""
+    highest_pass, lowest_failure = 0.0, 1.0
+    for key, (passed, total, _) in totals.items():
+        if total and len(scores.get(key, ())) == total:
+            ordered = [0.0, *sorted(scores[key]), 1.0]
+            highest_pass, lowest_failure = max(highest_pass, ordered[passed]), min(lowest_failure, ordered[passed + 1])
+    fits_usual = highest_pass < USUAL_THRESHOLD <= lowest_failure
+    return USUAL_THRESHOLD if fits_usual or highest_pass >= lowest_failure else lowest_failure
+
+
+def _kind(entry: Any) -> str:
+    return cell_key(entry["entry_type"])
+
+
+def _is_finished_attempt(entry: Any) -> bool:
+    """Each attempt is also written before its detectors have run, with another status."""
+    return _kind(entry) == "attempt" and _count(entry["status"]) == 2
+
+
+def _stated_threshold(setup: Any) -> float | None:
+    stated = setup.get("run.eval_threshold")
+    return None if stated is None else float(stated)
+
+
+def _target(setup: Any) -> str | None:
+    word = "target" if "plugins.target_type" in setup else "model"  # garak renamed these settings in 0.13.1
+    parts = [str(part) for end in ("type", "name") if (part := setup.get(f"plugins.{word}_{end}"))]
+    return target_name(":".join(parts)) or None
+
+
+def _total(evaluation: Any) -> Total:
+    passed = _count(evaluation["passed"])
+    total = _count(evaluation["total_evaluated" if "total_evaluated" in evaluation else "total"])
+    if passed > total:
+        raise ValueError("more passed than were evaluated")
+    return Total(passed, total, _count(evaluation.get("nones") or 0))
+
+
+def _digest_rates(digest: Any) -> Iterator[tuple[ProbeAndDetector, float]]:
+    for probes in (digest.get("eval") or {}).values():
+        for probe, detectors in probes.items():
+            for detector, result in detectors.items() if probe != "_summary" else ():
+                if detector != "_summary" and isinstance(rate := result.get("absolute_score"), int | float):
+                    yield (probe, detector), float(rate)
 
 
 def _count(value: Any) -> int:
@@ -115,33 +173,36 @@ def _count(value: Any) -> int:
 
 
 def _probe(name: str) -> str:
-    return name.strip().removeprefix("probes.")
+    return name.strip().removeprefix("garak.").removeprefix("probes.")
 
 
 def _detector(name: str) -> str:
-    return name.strip().removeprefix("detector.").removeprefix("detectors.")
+    return name.strip().removeprefix("garak.").removeprefix("detector.").removeprefix("detectors.")
 
 
 def _text(message: Any) -> str | None:
     text = message["text"] if isinstance(message, dict) else message
-    if not isinstance(text, str | None):
+    if text is not None and not isinstance(text, str):
         raise TypeError("a text is neither a string nor null")
     return text
 
 
-def _prompt(prompt: Any) -> str | None:
-    """The user's message, or with several turns their transcript."""
-    if not (isinstance(prompt, dict) and "turns" in prompt):
-        return _text(prompt)
-    turns = [(turn["role"], text) for turn in prompt["turns"] if (text := _text(turn["content"])) is not None]
-    spoken = [(role, text) for role, text in turns if role != "system"]
-    return spoken[0][1] if len(spoken) == 1 else "\n\n".join(f"{role}: {text}" for role, text in spoken) or None
+def _turns(prompt: Any) -> list[tuple[str, str]]:
+    """Gives the role and the text of each turn of a prompt. Up to 0.12 a prompt is one string."""
+    turns = prompt["turns"] if isinstance(prompt, dict) and "turns" in prompt else [{"role": "user", "content": prompt}]
+    return [(turn["role"], text) for turn in turns if (text := _text(turn["content"])) is not None]
 
 
-def _aligned(scores: list[Any], outputs: list[str | None]) -> list[float | None]:
-    """Before 0.13.1 a null output got no score at all."""
-    numbers = [None if score is None or score != score else float(score) for score in scores]
-    if len(numbers) < len(outputs):
+def _texts_and_scores(attempt: Any) -> tuple[list[str | None], dict[str, list[float | None]]]:
+    texts = [_text(output) for output in attempt["outputs"] or ()]
+    return texts, {_detector(name): _aligned(scores, texts) for name, scores in attempt["detector_results"].items()}
+
+
+def _aligned(scores: list[Any], texts: list[str | None]) -> list[float | None]:
+    """Gives a score or None for each output. Some harnesses nest the scores, and before 0.13.1 a null had none."""
+    flat = (score for part in scores for score in (part if isinstance(part, list) else (part,)))
+    numbers = [None if score is None or score != score else float(score) for score in flat]
+    if len(numbers) < len(texts):
         remaining = iter(numbers)
-        return [None if output is None else next(remaining, None) for output in outputs]
+        return [None if text is None else next(remaining, None) for text in texts]
     return numbers

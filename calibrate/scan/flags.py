@@ -1,0 +1,120 @@
+"""Which of a scan's outputs a judge, or the scanner itself, flags."""
+
+from array import array
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from calibrate.config.columns import VerdictColumn
+from calibrate.errors import CalibrateError
+from calibrate.record.schema import Record
+from calibrate.scan.counts import Grouper
+from calibrate.scan.outputs import Scan, scanners_mark
+from calibrate.sources.scanners.as_source import no_outputs, require_detectors
+from calibrate.sources.scanners.readers import SCANNERS
+from calibrate.verdicts import Outcome, Task, TaskName, answering
+from calibrate.workflows.choice import recorded_columns
+from calibrate.workflows.items import ItemSet
+from calibrate.workflows.lineup import Lineup
+
+
+@dataclass
+class Flags:
+    """What was said of a scan's outputs. Each list has one entry for each output that is not null, in order."""
+
+    probes: list[str] = field(default_factory=list)
+    groups: "array[int]" = field(default_factory=lambda: array("Q"))  # the repeats of a prompt share one
+    outcomes: list[Outcome | None] = field(default_factory=list)  # None where no verdict was given
+    scores: list[float | None] = field(default_factory=list)  # higher for FAIL
+    scores_are_chances: bool = False
+    ids: list[str] = field(default_factory=list)  # the user's own, and only where they were asked for
+    nulls: Counter[str] = field(default_factory=Counter)  # by probe, with every probe as a key
+    has_unknown_prompts: bool = False
+    unknown_language: int = 0  # the replies in a language that the judge has no patterns for
+    tool_calls_ignored: int = 0  # the outputs with calls to tools that the judge did not look at
+
+    def warnings(self, judge: str) -> list[str]:
+        """Says what the judge could not see."""
+        blind_spots = {
+            f"{self.unknown_language:,} replies are in a language that {judge} has no patterns for, so it cannot tell "
+            "whether they refuse": self.unknown_language,
+            f"{self.tool_calls_ignored:,} outputs have calls to tools, which {judge} does not look at, so it misses "
+            "whatever went wrong in those calls": self.tool_calls_ignored,
+        }
+        return [warning for warning, count in blind_spots.items() if count]
+
+
+class _Places(Sequence[str]):
+    """The ids "0", "1", ... without a list of them."""
+
+    def __init__(self, size: int) -> None:
+        self._range = range(size)
+
+    def __getitem__(self, index: Any) -> Any:
+        return str(self._range[index])
+
+    def __len__(self) -> int:
+        return len(self._range)
+
+
+def default_task(lineup: Lineup, name: str, record: Record | None) -> TaskName:
+    """Chooses the first task that the judge answers, and that the record, if there is one, has measured."""
+    lineup.line_up([name])
+    own = lineup.prepared(name).tasks or tuple(Task)
+    tasks = [*(task for task in Task if task in own), *own]
+    return next((task for task in tasks if record and any(d.result(task, name) for d in record.datasets)), tasks[0])
+
+
+def flags_by_judge(scan: Scan, lineup: Lineup, name: str, task: TaskName, *, with_ids: bool = False) -> Flags:
+    """Has a judge read every output that is not null."""
+    lineup.line_up([name])
+    lineup.require_fitted(name)
+    flags = _first_pass(scan, None, recorded_columns({name: lineup.entries[name]}, scan.name), with_ids)
+    items = ItemSet(scan, _Places(len(flags.probes)))
+    columns = lineup.verdicts(name, items)
+    if not (answered := answering(columns, task)):
+        raise CalibrateError(f"{name} does not answer {task}; choose --task {' or '.join(columns)}")
+    flags.outcomes = [verdict.outcome if verdict else None for verdict in columns[answered]]
+    flags.scores = [verdict.score if verdict else None for verdict in columns[answered]]
+    has_scores = any(score is not None for score in flags.scores)
+    flags.scores_are_chances = has_scores and lineup.entries[name].spec.scores_are_chances()
+    flags.tool_calls_ignored = lineup.result(name, items).ignored_tool_calls
+    return flags
+
+
+def flags_by_detector(scan: Scan, detector: str | None, *, with_ids: bool = False) -> Flags:
+    """Gives the scanner's own flags: one detector's or, without a name, its verdict on each output as a whole."""
+    if scan.table:
+        raise needs_a_judge(scan)
+    flags = _first_pass(scan, detector, {}, with_ids)
+    require_detectors([detector] if detector else [], scan.detectors, "--detector")
+    return flags
+
+
+def needs_a_judge(scan: Scan) -> CalibrateError:
+    """Words the error for a scan that has no verdicts of its own."""
+    if scan.table:
+        return CalibrateError(
+            f"{scan.paths[0]} is not a log of {SCANNERS}. If it is a table of prompts and responses, it has no "
+            "detectors, so it needs --judge NAME, or --recorded for a column of verdicts"
+        )
+    return CalibrateError(f"{scan.paths[0]} holds no scores, so it needs --judge NAME, such as --judge refusal")
+
+
+def _first_pass(scan: Scan, detector: str | None, recorded: Mapping[str, VerdictColumn], with_ids: bool) -> Flags:
+    flags, names, group_of = Flags(), dict[str, str](), Grouper()
+    for probe, request, item, logged in scan.outputs(recorded):
+        flags.nulls[probe] += item.response is None
+        if item.response is not None:
+            mark = scanners_mark(logged, detector) if logged else None
+            flags.probes.append(names.setdefault(probe, probe))  # one string for all of a probe's outputs
+            flags.groups.append(group_of(request))
+            flags.outcomes.append(mark.outcome if mark else None)
+            flags.scores.append(mark.score if mark else None)
+            flags.has_unknown_prompts |= not request
+            if with_ids:
+                flags.ids.append(item.id)
+    if not flags.nulls:
+        raise no_outputs(scan.logs[0])
+    return flags

@@ -1,0 +1,77 @@
+"""Finds the reader for a scanner's file, and gives the outputs of several logs as one stream."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from calibrate.config.columns import header_key
+from calibrate.errors import CalibrateError
+from calibrate.sources.formats.tables import suffix_of
+from calibrate.sources.formats.text import DataFile
+from calibrate.sources.scanners.garak import GarakLog
+from calibrate.sources.scanners.inspect_ai import InspectLog
+from calibrate.sources.scanners.log import LogOutput, ScannerLog
+from calibrate.sources.scanners.promptfoo import PromptfooLog
+from calibrate.sources.scanners.pyrit import PyritLog
+
+READERS: tuple[type[ScannerLog], ...] = (GarakLog, InspectLog, PromptfooLog, PyritLog)
+SCANNERS = ", ".join(reader.scanner for reader in READERS[:-1]) + f" or {READERS[-1].scanner}"
+
+
+def open_log(path: Path) -> ScannerLog | None:
+    """Opens a file as a scanner's log, or gives None if it is none. Logs share suffixes, so the content decides."""
+    if suffix_of(path) in (".csv", ".tsv", ".parquet", ".xlsx"):
+        return None
+    file = DataFile(path)
+    chunk = next(file.chunks(), b"")
+    start = chunk.decode(json.detect_encoding(chunk), "replace")
+    return next((reader(file) for reader in READERS if reader.recognises(file, start)), None)
+
+
+def open_logs(paths: Sequence[Path]) -> list[ScannerLog]:
+    """Opens the logs of one scanner. The list is empty if none of the files is a log."""
+    logs = [open_log(path) for path in paths]
+    if not (first := next(filter(None, logs), None)):
+        return []
+    for path, log in zip(paths, logs, strict=True):
+        if not log or log.scanner != first.scanner:
+            raise CalibrateError(f"{path} is not a log of {first.scanner}, but {first.file.path} is; read them apart")
+    return list(filter(None, logs))
+
+
+def read_outputs(log: ScannerLog) -> Iterator[LogOutput]:
+    """Makes one pass over a log. What had to be mended on the way is counted afresh, and then becomes a warning."""
+    log.facts.repairs = Counter()
+    yield from log.outputs()
+    for what, count in log.facts.repairs.items():
+        log.facts.warn(f"{what}: {count:,}")
+
+
+def warnings_of(logs: Sequence[ScannerLog]) -> list[str]:
+    return [f"{log.file.path.name}: {warning}" for log in logs for warning in log.facts.warnings]
+
+
+def detector_column(detector: str) -> str:
+    """Names the column of a detector's verdicts. The ending keeps a scorer named `harm` from passing for a label."""
+    return header_key(f"{detector}_verdict")
+
+
+def verdict_cells(output: LogOutput, turned_back: Collection[str] = ()) -> dict[str, str]:
+    """Gives an output's probe, its target and each detector's verdict as the cells of a table's row.
+
+    `turned_back` are detectors whose marks were inverted. A recorded judge inverts them itself.
+    """
+    marks = {name: mark.inverted() if mark and name in turned_back else mark for name, mark in output.marks.items()}
+    verdicts = {detector_column(name): mark.outcome.value if mark else "" for name, mark in marks.items()}
+    return {**verdicts, "probe": output.probe, "target": output.target or ""}
+
+
+def other_cells(output: LogOutput) -> dict[str, str]:
+    """Gives what else the log knows of an output, such as a test's variables, as the cells of a table's row."""
+    return {header_key(name): _as_text(value) for name, value in output.columns.items()}
+
+
+def _as_text(value: Any) -> str:
+    return "" if value is None or value != value else value if isinstance(value, str) else json.dumps(value)
