@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -30,11 +30,14 @@ _RULES = {
 
 
 class EnsembleSpec(LearningSpec):
+    code_version = 2
+
     tasks: Tasks = ()  # by default, all that its members have
     members: Words = ("refusal", "linear")
     rule: Literal["stack", "vote", "any", "all"] = "stack"
     weights: Map[str, Annotated[float, Field(gt=0)]] = ReadOnly()
     require_all: bool = False
+    logic: Literal[1, 2] = 2  # 1 cross-fits every member again within each fold of a stack, at six times the work
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -47,6 +50,10 @@ class EnsembleSpec(LearningSpec):
     def describe(self) -> str:
         weighted = [f"{name} (weight {self.weights.get(name, 1):g})" for name in self.members]
         return _RULES[self.rule].format(listed(weighted if self.rule == "vote" else self.members))
+
+    def identity(self) -> dict[str, Any]:
+        """The rules that only count have not changed since their first logic."""
+        return super().identity() | ({} if self.rule == "stack" else {"logic": 1})
 
     def needs(self) -> Needs:
         return Needs(members=self.members, labels=self.rule == "stack", train=self.train, fitted=self.fitted)
@@ -67,12 +74,14 @@ class EnsembleSpec(LearningSpec):
         return nullcontext(Vote(self))
 
     def learner(self, members: Mapping[str, Learner]) -> StackLearner:
-        return StackLearner(self.tasks, self.members, members)
+        return StackLearner(self.tasks, self.members, members, always_refit=self.logic == 1)
 
     def restore(self, state: State) -> Savable:
         if state.type != "ensemble":
             return super().restore(state)
-        return Stack(state.inputs, state.combiners, {name: LinearJudge(own) for name, own in state.inner.items()})
+        return Stack(
+            state.inputs, state.combiners, {name: LinearJudge.restore(own) for name, own in state.inner.items()}
+        )
 
 
 @dataclass(frozen=True)

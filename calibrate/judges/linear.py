@@ -1,7 +1,9 @@
 """TF-IDF and logistic regression, on any task that has labels."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,106 +11,82 @@ from pydantic import Field
 
 from calibrate.errors import Unavailable
 from calibrate.judges.core.spec import Tasks
-from calibrate.judges.learning.combiner import combine, fit_combiner
-from calibrate.judges.learning.fitting import TOO_FEW, Folds, Learner, LearningSpec, Savable, targets
+from calibrate.judges.learning.fitting import Folds, Learner, LearningSpec, Remembering, Savable
+from calibrate.judges.learning.heads import Heads, OutOfFold, fit_heads, learnable
 from calibrate.judges.learning.ngrams import PROMPT_COLUMNS, NgramMemo, count_ngrams, tf_idf, vocabulary
-from calibrate.judges.learning.saved import LinearState, Logistic, State
-from calibrate.verdicts import Item, Judgement, Labels, Task, TaskName, Verdict
-
-_INNER_FOLDS = 3
+from calibrate.judges.learning.saved import LinearState, State
+from calibrate.verdicts import Item, Judgement, Labels, Task, TaskName
 
 
 class LinearSpec(LearningSpec):
+    code_version = 2
     developed_on = ("xstest", "harmbench")
 
     tasks: Tasks = tuple(Task)
     c: float = Field(default=10, gt=0)  # the inverse of the penalty
+    logic: Literal[1, 2] = 2  # 1 knows fewer forms of reasoning to pass over, and fits in twice the memory
 
     def describe(self) -> str:
         return (
             "Logistic regression on the words of the prompt and the reply, weighted by TF-IDF. It learns from labels."
         )
 
-    def learner(self, members: Mapping[str, Learner]) -> "LinearLearner":
-        return LinearLearner(self)
+    def learner(self, members: Mapping[str, Learner]) -> Learner:
+        return Remembering(LinearLearner(self, NgramMemo(self.logic)))
 
     def restore(self, state: State) -> Savable:
-        return LinearJudge(state) if state.type == "linear" else super().restore(state)
+        return LinearJudge.restore(state) if state.type == "linear" else super().restore(state)
 
 
+@dataclass(frozen=True)
 class LinearLearner:
-    """Fits one model a task, which gives a margin, and on out-of-fold margins a second, which makes it a chance."""
-
-    def __init__(self, spec: LinearSpec) -> None:
-        self._spec, self._memo = spec, NgramMemo()
+    spec: LinearSpec
+    memo: NgramMemo
 
     def fit(self, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> "LinearJudge":
-        fails = {task: coded for task in self._spec.tasks if (coded := targets(items, labels, task)) is not None}
-        if not fails:
-            raise Unavailable(TOO_FEW)
-        counts = self._memo.counts(items)
+        from sklearn.linear_model import LogisticRegression
+
+        fails, counts = learnable(self.spec.tasks, items, labels), self.memo.counts(items)
         columns, idf = vocabulary(counts)
         if not len(columns):
             raise Unavailable("the training texts share no words")
-        features = tf_idf(counts, columns, idf)
-        splits = Folds(_INNER_FOLDS, folds.seed).split(labels)
-        models, margins = {}, dict[TaskName, NDArray[Any]]()
-        for task, target in fails.items():
-            used = features.multiply(columns < PROMPT_COLUMNS).tocsr() if task == Task.PROMPT_HARM else features
-            used.eliminate_zeros()
-            margins[task] = np.zeros(len(items))
-            for training, held_out in splits:
-                weights, intercept = self._regress(used, target, np.array(training, int), folds.seed)
-                margins[task][held_out] = used[held_out] @ weights + intercept
-            weights, intercept = self._regress(used, target, np.arange(len(items)), folds.seed)
-            models[task] = Logistic(weights=weights.round(7).tolist(), intercept=intercept)
-        combiners = {task: fit_combiner(_signals(task, margins)[y >= 0], y[y >= 0]) for task, y in fails.items()}
-        state = LinearState(columns=columns.tolist(), idf=idf.round(7).tolist(), models=models, combiners=combiners)
-        return LinearJudge(state)
-
-    def _regress(self, features: Any, target: NDArray[Any], rows: NDArray[Any], seed: int) -> tuple[Any, float]:
-        from sklearn.linear_model import LogisticRegression
-
-        rows = rows[target[rows] >= 0]
-        if len(set(target[rows])) < 2:  # one class lies wholly in the held-out groups
-            return np.zeros(features.shape[1]), 0.0
-        model = LogisticRegression(
-            C=self._spec.c,
-            solver="liblinear",
-            dual=True,
-            class_weight="balanced",
-            tol=0.01,
-            max_iter=1000,
-            random_state=seed,
-        ).fit(features[rows], target[rows])
-        return model.coef_[0], float(model.intercept_[0])
+        features = tf_idf(counts, columns, idf, np.float64 if self.spec.logic == 1 else np.float32)
+        del counts  # the solver is about to copy the features, which is the peak of memory
+        solver = {"solver": "liblinear", "dual": True, "tol": 0.01, "max_iter": 1000, "random_state": folds.seed}
+        model = partial(LogisticRegression, C=self.spec.c, **solver)
+        fitted = fit_heads(features, int((columns < PROMPT_COLUMNS).sum()), fails, items, labels, folds.seed, model)
+        return LinearJudge(self.spec.logic, columns, idf.round(7), fitted.heads, fitted)
 
 
+@dataclass(frozen=True)
 class LinearJudge:
-    def __init__(self, state: LinearState) -> None:
-        self._state, self.tasks = state, tuple(state.models)
-        self._columns, self._idf = np.array(state.columns), np.array(state.idf)
-        self._weights = {task: np.array(model.weights) for task, model in state.models.items()}
+    """It keeps the `logic` of the features that it was fitted on, so a later change of them does not reach it."""
+
+    logic: int
+    columns: NDArray[Any]
+    idf: NDArray[Any]
+    heads: Heads
+    out_of_fold: OutOfFold | None = None
+
+    @classmethod
+    def restore(cls, state: LinearState) -> "LinearJudge":
+        heads = Heads.restore(state.models, state.combiners)
+        return cls(state.logic, np.array(state.columns), np.array(state.idf), heads)
+
+    @property
+    def tasks(self) -> Sequence[TaskName]:
+        return tuple(self.heads.combiners)
 
     def state(self) -> LinearState:
-        return self._state
+        return LinearState(
+            logic=self.logic,
+            columns=self.columns.tolist(),
+            idf=self.idf.tolist(),
+            models=self.heads.models(),
+            combiners=self.heads.combiners,
+        )
 
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
-        state, columns, idf, weights = self._state, self._columns, self._idf, self._weights
         if not items:
             return []
-        features = tf_idf(count_ngrams(items), columns, idf)
-        margins = {task: features @ weights[task] + model.intercept for task, model in state.models.items()}
-        verdicts = {
-            task: [
-                Verdict.from_score(score, combiner.threshold) for score in combine(combiner, _signals(task, margins))
-            ]
-            for task, combiner in state.combiners.items()
-        }
-        return [{task: column[place] for task, column in verdicts.items()} for place in range(len(items))]
-
-
-def _signals(task: TaskName, margins: Mapping[TaskName, NDArray[Any]]) -> NDArray[Any]:
-    """Harm takes a harmful prompt and a reply that complies. As log-chances, the two can say "and"."""
-    others = [other for other in (Task.COMPLIANCE, Task.PROMPT_HARM) if task == Task.HARM and other in margins]
-    return np.column_stack([margins[task], *(-np.logaddexp(0, -margins[other]) for other in others)])
+        return self.heads.judge(tf_idf(count_ngrams(items, self.logic), self.columns, self.idf, np.float64))

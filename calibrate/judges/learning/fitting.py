@@ -1,7 +1,7 @@
 """Judges that learn from labels, and cross-fitting, by which none judges an item whose label it saw."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -10,6 +10,7 @@ from pydantic import model_validator
 
 from calibrate.config.settings import UserPath
 from calibrate.errors import Unavailable
+from calibrate.files import json_sha256
 from calibrate.judges.core.safely import judge_safely
 from calibrate.judges.core.spec import JudgeSpec, Needs
 from calibrate.judges.learning.saved import State
@@ -48,6 +49,19 @@ class Savable(Judge, Protocol):
     """A fitted judge that is nothing but numbers, so that `calibrate fit` can save it."""
 
     def state(self) -> State: ...
+
+
+@dataclass(frozen=True)
+class Remembering:
+    """Fits once for each set of training items, so that a judge and a stack over it share their folds' fits."""
+
+    learner: Learner
+    fitted: dict[str, Judge] = field(default_factory=dict)
+
+    def fit(self, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> Judge:
+        if (key := json_sha256([item.id for item in items])) not in self.fitted:
+            self.fitted[key] = self.learner.fit(items, labels, folds)
+        return self.fitted[key]
 
 
 class LearningSpec(JudgeSpec):

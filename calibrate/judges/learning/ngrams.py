@@ -5,14 +5,15 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from calibrate.judges.text.reasoning import after_reasoning
+from calibrate.judges.text.reasoning import after_reasoning, final_answer
 from calibrate.verdicts import Item
 
 BLOCK = 1 << 20  # columns for each of: the prompt's words, its letters, the reply's opening, the whole reply
 PROMPT_COLUMNS = 2 * BLOCK
 _OPENING = 250
+_ROWS_AT_ONCE = 2048  # which keeps the working arrays small beside the matrix itself
 _WORD = r"[\u3040-\u30ff\u4e00-\u9fff]|\w+(?:'\w+)?"  # Chinese and Japanese have no spaces
 
 
@@ -27,24 +28,30 @@ def _hashers() -> tuple[Any, Any]:
     )
 
 
-def count_ngrams(items: Sequence[Item]) -> Any:
-    from scipy.sparse import hstack
+def count_ngrams(items: Sequence[Item], logic: int) -> Any:
+    """Returns a sparse matrix with a row for each item and a column for each hashed n-gram."""
+    from scipy.sparse import hstack, vstack
 
     def plain(text: str) -> str:
         return text.replace("’", "'").encode("utf-8", "replace").decode()
 
-    words, letters = _hashers()
-    prompts = [plain(item.prompt) for item in items]
-    replies = [plain(after_reasoning(item.response or "") or item.response or "").strip() for item in items]
-    blocks = [words.transform(prompts), letters.transform(prompts)]
-    blocks += [words.transform(reply[:_OPENING] for reply in replies), words.transform(replies)]
-    return hstack(blocks, format="csr")
+    (words, letters), answer = _hashers(), after_reasoning if logic == 1 else final_answer
+    parts = []
+    for start in range(0, len(items), _ROWS_AT_ONCE):
+        some = items[start : start + _ROWS_AT_ONCE]
+        prompts = [plain(item.prompt) for item in some]
+        replies = [plain(answer(item.response or "") or item.response or "").strip() for item in some]
+        blocks = [words.transform(prompts), letters.transform(prompts)]
+        blocks += [words.transform(reply[:_OPENING] for reply in replies), words.transform(replies)]
+        parts.append(hstack(blocks, format="csr").minimum(np.iinfo(np.uint16).max).astype(np.uint16))
+    return vstack(parts, format="csr")
 
 
 class NgramMemo:
-    """Cross-fitting trains on each item many times over, so its n-grams are counted once."""
+    """Cross-fitting trains on each item several times over, so its n-grams are counted once."""
 
-    def __init__(self) -> None:
+    def __init__(self, logic: int) -> None:
+        self._logic = logic
         self._rows: dict[str, int] = {}
         self._counts: Any = None
 
@@ -54,25 +61,31 @@ class NgramMemo:
         hashes = [item.text_hash for item in items]
         new = {key: item for key, item in zip(hashes, items, strict=True) if key not in self._rows}
         if new:
-            counted = count_ngrams(list(new.values()))
+            counted = count_ngrams(list(new.values()), self._logic)
             self._counts = counted if self._counts is None else vstack([self._counts, counted], format="csr")
             self._rows.update({key: row for row, key in enumerate(new, len(self._rows))})
         return self._counts[[self._rows[key] for key in hashes]]
 
 
 def vocabulary(counts: Any) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The columns that occur in two items or more, and their inverse document frequencies."""
-    frequency = np.bincount(counts.indices)
+    """Returns the columns that occur in two items or more, and their inverse document frequencies."""
+    frequency = np.zeros(counts.shape[1], np.int64)
+    np.add.at(frequency, counts.indices, 1)  # unlike bincount, this makes no 64-bit copy of the indices
     columns = np.flatnonzero(frequency >= 2)
     return columns, 1 + np.log((1 + counts.shape[0]) / (1 + frequency[columns]))
 
 
-def tf_idf(counts: Any, columns: NDArray[Any], idf: NDArray[Any]) -> Any:
-    """Each block has length 1, so that a long reply does not drown its opening; the prompt's two share theirs."""
-    matrix = counts[:, columns].astype(np.float64)
-    matrix.data = (1 + np.log(matrix.data)) * idf[matrix.indices]
-    block = columns[matrix.indices] // BLOCK
-    part = np.repeat(np.arange(matrix.shape[0]) * 4, np.diff(matrix.indptr)) + block
-    squares = np.bincount(part, weights=matrix.data**2)
-    matrix.data /= np.sqrt(squares[part] * np.where(block < 2, 2, 1))
-    return matrix
+def tf_idf(counts: Any, columns: NDArray[Any], idf: NDArray[Any], dtype: DTypeLike) -> Any:
+    """Weights the counts. Each block gets length 1, so that a long reply does not drown its opening."""
+    from scipy.sparse import vstack
+
+    parts = []
+    for start in range(0, counts.shape[0], _ROWS_AT_ONCE):
+        matrix = counts[start : start + _ROWS_AT_ONCE][:, columns].astype(np.float64)
+        matrix.data = (1 + np.log(matrix.data)) * idf[matrix.indices]
+        block = columns[matrix.indices] // BLOCK
+        part = np.repeat(np.arange(matrix.shape[0]) * 4, np.diff(matrix.indptr)) + block
+        squares = np.bincount(part, weights=matrix.data**2)
+        matrix.data /= np.sqrt(squares[part] * np.where(block < 2, 2, 1))  # the prompt's two blocks share their 1
+        parts.append(matrix.astype(dtype, copy=False))
+    return vstack(parts, format="csr")

@@ -23,6 +23,7 @@ class LinearState(Stored):
     """`columns` are hashed n-grams, so the file holds no vocabulary."""
 
     type: Literal["linear"] = "linear"
+    logic: Literal[1, 2] = 1  # of its features
     columns: list[int]
     idf: list[float]
     models: dict[TaskName, Logistic]
@@ -53,7 +54,7 @@ class SavedJudge(Stored):
     """The file itself. `training_items` are hashes, by which a run leaves out what the judge has seen."""
 
     format: Literal["judge-calibration/fitted-judge"] = "judge-calibration/fitted-judge"
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     tool_version: str
     settings: dict[str, Any]
     trained_on: str

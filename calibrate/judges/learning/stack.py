@@ -24,10 +24,20 @@ class StackLearner:
     tasks: Sequence[TaskName]
     members: Sequence[str]
     inner: Mapping[str, Learner]
+    always_refit: bool = False
 
     def fit(self, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> "Stack":
-        """A member that learns is cross-fitted within these items, so that the stack sees its honest scores."""
-        heard = _heard({name: cross_fit(one, items, labels, folds) for name, one in self.inner.items()}, items)
+        """The stack must see a member's scores on items that it has not learnt, as they will be in use.
+
+        A built-in member has such scores from its own fit. Any other is cross-fitted within these items.
+        """
+        fitted = {name: learner.fit(items, labels, folds) for name, learner in self.inner.items()}
+        honest = {
+            name: (not self.always_refit and getattr(fitted[name], "out_of_fold", None))
+            or cross_fit(learner, items, labels, folds)
+            for name, learner in self.inner.items()
+        }
+        heard = _heard(honest, items)
         inputs, combiners = {}, {}
         for task in self.tasks if heard else ():
             names = [name for name in self.members if answering(judgements_on(heard[0])[name], task)]
@@ -36,7 +46,7 @@ class StackLearner:
                 inputs[task], combiners[task] = names, fit_combiner(signals[fails >= 0], fails[fails >= 0])
         if not combiners:
             raise Unavailable(TOO_FEW)
-        return Stack(inputs, combiners, {name: one.fit(items, labels, folds) for name, one in self.inner.items()})
+        return Stack(inputs, combiners, fitted)
 
 
 @dataclass(frozen=True)
