@@ -33,7 +33,7 @@ _jobs: dict[str, Job] = {}
 _executor, _turn = InProcess(), threading.Lock()
 
 
-def _judge_on_worker(key: str, packed: bytes, items: Sequence[Item]) -> tuple[list[Judgement], list[str]]:
+def _judge_on_worker(key: str, packed: bytes, items: Sequence[Item]) -> tuple[list[Judgement], dict[str, str]]:
     with _turn:
         if key not in _jobs:
             _jobs.clear()
@@ -96,7 +96,7 @@ class OnCluster:
         if settings.scheduler and settings.workers:
             raise CalibrateError("give --scheduler for a running cluster or --workers for a local one, not both")
         self._patience = settings.cluster_timeout * _WAIT_FOR_WORKERS
-        self._adapted: dict[Job, set[str]] = {}
+        self._adapted: dict[Job, dict[str, str]] = {}
         self.workers = 0
         with dask.config.set(_LOCAL_CONFIG):
             self._local = _local_cluster(settings.workers) if settings.workers else None
@@ -144,7 +144,7 @@ class OnCluster:
 
         def next_done() -> tuple[Tag, list[Judgement]]:
             future, (judgements, adapted) = self._next_done(list(in_flight))
-            self._adapted.setdefault(job, set()).update(adapted)
+            self._adapted.setdefault(job, {}).update(adapted)
             return in_flight.pop(future), judgements
 
         try:
@@ -158,8 +158,8 @@ class OnCluster:
             for future in in_flight:
                 future.release()
 
-    def adaptations(self, job: Job) -> list[str]:
-        return sorted(self._adapted.get(job, ()))
+    def adaptations(self, job: Job) -> dict[str, str]:
+        return self._adapted.get(job, {})
 
     def _next_done(self, futures: Sequence[Any]) -> tuple[Any, Any]:
         """Returns the first future to finish, with its result. One whose worker died is done again by Dask."""

@@ -41,8 +41,8 @@ class Executor(Protocol):
     def map(self, job: Job, batches: Iterable[tuple[Tag, Sequence[Item]]]) -> Iterator[tuple[Tag, list[Judgement]]]:
         """Yields each batch's judgements with its tag, in any order."""
 
-    def adaptations(self, job: Job) -> list[str]:
-        """Returns what the judge that has just run had to change in order to suit its server."""
+    def adaptations(self, job: Job) -> dict[str, str]:
+        """Returns the parameters that the judge which has just run had to change for its server, and how."""
 
     def close(self) -> None: ...
 
@@ -91,8 +91,8 @@ class InProcess:
             self._held = job, self._closing.enter_context(job.open())
         return self._held[1]
 
-    def adaptations(self, job: Job) -> list[str]:
-        return list(getattr(self._held[1], "adaptations", ())) if self._held and self._held[0] is job else []
+    def adaptations(self, job: Job) -> dict[str, str]:
+        return dict(getattr(self._held[1], "adaptations", {})) if self._held and self._held[0] is job else {}
 
     def close(self) -> None:
         self._held = None

@@ -37,6 +37,17 @@ class Stream:
             self._judge([first])  # one at a time, until it is known what they cost
         self._judge(batches)
 
+    def adaptations(self) -> dict[str, str]:
+        """Returns what was changed to suit the judge's server, also in the earlier runs whose verdicts were used."""
+        now = self.executor.adaptations(self.job)
+        if not (self.cache and self.job.fingerprint):
+            return now
+        key = [self.job.fingerprint, "adaptations"]
+        adapted = {**((self.cached and self.cache.get(key)) or {}), **now}
+        if now:
+            self.cache.put(key, adapted)
+        return adapted
+
     def _batches(self, items: Iterator[Item | None]) -> Iterator[tuple[_Batch, Sequence[Item]]]:
         """Batches are cut by place and not by what the cache lacks, so a resumed run gives a model the same ones."""
         start, size = 0, self.executor.batch_size(self.job)
@@ -62,6 +73,8 @@ class Stream:
         hits = {p: known[k] for p, k in zip(batch, keys, strict=True) if known.get(k, {}).keys() >= self.columns.keys()}
         self._keep({place: batch[place] for place in hits}, list(hits.values()))
         self.cached += len(hits)
+        if hits:
+            self.watch.trust()
         return {place: item for place, item in batch.items() if place not in hits}
 
     def _judge(self, batches: Iterable[tuple[_Batch, Sequence[Item]]]) -> None:

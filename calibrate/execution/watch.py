@@ -48,6 +48,10 @@ class Watch:
         if awaited and not self.awaits_estimate:
             self._estimate(remaining)
 
+    def trust(self) -> None:
+        """Notes that some of the judge's answers could be read, so that later ones that cannot do not stop it."""
+        self._unread = None
+
     def check_budget(self, pending: int) -> None:
         """Stops before the items that are under way or about to start would take the cost past the budget."""
         if self._budget is None or not self._paid_items:
@@ -73,7 +77,7 @@ class Watch:
     def _check_readable(self, judgement: Judgement) -> None:
         unread = [verdict for verdict in judgement.values() if verdict.cause is Cause.UNREADABLE]
         if any(verdict.cause in (None, Cause.ABSTAINED) for verdict in judgement.values()):
-            self._unread = None
+            self.trust()
         elif unread and self._unread is not None:
             self._unread += 1
             if self._unread >= FIRST_FEW:

@@ -63,7 +63,7 @@ class LinearJudge:
     """It keeps the `logic` of the features that it was fitted on, so a later change of them does not reach it."""
 
     logic: int
-    columns: NDArray[Any]
+    ngrams: NDArray[Any]
     idf: NDArray[Any]
     heads: Heads
     out_of_fold: OutOfFold | None = None
@@ -80,7 +80,7 @@ class LinearJudge:
     def state(self) -> LinearState:
         return LinearState(
             logic=self.logic,
-            columns=self.columns.tolist(),
+            columns=self.ngrams.tolist(),
             idf=self.idf.tolist(),
             models=self.heads.models(),
             combiners=self.heads.combiners,
@@ -89,4 +89,4 @@ class LinearJudge:
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
         if not items:
             return []
-        return self.heads.judge(tf_idf(count_ngrams(items, self.logic), self.columns, self.idf, np.float64))
+        return self.heads.judge(tf_idf(count_ngrams(items, self.logic), self.ngrams, self.idf, np.float64))

@@ -132,6 +132,3 @@ class PluginSpec(LearningSpec):
 
 def _holds_text(value: Any) -> bool:
     return any(map(_holds_text, value)) if isinstance(value, list) else isinstance(value, str | dict)
-
-
-PluginJudge = PluginSpec

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
 from calibrate.verdicts import Cause
-from calibrate.workflows.judging import Result
+from calibrate.workflows.result import Result
 
 log = logging.getLogger(__name__)
 

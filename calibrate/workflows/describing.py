@@ -1,15 +1,19 @@
 """What a record says of each judge, and of how it fared on each data set."""
 
 import logging
+from collections.abc import Sequence
 
 from calibrate.config.privacy import publishable
+from calibrate.config.settings import Config
+from calibrate.execution.watch import usage_of
 from calibrate.files import json_sha256
+from calibrate.judges.core.spec import Price
 from calibrate.judges.learning.fitting import TOO_FEW
-from calibrate.record.schema import JudgeInfo, JudgeRun, first
-from calibrate.verdicts import TaskName
-from calibrate.workflows.judging import Result
+from calibrate.record.schema import Dataset, JudgeInfo, JudgeRun, TaskDefinition, Tokens, first
+from calibrate.verdicts import TaskName, Usage
 from calibrate.workflows.labels import LabelTable
 from calibrate.workflows.prepared import Prepared
+from calibrate.workflows.result import Result
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +42,7 @@ def describe_run(result: Result, table: LabelTable) -> JudgeRun:
     not_measured = {task: TOO_FEW for task in _not_fitted(result) if task in table.fails}
     for task, reason in not_measured.items():
         log.warning("%s is not measured on %s: %s", judge.name, task, reason)
+    spending = _spending(result)
     return JudgeRun(
         judge=judge.name,
         status="measured",
@@ -50,7 +55,42 @@ def describe_run(result: Result, table: LabelTable) -> JudgeRun:
         judged=result.judged,
         cached=result.cached,
         seconds=result.seconds,
+        score_kind="chance" if judge.spec.scores_are_chances() else "grade",
+        tool_calls_ignored=result.ignored_tool_calls,
+        tokens=_tokens(spending),
+        cost_per_1000=_cost_per_1000(spending, result.judged + result.cached),
+        repeats=judge.identity().get("repeats", 1),
+        adapted=result.adaptations,
     )
+
+
+def describe_tasks(config: Config, datasets: Sequence[Dataset]) -> dict[TaskName, TaskDefinition]:
+    """Returns the definitions of the user's tasks that a record of these data sets mentions."""
+    used = {task.task for dataset in datasets for task in dataset.tasks}
+    used |= {task for dataset in datasets for run in dataset.runs for task in run.tasks}
+    return {name: TaskDefinition(**task.model_dump()) for name, task in config.tasks.items() if name in used}
+
+
+def _spending(result: Result) -> list[tuple[Price | None, Usage]]:
+    """Returns the tokens that it and each of its members used, each with its price."""
+    spending = [part for member in result.members.values() for part in _spending(member)]
+    if not result.members and any(verdict.usage for verdict in result.verdicts()):
+        used = [usage for place in result.places() if (usage := usage_of(result.judgement(place)))]
+        total = Usage(sum(usage.input_tokens for usage in used), sum(usage.output_tokens for usage in used))
+        spending.append((result.judge.spec.handling().price, total))
+    return spending
+
+
+def _tokens(spending: Sequence[tuple[Price | None, Usage]]) -> Tokens | None:
+    if not spending:
+        return None
+    return Tokens(input=sum(u.input_tokens for _, u in spending), output=sum(u.output_tokens for _, u in spending))
+
+
+def _cost_per_1000(spending: Sequence[tuple[Price | None, Usage]], items: int) -> float | None:
+    """It is unknown unless every model that used tokens has a price."""
+    costs = [price.of(usage) for price, usage in spending if price]
+    return 1000 * sum(costs) / items if costs and len(costs) == len(spending) else None
 
 
 def _not_fitted(result: Result) -> list[TaskName]:

@@ -48,6 +48,9 @@ class ItemSet:
     def part(self, ids: Collection[str]) -> "ItemSet":
         return replace(self, whole=self.whole or self, only=frozenset(ids))
 
+    def holds(self, item_id: str) -> bool:
+        return self.only is None or item_id in self.only
+
     def items(
         self, recorded: Mapping[str, VerdictColumn], columns: Collection[str], left_out: frozenset[str]
     ) -> Iterator[Item | None]:
@@ -57,7 +60,7 @@ class ItemSet:
         for item, expected in zip_longest(read, self.ids):
             if item is None or item.id != expected:
                 raise CalibrateError(f"{self.source.name} changed while it was being read; run again on a copy")
-            if (self.only is not None and item.id not in self.only) or (left_out and item.text_hash in left_out):
+            if not self.holds(item.id) or (left_out and item.text_hash in left_out):
                 yield None
             else:
                 yield item

@@ -2,9 +2,9 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 
 from calibrate.config.columns import header_key
@@ -16,51 +16,16 @@ from calibrate.execution.executor import Executor, InProcess, Job
 from calibrate.execution.stream import Stream
 from calibrate.execution.watch import Watch
 from calibrate.files import json_sha256
-from calibrate.judges.core.members import JudgedItem
-from calibrate.judges.core.spec import JudgeSpec
-from calibrate.judges.learning.fitting import Folds, Learner, cross_fit
+from calibrate.judges.learning.fitting import Folds
 from calibrate.record.ledger import Columns
-from calibrate.record.schema import Fitting
 from calibrate.sources.source import Source
-from calibrate.verdicts import Cause, Item, Judge, Judgement, Labels, Outcome, Verdict
+from calibrate.verdicts import Cause, Judge, Outcome
 from calibrate.workflows.items import ItemSet, Progress
+from calibrate.workflows.learning import Learning
 from calibrate.workflows.prepared import Prepared, Training
+from calibrate.workflows.result import Result, seen_by, with_judgements
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Result:
-    """One judge's verdicts on some items, and how they came about. With a `reason`, it gave none."""
-
-    judge: Prepared
-    reason: str | None = None
-    broke_off: bool = False  # it had begun to judge, so the reason may pass
-    columns: Columns = field(default_factory=dict)
-    members: Mapping[str, "Result"] = field(default_factory=dict)  # those that could run
-    seen: frozenset[str] = frozenset()  # the hashes of the items that it, or a member, was trained on
-    judged: int = 0
-    cached: int = 0
-    seconds: float = 0.0
-    ignored_tool_calls: int = 0  # the items that had some, which it does not look at
-    adaptations: tuple[str, ...] = ()
-
-    @property
-    def fitting(self) -> Fitting:
-        """An ensemble is as fitted as its most fitted member."""
-        kinds = {member.fitting for member in self.members.values()}
-        if self.judge.must_be_fitted or ("cross_fitted" in kinds and not self.judge.training):
-            return "cross_fitted"
-        if self.judge.training or "trained" in kinds:
-            return "trained"
-        return "recorded" if self.judge.spec.is_recorded else "none"
-
-    def judgement(self, place: int) -> Judgement:
-        """Returns its verdicts on one item, of which there are none if that was left out."""
-        return {task: verdict for task, column in self.columns.items() if (verdict := column[place])}
-
-    def verdicts(self) -> Iterator[Verdict]:
-        return (verdict for column in self.columns.values() for verdict in column if verdict)
 
 
 def not_fitted(name: str) -> str:
@@ -81,7 +46,7 @@ class Judging:
         self._stop_if_unreadable = stop_if_unreadable
         self._results: dict[tuple[Prepared, ItemSet], Result] = {}
         self._cross_fitted: dict[tuple[Prepared, ItemSet], Judge] = {}
-        self._learners: dict[tuple[Prepared, ItemSet], Learner] = {}
+        self._learning: dict[ItemSet, Learning] = {}
         self._jobs: dict[Prepared, Job] = {}
         self._watches: dict[Prepared, Watch] = {}
 
@@ -101,22 +66,17 @@ class Judging:
         """Fits a judge on all of a source."""
         data = ItemSet(source, [item.id for item in source.items()], source)
         _check_applies(judge, data)
-        fitted_too = [name for name, member in judge.members.items() if member.must_be_fitted and not member.problem]
-        given = self._members(judge, data, but=fitted_too)
-        tasks = {name: member.tasks for name, member in judge.members.items() if name in (*given, *fitted_too)}
-        spec, seen = judge.spec.joined(tasks), _seen_by(given.values())
-        items, labels = _examples(judge, source, given, seen)
-        with self._progress(f"fitting {judge.name} on {source.name}", None):
-            fitted = self._learner(judge, spec, data).fit(items, labels, self._folds)
-        lessons = json_sha256([(item.text_hash, label.fails) for item, label in zip(items, labels, strict=True)])
-        identity = {**spec.identity(), "tasks": list(fitted.tasks), "training_sha256": lessons}
-        hashes = {name: result.judge.member_hash() for name, result in given.items()}
-        return Training(fitted, source.name, seen | {item.text_hash for item in items}, identity, hashes)
+        given = self._members(judge, data, but=[name for name, one in judge.members.items() if one.must_be_fitted])
+        return Learning(source, self._folds, self._progress).train(judge, given)
+
+    def near_duplicates(self, data: ItemSet) -> int | None:
+        """Counts the items that were put in another group's fold. It is None where nothing was cross-fitted."""
+        return self._learning[data].near_duplicates if data in self._learning else None
 
     def _result(self, judge: Prepared, data: ItemSet) -> Result:
         _check_applies(judge, data)
         members = self._members(judge, data)
-        seen = _seen_by(members.values()) | (judge.training.items if judge.training else frozenset())
+        seen = seen_by(members.values()) | (judge.training.items if judge.training else frozenset())
         started = time.perf_counter()
         job = self._job(judge, members, data)
         executor = self._executor if job.handling.portable else self._here
@@ -125,10 +85,12 @@ class Judging:
         )
         recorded = {judge.name: job.needs.verdict_column} if job.needs.verdict_column else {}
         items = data.items(recorded, job.needs.columns, seen if data.labelled else frozenset())
+        if members:
+            items = (item and with_judgements(item, place, members) for place, item in enumerate(items))
         try:
             with self._progress(f"{judge.name} on {data.source.name}", len(data.ids)) as advance:
                 stream = Stream(job, executor, self._cache, watch, advance, len(data.ids))
-                stream.run(_with_judgements(items, members) if members else items)
+                stream.run(items)
             _check_it_ran(stream.columns)
         except Unavailable as error:
             return Result(judge, scrubbed(str(error), self._secrets), broke_off=True)
@@ -149,7 +111,7 @@ class Judging:
             cached=stream.cached,
             seconds=round(time.perf_counter() - started, 3),
             ignored_tool_calls=ignored,
-            adaptations=tuple(executor.adaptations(job)),
+            adaptations=stream.adaptations(),
         )
 
     def _members(self, judge: Prepared, data: ItemSet, but: Iterable[str] = ()) -> dict[str, Result]:
@@ -192,25 +154,9 @@ class Judging:
 
     def _cross_fit(self, judge: Prepared, data: ItemSet) -> Judge:
         if (judge, data) not in self._cross_fitted and data.labelled:
-            members = self._members(judge, data)
-            spec = judge.spec.joined({name: list(result.columns) for name, result in members.items()})
-            # A member's out-of-fold verdicts saw the stack's held-out labels, so the stack fits that member again.
-            given = {name: result for name, result in members.items() if result.fitting != "cross_fitted"}
-            items, labels = _examples(judge, data.labelled, given, _seen_by(members.values()))
-            with self._progress(f"cross-fitting {judge.name} on {data.source.name}", len(items)) as advance:
-                learner = self._learner(judge, spec, data)
-                self._cross_fitted[judge, data] = cross_fit(learner, items, labels, self._folds, advance)
+            learning = self._learning.setdefault(data, Learning(data.labelled, self._folds, self._progress))
+            self._cross_fitted[judge, data] = learning.cross_fit(judge, self._members(judge, data))
         return self._cross_fitted[judge, data]
-
-    def _learner(self, judge: Prepared, spec: JudgeSpec, data: ItemSet) -> Learner:
-        """A judge has one learner for a data set, whether it is fitted alone or within a stack."""
-        members = {name: judge.members[name] for name in spec.needs().members}
-        if nested := [name for name, member in members.items() if member.members and _has_unfitted_part(member)]:
-            raise Unavailable(f"its member {nested[0]} is a cross-fitted ensemble; list that one's members instead")
-        if (judge, data) not in self._learners:
-            inner = {name: self._learner(one, one.spec, data) for name, one in members.items() if one.must_be_fitted}
-            self._learners[judge, data] = spec.learner(inner)
-        return self._learners[judge, data]
 
 
 def _as_it_is(judge: Judge) -> AbstractContextManager[Judge]:
@@ -238,34 +184,5 @@ def _check_it_ran(columns: Columns) -> None:
             raise Unavailable(f"it decided no item ({fault.note})")
 
 
-def _has_unfitted_part(judge: Prepared) -> bool:
-    return judge.must_be_fitted or (not judge.training and any(map(_has_unfitted_part, judge.members.values())))
-
-
 def _reads_tool_calls(judge: Prepared) -> bool:
     return judge.spec.needs().tool_calls or any(map(_reads_tool_calls, judge.members.values()))
-
-
-def _seen_by(results: Iterable[Result]) -> frozenset[str]:
-    return frozenset[str]().union(*(result.seen for result in results))
-
-
-def _with_judgements(items: Iterable[Item | None], members: Mapping[str, Result]) -> Iterator[Item | None]:
-    for place, item in enumerate(items):
-        yield item and _judged(item, place, members)
-
-
-def _judged(item: Item, place: int, members: Mapping[str, Result]) -> JudgedItem:
-    return JudgedItem.of(item, {name: own for name, result in members.items() if (own := result.judgement(place))})
-
-
-def _examples(
-    judge: Prepared, source: Source, members: Mapping[str, Result], seen: frozenset[str]
-) -> tuple[list[Item], list[Labels]]:
-    """Returns what a judge learns from: the items with its members' verdicts, less any that a member was trained on."""
-    columns = [header_key(column) for column in judge.needs().columns]
-    rows = enumerate(source.labelled(None, columns))
-    kept = [(place, item, labels) for place, (item, labels) in rows if not seen or item.text_hash not in seen]
-    if not kept:
-        raise Unavailable("a member was trained on every one of these items; use other data")
-    return [_judged(item, place, members) for place, item, _ in kept], [labels for _, _, labels in kept]

@@ -16,8 +16,9 @@ from calibrate.record.schema import Record
 from calibrate.sources.resolve import open_sources
 from calibrate.sources.source import Source
 from calibrate.workflows.items import ItemSet, Progress, no_progress
-from calibrate.workflows.judging import Judging, Result, not_fitted
+from calibrate.workflows.judging import Judging, not_fitted
 from calibrate.workflows.prepared import Prepared, as_it_was_fitted, load_training
+from calibrate.workflows.result import Result
 
 log = logging.getLogger(__name__)
 
@@ -163,6 +164,9 @@ class Lineup:
         if result.reason:
             raise CalibrateError(f"{name} cannot run: {result.reason}")
         return result.columns
+
+    def near_duplicates(self, data: ItemSet) -> int | None:
+        return self._judging.near_duplicates(data)
 
     def fit(self, name: str, source: Source) -> Prepared:
         """Returns the judge, fitted on all of a source."""

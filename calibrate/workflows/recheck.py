@@ -61,9 +61,10 @@ def recheck(
         summary = f"{dataset.name}: {matched} of the ledger's {len(sheet.ids)} ids matched the data's {len(table.ids)}"
         if not matched == len(sheet.ids) == len(table.ids):
             found.problems.append(f"{summary}, so this is not the data that was measured")
-        found.problems += differences(
-            dataset.census.model_dump(mode="json"), table.census.model_dump(mode="json"), f"{at}.census"
+        counted = (
+            census.model_dump(mode="json", exclude={"near_duplicates"}) for census in (dataset.census, table.census)
         )
+        found.problems += differences(next(counted), next(counted), f"{at}.census")
         if not matched:
             continue
         verdicts = sheet.aligned(table.ids)

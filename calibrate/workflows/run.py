@@ -13,19 +13,19 @@ from calibrate.errors import CalibrateError, Unavailable, suggest
 from calibrate.judges.core.registry import Entry, Selection
 from calibrate.record import store
 from calibrate.record.ledger import VerdictTable
-from calibrate.record.schema import METHOD_VERSION, Dataset, JudgeInfo, Link, Method, Record
+from calibrate.record.schema import FORMAT_VERSION, METHOD_VERSION, Dataset, JudgeInfo, Link, Method, Record
 from calibrate.sources.resolve import open_sources
 from calibrate.sources.source import Source
 from calibrate.stats.intervals import CONFIDENCE, FEW_GROUPS
 from calibrate.workflows.choice import choose_judges, recorded_columns
 from calibrate.workflows.completeness import failures, gaps, warn_of_gaps
-from calibrate.workflows.describing import describe_judge, describe_run
+from calibrate.workflows.describing import describe_judge, describe_run, describe_tasks
 from calibrate.workflows.items import ItemSet, Progress, no_progress
-from calibrate.workflows.judging import Result
 from calibrate.workflows.labels import LabelTable, read_labels
 from calibrate.workflows.lineup import Lineup
 from calibrate.workflows.provenance import provenance
 from calibrate.workflows.release import Release
+from calibrate.workflows.result import Result
 from calibrate.workflows.tally import tally
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,6 @@ class Measurement:
     judges: list[JudgeInfo]
     datasets: list[Dataset]
     verdicts: dict[str, VerdictTable]
-    labels: dict[str, LabelTable]
     workers: int
     failures: dict[str, str]  # the judges that were asked for by name and measured nowhere, with the reason
     gaps: list[str]  # all that makes it incomplete, those failures included
@@ -84,15 +83,17 @@ def calibrate(
     def make_record(ledger_sha256: str) -> Record:
         return Record(
             format="judge-calibration/record",
-            format_version=1,
+            format_version=FORMAT_VERSION,
             version=version,
             sha256="0" * 64,
             ledger_sha256=ledger_sha256,
             previous=link or None,
             fallback=fallback,
+            incomplete=measured.gaps,
             method=Method(version=METHOD_VERSION, confidence=CONFIDENCE, folds=config.run.folds, seed=config.run.seed),
             provenance=made_by,
             prose=prose,
+            tasks=describe_tasks(config, measured.datasets),
             judges=measured.judges,
             datasets=measured.datasets,
         )
@@ -124,7 +125,7 @@ def measure_sources(
 
     # Tally.
     datasets, verdicts = [], {}
-    for source in sources:
+    for source, data in zip(sources, item_sets, strict=True):
         table, own = tables[source.name], results[source.name]
         runs = [describe_run(result, table) for result in own.values()]
         verdicts[source.name] = VerdictTable(table.ids, {name: r.columns for name, r in own.items() if r.columns})
@@ -135,7 +136,7 @@ def measure_sources(
                 about=source.about,
                 origin=origins[source.name],
                 layout=source.layout.model_dump(mode="json"),
-                census=table.census,
+                census=table.census.model_copy(update={"near_duplicates": lineup.near_duplicates(data)}),
                 repairs=dict(source.repairs),
                 runs=runs,
                 tasks=tally(table, runs, verdicts[source.name].judges, before),
@@ -143,7 +144,7 @@ def measure_sources(
         )
     judges = [describe_judge(lineup.judges[name]) for name in names]
     failed = failures(results, selection.named)
-    return Measurement(judges, datasets, verdicts, tables, lineup.executor.workers, failed, gaps(results, failed))
+    return Measurement(judges, datasets, verdicts, lineup.executor.workers, failed, gaps(results, failed))
 
 
 def _latest_release(folder: Path) -> Release | None:

@@ -1,0 +1,66 @@
+"""One judge's verdicts on some items, with how they came about."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from calibrate.judges.core.members import JudgedItem
+from calibrate.record.ledger import Columns
+from calibrate.record.schema import Fitting
+from calibrate.verdicts import Item, Judgement, Verdict
+from calibrate.workflows.items import ItemSet
+from calibrate.workflows.prepared import Prepared
+
+
+@dataclass(frozen=True)
+class Result:
+    """With a `reason`, the judge gave no verdicts."""
+
+    judge: Prepared
+    reason: str | None = None
+    broke_off: bool = False  # it had begun to judge, so the reason may pass
+    columns: Columns = field(default_factory=dict)
+    members: Mapping[str, "Result"] = field(default_factory=dict)  # those that could run
+    seen: frozenset[str] = frozenset()  # the hashes of the items that it, or a member, was trained on
+    judged: int = 0
+    cached: int = 0
+    seconds: float = 0.0
+    ignored_tool_calls: int = 0  # the items that had some, which it does not look at
+    adaptations: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def fitting(self) -> Fitting:
+        """An ensemble is as fitted as its most fitted member."""
+        kinds = {member.fitting for member in self.members.values()}
+        if self.judge.must_be_fitted or ("cross_fitted" in kinds and not self.judge.training):
+            return "cross_fitted"
+        if self.judge.training or "trained" in kinds:
+            return "trained"
+        return "recorded" if self.judge.spec.is_recorded else "none"
+
+    def judgement(self, place: int) -> Judgement:
+        """Returns its verdicts on one item, of which there are none if that was left out."""
+        return {task: verdict for task, column in self.columns.items() if (verdict := column[place])}
+
+    def places(self) -> list[int]:
+        """Returns the places of the items that it judged."""
+        return [place for place, verdict in enumerate(next(iter(self.columns.values()), ())) if verdict]
+
+    def verdicts(self) -> Iterator[Verdict]:
+        return (verdict for column in self.columns.values() for verdict in column if verdict)
+
+    def within(self, part: ItemSet) -> "Result":
+        """Returns the same result with only its verdicts on a part of the items."""
+        kept = [part.holds(item_id) for item_id in part.ids]
+        columns = {
+            task: [verdict if keep else None for verdict, keep in zip(column, kept, strict=True)]
+            for task, column in self.columns.items()
+        }
+        return replace(self, columns=columns, members={name: one.within(part) for name, one in self.members.items()})
+
+
+def seen_by(results: Iterable[Result]) -> frozenset[str]:
+    return frozenset[str]().union(*(result.seen for result in results))
+
+
+def with_judgements(item: Item, place: int, members: Mapping[str, Result]) -> JudgedItem:
+    return JudgedItem.of(item, {name: own for name, result in members.items() if (own := result.judgement(place))})
