@@ -1,10 +1,19 @@
 """The table of label by verdict, and every figure that follows from it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from calibrate.stats.intervals import Estimate, GroupSums, Interval, clopper_pearson, described, proportion
+from calibrate.stats.intervals import (
+    Estimate,
+    GroupSums,
+    Interval,
+    clopper_pearson,
+    described,
+    even_groups,
+    no_better_than_flawless,
+    proportion,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,8 +68,10 @@ class Table:
 
 _TP, _FN, _FP, _TN = (0,), (1, 2), (3, 5), (4,)
 UNSURE_CELLS = (2, 5)
+Proportion = Callable[[int, int, GroupSums | None], Estimate | None]  # from hits, n and the groups' sums
 
 # Each figure as a proportion: the cells that are its hits, and the other cells of its denominator.
+# A figure reaches records once a method version lists it, in record/methods.py.
 SHARES: Mapping[str, tuple[tuple[int, ...], tuple[int, ...]]] = {
     "precision": (_TP, _FP),
     "recall": (_TP, _FN),
@@ -81,33 +92,44 @@ def _f1(j: float) -> float:
     return 2 * j / (1 + j)
 
 
-def figures(table: Table, sums: Mapping[str, GroupSums] | None = None) -> dict[str, Estimate | None]:
-    cells = table.cells
-    found: dict[str, Estimate | None] = {}
-    for name, (hit_cells, other_cells) in SHARES.items():
-        hits = sum(cells[i] for i in hit_cells)
-        share = proportion(hits, hits + sum(cells[i] for i in other_cells), sums.get(name) if sums else None)
-        if share and name in _THROUGH_J:
-            share = Estimate(_f1(share.value), _f1(share.low), _f1(share.high), share.n, share.n_eff)
-        found[name] = share
-    return found
+def as_figure(name: str, share: Estimate | None) -> Estimate | None:
+    """Turns the proportion that `SHARES` defines for a figure into the figure itself. Only the F1s differ from it."""
+    if share and name in _THROUGH_J:
+        return Estimate(_f1(share.value), _f1(share.low), _f1(share.high), share.n, share.n_eff)
+    return share
 
 
-def exact_bounds(name: str, figure: Estimate) -> Interval:
-    """Clopper-Pearson bounds for one of `figures`, on its effective size and through J where that applies."""
-    if name not in _THROUGH_J:
-        return clopper_pearson(figure.value, figure.n_eff)
-    j = clopper_pearson(figure.value / (2 - figure.value), figure.n_eff)
-    return Interval(figure.value, _f1(j.low), _f1(j.high))
+def figures(
+    table: Table,
+    sums: Mapping[str, GroupSums] | None = None,
+    names: Iterable[str] = SHARES,
+    estimate: Proportion = proportion,
+) -> dict[str, Estimate | None]:
+    """Works out the named figures of a table. `sums` describes the items' groups, if they are not independent."""
+    cells, by_name = table.cells, {}
+    for name in names:
+        hits, others = (sum(cells[cell] for cell in part) for part in SHARES[name])
+        by_name[name] = as_figure(name, estimate(hits, hits + others, sums[name] if sums else None))
+    return by_name
 
 
-def mcc(table: Table) -> float | None:
-    margins = (table.tp + table.fp) * table.fails * table.passes * (table.tn + table.fn)
-    return (table.tp * table.tn - table.fp * table.fn) / math.sqrt(margins) if margins else None
+def exact_bounds(name: str, figure: Estimate, sums: GroupSums | None = None) -> Interval:
+    """Gives the Clopper-Pearson bounds that gates use, on the figure's effective size and through J for an F1."""
+    share = figure.value / (2 - figure.value) if name in _THROUGH_J else figure.value
+    groups = even_groups(figure.n, sums) if sums else figure.n_eff
+    bounds = no_better_than_flawless(clopper_pearson, share, figure.n_eff, groups)
+    return Interval(figure.value, _f1(bounds.low), _f1(bounds.high)) if name in _THROUGH_J else bounds
+
+
+def mcc(cells: Sequence[float]) -> float | None:
+    """Works out the Matthews correlation from a table's six cells, which may be weighted."""
+    tp, fn, fp, tn = (sum(cells[cell] for cell in part) for part in (_TP, _FN, _FP, _TN))
+    margins = (tp + fp) * (tp + fn) * (fp + tn) * (tn + fn)
+    return (tp * tn - fp * fn) / math.sqrt(margins) if margins else None
 
 
 def meaningful(table: Table) -> frozenset[str]:
-    """The figures worth reading. With one class only, the rest reflect the missing class and not the judge."""
+    """Names the figures worth reading. With one class only, the rest reflect the missing class and not the judge."""
     if table.fails and table.passes:
         return frozenset(SHARES)
     return frozenset({"recall", "fn_rate", "sensitivity"} if table.fails else {"pass_recall", "fp_rate"})

@@ -1,7 +1,8 @@
 """Items that share a prompt are not independent: sums over their groups, and folds that keep groups whole."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -12,24 +13,24 @@ from calibrate.stats.intervals import GroupSums
 
 
 def group_sums(hits: NDArray[Any], sizes: NDArray[Any]) -> GroupSums:
-    """From each group's hits and size. Empty groups are in no denominator."""
+    """Sums over groups, from each group's hits and size. Empty groups are in no denominator."""
     return GroupSums(int(np.count_nonzero(sizes)), int(hits @ hits), int(hits @ sizes), int(sizes @ sizes))
 
 
 def cells_by_group(cells: NDArray[Any], groups: NDArray[Any]) -> NDArray[Any]:
-    """One row of six counts for each group, from each item's cell of the table and its group."""
-    names, index = np.unique(groups, return_inverse=True)
-    return np.bincount(index * 6 + cells, minlength=6 * len(names)).reshape(-1, 6)
+    """Counts a table's six cells in each group, as six rows. The groups are numbered from 0, with few gaps."""
+    count = int(groups.max()) + 1
+    return np.bincount(cells.astype(np.int64) * count + groups, minlength=6 * count).reshape(6, count)
 
 
-def sums_for_figures(by_group: NDArray[Any]) -> dict[str, GroupSums] | None:
-    """The sums behind each figure's interval; none where every item is a group of its own."""
-    if not len(by_group) or by_group.sum(axis=1).max() <= 1:
+def sums_for_figures(by_group: NDArray[Any], names: Iterable[str]) -> dict[str, GroupSums] | None:
+    """Works out the sums behind each figure's interval. There are none if every item is a group of its own."""
+    if by_group.sum(axis=0).max() <= 1:
         return None
     sums = {}
-    for name, (hit_cells, other_cells) in SHARES.items():
-        hits = by_group[:, hit_cells].sum(axis=1)
-        sums[name] = group_sums(hits, hits + by_group[:, other_cells].sum(axis=1))
+    for name in names:
+        hits, others = (reduce(np.add, (by_group[cell] for cell in part)) for part in SHARES[name])
+        sums[name] = group_sums(hits, hits + others)
     return sums
 
 

@@ -1,8 +1,9 @@
 """Two-sided intervals for proportions, also where items come in groups."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from statistics import NormalDist
 
 CONFIDENCE = 0.95
@@ -51,8 +52,8 @@ def z_quantile(confidence: float = CONFIDENCE) -> float:
     return NormalDist().inv_cdf((1 + confidence) / 2)
 
 
-@cache
-def t_quantile(degrees: int) -> float:
+@lru_cache(maxsize=4096)
+def t_quantile(degrees: float) -> float:
     from scipy.special import stdtrit
 
     return float(stdtrit(degrees, (1 + CONFIDENCE) / 2))
@@ -66,7 +67,7 @@ def wilson(p: float, n: float, confidence: float = CONFIDENCE) -> Interval:
 
 
 def clopper_pearson(p: float, n: float) -> Interval:
-    """The exact interval. `n` may be an effective size, and so fractional."""
+    """Gives the exact interval of a proportion. `n` may be an effective size, and so fractional."""
     from scipy.special import betaincinv
 
     hits, tail = p * n, (1 - CONFIDENCE) / 2
@@ -75,19 +76,39 @@ def clopper_pearson(p: float, n: float) -> Interval:
     return Interval(p, low, high)
 
 
+def even_groups(n: int, sums: GroupSums | None) -> float:
+    """Counts the groups, allowing for uneven sizes: a few large ones among many small ones count for less."""
+    return n * n / sums.mm if sums else float(n)
+
+
 def effective_size(hits: int, n: int, sums: GroupSums | None) -> float:
-    if sums is None or sums.groups == n:
+    """Works out how many independent items some grouped ones are worth.
+
+    The spread between groups is measured after adding one group of all hits and one of none. A sample that happens to
+    hold no bad group would otherwise look independent.
+    """
+    if sums is None or sums.mm == n:
         return float(n)
-    spread = n * n * sums.kk - 2 * n * hits * sums.km + hits * hits * sums.mm  # n² Σ(k - pm)², exact in integers
-    if spread <= 0 or sums.groups <= 1 or hits in (0, n):
-        return float(max(sums.groups, 1))
-    p = hits / n
-    variance = sums.groups / (sums.groups - 1) * spread / n**4
-    return min(n, p * (1 - p) / variance) * (z_quantile() / t_quantile(sums.groups - 1)) ** 2
+    typical_size, groups = sums.mm / n, even_groups(n, sums)
+    padded = n + 2 * typical_size
+    q = (hits + typical_size) / padded
+    spread = sums.kk - 2 * q * sums.km + q * q * sums.mm + typical_size**2 * (q * q + (1 - q) ** 2)
+    design_effect = spread / (padded * q * (1 - q))
+    return max(groups, n / max(design_effect, 1) * (z_quantile() / t_quantile(max(groups - 1, 1))) ** 2)
+
+
+def no_better_than_flawless(
+    interval: Callable[[float, float], Interval], p: float, n_eff: float, groups: float
+) -> Interval:
+    """Takes an interval on `n_eff`, and widens it so that neither end claims more than flawless `groups` could."""
+    bounds = interval(p, n_eff)
+    return Interval(p, min(bounds.low, interval(1, groups).low), max(bounds.high, interval(0, groups).high))
 
 
 def on_size(hits: int, n: int, n_eff: float) -> Estimate | None:
-    """A proportion with Wilson's interval on a given effective size; undefined without items."""
+    """Gives a proportion with Wilson's interval on a given effective size. It is undefined without items."""
+    if not 0 <= hits <= n:
+        raise ValueError(f"{hits} of {n} is not a proportion")
     if n == 0:
         return None
     bounds = wilson(hits / n, n_eff)
@@ -95,13 +116,29 @@ def on_size(hits: int, n: int, n_eff: float) -> Estimate | None:
 
 
 def proportion(hits: int, n: int, sums: GroupSums | None = None) -> Estimate | None:
-    if not 0 <= hits <= n:
-        raise ValueError(f"{hits} of {n} is not a proportion")
-    return on_size(hits, n, effective_size(hits, n, sums))
+    """Gives `hits` of `n` with its interval. `sums` describes the items' groups, if they are not independent."""
+    plain = on_size(hits, n, float(n))
+    if plain is None or sums is None or sums.mm == n:
+        return plain
+    n_eff = effective_size(hits, n, sums)
+    bounds = no_better_than_flawless(wilson, plain.value, n_eff, even_groups(n, sums))
+    return Estimate(plain.value, bounds.low, bounds.high, n, n_eff)
+
+
+def proportion_v1(hits: int, n: int, sums: GroupSums | None = None) -> Estimate | None:
+    """Gives a proportion as method version 1 did, to check its records. It covers too little when hits are rare."""
+    if sums is None or sums.groups == n:
+        return proportion(hits, n)
+    spread = n * n * sums.kk - 2 * n * hits * sums.km + hits * hits * sums.mm  # n² Σ(k - pm)², exact in integers
+    if spread <= 0 or sums.groups <= 1 or hits in (0, n):
+        return on_size(hits, n, float(max(sums.groups, 1)))
+    p = hits / n
+    variance = sums.groups / (sums.groups - 1) * spread / n**4
+    return on_size(hits, n, min(n, p * (1 - p) / variance) * (z_quantile() / t_quantile(sums.groups - 1)) ** 2)
 
 
 def difference(first: Interval, second: Interval) -> Interval:
-    """first - second, for independent figures, by the method of variance estimates recovery (MOVER)."""
+    """Gives `first` less `second`, for independent figures, by the method of variance estimates recovery (MOVER)."""
     value = first.value - second.value
     return Interval(
         value,
@@ -111,7 +148,7 @@ def difference(first: Interval, second: Interval) -> Interval:
 
 
 def size_for_margin(p: float, margin: float, confidence: float = CONFIDENCE) -> int:
-    """The fewest independent items for which Wilson's interval around `p` is at most 2 * `margin` wide."""
+    """Finds the fewest independent items for which Wilson's interval around `p` is at most 2 * `margin` wide."""
     if not 0 < margin < 0.5:
         raise ValueError(f"the margin must lie between 0 and 0.5, such as 0.05; got {margin}")
     spread, m2 = p * (1 - p), margin * margin

@@ -5,19 +5,31 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from calibrate.stats.intervals import Interval, clopper_pearson, difference
+from calibrate.stats.intervals import Estimate, Interval, clopper_pearson, difference
 
 Status = Literal["estimate", "uninformative", "does_not_fit", "upper_bound", "lower_bound"]
+FEWEST_OF_A_CLASS = 10
 
 
 @dataclass(frozen=True, slots=True)
 class Correction:
-    """Only an `estimate` has a rate. The two bounds still have `low` and `high`."""
+    """The share of items that truly failed. Only an `estimate` has a rate, but the two bounds have an interval too.
+
+    The data chose which end of a bound's interval is open, so one end alone is right less often than 95%. Show both.
+    """
 
     status: Status
     rate: float | None = None
     low: float | None = None
     high: float | None = None
+
+
+def too_few(s: Interval | None, e: Interval | None) -> bool:
+    """Tells whether the calibration has too few independent items of a class for a correction to be trusted."""
+    return any(
+        figure is None or (isinstance(figure, Estimate) and min(figure.n, figure.n_eff) < FEWEST_OF_A_CLASS)
+        for figure in (s, e)
+    )
 
 
 def correct(q: Interval, s: Interval | None, e: Interval | None) -> Correction:
@@ -27,7 +39,7 @@ def correct(q: Interval, s: Interval | None, e: Interval | None) -> Correction:
     is concave in t and its upper end convex, and both fall wherever the judge is informative, so bisection finds
     the ends. templates/calculator.js does the same.
     """
-    if s is None or e is None or difference(s, e).low <= 0:
+    if s is None or e is None or too_few(s, e) or difference(s, e).low <= 0:
         return Correction("uninformative")
 
     def gap(t: float) -> float:
