@@ -1,28 +1,32 @@
 """Pass or fail for CI: floors and ceilings on a confidence bound, and regressions against an older record."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from calibrate.errors import CalibrateError, suggest
+from calibrate.record.derive import by_current_method, gate_bounds
 from calibrate.record.schema import Dataset, Record
 from calibrate.reports.diff import Diff
 from calibrate.reports.lookup import why_absent
 from calibrate.reports.table import FIGURES
-from calibrate.stats.confusion import exact_bounds, meaningful
-from calibrate.verdicts import Task
+from calibrate.verdicts import TaskName
 
-_FORM = re.compile(r"(?:([^:/]+)/)?([^:]+):(\w+):(.+):(\w+)\s*([<>]=)\s*([0-9]*\.?[0-9]+)")
+_FORM = re.compile(r"(?:([^:/]+)/)?([^:]+):([\w.-]+):(.+):(\w+)\s*([<>]=)\s*([0-9]*\.?[0-9]+)")
 
 
 @dataclass(frozen=True)
 class Check:
+    """One line of a gate's answer."""
+
     passed: bool
     text: str
 
 
 @dataclass(frozen=True)
 class Requirement:
+    """A floor or a ceiling on one figure of one judge."""
+
     text: str
     dataset: str | None
     judge: str
@@ -40,20 +44,29 @@ class Requirement:
                 "such as 'refusal:compliance:overall:recall>=0.8'"
             )
         dataset, judge, task, name, figure, sign, limit = match.groups()
-        for word, known, what in ((task, list(Task), "task"), (figure, FIGURES, "figure")):
-            if word not in known:
-                raise CalibrateError(f"{text!r}: no {what} {word!r}. {suggest(word, map(str, known))}")
+        if figure not in FIGURES:
+            raise CalibrateError(f"{text!r}: no figure {figure!r}. {suggest(figure, FIGURES)}")
         if float(limit) > 1:
             raise CalibrateError(f"{text!r}: a limit lies between 0 and 1, such as 0.8")
         return cls(text.strip(), dataset, judge, task, name, figure, sign == ">=", float(limit))
 
-    def check(self, record: Record) -> list[Check]:
-        """Unless one is named, it must hold on every data set that has this slice and on which the judge was tried."""
+    def check(self, record: Record, other_tasks: Collection[TaskName] = ()) -> list[Check]:
+        """Checks each data set that has this slice and on which the judge was tried, or the one that is named.
+
+        `other_tasks` are the config's. One that the record lacks fails the gate, but an undefined one is a mistake.
+        """
+        if self.task not in (tasks := [*record.task_names, *other_tasks]):
+            raise CalibrateError(
+                f"{self.text!r}: no task {self.task!r}. {suggest(self.task, set(tasks))} To define a task of your own, "
+                f"put `tasks: {{{self.task}: {{question: ...}}}}` in a config file, and `calibrate run` again"
+            )
         named = [dataset for dataset in record.datasets if self.dataset in (None, dataset.name)]
         due = [
             dataset
             for dataset in named
-            if dataset.run(self.judge) and (task := dataset.task(self.task)) and task.results[-1].slice(self.slice)
+            if dataset.run(self.judge)
+            and (task := dataset.task(self.task))
+            and any(result.slice(self.slice) for result in task.results)
         ]
         return [self._on(dataset) for dataset in due or named] or [Check(False, f"{self.text}: no such data set")]
 
@@ -63,17 +76,17 @@ class Requirement:
         entry = result.slice(self.slice) if result else None
         if not result or not entry:
             return Check(False, f"{at}: {why_absent(dataset, self.task, self.judge, self.slice)}")
-        figure = entry.figures[self.figure]
-        if not figure or self.figure not in meaningful(entry.table):
+        figure, bounds = entry.figures[self.figure], gate_bounds(by_current_method(entry), self.figure)
+        if not figure or not bounds:
             return Check(False, f"{at}: {self.figure} is undefined there")
-        bounds = exact_bounds(self.figure, figure)
         side, bound = ("lower", bounds.low) if self.is_floor else ("upper", bounds.high)
-        remark = ", off-label" if result.off_label else ""
+        remark = ", off-label" * result.off_label + ", weighted" * entry.weighted
         passed = bound >= self.limit if self.is_floor else bound <= self.limit
         return Check(passed, f"{at}: {figure.value:.4f}, {side} bound {bound:.4f} (n = {figure.n}{remark})")
 
 
 def regressions(changes: Diff) -> Iterator[Check]:
+    """Fails on a significant rise in misses or false alarms, and on a judge that is no longer measured."""
     for dataset, task, judge in changes.lost:
         yield Check(False, f"{judge}:{task} on {dataset}: measured in {changes.old}, but missing or not measured now")
     if not changes.results and not changes.lost:

@@ -1,6 +1,6 @@
 """A record's figures as one flat table."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from calibrate.files import to_csv
@@ -17,17 +17,24 @@ COLUMNS = [
 ]
 
 
-def table_rows(datasets: Iterable[Dataset]) -> Iterator[list[Any]]:
+def table_columns(datasets: Iterable[Dataset]) -> list[str]:
+    """Names the columns. After an audit a last one, `weighted`, marks figures that do not follow from the counts."""
+    return [*COLUMNS, "weighted"] if any(dataset.audit for dataset in datasets) else COLUMNS
+
+
+def table_rows(datasets: Sequence[Dataset]) -> Iterator[list[Any]]:
+    """Gives a row for each data set, task, judge and slice."""
+    width = len(table_columns(datasets))
     for dataset in datasets:
         for task in dataset.tasks:
             for result in task.results:
-                for s in result.slices:
-                    row: list[Any] = [dataset.name, str(task.task), result.judge, s.slice]
-                    row += [s.n, s.tp, s.fp, s.fn, s.tn, s.unsure]
-                    for figure in map(s.figures.__getitem__, FIGURES):
+                for entry in result.all_slices:
+                    row: list[Any] = [dataset.name, task.task, result.judge, entry.slice]
+                    row += [entry.n, entry.tp, entry.fp, entry.fn, entry.tn, entry.unsure]
+                    for figure in map(entry.figures.__getitem__, FIGURES):
                         row += [figure.value, figure.low, figure.high] if figure else [None] * 3
-                    yield [*row, s.mcc]
+                    yield [*row, entry.mcc, entry.weighted][:width]
 
 
 def record_csv(record: Record) -> str:
-    return to_csv(COLUMNS, table_rows(record.datasets))
+    return to_csv(table_columns(record.datasets), table_rows(record.datasets))
