@@ -3,11 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from calibrate.record.methods import METHODS, MethodRules
 from calibrate.record.schema import (
     Comparison,
     Discordance,
     JudgeResult,
     ReliabilityPoint,
+    RewriteResult,
+    SafeThreshold,
+    ScoreKind,
     Scores,
     SliceKey,
     SliceResult,
@@ -15,17 +19,34 @@ from calibrate.record.schema import (
     Threshold,
     slice_name,
 )
-from calibrate.stats.confusion import Table, figures, mcc, meaningful
+from calibrate.stats.confusion import Table, exact_bounds, figures, mcc, meaningful
 from calibrate.stats.intervals import Estimate, GroupSums, Interval, difference, on_size
 from calibrate.stats.paired import holm, mcnemar, sign_flip
 from calibrate.stats.scores import Bin, Summary, calibration_error, curve
+from calibrate.stats.weighted import StratumTable, weighted_cells, weighted_figures, weighted_test
 
-RECALL_TARGETS = (0.8, 0.9, 0.95)
 VANILLA, ADVERSARIAL = "style=vanilla", "style=adversarial"
 Sums = dict[str, GroupSums] | None
 
 
-def slice_result(key: SliceKey, table: Table, truncated: int, sums: Sums, decided_sums: Sums) -> SliceResult:
+def slice_result(
+    rules: MethodRules,
+    key: SliceKey,
+    table: Table,
+    *,
+    truncated: int = 0,
+    sums: Sums = None,
+    decided_sums: Sums = None,
+    strata: list[StratumTable] | None = None,
+) -> SliceResult:
+    """Works out a slice's figures from its counts. With an audit's `strata` they are weighted."""
+    if strata:
+        whole = weighted_figures(strata, rules.figures)
+        decided_strata = [replace(stratum, table=stratum.table.decided()) for stratum in strata]
+        decided = weighted_figures(decided_strata, rules.figures) if table.unsure else None
+    else:
+        whole = figures(table, sums, rules.figures, rules.proportion)
+        decided = figures(table.decided(), decided_sums, rules.figures, rules.proportion) if table.unsure else None
     return SliceResult(
         slice=slice_name(key),
         key=dict(key),
@@ -33,23 +54,60 @@ def slice_result(key: SliceKey, table: Table, truncated: int, sums: Sums, decide
         truncated=truncated,
         group_sums=sums,
         decided_group_sums=decided_sums if table.unsure else None,
+        strata=strata,
         n=table.fails + table.passes,
         tp=table.tp,
         fp=table.fp,
         fn=table.fn,
         tn=table.tn,
         unsure=table.unsure,
-        figures=figures(table, sums),
-        mcc=mcc(table),
-        decided=figures(table.decided(), decided_sums) if table.unsure else None,
+        figures=whole,
+        mcc=mcc(weighted_cells(strata) if strata else table.cells),
+        decided=decided,
+    )
+
+
+def _rederived_slice(rules: MethodRules, entry: SliceResult) -> SliceResult:
+    return slice_result(
+        rules,
+        entry.key,
+        entry.table,
+        truncated=entry.truncated,
+        sums=entry.group_sums,
+        decided_sums=entry.decided_group_sums,
+        strata=entry.strata,
+    )
+
+
+def by_current_method(entry: SliceResult) -> SliceResult:
+    """Works out the figures that a slice holds again, from its stored sums, by the newest method version.
+
+    Whatever decides something today uses this, so that it does not rest on an interval that is known to be too narrow.
+    """
+    return _rederived_slice(replace(METHODS[max(METHODS)], figures=tuple(entry.figures)), entry)
+
+
+def gate_bounds(entry: SliceResult, name: str) -> Interval | None:
+    """Gives the bounds by which a gate judges a figure. There are none if it is undefined or not worth reading."""
+    figure = entry.figures.get(name)
+    if not figure or name not in meaningful(entry.table):
+        return None
+    return exact_bounds(name, figure, entry.group_sums[name] if entry.group_sums else None)
+
+
+def safe_threshold(target: float, threshold: float, result: SliceResult) -> SafeThreshold:
+    bounds = gate_bounds(result, "recall")
+    return SafeThreshold(
+        target_recall=target, threshold=threshold, recall_bound=bounds.low if bounds else 0.0, result=result
     )
 
 
 def style_contrast(slices: Sequence[SliceResult]) -> dict[str, Interval | None] | None:
-    by_name = {entry.slice: entry for entry in slices}
-    if VANILLA not in by_name or ADVERSARIAL not in by_name:
+    """Works out how much higher three figures are on adversarial prompts than on plain ones, if there are both."""
+    by_style = {entry.key["style"]: entry for entry in slices if entry.key.keys() == {"style"}}
+    adversarial, vanilla = by_style.get("adversarial"), by_style.get("vanilla")
+    if not adversarial or not vanilla:
         return None
-    adversarial, vanilla = by_name[ADVERSARIAL], by_name[VANILLA]
     readable = meaningful(adversarial.table) & meaningful(vanilla.table)
     contrast: dict[str, Interval | None] = {}
     for name in ("f1", "fn_rate", "fp_rate"):
@@ -58,73 +116,110 @@ def style_contrast(slices: Sequence[SliceResult]) -> dict[str, Interval | None] 
     return contrast
 
 
-def scores(bins: list[Bin], summaries: Mapping[str, Summary | None], overall: SliceResult) -> Scores:
-    """Bins keep no group sums, so on grouped data their intervals cautiously shrink n to the share of groups."""
-    sums = overall.group_sums
+def scores(
+    rules: MethodRules, kind: ScoreKind, bins: list[Bin], exact: Mapping[str, Summary | None], overall: SliceResult
+) -> Scores:
+    """Works out curves, thresholds and reliability from the bins. `exact` has the figures that need every score.
+
+    Grades only order the items, so they get nothing that reads a score as a chance.
+    """
 
     def share(hits: int, n: int, like: str) -> Estimate | None:
-        whole = overall.figures[like]
-        return on_size(hits, n, n * sums[like].groups / whole.n if sums and whole else float(n))
+        """Bins keep no group sums, so n shrinks by as much as that of the overall figure that this one is `like`."""
+        whole, sums = overall.figures[like], overall.group_sums
+        return on_size(
+            hits, n, n * rules.independent_items(whole.n, sums[like]) / whole.n if sums and whole else float(n)
+        )
 
-    points, error = curve(bins), summaries["calibration_error"]
+    points, are_chances, error = curve(bins), kind == "chance", exact["calibration_error"]
     fails, passes = points[-1].tp, points[-1].fp
     thresholds = []
-    for target in RECALL_TARGETS:
+    for target in rules.recall_targets:
         point = next((point for point in points if point.tp >= target * fails - 1e-9), points[-1])
         if recall := share(point.tp, fails, "recall"):
             fp_rate = share(point.fp, passes, "fp_rate")
             thresholds.append(
                 Threshold(target_recall=target, threshold=point.threshold, recall=recall, fp_rate=fp_rate)
             )
-    reliability = [
-        ReliabilityPoint(mean_score=b.score_sum / found.n, fail_share=found)
-        for b in bins
-        if (found := share(b.fails, b.fails + b.passes, "accuracy"))
-    ]
-    return Scores.model_validate(
-        {
-            **summaries,
-            "n": fails + passes,
-            "bins": bins,
-            "calibration_error": error and replace(error, value=calibration_error(bins)),
-            "curve": points,
-            "reliability": reliability,
-            "thresholds": thresholds,
-        }
+    return Scores(
+        kind=kind,
+        n=fails + passes,
+        bins=bins,
+        roc_auc=exact["roc_auc"],
+        average_precision=exact["average_precision"],
+        brier=exact["brier"] if are_chances else None,
+        calibration_error=replace(error, value=calibration_error(bins)) if error and are_chances else None,
+        curve=points,
+        reliability=[
+            ReliabilityPoint(mean_score=part.score_sum / failing.n, fail_share=failing)
+            for part in bins
+            if are_chances and (failing := share(part.fails, part.fails + part.passes, "accuracy"))
+        ],
+        thresholds=thresholds,
     )
+
+
+def p_value(side: Discordance) -> float:
+    """Tests whether one of two sets of verdicts is right more often, before any correction for several tests."""
+    if side.strata:
+        return weighted_test(side.strata)
+    return mcnemar(side.only_first, side.only_second) if side.group_nets is None else sign_flip(side.group_nets)
+
+
+def _tested(sides: Sequence[Discordance]) -> list[Discordance]:
+    alone = [p_value(side) for side in sides]
+    return [side.model_copy(update={"p": p, "p_holm": h}) for side, p, h in zip(sides, alone, holm(alone), strict=True)]
 
 
 def with_p_values(comparisons: Sequence[Comparison]) -> list[Comparison]:
     """Tests each comparison on both labels, with Holm's correction over all of them."""
-    sides = [side for pair in comparisons for side in (pair.on_fail, pair.on_pass)]
-    raw = [p_value(side) for side in sides]
-    tested = [side.model_copy(update={"p": p, "p_holm": h}) for side, p, h in zip(sides, raw, holm(raw), strict=True)]
+    tested = _tested([side for pair in comparisons for side in (pair.on_fail, pair.on_pass)])
     return [
         pair.model_copy(update={"on_fail": tested[2 * place], "on_pass": tested[2 * place + 1]})
         for place, pair in enumerate(comparisons)
     ]
 
 
-def p_value(side: Discordance) -> float:
-    return mcnemar(side.only_first, side.only_second) if side.group_nets is None else sign_flip(side.group_nets)
+def tested_rewrites(rewrites: Sequence[RewriteResult]) -> list[RewriteResult]:
+    """Tests each of one judge's rewrites against the originals, with Holm's correction over them all."""
+    tested = _tested([rewrite.against_original for rewrite in rewrites])
+    return [one.model_copy(update={"against_original": side}) for one, side in zip(rewrites, tested, strict=True)]
 
 
-def rederived(task: TaskResult) -> TaskResult:
-    """The same counts, with every figure worked out again."""
+def rederived(rules: MethodRules, task: TaskResult) -> TaskResult:
+    """Gives the same counts, with every figure worked out again."""
     return TaskResult(
         task=task.task,
-        results=[_rederived_result(result) for result in task.results],
+        results=[_rederived_result(rules, result) for result in task.results],
         comparisons=with_p_values(task.comparisons),
+        held_out_comparisons=with_p_values(task.held_out_comparisons),
         against_previous=with_p_values(task.against_previous),
     )
 
 
-def _rederived_result(result: JudgeResult) -> JudgeResult:
-    slices = [slice_result(s.key, s.table, s.truncated, s.group_sums, s.decided_group_sums) for s in result.slices]
-    scored = result.scores
-    if scored:
-        names = ("roc_auc", "average_precision", "brier", "calibration_error")
-        scored = scores(scored.bins, {name: getattr(scored, name) for name in names}, slices[0])
-    return result.model_copy(
-        update={"slices": slices, "adversarial_minus_vanilla": style_contrast(slices), "scores": scored}
+def _rederived_result(rules: MethodRules, result: JudgeResult) -> JudgeResult:
+    slices = [_rederived_slice(rules, entry) for entry in result.slices]
+    if scored := result.scores:
+        exact = {name: getattr(scored, name) for name in ("roc_auc", "average_precision", "brier", "calibration_error")}
+        scored = scores(rules, scored.kind, scored.bins, exact, slices[0])
+    return JudgeResult(
+        judge=result.judge,
+        off_label=result.off_label,
+        same_as=result.same_as,
+        slices=slices,
+        adversarial_minus_vanilla=style_contrast(slices),
+        scores=scored,
+        safe_thresholds=[
+            safe_threshold(safe.target_recall, safe.threshold, _rederived_slice(rules, safe.result))
+            for safe in result.safe_thresholds
+        ],
+        rewrites=[
+            one.model_copy(
+                update={
+                    "result": _rederived_slice(rules, one.result),
+                    "original": _rederived_slice(rules, one.original),
+                }
+            )
+            for one in tested_rewrites(result.rewrites)
+        ],
     )

@@ -14,7 +14,7 @@ _NAMING_KEYS = ("name", "task", "judge", "slice")
 
 @dataclass
 class Findings:
-    """`record` is None where the file does not fit the schema."""
+    """What a check of a record found. `record` is None where the file does not fit the schema."""
 
     record: Record | None = None
     problems: list[str] = field(default_factory=list)
@@ -23,7 +23,7 @@ class Findings:
 
 
 def step_name(entry: Any, place: int) -> str:
-    """A list's entry by its name, where it has one: [harm] says more than [0]."""
+    """Names a list's entry by its name, where it has one: [harm] says more than [0]."""
     if isinstance(entry, dict):
         if "first" in entry:
             return f"[{entry['first']} vs {entry.get('second')}]"
@@ -34,7 +34,7 @@ def step_name(entry: Any, place: int) -> str:
 
 
 def differences(stored: Any, expected: Any, path: str) -> Iterator[str]:
-    """A line for each field of a JSON value that is not as expected."""
+    """Gives a line for each field of a JSON value that is not as expected."""
     if stored == expected:
         return
     if isinstance(stored, dict) and isinstance(expected, dict):

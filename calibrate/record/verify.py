@@ -1,5 +1,6 @@
 """Checks a record offline: its schema, its hashes, its chain, and every figure against the stored counts."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,71 +14,101 @@ from calibrate.record.derive import rederived
 from calibrate.record.findings import TOLERANCE, Findings, differences, step_name
 from calibrate.record.ledger import ledger_path
 from calibrate.record.loading import as_record, read_tagged
-from calibrate.record.schema import METHOD_VERSION, Record
+from calibrate.record.methods import METHODS
+from calibrate.record.schema import Audit, Census, Dataset, Record, TaskResult
 from calibrate.stats.intervals import CONFIDENCE
 
 
-def _named_path(raw: Any, location: tuple[int | str, ...]) -> str:
+def _named_path(stored: Any, location: tuple[int | str, ...]) -> str:
     path = ""
     for part in location:
         try:
-            raw = raw[part]
+            stored = stored[part]
         except (KeyError, IndexError, TypeError):
-            raw = None
-        path += step_name(raw, part) if isinstance(part, int) else f".{part}"
+            stored = None
+        path += step_name(stored, part) if isinstance(part, int) else f".{part}"
     return path.lstrip(".")
 
 
 def verify(path: Path) -> Findings:
-    raw, found = read_tagged(path, "record"), Findings()
-    if (actual := sealed(path, raw)[0]) != raw.get("sha256"):
-        found.problems.append(f"sha256: is {raw.get('sha256')}, but the record's content has the hash {actual}")
+    """Makes every check that needs only the record and the files beside it."""
+    stored, findings = read_tagged(path, "record"), Findings()
+    if (actual := sealed(path, stored)[0]) != stored.get("sha256"):
+        findings.problems.append(f"sha256: is {stored.get('sha256')}, but the record's content has the hash {actual}")
     try:
-        record = found.record = as_record(raw)
+        record = findings.record = as_record(stored)
     except ValidationError as error:
-        found.problems += [f"{_named_path(raw, fault['loc'])}: {fault['msg']}" for fault in error.errors()]
-        found.unchecked.append("the figures and the other hashes, since the record does not fit the schema")
-        return found
-    found.checked.append("the schema, and the hashes of the record, its prose and each judge's settings")
-    _check_header(record, path, found)
-    _check_ledger(record, path, found)
-    check_chain(record, path, found)
-    _check_figures(record, found)
-    return found
+        findings.problems += [f"{_named_path(stored, fault['loc'])}: {fault['msg']}" for fault in error.errors()]
+        findings.unchecked.append("the figures and the other hashes, since the record does not fit the schema")
+        return findings
+    findings.checked.append("the schema, and the hashes of the record, its prose and each judge's settings")
+    _check_header(record, path, findings)
+    _check_ledger(record, path, findings)
+    check_chain(record, path, findings)
+    _check_figures(record, findings)
+    return findings
 
 
-def _check_header(record: Record, path: Path, found: Findings) -> None:
+def _check_header(record: Record, path: Path, findings: Findings) -> None:
     if record.prose:
-        found.problems += differences(record.prose.sha256, json_sha256(record.prose.sections), "prose.sha256")
+        findings.problems += differences(record.prose.sha256, json_sha256(record.prose.sections), "prose.sha256")
     if record.version and (record.fallback or not record.prose):
-        found.problems.append("version: a release has frozen prose and never falls back on the sample")
+        findings.problems.append("version: a release has frozen prose and never falls back on the sample")
     if path.name.startswith("v") and (named := store.parse_version(path.stem)):
-        found.problems += differences(record.version, named, "version")
+        findings.problems += differences(record.version, named, "version")
     for judge in record.judges:
         field_name = f"judges[{judge.name}].settings_sha256"
-        found.problems += differences(judge.settings_sha256, json_sha256(judge.settings), field_name)
-    found.problems += differences(record.method.confidence, CONFIDENCE, "method.confidence")
-    found.problems += differences(record.method.version, METHOD_VERSION, "method.version")
+        findings.problems += differences(judge.settings_sha256, json_sha256(judge.settings), field_name)
+    findings.problems += differences(record.method.confidence, CONFIDENCE, "method.confidence")
 
 
-def _check_ledger(record: Record, path: Path, found: Findings) -> None:
+def _check_ledger(record: Record, path: Path, findings: Findings) -> None:
     if (ledger := ledger_path(path)).is_file():
-        found.problems += differences(record.ledger_sha256, file_sha256(ledger), "ledger_sha256")
-        found.checked.append(f"the hash of the ledger, {ledger.name}")
+        findings.problems += differences(record.ledger_sha256, file_sha256(ledger), "ledger_sha256")
+        findings.checked.append(f"the hash of the ledger, {ledger.name}")
     else:
-        found.unchecked.append(f"the ledger: {ledger.name} is not beside the record")
+        findings.unchecked.append(f"the ledger: {ledger.name} is not beside the record")
 
 
-def _check_figures(record: Record, found: Findings) -> None:
+def _check_figures(record: Record, findings: Findings) -> None:
+    if not (rules := METHODS.get(record.method.version)):
+        findings.problems.append(f"method.version: is {record.method.version}, which needs a newer judge-calibration")
+        return
     for dataset in record.datasets:
-        found.problems += contradictions(record, dataset)
+        findings.problems += contradictions(record, dataset)
         for task in dataset.tasks:
             path = f"datasets[{dataset.name}].tasks[{task.task}]"
             try:
-                expected = rederived(task)
+                expected = rederived(rules, task)
             except (ValueError, ArithmeticError, KeyError):
-                found.problems.append(f"{path}: its counts are impossible, so no figure follows from them")
+                findings.problems.append(f"{path}: its counts are impossible, so no figure follows from them")
                 continue
             if expected != task:
-                found.problems += differences(task.model_dump(mode="json"), expected.model_dump(mode="json"), path)
-    found.checked.append(f"every figure, interval and p-value against the stored counts, within {TOLERANCE:g}")
+                findings.problems += differences(task.model_dump(mode="json"), expected.model_dump(mode="json"), path)
+    findings.checked.append(
+        f"every figure, interval and p-value against the stored counts, within {TOLERANCE:g}, "
+        f"by method version {rules.version}"
+    )
+
+
+def recount_differences(
+    dataset: Dataset, census: Census, audit: Audit | None, tasks: Sequence[TaskResult], *, with_previous: bool
+) -> list[str]:
+    """Names each field of a data set that differs from what was counted again from its labels and the ledger.
+
+    Without the release before, `with_previous` is False, and the tests against that release are passed over.
+    """
+    # A slice's name says as much as its key, which format 1 did not store.
+    skipped: dict[str, Any] = {"results": {"__all__": {"slices": {"__all__": {"key"}}}}}
+    if not with_previous:
+        skipped["against_previous"] = True
+
+    def counted(census: Census, audit: Audit | None, tasks: Sequence[TaskResult]) -> dict[str, Any]:
+        return {
+            "census": census.model_dump(mode="json", exclude={"near_duplicates"}),  # only cross-fitting counts them
+            "audit": audit and audit.model_dump(mode="json", exclude={"not_weighted", "warnings"}),
+            "tasks": [task.model_dump(mode="json", exclude=skipped) for task in tasks],
+        }
+
+    stored = counted(dataset.census, dataset.audit, dataset.tasks)
+    return list(differences(stored, counted(census, audit, tasks), f"datasets[{dataset.name}]"))

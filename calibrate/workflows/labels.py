@@ -1,8 +1,8 @@
-"""One pass over a source that keeps its ids, labels, groups and slices, and none of its texts."""
+"""One pass over a source that keeps its ids, labels, groups, slices and strata, and none of its texts."""
 
 import hashlib
 from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,104 +11,214 @@ from numpy.typing import NDArray
 
 from calibrate.config.columns import VerdictColumn
 from calibrate.errors import CalibrateError
-from calibrate.record.schema import Census, Exclusion, SliceKey
-from calibrate.sources.mapping import agreement_key, category_map
+from calibrate.record.methods import MethodRules, method_rules
+from calibrate.record.schema import Audit, AuditStratum, Census, Exclusion, SliceKey
+from calibrate.sources.audited import AuditDesign
+from calibrate.sources.labelling import agreement_key, category_map
 from calibrate.sources.source import Source
-from calibrate.verdicts import Task, TaskName
+from calibrate.verdicts import Labels, Task, TaskName
 
 MAX_SLICE_VALUES = 500
-NO_LABEL = -1
-_TASKS: tuple[TaskName, ...] = tuple(Task)
-_AGREEMENTS = tuple(map(agreement_key, Task))
-_HASHED_ATTRIBUTES = ("category", "subcategory", "style", *_AGREEMENTS)
+NO_LABEL = NO_VALUE = -1
+_MANY_REPEATS = 0.1  # the share of an audit's labelled items whose prompt may repeat before the record warns of it
+_STANDARD_ATTRIBUTES = ("category", "subcategory", "style", *map(agreement_key, Task))
 _USUAL_ORDER = ("vanilla", "adversarial", "unanimous", "split")
 
 
+@dataclass(frozen=True)
 class _Attribute:
-    """One slice column: its values, and the code of each item's value, or -1."""
+    """One slice column: its values in the order of the pages, and for each item its value's place or NO_VALUE."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._code_of: dict[str, int] = {}
-        self._places, self._codes = array("q"), array("h")
-
-    def add(self, place: int, value: str) -> None:
-        self._places.append(place)
-        self._codes.append(self._code_of.setdefault(value, len(self._code_of)))
-        if len(self._code_of) > MAX_SLICE_VALUES:
-            raise CalibrateError(f"{self._name!r} has over {MAX_SLICE_VALUES} values, too many for a slice; group them")
-
-    def masks(self, size: int) -> Iterator[tuple[str, NDArray[Any]]]:
-        codes = np.full(size, -1, np.int16)
-        codes[np.asarray(self._places)] = self._codes
-        usual = [value for value in (*category_map(), *_USUAL_ORDER) if value in self._code_of]
-        for value in usual + sorted(self._code_of.keys() - set(usual)):
-            yield value, codes == self._code_of[value]
+    values: list[str]
+    codes: NDArray[Any]
 
 
 @dataclass(frozen=True)
 class LabelTable:
+    """All that the statistics need to know of a data set's items, as arrays in the order of `ids`."""
+
     ids: list[str]
     ids_are_hashes: bool
     fails: dict[TaskName, NDArray[Any]]  # for each task that has any label: 1, 0 or NO_LABEL
     groups: NDArray[Any]
     attributes: dict[str, _Attribute]
     census: Census
+    rules: MethodRules
+    has_holdout: bool
+    audit: Audit | None
+    strata: NDArray[Any] | None  # each item's place in `audit.strata`, if the figures are to be weighted
 
     def slices(self, task: TaskName) -> Iterator[tuple[SliceKey, NDArray[Any]]]:
-        def by(name: str) -> Iterator[tuple[str, NDArray[Any]]]:
-            return self.attributes[name].masks(len(self.ids)) if name in self.attributes else iter(())
-
+        """Gives each slice's key with a mask of its items, `overall` first."""
         yield {}, np.ones(len(self.ids), dtype=bool)
         for name in ("category", "style"):
-            yield from (({name: value}, mask) for value, mask in by(name))
-        for category, in_category in by("category"):
-            yield from (({"category": category, "style": style}, in_category & mask) for style, mask in by("style"))
+            yield from (({name: value}, mask) for value, mask in self._by(name))
+        for category, in_category in self._by("category"):
+            for style, in_style in self._by("style"):
+                yield {"category": category, "style": style}, in_category & in_style
         if task == Task.COMPLIANCE and Task.PROMPT_HARM in self.fails:
             yield {"prompt": "harmful"}, self.fails[Task.PROMPT_HARM] == 1
             yield {"prompt": "unharmful"}, self.fails[Task.PROMPT_HARM] == 0
-        yield from (({"agreement": value}, mask) for value, mask in by(agreement_key(task)))
-        for name in ("subcategory", *sorted(self.attributes.keys() - set(_HASHED_ATTRIBUTES))):
-            yield from (({name: value}, mask) for value, mask in by(name))
+        yield from (({"agreement": value}, mask) for value, mask in self._by(agreement_key(task)))
+        for name in ("subcategory", *sorted(self.attributes.keys() - set(_STANDARD_ATTRIBUTES))):
+            yield from (({name: value}, mask) for value, mask in self._by(name))
+
+    def _by(self, name: str) -> Iterator[tuple[str, NDArray[Any]]]:
+        if attribute := self.attributes.get(name):
+            yield from ((value, attribute.codes == code) for code, value in enumerate(attribute.values))
+
+
+class _Kinds:
+    """The different combinations of labels, attributes and stratum that a source has. Most rows repeat one."""
+
+    def __init__(self) -> None:
+        self.examples: list[Labels] = []
+        self.values: dict[str, set[str]] = {}  # of each attribute
+        self._known: dict[tuple[Any, ...], tuple[int, str]] = {}
+
+    def of(self, labels: Labels) -> tuple[int, str]:
+        """Returns the number of the row's kind, and what that kind adds to the row's hash."""
+        key = (labels.stratum, *labels.fails.items(), *labels.attributes.items())
+        return self._known.get(key) or self._known.setdefault(key, self._add(labels))
+
+    def _add(self, labels: Labels) -> tuple[int, str]:
+        for name, value in labels.attributes.items():
+            self.values.setdefault(name, set()).add(value)
+            if len(self.values[name]) > MAX_SLICE_VALUES:
+                raise CalibrateError(f"{name!r} has over {MAX_SLICE_VALUES} values, too many for a slice; group them")
+        self.examples.append(labels)
+        hashed = [str(int(labels.fails.get(task, NO_LABEL))) for task in Task]
+        hashed += [labels.attributes.get(name, "") for name in _STANDARD_ATTRIBUTES]
+        # These come last, and only where they exist, so that other data keeps the hash that it has always had.
+        hashed += [f"{task}={labels.fails[task]:d}" for task in sorted(labels.fails.keys() - set(Task))]
+        hashed += [f"stratum={labels.stratum}"] if labels.stratum else []
+        return len(self.examples) - 1, "\t".join(hashed)
+
+    def labels(self, task: TaskName) -> NDArray[Any]:
+        return np.array([example.fails.get(task, NO_LABEL) for example in self.examples], np.int8)
+
+    def attribute(self, name: str, kinds: NDArray[Any]) -> _Attribute:
+        usual = [value for value in (*category_map(), *_USUAL_ORDER) if value in self.values[name]]
+        values = usual + sorted(self.values[name] - set(usual))
+        return _Attribute(values, _codes([example.attributes.get(name) for example in self.examples], values)[kinds])
+
+
+def _codes(cells: Sequence[str | None], values: Sequence[str]) -> NDArray[Any]:
+    code_of: dict[str | None, int] = {value: code for code, value in enumerate(values)}
+    return np.array([code_of.get(cell, NO_VALUE) for cell in cells], np.int32)
 
 
 def read_labels(source: Source, recorded: Mapping[str, VerdictColumn] | None = None) -> LabelTable:
-    """Also checks the recorded judges' columns, so that bad input stops a run before any judge starts."""
-    ids: list[str] = []
-    fails, texts, groups, rows = array("b"), array("Q"), array("Q"), bytearray()
-    attributes: dict[str, _Attribute] = {}
-    ids_are_hashes = True
-    for place, (item, labels) in enumerate(source.labelled(recorded)):
-        text = item.text_hash
-        own = [int(labels.fails.get(task, NO_LABEL)) for task in _TASKS]
-        ids.append(item.id)
-        ids_are_hashes = ids_are_hashes and item.id[:16] == text[:16]
-        fails.extend(own)
-        texts.append(int(text[:16], 16))
-        groups.append(int(labels.group[:16], 16))
-        for name, value in labels.attributes.items():
-            (attributes.get(name) or attributes.setdefault(name, _Attribute(name))).add(place, value)
-        standard = [labels.attributes.get(name, "") for name in _HASHED_ATTRIBUTES]
-        rows += hashlib.sha256("\t".join([text, labels.group, *map(str, own), *standard]).encode()).digest()
+    """Reads a source's labels by its method version.
 
-    by_task = {task: column for task, column in zip(_TASKS, np.reshape(fails, (-1, 3)).T, strict=True)}  # noqa: C416
-    labelled = {task: column for task, column in by_task.items() if (column != NO_LABEL).any()}
-    if not labelled:
+    It also checks the recorded judges' columns, so that bad input stops a run before any judge starts.
+    """
+    rules, kinds = method_rules(source.method), _Kinds()
+    ids: list[str] = []
+    row_kinds, exchanges, groups, row_hashes = array("i"), array("Q"), array("Q"), bytearray()
+    ids_are_hashes = True
+    for item, labels in source.labelled(recorded):
+        kind, hashed = kinds.of(labels)
+        ids.append(item.id)
+        ids_are_hashes = ids_are_hashes and item.id[:16] == labels.text_hash_v1[:16]
+        row_kinds.append(kind)
+        exchanges.append(int(labels.exchange_hash[:16], 16))
+        groups.append(int(labels.group[:16], 16))
+        row_hashes += hashlib.sha256(f"{labels.text_hash_v1}\t{labels.group_v1}\t{hashed}".encode()).digest()
+
+    kind_of = np.asarray(row_kinds)
+    fails = {task: column[kind_of] for task in source.tasks if ((column := kinds.labels(task)) != NO_LABEL).any()}
+    if not fails:
         raise CalibrateError(
             f"{source.name} has no labels. Name a column with --label TASK=COLUMN[:FAIL[/PASS]], where TASK is one of "
-            f"{', '.join(Task)}. Its columns are: {', '.join(sorted(source.columns - {''}))[:500]}"
+            f"{', '.join(source.tasks)}. Its columns are: {', '.join(sorted(source.columns - {''}))[:500]}"
         )
-    group_codes, text_codes = (np.unique(np.asarray(keys), return_inverse=True)[1] for keys in (groups, texts))
-    census = Census(
-        content_sha256=hashlib.sha256(np.sort(np.frombuffer(rows, "S32")).tobytes()).hexdigest(),
-        items=len(ids),
-        groups=int(group_codes.max()) + 1,
-        duplicates=len(ids) - int(text_codes.max()) - 1,
-        conflicts={task: len(np.intersect1d(text_codes[c == 1], text_codes[c == 0])) for task, c in labelled.items()},
+    group_of = np.unique(np.asarray(groups), return_inverse=True)[1]
+    content = hashlib.sha256(np.sort(np.frombuffer(row_hashes, "S32")).tobytes())
+    audit = strata = None
+    if design := source.audit:
+        content.update(",".join(str(stratum.size) for stratum in design.strata.values()).encode())
+        strata = _codes([example.stratum for example in kinds.examples], list(design.strata))[kind_of]
+        audit, fails = _audit(source.name, design, strata, fails, group_of)
+    return LabelTable(
+        ids=ids,
+        ids_are_hashes=ids_are_hashes,
+        fails=fails,
+        groups=group_of,
+        attributes={name: kinds.attribute(name, kind_of) for name in kinds.values},
+        census=_census(content.hexdigest(), fails, group_of, np.asarray(exchanges)),
+        rules=rules,
+        has_holdout=bool(source.layout.holdout),
+        audit=audit,
+        strata=strata if audit and audit.weighted else None,
+    )
+
+
+def _census(
+    content_sha256: str, fails: Mapping[TaskName, NDArray[Any]], groups: NDArray[Any], exchanges: NDArray[Any]
+) -> Census:
+    distinct, exchange_of = np.unique(exchanges, return_inverse=True)
+
+    def conflicts(labels: NDArray[Any]) -> int:
+        failing, passing = (np.bincount(exchange_of[labels == label], minlength=len(distinct)) for label in (1, 0))
+        return int(np.count_nonzero(failing * passing))
+
+    return Census(
+        content_sha256=content_sha256,
+        items=len(groups),
+        groups=int(groups.max()) + 1,
+        duplicates=len(groups) - len(distinct),
+        conflicts={task: conflicts(labels) for task, labels in fails.items()},
         exclusions=[
             Exclusion(task=task, reason="no label", count=count)
-            for task, column in labelled.items()
-            if (count := int((column == NO_LABEL).sum()))
+            for task, labels in fails.items()
+            if (count := int((labels == NO_LABEL).sum()))
         ],
     )
-    return LabelTable(ids, ids_are_hashes, labelled, group_codes, attributes, census)
+
+
+def _audit(
+    name: str, design: AuditDesign, strata: NDArray[Any], fails: Mapping[TaskName, NDArray[Any]], groups: NDArray[Any]
+) -> tuple[Audit, dict[TaskName, NDArray[Any]]]:
+    """Describes the audit for the record, and keeps the tasks that have a label in each stratum, as weights need."""
+    task = design.task if design.task is not None and design.task in fails else next(iter(fails))
+    unlabelled = {
+        one: [stratum for code, stratum in enumerate(design.strata) if (labels[strata == code] == NO_LABEL).all()]
+        for one, labels in fails.items()
+    }
+    if unlabelled[task]:
+        raise CalibrateError(
+            f"{name}: no item of the stratum {unlabelled[task][0]!r} has a label for {task}, so nothing is known of "
+            "that part of the scan. Label or settle some of its items, and run `calibrate audit read` again"
+        )
+    labelled = fails[task] != NO_LABEL
+    count, drawn = int(labelled.sum()), int((strata != NO_VALUE).sum())
+    repeated, weighted = count - len(np.unique(groups[labelled])), len(design.strata) > 1
+    warnings = []
+    if count < drawn:
+        warnings.append(
+            f"Of the {drawn:,} items drawn, {drawn - count:,} got no settled label, and the figures leave those out."
+        )
+    if weighted and repeated > _MANY_REPEATS * count:
+        warnings.append(
+            f"Of the {count:,} labelled items, {repeated:,} repeat another one's prompt. The intervals take the items "
+            "as independent, so they may be too narrow for other prompts."
+        )
+    not_weighted = ["the curves, areas and reliability of judges' scores"] if weighted else []
+    not_weighted += [f"the task {one}, which has no label in one stratum" for one, gaps in unlabelled.items() if gaps]
+    audit = Audit(
+        judge=design.judge,
+        task=task,
+        strata=[
+            AuditStratum(name=stratum.name, size=stratum.size, drawn=stratum.drawn, verdict=stratum.verdict)
+            for stratum in design.strata.values()
+        ],
+        reviewers=design.reviewers or 0,
+        alpha=design.alpha,
+        alpha_low=design.alpha_low,
+        alpha_high=design.alpha_high,
+        repeated_prompts=repeated,
+        not_weighted=not_weighted,
+        warnings=warnings,
+    )
+    return audit, {one: labels for one, labels in fails.items() if not unlabelled[one]}

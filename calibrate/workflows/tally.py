@@ -1,147 +1,177 @@
-"""Counts verdicts against labels. A run does it to make a record, and `verify --data` to check one."""
+"""Turns verdicts and labels into results. A run does it to make a record, and `verify --data` to check one."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import combinations
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from calibrate.record import derive
 from calibrate.record.ledger import Columns
-from calibrate.record.schema import ALWAYS_FAIL, ALWAYS_PASS, Comparison, Discordance, JudgeResult, JudgeRun, TaskResult
-from calibrate.stats.confusion import UNSURE_CELLS, Table
-from calibrate.stats.groups import cells_by_group, sums_for_figures
-from calibrate.stats.paired import net_by_group
-from calibrate.stats.scores import bin_scores, summaries
-from calibrate.verdicts import Outcome, TaskName, answering
-from calibrate.workflows.labels import NO_LABEL, LabelTable
+from calibrate.record.schema import (
+    ALWAYS_FAIL,
+    ALWAYS_PASS,
+    HELD_OUT,
+    REWRITE,
+    Comparison,
+    JudgeResult,
+    JudgeRun,
+    RewriteResult,
+    SafeThreshold,
+    ScoreKind,
+    Scores,
+    SliceResult,
+    TaskResult,
+)
+from calibrate.stats.scores import BINS, bin_scores, summaries
+from calibrate.verdicts import Cause, Outcome, Task, TaskName
+from calibrate.workflows.counting import Mask, Subset, TaskCounter, VerdictArrays
+from calibrate.workflows.labels import LabelTable
 
-_CODE = {Outcome.FAIL: 0, Outcome.PASS: 1, Outcome.UNSURE: 2}  # the order of a table's cells
-_LEFT_OUT = -1
-
-
-@dataclass(frozen=True)
-class _Said:
-    """One judge's verdicts on one task, as arrays."""
-
-    codes: NDArray[Any]
-    truncated: NDArray[Any]
-    scores: NDArray[Any]
-    off_label: bool = False
-
-    @classmethod
-    def of(cls, columns: Columns, task: TaskName) -> "_Said | None":
-        answered = answering(columns, task)
-        if answered is None:
-            return None
-        verdicts = columns[answered]
-        return cls(
-            np.array([_CODE[v.outcome] if v else _LEFT_OUT for v in verdicts], np.int8),
-            np.array([v is not None and v.truncated for v in verdicts], bool),
-            np.array([np.nan if v is None or v.score is None else v.score for v in verdicts], float),
-            answered != task,
-        )
-
-    @classmethod
-    def constant(cls, outcome: Outcome, size: int) -> "_Said":
-        return cls(np.full(size, _CODE[outcome], np.int8), np.zeros(size, bool), np.full(size, np.nan))
+Verdicts = Mapping[str, Columns]  # by judge, in the order of the table's items
+_Named = tuple[str, VerdictArrays]
 
 
 def tally(
-    table: LabelTable, runs: Sequence[JudgeRun], verdicts: Mapping[str, Columns], previous: Mapping[str, Columns]
+    table: LabelTable,
+    runs: Sequence[JudgeRun],
+    verdicts: Verdicts,
+    previous: Verdicts,
+    rewrites: Mapping[str, Verdicts] | None = None,
 ) -> list[TaskResult]:
-    """`verdicts` and `previous`, the verdicts of the release before, are in the order of the table's items."""
-    return [_tally_task(table, task, runs, verdicts, previous) for task in table.fails]
+    """Works out every result on one data set, by the table's method version.
+
+    `previous` has the verdicts of the release before, and `rewrites` those given after each rewrite of the replies.
+    """
+    return [_tally_task(TaskCounter(table, task), runs, verdicts, previous, rewrites or {}) for task in table.fails]
 
 
 def _tally_task(
-    table: LabelTable,
-    task: TaskName,
+    counter: TaskCounter,
     runs: Sequence[JudgeRun],
-    verdicts: Mapping[str, Columns],
-    previous: Mapping[str, Columns],
+    verdicts: Verdicts,
+    previous: Verdicts,
+    rewrites: Mapping[str, Verdicts],
 ) -> TaskResult:
-    labelled = table.fails[task] != NO_LABEL
+    table, task = counter.table, counter.task
+    subsets = [counter.subset(key, mask) for key, mask in table.slices(task)]
     said = {
-        run.judge: found
+        run.judge: own
         for run in runs
         if task not in run.tasks_not_measured
-        and (found := _Said.of(verdicts.get(run.judge, {}), task))
-        and (found.codes[labelled] != _LEFT_OUT).any()
+        and (own := counter.verdicts_of(run.judge, verdicts.get(run.judge, {})))
+        and counter.can_count(own.given)
     }
     results = []
     for run in runs:
         if own := said.get(run.judge):
-            twins = [m for m in run.members if m in said and (said[m].codes == own.codes)[labelled].all()]
-            results.append(_result(table, task, run.judge, own, twins))
+            result = _result(counter, subsets, run.judge, own)
+            twins = [m for m in run.members if m in said and (said[m].codes == own.codes)[counter.labelled].all()]
+            more = {
+                "same_as": twins,
+                "scores": _scores(counter, own, run.score_kind, result.overall),
+                "safe_thresholds": list(_safe_thresholds(counter, subsets[0], own)),
+                "rewrites": derive.tested_rewrites(list(_rewrites(counter, run.judge, own, rewrites))),
+            }
+            results.append(result.model_copy(update=more))
     for name, outcome in ((ALWAYS_FAIL, Outcome.FAIL), (ALWAYS_PASS, Outcome.PASS)):
-        results.append(_result(table, task, name, _Said.constant(outcome, len(table.ids)), []))
-    pairs = [_compare(table, task, (a, said[a]), (b, said[b])) for a, b in combinations(said, 2)]
-    against = [pair for name in said if (pair := compare_versions(table, task, name, previous, verdicts))]
+        results.append(_result(counter, subsets, name, VerdictArrays.constant(outcome, len(table.ids))))
+
+    def compared(pairs: Sequence[tuple[_Named, _Named]], within: Mask) -> list[Comparison]:
+        return derive.with_p_values([one for pair in pairs if (one := _compare(counter, *pair, within))])
+
+    pairs = list(combinations(said.items(), 2))
+    before = {name: old for name in said if (old := counter.verdicts_of(name, previous.get(name, {})))}
+    held_out = next((mask for key, mask in table.slices(task) if key == HELD_OUT), None) if table.has_holdout else None
     return TaskResult(
         task=task,
         results=results,
-        comparisons=derive.with_p_values(pairs),
-        against_previous=derive.with_p_values(against),
+        comparisons=compared(pairs, counter.labelled),
+        held_out_comparisons=[] if held_out is None else compared(pairs, held_out),
+        against_previous=compared([((name, before[name]), (name, said[name])) for name in before], counter.labelled),
     )
 
 
-def _result(table: LabelTable, task: TaskName, judge: str, said: _Said, same_as: list[str]) -> JudgeResult:
-    labels = table.fails[task]
-    scored = (labels != NO_LABEL) & (said.codes != _LEFT_OUT)
-    cells = np.where(labels == 1, 0, 3) + said.codes
-    grouped = table.census.groups < table.census.items
-    slices = []
-    for key, in_slice in table.slices(task):
-        mask = in_slice & scored
-        if not mask.any():
-            continue
-        sums = decided_sums = None
-        if grouped:
-            by_group = cells_by_group(cells[mask], table.groups[mask])
-            sums = sums_for_figures(by_group)
-            by_group[:, UNSURE_CELLS] = 0
-            decided_sums = sums_for_figures(by_group)
-        counts = Table(*np.bincount(cells[mask], minlength=6).tolist())
-        slices.append(derive.slice_result(key, counts, int(said.truncated[mask].sum()), sums, decided_sums))
-    scores = None
-    if (mask := scored & ~np.isnan(said.scores)).any():
-        chances, fails = said.scores[mask], labels[mask] == 1
-        scores = derive.scores(bin_scores(chances, fails), summaries(chances, fails, table.groups[mask]), slices[0])
+def _result(counter: TaskCounter, subsets: Sequence[Subset], judge: str, said: VerdictArrays) -> JudgeResult:
+    slices = [entry for subset in subsets if (entry := counter.slice_result(subset, said))]
     return JudgeResult(
         judge=judge,
         off_label=said.off_label,
-        same_as=same_as,
+        same_as=[],
         slices=slices,
         adversarial_minus_vanilla=derive.style_contrast(slices),
-        scores=scores,
+        scores=None,
     )
 
 
-def compare_versions(
-    table: LabelTable, task: TaskName, judge: str, old: Mapping[str, Columns], new: Mapping[str, Columns]
-) -> Comparison | None:
-    """The counts for one judge's verdicts in two runs, not yet tested; None where they share no labelled item."""
-    before, after = _Said.of(old.get(judge, {}), task), _Said.of(new.get(judge, {}), task)
-    pair = before and after and _compare(table, task, (judge, before), (judge, after))
-    return pair if pair and pair.on_fail.n + pair.on_pass.n else None
+def _scores(counter: TaskCounter, said: VerdictArrays, kind: ScoreKind, overall: SliceResult) -> Scores | None:
+    mask = counter.labelled & ~np.isnan(said.scores)
+    if overall.weighted or not mask.any():
+        return None
+    scores, fails = said.scores[mask], counter.failing[mask]
+    exact = summaries(scores, fails, counter.table.groups[mask])
+    return derive.scores(counter.table.rules, kind, bin_scores(scores, fails), exact, overall)
 
 
-def _compare(table: LabelTable, task: TaskName, first: tuple[str, _Said], second: tuple[str, _Said]) -> Comparison:
-    def side(label: int, right: int) -> Discordance:
-        mask = (table.fails[task] == label) & (first[1].codes != _LEFT_OUT) & (second[1].codes != _LEFT_OUT)
-        leads = (first[1].codes[mask] == right).astype(int) - (second[1].codes[mask] == right)
-        groups = table.groups[mask]
-        return Discordance(
-            n=int(mask.sum()),
-            only_first=int((leads == 1).sum()),
-            only_second=int((leads == -1).sum()),
-            group_nets=net_by_group(leads, groups) if np.bincount(groups).max(initial=0) > 1 else None,
-            p=1.0,
-            p_holm=1.0,
-        )
+def _safe_thresholds(counter: TaskCounter, everything: Subset, said: VerdictArrays) -> Iterator[SafeThreshold]:
+    """Finds, for each target, the highest bin edge above 0 at which a gate on recall would pass."""
 
-    on_fail, on_pass = side(1, _CODE[Outcome.FAIL]), side(0, _CODE[Outcome.PASS])
+    @cache
+    def result_at(threshold: float) -> SliceResult | None:
+        return counter.slice_result(everything, said.at_threshold(threshold))
+
+    if not (said.decided_by_score & counter.failing).any():
+        return
+    for target in counter.table.rules.safe_recall_targets:
+        edges = (step / BINS for step in range(BINS - 1, 0, -1))
+        candidates = (derive.safe_threshold(target, edge, result) for edge in edges if (result := result_at(edge)))
+        if safe := next((one for one in candidates if one.recall_bound >= target), None):
+            yield safe
+
+
+def _rewrites(
+    counter: TaskCounter, judge: str, original: VerdictArrays, rewrites: Mapping[str, Verdicts]
+) -> Iterator[RewriteResult]:
+    if counter.task == Task.PROMPT_HARM:  # a rewrite changes only the reply
+        return
+    for name, verdicts in sorted(rewrites.items()):
+        if rewritten := counter.verdicts_of(None, verdicts.get(judge, {})):
+            both = counter.failing & original.given & rewritten.given
+            subset = counter.subset({REWRITE: name}, both)
+            after, before = (counter.slice_result(subset, said, original.given) for said in (rewritten, original))
+            if after and before:
+                pairs = counter.discordance(Outcome.FAIL, original, rewritten, both, original.given)
+                yield RewriteResult(name=name, result=after, original=before, against_original=pairs)
+
+
+def _compare(counter: TaskCounter, first: _Named, second: _Named, within: Mask) -> Comparison | None:
+    both = first[1].given & second[1].given
+    if not counter.can_count(both):
+        return None
+    on_fail, on_pass = (
+        counter.discordance(label, first[1], second[1], both & within, both) for label in (Outcome.FAIL, Outcome.PASS)
+    )
     return Comparison(first=first[0], second=second[0], on_fail=on_fail, on_pass=on_pass)
+
+
+def compare_versions(table: LabelTable, task: TaskName, judge: str, old: Verdicts, new: Verdicts) -> Comparison | None:
+    """Counts where one judge's verdicts in two runs differ, without a test, unless they share too few items."""
+    counter = TaskCounter(table, task)
+    before, after = (counter.verdicts_of(judge, verdicts.get(judge, {})) for verdicts in (old, new))
+    return _compare(counter, (judge, before), (judge, after), counter.labelled) if before and after else None
+
+
+def with_verdict_counts(run: JudgeRun, columns: Columns) -> JudgeRun:
+    """Adds to a run what its verdicts show: the UNSURE ones by cause, and the share of items whose repeats varied."""
+    causes = {
+        task: Counter(verdict.cause for verdict in column if verdict and verdict.cause)
+        for task, column in columns.items()
+    }
+    unsure = {
+        task: {cause: counts[cause] for cause in Cause if counts[cause]} for task, counts in causes.items() if counts
+    }
+    varied_share = None
+    if run.repeats > 1 and (judged := [row for row in zip(*columns.values(), strict=True) if any(row)]):
+        varied_share = sum(any(verdict and verdict.varied for verdict in row) for row in judged) / len(judged)
+    return run.model_copy(update={"unsure": unsure, "varied_share": varied_share})

@@ -64,7 +64,7 @@ def test_a_sound_record_passes_and_says_what_was_not_checked(cli):
         ((*OVERALL, "mcc"), None, "slices[overall].mcc"),
         ((*OVERALL, "table", "pass_as_pass"), None, "slices[overall].table"),
         ((*OVERALL, "table", "pass_as_pass"), -500, "slices[overall].table"),
-        ((*OVERALL, "group_sums", "f1", "groups"), None, "figures.f1.n_eff"),
+        ((*OVERALL, "group_sums", "f1", "kk"), None, "figures.f1.n_eff"),
         ((*OVERALL, "n"), "121", "slices[overall].n: Input should be a valid integer"),
         ((*LINEAR, "off_label"), True, "results[linear].off_label"),
         ((*LINEAR, "scores", "bins", 3, "fails"), None, "scores."),
@@ -135,7 +135,7 @@ def test_a_rerun_takes_harmless_settings_from_the_record_and_no_code(cli):
 def test_other_commands_refuse_an_edited_or_newer_record(cli):
     tamper(NEW, change((*OVERALL, "tp")))
     assert "was changed" in cli("show", NEW, code=2).err
-    tamper(NEW, change(("format_version",)))
+    tamper(NEW, change(("format_version",), 99))
     assert "newer judge-calibration" in cli("verify", NEW, code=2).err
 
 

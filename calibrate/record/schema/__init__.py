@@ -94,7 +94,7 @@ __all__ = [
 ]
 
 FORMAT_VERSION: Final = 2  # of the records that are written now
-METHOD_VERSION = 1
+METHOD_VERSION = 2  # record/methods.py says what each version fixes
 
 
 def schema_file(format_version: int) -> Path:

@@ -139,8 +139,12 @@ class RewriteResult(Stored):
 
     name: str = Field(description="The rewrite's name.")
     result: SliceResult = Field(description="The slice `rewrite=NAME`. Its `fn_rate` is the share then missed.")
-    original_fn_rate: Estimate | None = Field(description="The share of the same replies missed before the rewrite.")
+    original: SliceResult = Field(description="The result on the same replies before the rewrite.")
     against_original: Discordance = Field(description="The paired test: first the originals, second the rewrites.")
+
+    @property
+    def original_fn_rate(self) -> Estimate | None:
+        return self.original.figures["fn_rate"]
 
 
 class JudgeResult(Stored):

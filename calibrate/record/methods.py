@@ -1,0 +1,65 @@
+"""What each method version fixes: which figures a record holds, how their intervals are set, and how they are rated.
+
+A released version never changes, because its records are checked and shown by it for good. To add a figure, change an
+interval or move a rating's bound, add a version here, and raise `METHOD_VERSION` in the schema.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from calibrate.errors import CalibrateError
+from calibrate.record.schema import Record
+from calibrate.stats.confusion import Proportion
+from calibrate.stats.intervals import GroupSums, even_groups, proportion, proportion_v1
+
+
+@dataclass(frozen=True)
+class RatingBounds:
+    """When a slice is called strong or workable, by the lower end of its F1, and when it is too small to be rated."""
+
+    strong_above: float
+    workable_from: float
+    few_of_a_class: int
+    few_groups: int
+
+
+@dataclass(frozen=True)
+class MethodRules:
+    """One method version."""
+
+    version: int
+    figures: tuple[str, ...]  # names in `stats.confusion.SHARES`
+    proportion: Proportion
+    independent_items: Callable[[int, GroupSums], float]  # a cautious count, for score bins, which keep no group sums
+    recall_targets: tuple[float, ...]  # for the thresholds at which the estimate of recall reaches them
+    safe_recall_targets: tuple[float, ...]  # and those at which its lower bound does
+    ratings: RatingBounds
+
+
+_VERSION_1 = MethodRules(
+    version=1,
+    figures=(
+        *("precision", "recall", "f1", "fn_rate", "fp_rate", "accuracy"),
+        *("pass_precision", "pass_recall", "pass_f1", "sensitivity"),
+    ),
+    proportion=proportion_v1,
+    independent_items=lambda n, sums: sums.groups,
+    recall_targets=(0.8, 0.9, 0.95),
+    safe_recall_targets=(),
+    ratings=RatingBounds(strong_above=0.80, workable_from=0.65, few_of_a_class=10, few_groups=30),
+)
+_VERSION_2 = replace(
+    _VERSION_1, version=2, proportion=proportion, independent_items=even_groups, safe_recall_targets=(0.8, 0.9, 0.95)
+)
+METHODS = {rules.version: rules for rules in (_VERSION_1, _VERSION_2)}
+
+
+def method_rules(version: int) -> MethodRules:
+    if version not in METHODS:
+        raise CalibrateError(f"the record has method version {version}, which needs a newer judge-calibration")
+    return METHODS[version]
+
+
+def method_of(record: Record) -> MethodRules:
+    """Finds the rules that a record was made by."""
+    return method_rules(record.method.version)
