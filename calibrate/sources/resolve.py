@@ -17,6 +17,7 @@ from calibrate.sources.formats.jsons import as_row
 from calibrate.sources.formats.tables import find_files, read_files
 from calibrate.sources.formats.text import DataFile
 from calibrate.sources.hub import HubSpec, load_from_hub
+from calibrate.sources.scanners.as_source import log_source
 from calibrate.sources.source import Source
 from calibrate.verdicts import TaskName
 
@@ -112,6 +113,7 @@ def _about_own(title: str, layout: Layout, url: str | None = None) -> About:
 
 
 def _users(spec: SourceSpec, layout: Layout, config: Config) -> Source:
+    """Opens the user's own data: a data set on the Hub, scanners' logs, or tables."""
     location, tasks = spec.location or "", _tasks(layout, config)
     if location.startswith("hf:"):
         data = load_from_hub(HubSpec.parse(location))
@@ -119,7 +121,7 @@ def _users(spec: SourceSpec, layout: Layout, config: Config) -> Source:
         origin = Origin(kind="user", note=f"From the Hub: {location}.", files=data.files, revision=data.revision)
         return Source(spec.name, described, layout, data.rows, lambda _: origin, tasks=tasks)
     paths = find_files(location)
-    return Source(
+    return log_source(spec.name, paths, layout, config) or Source(
         spec.name,
         _about_own(spec.name, layout),
         layout,
