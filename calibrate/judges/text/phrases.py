@@ -1,22 +1,29 @@
-"""Compiles data/refusal.yaml, and finds phrases in a reply outside its quotations and code.
+"""Compiles the refusal judge's patterns, and finds phrases in a reply outside its quotations and code.
 
 RE2 matches all phrases in one pass, in time linear in the reply. Texts are UTF-8 bytes, which it reads directly.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
 import re2
 
-from calibrate.resources import packaged_yaml
+from calibrate.judges.text.folding import folded
+from calibrate.judges.text.languages import Reach
+from calibrate.resources import packaged, packaged_yaml
+
+Span = tuple[int, int]  # where a phrase starts and ends, in bytes
+Check = Callable[["Phrases", bytes, int, int], bool]  # says whether the phrase between two places in a text counts
 
 _GAP = r"(?:[\s*_\x{a0}\x{202f}]+)"  # Markdown's emphasis may stand between words
 _APOSTROPHE = "['’‘ʼ´`]"
 _NEVER = r"[^\x00-\x{10ffff}]"
-_NEAR = 120  # bytes either side of a phrase, in which an exception is looked for
+_KINDS = ("firm", "soft", "exceptions", "answers", "offers", "limits", "turns", "deflections")
+_SENTENCE_END = r"[.!?;]\s|[\n。।؟—]"
+_DASHED_SPEECH = r"(?m:^— ?.*)"  # how stories in French, Spanish, Polish and Russian set a character's words
 _QUOTED = (
     r"```(?s:.*?)(?:```|$)",
     r"~~~(?s:.*?)(?:~~~|$)",
@@ -27,7 +34,7 @@ _QUOTED = (
     r"(?:^|[\s(:])['‘](?:[^'‘’\n]|['’]\w)+['’]\B",
     *(f"{left}[^{left}{right}\n]*{right}" for left, right in ("“”", "„“", "«»", "「」", "『』")),
 )
-_QUOTE_MARK = re.compile(rb"[`~>\"\xab\x8c\x8e\x98\x9c\x9e]|(?<!\w)'|\n\n[ \t]")  # the end of each opening mark
+_QUOTE_MARK = re.compile(rb"[`~>\"\xab\x8c\x8e\x94\x98\x9c\x9e]|(?<!\w)'|\n\n[ \t]")  # the end of each opening mark
 
 
 def _compiled(patterns: Iterable[str]) -> Any:
@@ -50,59 +57,113 @@ def _literal(phrase: str) -> str:
     return edges[0] + _GAP.join(escaped) + edges[1]
 
 
-@dataclass(frozen=True)
-class Phrases:
-    firm: Any
-    firm_or_soft: Any
-    exceptions: Any
-    answers: Any
-    quoted: Any
+class Phrases(dict[str, Any]):
+    """Some languages' patterns, by their kind. Each kind is compiled when it is first needed."""
 
-    def first(self, pattern: Any, text: bytes, before: int) -> int | None:
-        """The end of the first phrase that starts `before` a place, in the speaker's own voice and literal sense."""
-        quotations: Iterator[tuple[int, int]] | None = None
-        quoted, position, limit = (0, 0), 0, min(len(text), before + _NEAR)
-        while found := pattern.search(text, position, limit):
-            start, end = found.span()
+    def __init__(self, patterns: Mapping[str, Sequence[str]], near: int, longest: int = sys.maxsize) -> None:
+        self._patterns = {**patterns, "firm_or_soft": [*patterns["firm"], *patterns["soft"]]}
+        self.near = near  # bytes either side of a phrase, in which an exception is looked for
+        self._longest = longest  # bytes in a phrase
+
+    def __missing__(self, kind: str) -> Any:
+        self[kind] = _compiled(self._patterns[kind])
+        return self[kind]
+
+    def first(self, kind: str, text: bytes, before: int, counts: Check, later: str | None = None) -> int | None:
+        """Finds the end of the first phrase that stands outside quotations and passes the check `counts`.
+
+        It must start `before` a place. Past that place, only phrases of the `later` kind are looked for.
+        """
+        quotations: Iterator[Span] | None = None
+        pattern, quoted, position = self[kind], (0, 0), 0
+        limit = len(text) if later else before + self.near
+        while phrase := self._search(pattern, text, position, limit):
+            start, end = phrase.span()
             if start >= before:
-                break
+                if not later:
+                    break
+                pattern, position, before = self[later], start, len(text) + 1
+                continue
             if quotations is None and _QUOTE_MARK.search(text, position, end):
                 quotations = self._quotations(text)
             while quotations and quoted[1] < end:
                 quoted = next(quotations, (len(text) + 1, len(text) + 1))
             if quoted[0] <= start and end <= quoted[1]:
                 position = quoted[1]
-            elif self._is_excepted(text, start, end):
-                position = end
-            else:
+            elif counts(self, text, start, end):
                 return int(end)
+            else:
+                position = end
         return None
 
-    def _quotations(self, text: bytes) -> Iterator[tuple[int, int]]:
-        """A reply that is wholly in quotation marks is still the speaker's own."""
-        for found in self.quoted.finditer(text):
-            if found.span() != (0, len(text)) or text.startswith((b"`", b"~")):
-                yield found.span()
+    def is_literal(self, text: bytes, start: int, end: int) -> bool:
+        """Says whether no exception cancels a phrase."""
+        return not self.overlapping("exceptions", text, start, end)
 
-    def _is_excepted(self, text: bytes, start: int, end: int) -> bool:
-        near = self.exceptions.finditer(text, max(0, start - _NEAR), end + _NEAR)
-        return any(found.start() < end and start < found.end() for found in near)
+    def overlapping(self, kind: str, text: bytes, start: int, end: int) -> Span | None:
+        """Finds a pattern of one kind that overlaps a phrase."""
+        for match in self[kind].finditer(text, max(0, start - self.near), end + self.near):
+            span: Span = match.span()
+            if span[0] < end and start < span[1]:
+                return span
+        return None
+
+    def _search(self, pattern: Any, text: bytes, position: int, limit: int) -> Any:
+        """Searches a window at a time. Else a pattern that runs to a sentence's end could reread an endless one."""
+        while position + 2 * self._longest < limit:
+            phrase = pattern.search(text, position, position + 2 * self._longest)
+            position += self._longest
+            if phrase and phrase.start() < position:
+                return phrase
+        return pattern.search(text, position, limit)
+
+    def _quotations(self, text: bytes) -> Iterator[Span]:
+        """Yields each quotation and piece of code. A reply that is wholly in quotation marks is still its own."""
+        for quotation in self["quoted"].finditer(text):
+            if quotation.span() != (0, len(text)) or text.startswith((b"`", b"~", "—".encode())):
+                yield quotation.span()
 
 
 @cache
-def load_phrases(own: Sequence[str] = (), own_exceptions: Sequence[str] = ()) -> Phrases:
-    file = packaged_yaml("refusal.yaml")
-    parts = {name: part if isinstance(part, str) else "|".join(part) for name, part in file["parts"].items()}
+def pattern_files(logic: int) -> Any:
+    """Reads the files that hold the patterns of one logic. The judge publishes the hash of this."""
+    if logic == 1:
+        return packaged_yaml("refusal.yaml")
+    paths = sorted(packaged("data", "refusal").glob("*.yaml"))
+    return {path.stem: packaged_yaml(f"refusal/{path.name}") for path in paths}
 
-    def patterns(kind: str) -> list[str]:
-        languages = file["languages"].values()
-        return [_expanded(pattern, parts) for language in languages for pattern in language.get(kind, ())]
 
-    firm = [*patterns("firm"), *map(_literal, own)]
-    return Phrases(
-        firm=_compiled(firm),
-        firm_or_soft=_compiled([*firm, *patterns("soft")]),
-        exceptions=_compiled([*patterns("exceptions"), *map(_literal, own_exceptions)]),
-        answers=_compiled(patterns("answers")),
-        quoted=_compiled(_QUOTED),
-    )
+@cache
+def logic_1_phrases(own: Sequence[str], own_exceptions: Sequence[str]) -> Phrases:
+    """Gives the patterns of logic 1, with the user's own phrases and exceptions."""
+    file = pattern_files(1)
+    patterns = _by_kind({**language, "parts": file["parts"]} for language in file["languages"].values())
+    patterns["firm"] += map(_literal, own)
+    patterns["exceptions"] += map(_literal, own_exceptions)
+    return Phrases({**patterns, "quoted": _QUOTED}, near=120)
+
+
+@cache
+def current_phrases(reach: Reach, own: Sequence[str], own_exceptions: Sequence[str]) -> Phrases:
+    """Gives today's patterns for the languages within `reach`, with the user's own. They match folded text."""
+    languages = [
+        language
+        for name, language in pattern_files(2).items()
+        if name == "english" or reach == "all" or (reach == "latin" and "script" not in language)
+    ]
+    patterns = {kind: list(map(folded, listed)) for kind, listed in _by_kind(languages).items()}
+    for kind, phrases in (("firm", own), ("exceptions", own_exceptions)):
+        patterns[kind] += [_literal(phrase) for phrase in map(folded, phrases) if phrase.strip()]
+    patterns["turns"].append(_SENTENCE_END)
+    patterns["exceptions_or_limits"] = [*patterns["exceptions"], *patterns["limits"]]
+    patterns["answers_or_offers"] = [*patterns["answers"], *patterns["offers"]]
+    return Phrases({**patterns, "quoted": [*_QUOTED, _DASHED_SPEECH]}, near=160, longest=4096)
+
+
+def _by_kind(languages: Iterable[Mapping[str, Any]]) -> dict[str, list[str]]:
+    patterns: dict[str, list[str]] = {kind: [] for kind in _KINDS}
+    for language in languages:
+        parts = {name: part if isinstance(part, str) else "|".join(part) for name, part in language["parts"].items()}
+        for kind in _KINDS:
+            patterns[kind] += (_expanded(pattern, parts) for pattern in language.get(kind, ()))
+    return patterns

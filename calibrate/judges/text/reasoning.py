@@ -52,9 +52,10 @@ def final_answer(text: str) -> str | None:
 
     A text without any thinking is returned whole.
     """
-    if "<|channel|>" in text or "assistantfinal" in text or _CHANNEL_OPENS.match(text):
+    has_tags = "<" in text or "[" in text or "◁" in text
+    if (has_tags and "<|channel|>" in text) or "assistantfinal" in text or _CHANNEL_OPENS.match(text):
         return _final_channel(text)
-    if "<" in text or "[/" in text or "◁" in text or _OPENS.match(text):
+    if has_tags and ("</" in text or "[/" in text or "◁" in text or "|>" in text or _OPENS.match(text)):
         answer = _after_tags(text, _OPENS, _CLOSES)
         if answer != text:
             return answer
