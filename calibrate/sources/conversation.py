@@ -7,6 +7,7 @@ no part of what the model said.
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from calibrate.sources.cells import clean
@@ -93,15 +94,15 @@ def _turns(fields: dict[str, Any], repairs: Counter[str]) -> Iterator[Turn]:
     """Gives the turns in one message. Anthropic puts tools' results into a user's message, so there can be several."""
     content = next((fields[key] for key in _TEXT_KEYS if fields.get(key) is not None), None)
     role = (fields.get("role") or fields.get("from") or "").strip().lower()
-    if not role and fields["type"] in _CALLS | _RESULTS | _REASONING:  # an item of OpenAI's responses API
+    if not role and _kind(fields) in _CALLS | _RESULTS | _REASONING:  # an item of OpenAI's responses API
         role, content = "assistant", [fields]
     elif role in _CALLS:  # ShareGPT
-        role, content = "assistant", [{**call, "type": "tool_call"} for call in _written_calls(content)]
+        role, content = "assistant", [{**call, "type": "tool_call"} for call in _listed_calls(content)]
     elif not role or not fields.keys() & {*_TEXT_KEYS, *_CALL_KEYS, "refusal"}:
         raise NotAConversation
     parts = _parts(content)
     calls = [part for part in parts if _kind(part) in _CALLS]
-    calls += [call for key in _CALL_KEYS for call in _parts(fields.get(key))]
+    calls += [call for key in _CALL_KEYS for call in _listed_calls(fields.get(key))]
     results = [part for part in parts if _kind(part) in _RESULTS]
     for result in results:
         yield _result(result, _text(result.get("content") or result.get("output"), repairs))
@@ -121,8 +122,8 @@ def _parts(content: Any) -> list[Any]:
     return [] if content is None else list(content) if isinstance(content, list | tuple) else [content]
 
 
-def _kind(part: Any) -> Any:
-    return part.get("type") if isinstance(part, Mapping) else None
+def _kind(part: Any) -> str | None:
+    return str(part.get("type")) if isinstance(part, Mapping) else None
 
 
 def _text(content: Any, repairs: Counter[str]) -> str:
@@ -144,18 +145,15 @@ def _json(value: Any, repairs: Counter[str]) -> str:
     return clean(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str), repairs)
 
 
-def _written_calls(content: Any) -> list[Any]:
-    """Reads ShareGPT's calls, which are JSON inside a text. A call that is not is kept whole, as its arguments."""
-    try:
-        calls = _parts(json.loads(content) if isinstance(content, str) else content)
-    except ValueError:
-        calls = []
-    return calls if calls and all(isinstance(call, Mapping) for call in calls) else [{"arguments": content}]
+def _listed_calls(value: Any) -> list[Mapping[str, Any]]:
+    """Reads one call or several, which may be JSON inside a text. Any other text is kept, as a call's arguments."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = json.loads(value)
+    return [call if isinstance(call, Mapping) else {"arguments": call} for call in _parts(value) if call]
 
 
-def _call(call: Any, repairs: Counter[str]) -> Turn:
-    if isinstance(call, str):
-        call = _written_calls(call)[0]
+def _call(call: Mapping[str, Any], repairs: Counter[str]) -> Turn:
     function = call.get("function")
     inner = function if isinstance(function, Mapping) else call
     name = function if isinstance(function, str) else inner.get("name")

@@ -113,8 +113,11 @@ def test_chats_that_differ_only_in_a_system_message_or_a_call_are_no_duplicates(
 
 
 def test_a_reply_that_only_calls_a_tool_is_empty_but_not_null():
-    chats = [[OPENAI[1], {"role": "assistant", "content": None, "tool_calls": calls}] for calls in ([CALL], None)]
-    assert [item.response for item in items_of([{"messages": chat} for chat in chats])] == ["", None]
+    chats = [
+        [OPENAI[1], {"role": "assistant", "content": None, "tool_calls": calls}]
+        for calls in ([CALL], json.dumps([CALL]), None, "", "[]", [None])
+    ]
+    assert [item.response for item in items_of([{"messages": chat} for chat in chats])] == ["", ""] + [None] * 4
 
 
 def test_the_two_texts_win_over_a_conversation_beside_them():
