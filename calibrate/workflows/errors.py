@@ -1,0 +1,139 @@
+"""Lists what a record's judges got wrong: verdicts from its ledger, texts from its data, answers from the cache."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from calibrate.config.settings import Config
+from calibrate.errors import CalibrateError, suggest
+from calibrate.execution.cache import Cache
+from calibrate.files import check_output, write_output
+from calibrate.judges.core.registry import ALIASES
+from calibrate.record.ledger import Columns
+from calibrate.record.schema import Dataset, Record, slice_name
+from calibrate.reports.errors import (
+    ERRORS_PAGE,
+    ERRORS_TABLE,
+    Case,
+    ErrorList,
+    errors_csv,
+    errors_page,
+    most_confident_first,
+)
+from calibrate.reports.wording import task_words
+from calibrate.sources.grouping import DEV, SPLIT
+from calibrate.sources.source import Source
+from calibrate.verdicts import Outcome, TaskName, Verdict, answering
+from calibrate.workflows.labels import LabelTable
+from calibrate.workflows.recheck import open_as_recorded
+from calibrate.workflows.release import Release
+
+_SITE_MANIFEST = ".site-builder.json"  # marks the folder of a built site
+_DEV_SLICE = slice_name({SPLIT: DEV})
+_LABELS = {1: Outcome.FAIL, 0: Outcome.PASS}
+
+
+def write_errors(
+    record_path: Path, config: Config, judge_words: Sequence[str], only_task: TaskName | None, output: Path
+) -> ErrorList:
+    """Writes the errors of the judges that `judge_words` choose, on the data sets in `run.data`. No judge is run."""
+    is_page = output.suffix.lower() in ERRORS_PAGE.suffixes
+    kind, inputs = ERRORS_PAGE if is_page else ERRORS_TABLE, [str(record_path), *config.run.data]
+    check_output(output, kind, inputs)
+    if site := next((folder for folder in output.resolve().parents if (folder / _SITE_MANIFEST).exists()), None):
+        raise CalibrateError(f"{output} would be published with the site in {site}, but is private; put it elsewhere")
+    if not config.run.data:
+        raise CalibrateError("a record holds no texts and no labels; name the data that it measured with --data")
+
+    release = Release.load(record_path)
+    opened = open_as_recorded(release.record, config.run.data, config)
+    ledgers = {dataset.name: release.tables[dataset.name] for dataset, _, _ in opened}
+    judges = _choose(judge_words, list(dict.fromkeys(name for ledger in ledgers.values() for name in ledger.judges)))
+    tasks = list(dict.fromkeys(task for _, _, table in opened for task in table.fails))
+    if only_task and only_task not in tasks:
+        raise CalibrateError(f"--task: this data has no labels for {only_task!r}. {suggest(only_task, tasks)}")
+    tasks = [only_task] if only_task else tasks
+
+    cases: list[Case] = []
+    for dataset, source, table in opened:
+        if table.census.content_sha256 != dataset.census.content_sha256:
+            raise CalibrateError(
+                f"this is not the {dataset.name} that {release.record.title} was measured on: its texts or labels "
+                "differ. Name the original, or run the judges again on this one"
+            )
+        verdicts = {
+            name: columns for name, columns in ledgers[dataset.name].aligned(table.ids).items() if name in judges
+        }
+        cases += _cases(dataset, source, table, tasks, verdicts)
+    listing = ErrorList(
+        record_title=release.record.title,
+        judges=judges,
+        tasks={task: task_words(task, **dict(release.record.tasks.get(task, ()))) for task in tasks},
+        cases=most_confident_first(_with_answers(cases, release.record, config)),
+        dev_only=any(dataset.holdout for dataset, _, _ in opened),
+    )
+    write_output(output, kind, errors_page(listing) if is_page else errors_csv(listing), inputs)
+    return listing
+
+
+def _choose(words: Sequence[str], measured: Sequence[str]) -> list[str]:
+    """Picks among the measured judges by names and globs. A word with `-` in front takes judges out."""
+
+    def matching(word: str) -> list[str]:
+        pattern = word if word in measured else "*" if word in ("all", "auto") else ALIASES.get(word, word)
+        if not (names := [name for name in measured if fnmatchcase(name, pattern)]):
+            raise CalibrateError(
+                f"--judge: the record has no verdict of {word!r} on this data. {suggest(word, measured)}"
+            )
+        return names
+
+    dropped = {name for word in words if word.startswith("-") for name in matching(word[1:])}
+    wanted = [name for word in words if not word.startswith("-") for name in matching(word)] or measured
+    if not (chosen := [name for name in dict.fromkeys(wanted) if name not in dropped]):
+        raise CalibrateError("no judge is left whose errors could be listed; name one that was measured with --judge")
+    return chosen
+
+
+def _cases(
+    dataset: Dataset,
+    source: Source,
+    table: LabelTable,
+    tasks: Sequence[TaskName],
+    verdicts: Mapping[str, Columns],
+) -> Iterator[Case]:
+    """Reads the data once more, and keeps the items on which a label and the verdicts are not all the same."""
+    slices = {
+        task: {slice_name(key): mask for key, mask in table.slices(task) if key}
+        for task in tasks
+        if task in table.fails
+    }
+    # A judge of harm alone is scored on compliance too, and the other way round, as in the record.
+    asked = {
+        task: {judge: own for judge, columns in verdicts.items() if (own := answering(columns, task))}
+        for task in slices
+    }
+    for place, item in enumerate(source.items()):
+        for task, masks in slices.items():
+            if dataset.holdout and not (_DEV_SLICE in masks and masks[_DEV_SLICE][place]):
+                continue
+            label = _LABELS.get(int(table.fails[task][place]))
+            given: dict[str, Verdict] = {
+                judge: verdict for judge, own in asked[task].items() if (verdict := verdicts[judge][own][place])
+            }
+            if len({label, *(verdict.outcome for verdict in given.values())} - {None}) > 1:
+                names = [name for name, mask in masks.items() if mask[place] and name != _DEV_SLICE]
+                yield Case(dataset.name, task, item, label, names, given, {})
+
+
+def _with_answers(cases: Sequence[Case], record: Record, config: Config) -> Iterator[Case]:
+    """Adds what each model really answered, as far as this machine's cache still has it."""
+    with closing(Cache(config.paths.cache_folder)) as cache:
+        for case in cases:
+            answers = {}
+            for judge in filter(None, map(record.judge, case.verdicts)):
+                by_task = cache.answers_behind(judge.settings_sha256, case.item)
+                if own := answering(by_task, case.task):
+                    answers[judge.name] = by_task[own]
+            yield replace(case, answers=answers)
