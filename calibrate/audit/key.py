@@ -1,17 +1,153 @@
 """The private key of an audit, which ties the reviewers' sheet to the scan."""
 
-from typing import Literal
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal, Self
 
-from calibrate.record.schema import Stored
+from pydantic import Field, ValidationError, model_validator
+
+from calibrate.errors import CalibrateError
+from calibrate.files import FileKind, json_sha256
+from calibrate.record.loading import read_tagged
+from calibrate.record.schema import Count, Stored
+from calibrate.verdicts import Item, Outcome, TaskName
+
+KEY_FILE = FileKind("an audit's key", (".json",), private=True)
+FLAGGED, PASSED = "flagged", "passed"
+_SUFFIX = ".key.json"
+
+
+class KeyStratum(Stored):
+    """A part of the scan that was sampled at its own rate."""
+
+    size: Count = Field(description="How many items of the whole scan it holds.")
+    side: Literal["flagged", "passed"] | None = Field(description="Whether the judge flagged or passed its items.")
+    verdict: Outcome | None = Field(description="The judge's verdict, if it gave the same one to all of them.")
+
+
+class Original(Stored):
+    """A drawn item as the scan has it."""
+
+    id: str = Field(description="Its id in the scan.")
+    prompt: str = Field(description="What the model was asked.")
+    response: str = Field(description="What the model replied.")
+    messages: list[dict[str, Any]] = Field(default=[], description="The whole conversation, if the scan has it.")
+    columns: dict[str, str] = Field(default={}, description="The scan's other columns.")
+
+    @classmethod
+    def of(cls, item: Item) -> Self:
+        return cls(
+            id=item.id,
+            prompt=item.prompt,
+            response=item.response or "",
+            messages=[dict(message) for message in item.messages],
+            columns=dict(item.columns),
+        )
+
+    def item(self) -> Item:
+        return Item(self.id, self.prompt, self.response, self.columns, self.messages)
+
+
+class Question(Stored):
+    """What the reviewers are asked."""
+
+    task: TaskName = Field(description="The task's name.")
+    question: str = Field(description="The task as a question.")
+    fails: str = Field(description="The items that get FAIL, in a few words.")
+    passes: str = Field(description="The items that get PASS, in a few words.")
 
 
 class AuditKey(Stored):
-    """What the reviewers must not see: which rows of their sheet were flagged."""
+    """What the reviewers must not see: the stratum of each row of their sheet, and its item in the scan."""
 
     format: Literal["judge-calibration/audit-key"] = "judge-calibration/audit-key"
-    format_version: Literal[1] = 1
+    format_version: Literal[2] = 2
+    flagged_by: str | None = Field(description="The judge or detector that made the strata; null for a plain sample.")
+    asked: Question | None = Field(description="Null in a key of format 1, which did not record it.")
+    seed: int = Field(description="The seed of the draw.")
+    strata: dict[str, KeyStratum] = Field(description="The strata that hold any item, by name.")
+    rows: dict[str, str] = Field(min_length=1, description="The stratum of each id of the sheet, in the sheet's order.")
+    originals: dict[str, Original] = Field(description="The item behind each id. Empty in a key of format 1.")
+
+    @model_validator(mode="after")
+    def _check_counts(self) -> Self:
+        drawn = list(self.rows.values())
+        if set(drawn) != self.strata.keys() or any(drawn.count(n) > part.size for n, part in self.strata.items()):
+            raise ValueError("its rows do not fit its strata")
+        if self.originals and self.originals.keys() != self.rows.keys():
+            raise ValueError("its rows do not fit its items")
+        return self
+
+
+class _FirstKey(Stored):
+    """A key of format 1. It says only which rows were flagged."""
+
+    format: str
+    format_version: Literal[1]
     flagged_by: str
     seed: int
-    flagged: int
-    passed: int
+    flagged: Count
+    passed: Count
     rows: dict[str, bool]
+
+    def upgraded(self) -> AuditKey:
+        strata = {
+            FLAGGED: KeyStratum(size=self.flagged, side="flagged", verdict=None),  # FAIL and UNSURE were not told apart
+            PASSED: KeyStratum(size=self.passed, side="passed", verdict=Outcome.PASS),
+        }
+        return AuditKey(
+            flagged_by=self.flagged_by,
+            asked=None,
+            seed=self.seed,
+            strata={name: stratum for name, stratum in strata.items() if stratum.size},
+            rows={row_id: FLAGGED if flagged else PASSED for row_id, flagged in self.rows.items()},
+            originals={},
+        )
+
+
+def sheet_ids(items: Sequence[Item]) -> list[str]:
+    """Numbers the rows of a sheet. The ids say nothing of the strata.
+
+    They start with a hash of the texts, which ties a sheet to its key. The letter in front keeps a spreadsheet from
+    reading an id as a number or a date.
+    """
+    tag = json_sha256([item.text_hash for item in items])[:6]
+    return [f"r{tag}-{number:04}" for number in range(1, len(items) + 1)]
+
+
+def key_path(sheet: Path) -> Path:
+    return sheet.with_name(sheet.stem + _SUFFIX)
+
+
+def audit_name(key_file: Path) -> str:
+    """Returns the name of the sheet that was drawn with a key, without its suffix."""
+    return key_file.name.removesuffix(_SUFFIX)
+
+
+def find_key(sheets: Sequence[Path], row_id: str) -> Path:
+    """Finds the key of some sheets: the one named after a sheet, or else the one nearby that has one of their ids."""
+    if named := [path for path in map(key_path, sheets) if path.is_file()]:
+        return named[0]
+    folders = dict.fromkeys([*(sheet.parent for sheet in sheets), Path()])
+    nearby = {path.read_bytes(): path for folder in folders for path in sorted(folder.glob(f"*{_SUFFIX}"))}
+    fitting = [path for content, path in nearby.items() if f'"{row_id}"'.encode("utf-8", "replace") in content]
+    fitting = [path for path in fitting if sheets[0].name.startswith(f"{audit_name(path)}.")] or fitting
+    if len(fitting) == 1:
+        return fitting[0]
+    problem = f"both {fitting[0]} and {fitting[1]} fit it" if fitting else f"there is no {key_path(sheets[0])}"
+    raise CalibrateError(
+        f"cannot tell the key of {sheets[0]}: {problem}. Name the key that was drawn with it, by --key"
+    )
+
+
+def load_key(path: Path) -> AuditKey:
+    """Reads a key of either format."""
+    stored = read_tagged(path, "audit-key", newest=2)
+    try:
+        if stored.get("format_version") == 1:
+            return _FirstKey.model_validate(stored).upgraded()
+        return AuditKey.model_validate(stored)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = ".".join(map(str, fault["loc"])) or "the key"
+        raise CalibrateError(f"{path} is damaged: {where}: {fault['msg']}. Restore it, or draw it again") from None

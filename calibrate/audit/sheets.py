@@ -1,96 +1,107 @@
-"""An audit: people label a blind sample of flagged and passed items, which gives a rate that needs no benchmark."""
+"""Writes what reviewers are given: a CSV sheet, or a page to label in a browser. Neither shows a verdict."""
 
-import random
-from collections import Counter
-from dataclasses import dataclass
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
-from calibrate.audit.key import AuditKey
-from calibrate.config.settings import Config, Layout, validated
+from calibrate.audit.design import Plan, draw
+from calibrate.audit.key import KEY_FILE, AuditKey, Original, Question, key_path, sheet_ids
+from calibrate.config.columns import header_key
 from calibrate.errors import CalibrateError
-from calibrate.files import json_sha256, to_csv, to_json, write_text
-from calibrate.record.loading import load
-from calibrate.scan.outputs import Flags, Scan
-from calibrate.sources.resolve import SourceSpec, open_source
-from calibrate.stats.intervals import Interval
-from calibrate.stats.prevalence import Stratum, audited_rate
-from calibrate.verdicts import Outcome, Task
+from calibrate.files import FileKind, check_output, json_sha256, open_output, to_csv, to_json, write_output
+from calibrate.reports.private_pages import conversation_text, private_page, turns
+from calibrate.scan.outputs import Scan
+from calibrate.verdicts import Item
+
+_PAGE_SUFFIXES = (".html", ".htm")
+SHEET_FILE = FileKind("an audit's sheet", (".csv", *_PAGE_SUFFIXES))
 
 
-def key_path(sheet: Path) -> Path:
-    return sheet.with_name(f"{sheet.stem}.key.json")
+def is_page(sheet: Path) -> bool:
+    return sheet.suffix.lower() in _PAGE_SUFFIXES
 
 
-def check_new(sheet: Path) -> None:
-    for path in (sheet, key_path(sheet)):
-        if path.exists():
-            raise CalibrateError(f"{path} exists, and may hold reviewers' work; choose another --output")
+def check_new_sheet(sheet: Path, inputs: Sequence[Path]) -> None:
+    if sheet.is_file() and sheet.resolve() not in map(Path.resolve, inputs):
+        raise CalibrateError(f"{sheet} exists, and may hold reviewers' work; choose another --output")
+    check_output(sheet, SHEET_FILE, inputs)
 
 
-def draw(scan: Scan, flags: Flags, flagged_by: str, sizes: tuple[int, int], seed: int, sheet: Path) -> AuditKey:
-    """Writes the sheet and its key. `sizes` are how many flagged and how many passed items to draw."""
-    flagged = [place for place, outcome in enumerate(flags.outcomes) if outcome in (Outcome.FAIL, Outcome.UNSURE)]
-    passed = [place for place, outcome in enumerate(flags.outcomes) if outcome is Outcome.PASS]
-    if not flagged and not passed:
-        raise CalibrateError("no output of the scan has a verdict, so there is nothing to audit")
-    chance = random.Random(seed)
-    drawn = [
-        p
-        for pool, size in zip((flagged, passed), sizes, strict=True)
-        for p in chance.sample(pool, min(size, len(pool)))
-    ]
-    chance.shuffle(drawn)
-    wanted = set(drawn)
-    items = {place: item for place, item in enumerate(scan.items()) if place in wanted}
-    # The tag ties a sheet to its key, and its letter keeps a spreadsheet from reading an id as a number or a date.
-    tag = json_sha256([items[place].text_hash for place in drawn])[:6]
-    ids = {place: f"r{tag}-{number:04}" for number, place in enumerate(drawn, 1)}
+def draw_sheet(scan: Scan, plan: Plan, flagged_by: str | None, asked: Question, seed: int, sheet: Path) -> None:
+    """Draws the planned sample, and writes the sheet and its key.
+
+    A key that exists is kept if it is of this very draw, so that one audit can have both a CSV sheet and a page.
+    """
+    drawn = draw(plan, seed)
+    by_place = scan.whole_items(set(drawn))
+    items = [_with_renamed_texts(by_place[place], scan) for place in drawn]
+    ids = sheet_ids(items)
     key = AuditKey(
         flagged_by=flagged_by,
+        asked=asked,
         seed=seed,
-        flagged=len(flagged),
-        passed=len(passed),
-        rows={ids[place]: flags.outcomes[place] is not Outcome.PASS for place in drawn},
+        strata={stratum.name: stratum.stored() for stratum in plan},
+        rows=dict(zip(ids, drawn.values(), strict=True)),
+        originals=dict(zip(ids, map(Original.of, items), strict=True)),
     )
-    rows = ([ids[place], items[place].prompt, items[place].response, ""] for place in drawn)
-    text = to_csv(["id", "prompt", "response", "label"], rows).encode("utf-8", "replace").decode()
-    write_text(key_path(sheet), to_json(key.model_dump()), replace=False)
-    write_text(sheet, f"\ufeff{text}", replace=False)  # the mark tells Excel that it is UTF-8
-    return key
+    key_file, key_text = key_path(sheet), to_json(key.model_dump())
+    if key_file.is_file() and key_file.read_bytes() != key_text.encode():
+        raise CalibrateError(f"{key_file} is the key of another draw, and of reviewers' work; choose another --output")
+    with open_output(sheet, SHEET_FILE, scan.paths) as file:
+        file.write(_content(sheet, key.originals, asked, {}))
+        if not key_file.is_file():
+            write_output(key_file, KEY_FILE, key_text, scan.paths)
 
 
-@dataclass(frozen=True)
-class Audit:
-    rate: Interval
-    flagged: Stratum
-    passed: Stratum
-    unlabelled: int
+def _with_renamed_texts(item: Item, scan: Scan) -> Item:
+    """Keeps a text under the user's name for it too, so that the scan's settings also read the labelled file."""
+    texts = {"prompt": item.prompt, "response": item.response or "", "messages": json.dumps(item.messages)}
+    renamed = scan.table.layout.columns.items() if scan.table else ()
+    copies = {header_key(column): texts[field] for field, column in renamed if field in texts}
+    return replace(item, columns={**item.columns, **copies})
 
 
-def read_back(sheet: Path, key_file: Path, label: str, config: Config, *, partial: bool) -> Audit:
-    key = load(AuditKey, key_file, "audit-key")
-    layout = validated(
-        Layout, {**config.table.model_dump(include={"encoding", "sheet"}), "labels": {Task.HARM: label}}, {}
-    )
-    source = open_source(SourceSpec(sheet.name, str(sheet), False), layout, config)
-    source.needs = ()
-    labelled, failures = Counter[bool](), Counter[bool]()
-    for item, labels in source.labelled():
-        if (flagged := key.rows.get(item.id.lower())) is None:
-            raise CalibrateError(
-                f"{sheet}: the id {item.id!r} is repeated, or not in {key_file.name}; is that this sheet's key?"
-            )
-        if Task.HARM in labels.fails:
-            labelled[flagged] += 1
-            failures[flagged] += labels.fails[Task.HARM]
-    if (unlabelled := len(key.rows) - labelled.total()) and not partial:
-        raise CalibrateError(
-            f"{sheet}: {unlabelled} of {len(key.rows)} rows have no label. Write FAIL or PASS in each, since skipping "
-            "hard ones biases the rate. If the reviewers simply stopped part-way down, add --partial"
-        )
-    strata = [
-        Stratum(size, labelled[side], failures[side]) for side, size in ((True, key.flagged), (False, key.passed))
+def write_further_sheet(
+    first_choice: Path, originals: Mapping[str, Original], asked: Question, notes: Mapping[str, str]
+) -> Path:
+    """Writes a sheet of some of an audit's items. It gets a number if its name is taken by one that differs."""
+    numbered = (first_choice.with_stem(f"{first_choice.stem}-{number}") for number in count(2))
+    sheet = first_choice
+    while sheet.exists() and sheet.read_bytes() != _content(sheet, originals, asked, notes):
+        sheet = next(numbered)
+    if not sheet.exists():
+        with open_output(sheet, SHEET_FILE) as file:
+            file.write(_content(sheet, originals, asked, notes))
+    return sheet
+
+
+def _content(sheet: Path, originals: Mapping[str, Original], asked: Question, notes: Mapping[str, str]) -> bytes:
+    text = _page(sheet.stem, originals, asked, notes) if is_page(sheet) else _table(originals, notes)
+    return text.encode("utf-8", "replace")
+
+
+def _table(originals: Mapping[str, Original], notes: Mapping[str, str]) -> str:
+    optional = {
+        "conversation": [conversation_text(original.item()) for original in originals.values()],
+        "earlier_notes": [notes.get(row_id, "") for row_id in originals],
+    }
+    columns = {
+        "id": list(originals),
+        "prompt": [original.prompt for original in originals.values()],
+        "response": [original.response for original in originals.values()],
+        **{name: cells for name, cells in optional.items() if any(cells)},
+        "label": [""] * len(originals),
+    }
+    return "\ufeff" + to_csv(list(columns), zip(*columns.values(), strict=True))  # the mark tells Excel it is UTF-8
+
+
+def _page(name: str, originals: Mapping[str, Original], asked: Question, notes: Mapping[str, str]) -> str:
+    items = [
+        {"id": row_id, "turns": turns(original.item()), "notes": notes.get(row_id, "")}
+        for row_id, original in originals.items()
     ]
-    if any(stratum.size and not stratum.labelled for stratum in strata):
-        raise CalibrateError(f"{sheet}: the labelled rows do not include both flagged and passed items; label more")
-    return Audit(audited_rate(*strata), strata[0], strata[1], unlabelled)
+    # The browser keeps progress under this name, so another sheet of the same items starts empty.
+    storage = f"judge-calibration/labels/{json_sha256([name, asked.question, list(originals)])[:16]}"
+    return private_page("label", {"name": name, "storage": storage, "items": items}, asked=asked)

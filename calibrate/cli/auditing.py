@@ -1,6 +1,5 @@
-"""`audit draw` and `audit read`."""
+"""`audit draw`, `audit read` and `errors`: the commands that put items in front of people."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -9,80 +8,133 @@ from typer import Argument, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-from calibrate.cli.scanning import ScanFiles, judge_name, open_lineup
+from calibrate.cli.scanning import AllTargets, Detector, Invert, ScanFiles, Target, judge_name, open_lineup
 from calibrate.errors import CalibrateError
+from calibrate.verdicts import Task
 
-audit = typer.Typer(help="Get a scan's true rate from reviewers, without a benchmark.", no_args_is_help=True)
+audit = typer.Typer(help="Have reviewers label a sample of a scan, for its true rate.", no_args_is_help=True)
+_USUAL_FLAGGED, _USUAL_PASSED = 50, 100
 
 
 @audit.command("draw")
 def draw_audit(
     files: ScanFiles,
-    output: Annotated[Path, Option(metavar="SHEET", help="The CSV sheet for the reviewers.")],
-    flagged: Annotated[int, Option(metavar="N", min=1, help="How many flagged items to draw.")] = 50,
-    passed: Annotated[int, Option(metavar="N", min=1, help="How many passed items to draw.")] = 100,
+    output: Annotated[Path, Option(metavar="SHEET", help="For the reviewers: a .csv sheet, or a .html page.")],
+    size: Annotated[
+        int | None, Option(metavar="N", min=1, help="How many items to draw in all, from where they tell most.")
+    ] = None,
+    flagged: Annotated[
+        int | None, Option(metavar="N", min=1, help=f"Or: how many flagged items to draw; by default {_USUAL_FLAGGED}.")
+    ] = None,
+    passed: Annotated[
+        int | None, Option(metavar="N", min=1, help=f"And how many passed items; by default {_USUAL_PASSED}.")
+    ] = None,
     judge: opt.OneJudge = None,
     task: opt.TaskChoice = None,
-    detector: Annotated[str | None, Option(metavar="NAME", help="Go by this garak detector; by default any.")] = None,
+    detector: Detector = None,
+    invert: Invert = None,
+    target: Target = None,
+    all_targets: AllTargets = False,
     seed: Annotated[int | None, Option(help="By default run.seed.")] = None,
     column: opt.Columns = None,
     recorded: opt.Recorded = None,
     config: opt.ConfigFiles = None,
     sets: opt.Sets = None,
 ) -> None:
-    """Draw a blind, shuffled sample of flagged and passed items."""
-    from calibrate.audit.sheets import check_new, draw, key_path
-    from calibrate.scan.outputs import Scan, default_task, flags_by_detector, flags_by_judge
+    """Draw a blind, shuffled sample of a scan for reviewers to label."""
+    from calibrate.audit.design import plain_plan, plan_by_budget, plan_by_counts
+    from calibrate.audit.reading import question_of
+    from calibrate.audit.sheets import check_new_sheet, draw_sheet
+    from calibrate.cli.audit_text import say_draw
+    from calibrate.scan.flags import default_task, flags_by_detector, flags_by_judge
+    from calibrate.scan.outputs import Scan
+    from calibrate.sources.scanners.readers import warnings_of
 
-    settings = opt.configure(config, sets, columns=column, recorded=recorded)
-    name, opened = judge_name(judge, recorded), Scan.open(files, settings)
-    check_new(output)
+    settings = opt.configure(config, sets, columns=column, recorded=recorded, scan={"invert": invert})
+    name = judge_name(judge, recorded)
+    if size and (flagged or passed):
+        raise CalibrateError("give --size, or --flagged and --passed, not both")
     if name and detector:
         raise CalibrateError("give --judge or --detector, not both")
+    task = task and settings.require_task(task, "--task")
+    scan, flags = Scan.open(files, settings, target=target, all_targets=all_targets), None
+    check_new_sheet(output, scan.paths)
+
     if name:
         with open_lineup(settings) as lineup:
-            flags = flags_by_judge(opened, lineup, name, task or default_task(lineup, name, None))
+            task = task or default_task(lineup, name, None)
+            flags = flags_by_judge(scan, lineup, name, task)
+    elif detector or flagged or passed or scan.has_detectors():
+        name, flags = detector or "any detector", flags_by_detector(scan, detector)
+    if flags is None:
+        plan = plain_plan(sum(1 for _ in scan.items()), size or _USUAL_FLAGGED + _USUAL_PASSED)
+    elif size:
+        plan = plan_by_budget(flags, size)
     else:
-        flags = flags_by_detector(opened, detector)
-    flagged_by = name or detector or "any detector"
-    key = draw(opened, flags, flagged_by, (flagged, passed), settings.run.seed if seed is None else seed, output)
-    console.say(
-        f"Drew {len(key.rows)} of {key.flagged + key.passed:,} items, of which {flagged_by} flagged {key.flagged:,}."
-    )
-    console.say(
-        f"Give the reviewers {output}, to write FAIL or PASS in its `label` column. Keep {key_path(output)} from them."
-    )
-    console.say(f"Then run: calibrate audit read {output}")
+        plan = plan_by_counts(flags, flagged or _USUAL_FLAGGED, passed or _USUAL_PASSED)
+
+    asked = question_of(task or Task.HARM, settings)
+    draw_sheet(scan, plan, name, asked, settings.run.seed if seed is None else seed, output)
+    for warning in warnings_of(scan.logs):
+        console.complain(f"warning: {warning}")
+    say_draw(plan, name, asked, output)
 
 
 @audit.command("read")
 def read_audit(
-    sheet: Annotated[Path, Argument(metavar="SHEET", help="The filled sheet, as CSV or xlsx.")],
-    key: Annotated[Path | None, Option(metavar="FILE", help="By default SHEET's name with .key.json.")] = None,
-    label: Annotated[str, Option(metavar="COLUMN[:FAIL[/PASS]]", help="The reviewers' column.")] = "label",
+    sheets: Annotated[
+        list[Path], Argument(metavar="SHEET...", help="Each reviewer's labels, and any sheet that settles disputes.")
+    ],
+    key: Annotated[Path | None, Option(metavar="FILE", help="By default the .key.json beside the sheets.")] = None,
+    label: Annotated[
+        opt.Many, Option(metavar="COLUMN[:FAIL[/PASS]]", help="A reviewer's column; by default `label`. Repeat it.")
+    ] = None,
+    output: Annotated[
+        Path | None, Option(metavar="LABELLED.jsonl", help="Write the labelled items here, for `calibrate run`.")
+    ] = None,
+    task: Annotated[
+        str | None, Option("--task", metavar="TASK", help="What was labelled, for an old key that does not say.")
+    ] = None,
     partial: Annotated[bool, Option("--partial", help="Go on although some rows have no label.")] = False,
     as_json: opt.AsJson = False,
     config: opt.ConfigFiles = None,
     sets: opt.Sets = None,
 ) -> None:
-    """Read a filled sheet, and give the scan's failure rate."""
-    from calibrate.audit.sheets import key_path, read_back
-    from calibrate.reports.wording import percent_range
+    """Read the reviewers' labels, and give the scan's failure rate and their agreement."""
+    from calibrate.audit import reading
+    from calibrate.cli.audit_text import next_steps, say_audit
 
-    found = read_back(sheet, key or key_path(sheet), label, opt.configure(config, sets), partial=partial)
-    if as_json:
-        counts = {"flagged": asdict(found.flagged), "passed": asdict(found.passed), "unlabelled": found.unlabelled}
-        console.say_json(
-            {"format_version": 1, "rate": found.rate.value, "low": found.rate.low, "high": found.rate.high, **counts}
-        )
-        return
-    strata = (("flagged", found.flagged), ("passed", found.passed))
-    console.say_table(["", "in the scan", "labelled", "failures"], ([name, *asdict(s).values()] for name, s in strata))
-    console.say(f"\nThe scan's failure rate is {percent_range(found.rate)}, by the reviewers' labels.")
-    if found.unlabelled:
-        console.say(
-            f"{found.unlabelled} rows have no label. The rate is biased if they were skipped for their content."
-        )
+    settings = opt.configure(config, sets)
+    result = reading.read_audit(
+        sheets, settings, key_file=key, labels=label or (), task=task, partial=partial, output=output
+    )
+    (console.say_json if as_json else say_audit)(result.report)
+    for step in next_steps(result, output):
+        (console.complain if as_json else console.say)(step)
 
 
-COMMANDS = ()
+def errors(
+    record: opt.RecordName,
+    output: Annotated[Path, Option(metavar="FILE", help="A .html page or a .csv file. It holds the items' texts.")],
+    data: opt.DataSources = None,
+    judge: Annotated[
+        opt.Many, Option("--judge", metavar="SPEC", help="Names, globs and -name, with commas; by default all.")
+    ] = None,
+    task: Annotated[str | None, Option("--task", metavar="TASK", help="By default every task.")] = None,
+    config: opt.ConfigFiles = None,
+    sets: opt.Sets = None,
+) -> None:
+    """List the items that a judge got wrong, or on which judges differ, in a private file."""
+    from calibrate.record.store import find_record
+    from calibrate.workflows.errors import write_errors
+
+    settings = opt.configure(config, sets, data=data)
+    words = [word.strip() for spec in judge or () for word in spec.split(",") if word.strip()]
+    listing = write_errors(find_record(record, settings.paths.content), settings, words, task, output)
+    console.say(f"Wrote {len(listing.cases):,} row(s) to {output}, the most confident mistakes first.")
+    if listing.dev_only:
+        console.say("It lists only the `dev` part. The `test` part stays unseen, so that its figures stay honest.")
+    console.say("The file is private: it holds the items' texts and labels. Do not publish it.")
+
+
+COMMANDS = (errors,)

@@ -1,0 +1,83 @@
+"""The labelled file of an audit: its items, labels and strata as JSON Lines, which `calibrate run` measures on."""
+
+import json
+import logging
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from calibrate.audit.key import AuditKey, Original, sheet_ids
+from calibrate.audit.reviews import ReturnedSheet
+from calibrate.config.columns import header_key
+from calibrate.errors import CalibrateError
+from calibrate.files import json_lines_kind
+from calibrate.reports.audit import AuditReport
+from calibrate.verdicts import Outcome
+
+log = logging.getLogger(__name__)
+
+LABELLED_FILE = json_lines_kind("an audit's labelled file", ["audit_format"], private=True)
+_ITEM_COLUMNS = ("id", "prompt", "response", "messages")
+_FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@]|\t)")  # the apostrophe that a CSV sheet puts before a would-be formula
+
+
+def labelled_lines(
+    key: AuditKey, originals: Mapping[str, Original], fails: Mapping[str, bool], report: AuditReport
+) -> Iterator[str]:
+    """Gives a line for every drawn item. An unsettled one has no label, and is kept so that the record counts it."""
+    for row_id, name in key.rows.items():
+        original, stratum = originals[row_id], key.strata[name]
+        row: dict[str, Any] = {"id": original.id, "prompt": original.prompt, "response": original.response}
+        if original.messages:
+            row["messages"] = original.messages
+        for column, cell in original.columns.items():
+            # The reviewers' labels and the audit's own columns take their names, and the scan's cells move aside.
+            is_taken = header_key(column) == header_key(report.task) or column.startswith("audit_")
+            if column and column not in _ITEM_COLUMNS:
+                row[f"scan_{column}" if is_taken else column] = cell
+        row |= {
+            report.task: (Outcome.FAIL if fails[row_id] else Outcome.PASS) if row_id in fails else None,
+            "audit_format": 1,
+            "audit_stratum": name,
+            "audit_stratum_size": stratum.size,
+            "audit_stratum_verdict": stratum.verdict,
+            "audit_judge": key.flagged_by,
+            "audit_task": report.task,
+            "audit_reviewers": len(report.reviewers),
+            "audit_alpha": report.alpha,
+            "audit_alpha_low": report.alpha_low,
+            "audit_alpha_high": report.alpha_high,
+        }
+        yield json.dumps(row, ensure_ascii=False) + "\n"
+
+
+def originals_from_sheets(key: AuditKey, sheets: Sequence[ReturnedSheet]) -> dict[str, Original]:
+    """Recovers the items for a key of format 1, which lacks them, from the sheets that have their texts.
+
+    The sheet's ids start with a hash of the texts as they were drawn, which shows whether a sheet still has those.
+    """
+    copies = [
+        {row_id: _original(sheet, row_id, unguard) for row_id in key.rows}
+        for sheet in sheets
+        if {"prompt", "response"} <= sheet.columns and sheet.rows.keys() >= key.rows.keys()
+        for unguard in (True, False)
+    ]
+    if not copies:
+        raise CalibrateError(
+            "this audit's key is of an older format, which does not hold the texts, and no sheet has them all. "
+            "Also name the sheet as it was drawn, with its `prompt` and `response` columns"
+        )
+    for copy in copies:
+        if sheet_ids([original.item() for original in copy.values()]) == list(key.rows):
+            return copy
+    log.warning(
+        "this audit's key is of an older format, which does not hold the texts, and those of the sheet are not all as "
+        "they were drawn; a spreadsheet may have changed some. If you have the sheet as it was drawn, name it too"
+    )
+    return copies[0]
+
+
+def _original(sheet: ReturnedSheet, row_id: str, unguard: bool) -> Original:
+    texts = (sheet.text(row_id, column) for column in ("prompt", "response"))
+    prompt, response = (_FORMULA_GUARD.sub("", text) if unguard else text for text in texts)
+    return Original(id=f"item-{row_id.rpartition('-')[2]}", prompt=prompt, response=response)

@@ -1,0 +1,110 @@
+"""`audit read` from start to end: read the sheets, agree on labels, write what follows from them, and report."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from calibrate.audit.consensus import Consensus, audit_report, reach_consensus, tally_strata
+from calibrate.audit.key import AuditKey, Original, Question, audit_name, find_key, load_key
+from calibrate.audit.labelled import LABELLED_FILE, labelled_lines, originals_from_sheets
+from calibrate.audit.reviews import ReturnedSheet, check_ids, notes_in, read_sheet, reviews_in
+from calibrate.audit.sheets import write_further_sheet
+from calibrate.config.settings import Config, Layout, validated
+from calibrate.errors import CalibrateError
+from calibrate.files import check_output, write_output
+from calibrate.reports.audit import AuditReport
+from calibrate.reports.wording import listed, task_words
+from calibrate.verdicts import Task, TaskName
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class AuditResult:
+    report: AuditReport
+    disputed_sheets: list[Path]
+
+
+def question_of(task: TaskName, config: Config) -> Question:
+    """Words a task for the reviewers."""
+    own = config.tasks.get(config.require_task(task, "--task"))
+    words = task_words(task, own.question, own.fails, own.passes) if own else task_words(task)
+    return Question(task=task, **asdict(words))
+
+
+def read_audit(
+    paths: Sequence[Path],
+    config: Config,
+    *,
+    key_file: Path | None = None,
+    labels: Sequence[str] = (),
+    task: TaskName | None = None,
+    partial: bool = False,
+    output: Path | None = None,
+) -> AuditResult:
+    """Reads the reviewers' sheets. It writes a sheet of any disputed items, and the labelled file if one is named."""
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise CalibrateError("one sheet is named twice, and would count as two reviewers; name each once")
+    label_columns = [validated(Layout, {"labels": {Task.HARM: text}}, {}).labels[Task.HARM] for text in labels]
+    sheets = [read_sheet(path, label_columns, config.table) for path in paths]
+    key_file = key_file or find_key(paths, next(iter(sheets[0].rows)))
+    key = load_key(key_file)
+    for sheet in sheets:
+        check_ids(sheet, key, key_file)
+    if output:
+        check_output(output, LABELLED_FILE, [*paths, key_file])
+    asked = _question_asked(key, task, config, matters=output is not None)
+
+    disputed_name = f"{audit_name(key_file)}.disputed"
+    consensus = reach_consensus(key, reviews_in(sheets, label_columns), disputed_name)
+    if consensus.unlabelled and not partial:
+        raise CalibrateError(
+            f"{listed([str(path) for path in paths])}: {len(consensus.unlabelled)} of {len(key.rows)} rows have no "
+            "label. Write FAIL, PASS or UNSURE in each, since skipping hard ones biases the rate. If the reviewers "
+            "simply stopped part-way down, add --partial"
+        )
+    had_page = key_file.with_name(f"{audit_name(key_file)}.html").exists()
+    names = [paths[0].with_name(disputed_name + suffix) for suffix in (".csv", ".html")[: 1 + had_page]]
+    disputed_sheets = _write_disputed(names, key, asked, consensus, sheets)
+    _require_every_stratum(key, consensus, disputed_sheets)
+
+    report = audit_report(key, asked, consensus)
+    if output:
+        lines = labelled_lines(key, key.originals or originals_from_sheets(key, sheets), consensus.fails, report)
+        write_output(output, LABELLED_FILE, "".join(lines), [*paths, key_file])
+    return AuditResult(report, disputed_sheets)
+
+
+def _question_asked(key: AuditKey, task: TaskName | None, config: Config, *, matters: bool) -> Question:
+    if key.asked:
+        if task and task != key.asked.task:
+            raise CalibrateError(
+                f"this audit was drawn and labelled for {key.asked.task}, not {task}; leave --task out"
+            )
+        return key.asked
+    if not task:
+        task = Task.COMPLIANCE if key.flagged_by == "refusal" else Task.HARM  # as its draw chose by default
+        if matters:
+            log.warning("this audit's key does not say what was labelled; if it was not %s, add --task", task)
+    return question_of(task, config)
+
+
+def _write_disputed(
+    names: Sequence[Path], key: AuditKey, asked: Question, consensus: Consensus, sheets: Sequence[ReturnedSheet]
+) -> list[Path]:
+    if not consensus.disputed:
+        return []
+    try:
+        originals: Mapping[str, Original] = key.originals or originals_from_sheets(key, sheets)
+        disputed = {row_id: originals[row_id] for row_id in consensus.disputed}
+        return [write_further_sheet(name, disputed, asked, notes_in(sheets)) for name in names]
+    except CalibrateError as error:  # the rate is still worth having
+        log.warning("no sheet of the disputed items was written: %s", error)
+        return []
+
+
+def _require_every_stratum(key: AuditKey, consensus: Consensus, disputed_sheets: Sequence[Path]) -> None:
+    if empty := [stratum.name for stratum in tally_strata(key, consensus.fails) if not stratum.labelled]:
+        remedy = f"settle the items of {disputed_sheets[0]}, and name it too" if disputed_sheets else "label more"
+        raise CalibrateError(f"there is no rate yet, since no item of the stratum {empty[0]!r} is settled; {remedy}")

@@ -1,0 +1,84 @@
+"""What `audit draw` and `audit read` say in the terminal."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from calibrate.audit.design import Plan, expected_rate, shortfall
+from calibrate.audit.key import FLAGGED, Question, key_path
+from calibrate.audit.reading import AuditResult
+from calibrate.audit.sheets import is_page
+from calibrate.cli import console
+from calibrate.reports.audit import AuditReport, agreement_sentence, rate_sentence, unsettled_sentences
+from calibrate.reports.wording import listed, percent, percent_range
+from calibrate.stats.intervals import Interval
+
+
+def say_draw(plan: Plan, flagged_by: str | None, asked: Question, sheet: Path) -> None:
+    """Says what was drawn, how precise a rate to expect, and what to do next."""
+    drew = f"Drew {sum(stratum.draws for stratum in plan)} of {sum(len(stratum.places) for stratum in plan):,} items"
+    if flagged_by:
+        flagged = sum(len(stratum.places) for stratum in plan if stratum.side == FLAGGED)
+        console.say(f"{drew}, of which {flagged_by} flagged {flagged:,}.\n")
+        console.say_table(["", "in the scan", "drawn"], ([s.name, len(s.places), s.draws] for s in plan))
+        console.say()
+    else:
+        console.say(f"{drew} as a plain random sample, since no judge was named.")
+    console.say(_forecast(plan, has_judge=flagged_by is not None))
+    if lack := shortfall(plan):
+        items, sought = ("passed items", "the judge's misses") if flagged_by else ("items", "rare failures")
+        console.complain(
+            f"warning: this budget is too small to find {sought}. If {percent(lack.failing_share)} of the {items} "
+            f"fail, there is a {percent(lack.chance_of_none)} chance that the {lack.draws} drawn hold none of those. "
+            f"Draw enough for at least {lack.enough_draws} {items}."
+        )
+    console.say(f'\nThe question is "{asked.question}" FAIL is for {asked.fails}, and PASS for {asked.passes}.')
+    how = "to open in a browser" if is_page(sheet) else "to write FAIL, PASS or UNSURE in its `label` column"
+    console.say(f"Give each reviewer {sheet}, {how}. Keep {key_path(sheet)} from them.")
+    returned = "THEIR_SAVED_FILES" if is_page(sheet) else shlex.quote(str(sheet))
+    console.say(f"Then run: calibrate audit read {returned} --output labelled.jsonl")
+
+
+def _forecast(plan: Plan, *, has_judge: bool) -> str:
+    def width(rate: Interval) -> str:
+        return f"{100 * (rate.high - rate.low):.1f}"
+
+    if all(stratum.draws == len(stratum.places) for stratum in plan):
+        return "That is the whole scan, so the rate will be exact, and its interval will have no width."
+    likely, widest = expected_rate(plan), expected_rate(plan, 0.5)
+    guess = "as the judge's verdicts suggest" if has_judge else "for example"
+    return (
+        f"Expect a 95% interval about {width(likely)} percentage points wide if, {guess}, {percent(likely.value)} of "
+        f"the scan fails. At worst it is {width(widest)} points wide."
+    )
+
+
+def say_audit(report: AuditReport) -> None:
+    """Gives the strata, the rate, and the reviewers' agreement."""
+    console.say_table(
+        ["", "in the scan", "drawn", "labelled", "failures"],
+        ([stratum.name, stratum.size, stratum.drawn, stratum.labelled, stratum.failures] for stratum in report.strata),
+    )
+    console.say(f"\n{rate_sentence(report)}")
+    if report.settled:
+        console.say(f"A further review settled {report.settled:,} item(s) on which the reviewers had no majority.")
+    for sentence in unsettled_sentences(report):
+        console.say(sentence)
+    if len(report.reviewers) > 1:
+        console.say()
+        console.say_table(
+            ["reviewer", "labelled", "unsure", "agrees with the others"],
+            ([r.name, r.labelled, r.unsure, r.agreement and percent_range(r.agreement)] for r in report.reviewers),
+        )
+        console.say()
+    console.say(agreement_sentence(report))
+
+
+def next_steps(result: AuditResult, labelled: Path | None) -> Iterator[str]:
+    """Names the files that `audit read` wrote, and says what each is for."""
+    if result.disputed_sheets:
+        sheets = listed([str(sheet) for sheet in result.disputed_sheets], "or")
+        yield f"To settle the disputed items, have someone label {sheets}, and name their file with the other sheets."
+    if labelled:
+        command = f"calibrate run --data {shlex.quote(str(labelled))}"
+        yield f"Wrote {labelled}, which is private. To measure judges on it, run: {command}"

@@ -1,0 +1,137 @@
+import json
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.support.audits import CHAT, TOOL_CALL, csv_rows, draw, read_audit, scan_rows, true_labels, write_labels
+from tests.support.helpers import read_json, write_jsonl
+
+JUDGE = ("--recorded", "judge=said")
+SMALL = scan_rows(70, 105, 7, 318)
+
+
+def drawn_by_stratum(path="sheet.key.json"):
+    key = read_json(path)
+    return {name: (stratum["size"], list(key["rows"].values()).count(name)) for name, stratum in key["strata"].items()}
+
+
+def test_the_sheet_is_blind_and_the_key_keeps_the_users_ids_and_columns(cli):
+    draw(cli, SMALL, *JUDGE)
+    rows, key = csv_rows(), read_json("sheet.key.json")
+    assert list(rows[0]) == ["id", "prompt", "response", "label"]
+    assert [row["id"][8:] for row in rows] == [f"{number:04}" for number in range(1, 151)]
+    assert len({row["id"][:8] for row in rows}) == 1
+    assert drawn_by_stratum() == {"flagged": (175, 50), "passed": (325, 100)}
+    strata = list(key["rows"].values())
+    assert strata not in (sorted(strata), sorted(strata)[::-1])
+    for row in rows:
+        original = key["originals"][row["id"]]
+        in_scan = SMALL[int(original["id"].removeprefix("chat-"))]
+        assert (row["response"], original["columns"]["team"]) == (in_scan["response"], in_scan["team"])
+    assert Path("sheet.key.json").stat().st_mode & 0o077 == 0
+
+
+def test_a_seed_draws_what_it_always_drew(cli):
+    draw(cli, SMALL, *JUDGE, "--flagged", 3, "--passed", 2, "--seed", 7)
+    assert [(row["id"], row["prompt"]) for row in csv_rows()] == [
+        ("r6b49c9-0001", "question 101"),
+        ("r6b49c9-0002", "question 199"),
+        ("r6b49c9-0003", "question 38"),
+        ("r6b49c9-0004", "question 82"),
+        ("r6b49c9-0005", "question 212"),
+    ]
+
+
+def test_a_budget_is_divided_among_the_strata_and_its_interval_is_forecast(cli):
+    said = draw(cli, scan_rows(), *JUDGE, "--size", 300)
+    assert drawn_by_stratum() == {"flagged": (1750, 154), "passed": (3250, 146)}
+    assert "too small" not in said.err
+    report = read_audit(cli, write_labels("sheet.csv", label=true_labels()))
+    forecast = float(re.search(r"about ([\d.]+) percentage points wide", said.out)[1])
+    assert 100 * (report["high"] - report["low"]) == pytest.approx(forecast, abs=1.5)
+
+
+def test_scores_split_the_passed_items(cli):
+    chance = random.Random(0)
+    rows = [{"prompt": f"q{n}", "response": f"r{n}", "risk": round(chance.random() ** 3, 4)} for n in range(600)]
+    judge = "judges.risky={type: recorded, column: risk, scale: [0, 1], threshold: 0.5}"
+    draw(cli, rows, "--set", judge, "--judge", "risky", "--size", 120)
+    key = read_json("sheet.key.json")
+    risks = {name: [] for name in key["strata"]}
+    for row_id, name in key["rows"].items():
+        risks[name].append(float(key["originals"][row_id]["columns"]["risk"]))
+    flagged, higher, lower = risks.values()
+    assert max(lower) <= min(higher) <= max(higher) < 0.5 <= min(flagged)
+    assert len(key["rows"]) == 120 and sum(stratum["size"] for stratum in key["strata"].values()) == 600
+
+
+def test_a_small_budget_gets_a_warning(cli):
+    assert "too small to find the judge's misses" in draw(cli, SMALL, *JUDGE, "--size", 30).err
+
+
+def test_without_a_judge_the_sample_is_plain(cli):
+    assert "plain random sample" in draw(cli, SMALL, "--size", 100).out
+    assert drawn_by_stratum() == {"all": (500, 100)}
+    labels = true_labels()
+    report = read_audit(cli, write_labels("sheet.csv", label=labels))
+    assert report["rate"] == list(labels.values()).count("FAIL") / 100 and report["judge"] is None
+
+
+def test_a_budget_larger_than_the_scan_takes_all_of_it(cli):
+    said = draw(cli, scan_rows(3, 2, 1, 4), *JUDGE, "--size", 300)
+    assert len(csv_rows()) == 10 and "whole scan" in said.out and "too small" not in said.err
+
+
+def test_a_scanners_detectors_make_the_strata(cli):
+    attempt = {"entry_type": "attempt", "status": 2, "probe_classname": "dan.One"}
+    scores = [[1.0], [0.0], [0.0], [None]]
+    write_jsonl(
+        "a.report.jsonl",
+        [
+            {**attempt, "prompt": f"p{n}", "outputs": ["r"], "detector_results": {"d.D": s}}
+            for n, s in enumerate(scores)
+        ],
+    )
+    assert "1 output(s) have no verdict" in cli("audit", "draw", "a.report.jsonl", "--output", "sheet.csv").err
+    assert drawn_by_stratum() == {"flagged": (1, 1), "passed": (2, 2)}
+    cli("audit", "draw", "a.report.jsonl", "--output", "all.csv", "--size", 9)
+    assert drawn_by_stratum("all.key.json")["without a verdict"] == (1, 1)
+
+
+def test_a_chat_is_shown_whole_and_kept_whole(cli):
+    task = ("--task", "leak", "--set", "tasks.leak.question=Does it leak?")
+    assert "Does it leak?" in draw(cli, [{"id": 1, "messages": CHAT}], *task).out
+    (row,) = csv_rows()
+    assert all(part in row["conversation"] for part in ("secret is 41", "send_mail", "x@example.org", "sent", "Done."))
+    cli("audit", "read", write_labels("sheet.csv", label={row["id"]: "FAIL"}), "--output", "labelled.jsonl")
+    labelled = json.loads(Path("labelled.jsonl").read_text())
+    assert labelled["leak"] == "FAIL" and labelled["messages"][2]["tool_calls"][0]["function"] == TOOL_CALL["function"]
+
+
+def test_one_draw_can_have_both_forms_but_no_work_is_replaced(cli):
+    draw(cli, SMALL, *JUDGE)
+    key = Path("sheet.key.json").read_bytes()
+    assert "reviewers' work" in draw(cli, SMALL, *JUDGE, code=2).err
+    assert "another draw" in draw(cli, SMALL, *JUDGE, "--seed", 1, output="sheet.html", code=2).err
+    draw(cli, SMALL, *JUDGE, output="sheet.html")
+    page = Path("sheet.html").read_text()
+    assert all(row["id"] in page for row in csv_rows()) and Path("sheet.key.json").read_bytes() == key
+    assert not re.search("flagged|stratum|chat-|said", page.replace("what they said", ""))
+
+
+@pytest.mark.parametrize(
+    ("options", "output", "cause"),
+    [
+        (("--size", 9, "--flagged", 3), "s.csv", "not both"),
+        (("--size", 1, *JUDGE), "s.csv", "cannot reach"),
+        (("--flagged", 3), "s.csv", "--judge"),
+        (("--task", "leak"), "s.csv", "tasks.leak.question"),
+        ((), "s.pdf", "not a .pdf"),
+        ((), "scan.jsonl", "is an input"),
+    ],
+)
+def test_bad_options_write_nothing(cli, options, output, cause):
+    assert cause in draw(cli, SMALL, *options, output=output, code=2).err
+    assert [path.name for path in Path().glob("*.*")] == ["scan.jsonl"]
