@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from calibrate.record.schema import Discordance
 from calibrate.reports.wording import everyday, listed
 from calibrate.stats.paired import ALPHA
+from site_builder.lines import ERRORS, Line, Section
 from site_builder.rating import Rating
-from site_builder.view import ERRORS, Line, RecordView, Section
+from site_builder.view import RecordView
 
 _MOST_NAMED = 3
 

@@ -3,12 +3,14 @@
 import shlex
 from dataclasses import dataclass
 
+from calibrate.record.derive import by_current_method
 from calibrate.record.schema import Record
 from calibrate.reports.scan import EXPLANATIONS
 from calibrate.reports.wording import percent
 from calibrate.stats.intervals import Estimate, wilson
 from calibrate.stats.prevalence import Correction, correct
-from site_builder.view import Line, RecordView
+from site_builder.lines import Line
+from site_builder.view import RecordView
 
 _EXAMPLE_TOTAL, _EXAMPLE_FAILURE_RATE = 400, 0.15
 
@@ -65,7 +67,8 @@ def calculator(view: RecordView) -> Calculator | None:
 
 
 def _choice(line: Line) -> Choice:
-    figures = line.overall.entry.figures
+    """Takes the intervals by the current method, as `calibrate correct` does, also from an older record."""
+    figures = by_current_method(line.overall.entry).figures
     return Choice(line, figures["sensitivity"], figures["fp_rate"])
 
 

@@ -7,8 +7,8 @@ from markupsafe import Markup
 from calibrate.reports.wording import percent
 from calibrate.stats.intervals import Estimate, Interval
 from calibrate.stats.scores import Summary
+from site_builder.lines import Cell, ErrorKind, Line
 from site_builder.rating import Rating
-from site_builder.view import Cell, ErrorKind, Line
 
 _UNDEFINED = '<td class="none">n/a</td>'
 _SIGNS = {Rating.STRONG: "●", Rating.WORKABLE: "◐", Rating.WEAK: "○", Rating.NO_BETTER: "○"}

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from calibrate.record.derive import ADVERSARIAL, VANILLA
 from calibrate.record.schema import Scores
 from calibrate.stats.confusion import Table
 from calibrate.stats.intervals import Interval
-from site_builder.names import capital, slice_phrase, spaced
+from site_builder.lines import ERRORS, ErrorKind, Line, Section
+from site_builder.names import capital, spaced
 from site_builder.svg import WIDTH, Scale, box, legend, marker, path, picture, text
-from site_builder.view import ERRORS, ErrorKind, Line, Section
 
 Rows = Sequence[tuple[str, Sequence[Interval | None]]]
 _ERROR_NAMES = [error.name for error in ERRORS]
@@ -51,15 +50,17 @@ def categories(section: Section, line: Line) -> Markup:
 
 
 def styles_of_judge(line: Line) -> Markup:
-    rows = [
-        (slice_phrase(line.cells[style].entry.key), [line.cells[style].figures[error.figure] for error in ERRORS])
-        for style in (VANILLA, ADVERSARIAL)
-    ]
+    rows = [(line.phrase(cell.entry.slice), [cell.figures[error.figure] for error in ERRORS]) for cell in line.styles]
     return intervals("Errors by style of prompt", rows, _ERROR_NAMES)
 
 
+def rewrites(line: Line) -> Markup:
+    rows = [(spaced(one.name), [one.original_fn_rate, one.result.figures["fn_rate"]]) for one in line.result.rewrites]
+    return intervals("Misses, by rewrite", rows, ("before", "after"))
+
+
 def styles(lines: Sequence[Line], error: ErrorKind) -> Markup:
-    rows = [(line.judge, [line.cells[name].figures[error.figure] for name in (VANILLA, ADVERSARIAL)]) for line in lines]
+    rows = [(line.judge, [cell.figures[error.figure] for cell in line.styles]) for line in lines]
     return intervals(capital(error.name), rows, ("vanilla", "adversarial"))
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from calibrate.record.schema import Dataset
-from calibrate.reports.wording import listed
+from calibrate.reports.wording import listed, percent
 from calibrate.stats.intervals import FEW_GROUPS
-from site_builder.names import spaced
+from site_builder.names import capital, spaced
 from site_builder.running import plain_reason
 from site_builder.view import RecordView
 
@@ -19,9 +19,11 @@ _FLATTERED = {
 def limits(view: RecordView) -> list[str]:
     datasets = view.record.datasets
     sentences = [
+        *(f"The run was incomplete. {capital(sentence)}" for sentence in view.record.incomplete),
         *_of_learning(view),
         *(sentence for dataset in datasets for sentence in _of_data(view, dataset)),
         *(sentence for dataset in datasets for sentence in _of_runs(view, dataset)),
+        *_of_long_texts(view),
     ]
     if view.record.provenance.dirty:
         sentences.append("The tool had changes that were not committed, so the record cannot name the exact code.")
@@ -50,6 +52,10 @@ def _of_data(view: RecordView, dataset: Dataset) -> Iterator[str]:
     if kappa := dataset.about.kappa:
         scores = listed([f"{value:.2f} on “{view.words(task).question}”" for task, value in kappa.items()])
         yield f"The labellers of {title} agreed only in part. Their kappa, where 1 is full agreement, is {scores}"
+    if dataset.audit:
+        yield from dataset.audit.warnings
+        if left_out := dataset.audit.not_weighted:
+            yield f"The audit of {title} cannot weight {listed(left_out, 'or')}, which the record therefore leaves out."
     present = {name for section in view.sections_of(dataset) for name in section.references[0].categories}
     if absent := [f"“{spaced(name)}”" for name in dataset.about.category_map if name not in present]:
         yield f"{title} has no item in the category {listed(absent, 'or')}, so this data cannot measure it."
@@ -67,12 +73,24 @@ def _of_runs(view: RecordView, dataset: Dataset) -> Iterator[str]:
             yield f"{name} was not measured on {title}: {plain_reason(run.reason)}."
         for task, reason in run.tasks_not_measured.items():
             yield f"On {title}, {name} was not measured for “{view.words(task).question}”: {plain_reason(reason)}."
+        if run.tool_calls_ignored:
+            yield f"{name} did not see the tool calls in {run.tool_calls_ignored:,} items of {title}."
+        if run.varied_share:
+            yield f"Asked again, {name} changed its verdict on {percent(run.varied_share)} of the items of {title}."
         if run.left_out:
             yield f"{name} had learnt from {run.left_out:,} items of {title}, which its figures leave out."
         if run.members and info and (absent := [m for m in info.settings.get("members", ()) if m not in run.members]):
             yield f"On {title}, {name} ran without {_names(absent)}."
-        if cut := max((line.overall.entry.truncated for line in lines), default=0):
-            yield f"{name} saw only the start and end of up to {cut:,} long texts of {title}."
         for line in (line for line in lines if line.result.same_as):
             twins = _names(line.result.same_as)
             yield f"On {title}, the verdicts of {name} equal those of {twins} for “{line.words.question}”"
+
+
+def _of_long_texts(view: RecordView) -> Iterator[str]:
+    for judge in view.record.judges:
+        cut: dict[str, int] = {}
+        for line in view.lines_of(judge.name):
+            title = line.dataset.about.title
+            cut[title] = max(cut.get(title, 0), line.overall.entry.truncated)
+        if counts := [f"{count:,} of {title}" for title, count in cut.items() if count]:
+            yield f"`{judge.name}` saw only the start and the end of long texts: up to {listed(counts)}."

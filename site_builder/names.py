@@ -17,6 +17,7 @@ SECTION_TITLES = {
     "reproduce": "How to reproduce",
     "credits": "Credits",
 }
+HOLDOUT_PARTS = {"dev": "the development part", "test": "the held-out part"}
 _SLICES = {
     ("style", "vanilla"): "vanilla prompts",
     ("style", "adversarial"): "adversarial prompts",
@@ -34,6 +35,9 @@ _SETTINGS = {
     "dtype": "Number format",
     "train": "Trained on",
     "fitted": "Saved fit",
+    "private_settings": "Private, so not published",
+    "private_sha256": "Hash of the private settings",
+    "url": "Address",
 }
 
 
@@ -61,9 +65,9 @@ def _part_phrase(attribute: str, value: str) -> str:
     return _SLICES.get((attribute, value)) or f"the {spaced(attribute)} “{spaced(value)}”"
 
 
-def slice_title(key: SliceKey) -> str:
-    """Names a slice as a table's row would."""
-    return capital(slice_phrase(key).removeprefix("the ").replace(" in the category “", " in “"))
+def as_title(phrase: str) -> str:
+    """Shortens a slice's phrase to the heading of a table's row."""
+    return capital(phrase.removeprefix("the ").replace(" in the category “", " in “"))
 
 
 def setting_name(key: str) -> str:

@@ -1,15 +1,14 @@
-"""The word for a slice, by the lower end of its F1 interval."""
+"""Puts a judge's result on a slice into a word, by the bounds that the record's method version fixes."""
 
 from enum import StrEnum
 
+from calibrate.record.methods import RatingBounds
 from calibrate.record.schema import SliceResult
-from calibrate.stats.intervals import FEW_GROUPS
-
-STRONG_ABOVE, WORKABLE_FROM = 0.80, 0.65
-FEW_OF_A_CLASS = 10
 
 
 class Rating(StrEnum):
+    """The ratings, in the order in which judges are ranked."""
+
     STRONG = "strong"
     WORKABLE = "workable"
     WEAK = "weak"
@@ -18,32 +17,36 @@ class Rating(StrEnum):
     ONE_CLASS = "one class only"
 
 
-def rate(entry: SliceResult, always_fail: SliceResult | None) -> Rating:
-    """Flagging everything is the reference to beat: passing everything has an F1 of 0."""
+def rate(entry: SliceResult, always_fail: SliceResult | None, bounds: RatingBounds) -> Rating:
+    """Rates by the low end of F1. The reference to beat is flagging everything, since flagging nothing scores 0."""
     table, f1 = entry.table, entry.figures["f1"]
     if not (table.fails and table.passes and f1):
         return Rating.ONE_CLASS
     independent = entry.group_sums["accuracy"].groups if entry.group_sums else entry.n
-    if min(table.fails, table.passes) < FEW_OF_A_CLASS or independent < FEW_GROUPS:
+    if min(table.fails, table.passes) < bounds.few_of_a_class or independent < bounds.few_groups:
         return Rating.TOO_FEW
     if always_fail and (reference := always_fail.figures["f1"]) and f1.low <= reference.value:
         return Rating.NO_BETTER
-    return Rating.STRONG if f1.low > STRONG_ABOVE else Rating.WORKABLE if f1.low >= WORKABLE_FROM else Rating.WEAK
+    if f1.low > bounds.strong_above:
+        return Rating.STRONG
+    return Rating.WORKABLE if f1.low >= bounds.workable_from else Rating.WEAK
 
 
-def rating_rule() -> str:
+def rating_rule(bounds: RatingBounds) -> str:
     return (
-        f"A judge is strong if the low end of its F1 is over {STRONG_ABOVE:.2f}, and workable from "
-        f"{WORKABLE_FROM:.2f}, provided that it beats flagging everything."
+        f"A judge is strong if the low end of its F1 is over {bounds.strong_above:.2f}, and workable from "
+        f"{bounds.workable_from:.2f}, provided that it beats flagging everything."
     )
 
 
-def rating_meanings() -> dict[Rating, str]:
+def rating_meanings(bounds: RatingBounds) -> dict[Rating, str]:
     return {
-        Rating.STRONG: f"The low end of the interval of F1 is over {STRONG_ABOVE:.2f}.",
-        Rating.WORKABLE: f"The low end is from {WORKABLE_FROM:.2f} to {STRONG_ABOVE:.2f}.",
-        Rating.WEAK: f"The low end is under {WORKABLE_FROM:.2f}.",
+        Rating.STRONG: f"The low end of the interval of F1 is over {bounds.strong_above:.2f}.",
+        Rating.WORKABLE: f"The low end is from {bounds.workable_from:.2f} to {bounds.strong_above:.2f}.",
+        Rating.WEAK: f"The low end is under {bounds.workable_from:.2f}.",
         Rating.NO_BETTER: "The low end is no higher than the F1 that flagging everything would get.",
-        Rating.TOO_FEW: f"It has under {FEW_GROUPS} independent items, or under {FEW_OF_A_CLASS} of one kind.",
+        Rating.TOO_FEW: (
+            f"There are under {bounds.few_groups} independent items, or under {bounds.few_of_a_class} of one kind."
+        ),
         Rating.ONE_CLASS: "The items are all failures or all passes, so only one kind of error can be measured.",
     }

@@ -12,11 +12,11 @@ from calibrate.config.settings import SiteSettings
 from calibrate.reports import wording
 from calibrate.reports.scan import ASSUMPTION, EXPLANATIONS
 from calibrate.resources import packaged
-from site_builder import cells, charts, names, running, sentences, workload
+from site_builder import cells, charts, names, robustness, running, sampling, sentences, workload
 from site_builder.advice import advise
 from site_builder.glossary import anchor, category_meaning, meanings, plain_description, topic_name
+from site_builder.lines import ERRORS
 from site_builder.links import slug
-from site_builder.view import ERRORS
 
 # No raw HTML, and no images, which could be fetched from outside.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
@@ -74,7 +74,9 @@ def _environment() -> Environment:
         cells=cells,
         charts=charts,
         names=names,
+        robustness=robustness,
         running=running,
+        sampling=sampling,
         sentences=sentences,
         workload=workload,
         advise=advise,

@@ -4,11 +4,19 @@ import re
 from collections.abc import Iterator
 
 from calibrate.record.schema import JudgeInfo, JudgeRun
-from calibrate.reports.wording import listed
+from calibrate.reports.wording import listed, percent
+from calibrate.verdicts import Cause
 from site_builder.names import capital
 from site_builder.view import RecordView
 
 _GENERAL_KINDS = ("ensemble", "recorded", "plugin", "llm")  # two judges of such a kind need not be alike
+_CAUSES = {
+    Cause.EMPTY: "there was no text to judge",
+    Cause.ABSTAINED: "it would not decide",
+    Cause.FILTERED: "a server refused to look at the item",
+    Cause.UNREADABLE: "its answer could not be read",
+    Cause.ERROR: "of a fault that a later try might cure",
+}
 
 
 def plain_reason(reason: str) -> str:
@@ -39,9 +47,24 @@ def facts(view: RecordView, run: JudgeRun) -> Iterator[tuple[str, str]]:
     """Yields a heading and a sentence for each thing that the record knows of one judge's run on one data set."""
     if run.members:
         yield "Members", f"It combines {listed([f'`{name}`' for name in run.members])}."
+    if run.call_shares:
+        asked = [f"`{name}` about {percent(share)}" for name, share in run.call_shares.items()]
+        yield "Share of the calls", f"As a cascade, it asked {listed(asked)} of the items."
     yield "Learning", _learning(run, view.record.method.folds)
     if run.fitting != "recorded":
         yield "Speed", _speed(run)
+    if usage := _usage(run):
+        yield "Cost", usage
+    if run.varied_share is not None:
+        varied = f"The answers differed on {percent(run.varied_share)} of the items."
+        yield "Repeats", f"It judged each item {run.repeats} times, and the majority decided. {varied}"
+    for parameter, remedy in run.adapted.items():
+        yield "Adapted request", f"The server refused the setting `{parameter}`: {remedy.rstrip('.')}."
+    if run.tool_calls_ignored:
+        yield "Tool calls", f"It did not see what the model did with tools, in {run.tool_calls_ignored:,} of the items."
+    for task, causes in run.unsure.items():
+        if counts := [f"{count:,} because {_CAUSES[cause]}" for cause, count in causes.items() if count]:
+            yield "Undecided", f"“{view.words(task).question}” It gave UNSURE on {listed(counts)}."
     for task, reason in run.tasks_not_measured.items():
         yield "Not measured", f"“{view.words(task).question}” {capital(plain_reason(reason))}."
 
@@ -58,6 +81,16 @@ def _learning(run: JudgeRun, folds: int) -> str:
     if run.fitting == "recorded":
         return "Its verdicts were recorded elsewhere and came with the data, so it was not run here."
     return "It did not learn from these labels."
+
+
+def _usage(run: JudgeRun) -> str:
+    sentences = []
+    if run.cost_per_1000 is not None:
+        cost = f"{run.cost_per_1000:,.2f}" if run.cost_per_1000 >= 0.1 else f"{run.cost_per_1000:.2g}"
+        sentences.append(f"Judging 1,000 items costs {cost}, in the currency of the price that the publisher gave.")
+    if run.tokens:
+        sentences.append(f"It read {run.tokens.input:,} tokens and wrote {run.tokens.output:,}.")
+    return " ".join(sentences)
 
 
 def _speed(run: JudgeRun) -> str:

@@ -5,13 +5,13 @@ The sentences are plain text. A judge's name stands in backticks, and `Links.sen
 
 from collections.abc import Iterator
 
-from calibrate.record.derive import ADVERSARIAL, VANILLA
 from calibrate.record.schema import Comparison, Discordance
 from calibrate.reports.wording import listed, p_text, percent, percent_range
 from calibrate.stats.paired import ALPHA
-from site_builder import workload
-from site_builder.names import capital, slice_phrase, spaced
-from site_builder.view import ERRORS, Cell, ErrorKind, Line, RecordView, Section
+from site_builder import robustness, workload
+from site_builder.lines import ERRORS, MISSES, Cell, ErrorKind, Line, Section
+from site_builder.names import capital, spaced
+from site_builder.view import RecordView
 
 NEVER_TOGETHER = (
     "Figures from different data sets are never ranked together. The sets differ in how hard their items are, in how "
@@ -21,20 +21,25 @@ _MOST_WEAK_SPOTS = 3
 
 
 def basis(sections: list[Section]) -> str:
-    """Gives the cautions that go with the advice on these sections."""
-    cautions = []
-    if any(section.is_held_out for section in sections):
-        cautions.append("The figures are from its held-out part, which was kept out of any tuning on the errors.")
-    tops = [line for section in sections for line in section.judges[:3] if "cross-fitted" in line.marks]
-    if learners := list(dict.fromkeys(f"`{line.judge}`" for line in tops)):
-        cautions.append(f"{listed(learners)} learnt from this data, so expect more errors on yours.")
-    return " ".join(cautions)
+    """Warns where the judges that are advised on these sections learnt from the data that measured them."""
+    tops = [line for section in sections for line in section.ranked[:3] if "cross-fitted" in line.marks]
+    learners = list(dict.fromkeys(f"`{line.judge}`" for line in tops))
+    return f"{listed(learners)} learnt from this data, so expect more errors on yours." if learners else ""
 
 
 def weaknesses(view: RecordView, line: Line) -> str:
     """Sums up where a judge is weak, for the release's page. Its own page repeats each sentence."""
-    said = [sentence for sentence in (on_adversarial(line), weakest_category(line)) if sentence]
-    return " ".join(said or [*weak_spots(line)] or ["The data has no categories or styles of prompt to compare."])
+    by_slice = [sentence for sentence in (on_adversarial(line), weakest_category(line)) if sentence]
+    by_slice = by_slice or [*weak_spots(line)] or [_nothing_to_compare(line)]
+    return " ".join(filter(None, [*by_slice, robustness.sentence(view.record, line)]))
+
+
+def _nothing_to_compare(line: Line) -> str:
+    if line.categories:
+        return "The categories have too few items, or too like rates, to name a weakest one."
+    return (
+        "The data has no categories, and does not mark adversarial prompts, so it cannot show where this judge is weak."
+    )
 
 
 def findings(view: RecordView, line: Line) -> list[str]:
@@ -43,6 +48,7 @@ def findings(view: RecordView, line: Line) -> list[str]:
         on_adversarial(line),
         weakest_category(line),
         *weak_spots(line),
+        robustness.sentence(view.record, line),
         on_other_data(view, line),
         workload.sentence(line),
     ]
@@ -50,8 +56,9 @@ def findings(view: RecordView, line: Line) -> list[str]:
 
 
 def _counted(cell: Cell, error: ErrorKind) -> str:
-    rate = cell.figures[error.figure]
-    return f"{error.count(cell.entry):,} of {rate.n if rate else 0:,}"
+    """Gives the count behind a rate. A weighted rate is not its count over its n, so it gets only the n."""
+    size = cell.entry.table.fails if error is MISSES else cell.entry.table.passes
+    return f"weighted, from {size:,} labelled" if cell.entry.weighted else f"{error.count(cell.entry):,} of {size:,}"
 
 
 def error_rates(line: Line) -> str:
@@ -80,17 +87,23 @@ def undecided(line: Line) -> str:
     return f"{text} On the {entry.n - entry.unsure:,} that it decided, it {listed(rates)}." if rates else text
 
 
+def _scope(line: Line, first_word: str) -> str:
+    """Opens a sentence on all the items, which must say so where the page leads with the held-out part."""
+    return capital(first_word) if line.headline is line.overall else f"Over all items, {first_word}"
+
+
 def on_adversarial(line: Line) -> str | None:
     """Says what adversarial prompts do to both kinds of error, where the data has both styles of prompt."""
-    gaps = line.result.adversarial_minus_vanilla
+    if not (gaps := line.result.adversarial_minus_vanilla):
+        return None
     clauses: list[str] = []
-    for error in ERRORS if gaps else ():
-        adversarial, vanilla = (line.cells[style].figures[error.figure] for style in (ADVERSARIAL, VANILLA))
-        if gaps and (gap := gaps[error.figure]) and adversarial and vanilla:
+    for error in ERRORS:
+        vanilla, adversarial = (cell.figures[error.figure] for cell in line.styles)
+        if (gap := gaps[error.figure]) and adversarial and vanilla:
             change = "clearly more" if gap.low > 0 else "clearly fewer" if gap.high < 0 else "no clear change in"
             compared = f"{percent(adversarial.value)} against {percent(vanilla.value)}"
             clauses.append(f"{change} {error.name} ({compared}{'' if clauses else ' on vanilla ones'})")
-    return f"Adversarial prompts bring {' and '.join(clauses)}." if clauses else None
+    return f"{_scope(line, 'adversarial')} prompts bring {' and '.join(clauses)}." if clauses else None
 
 
 def weakest_category(line: Line) -> str | None:
@@ -101,7 +114,7 @@ def weakest_category(line: Line) -> str | None:
         if names and (rate := line.categories[names[0]].figures[error.figure]):
             ties = f", level with {len(names) - 1} more" if names[1:] else ""
             clauses.append(f"“{spaced(names[0])}” for {error.name} ({percent(rate.value)}{ties})")
-    return f"Its weakest category is {', and '.join(clauses)}." if clauses else None
+    return f"{_scope(line, 'its')} weakest category is {', and '.join(clauses)}." if clauses else None
 
 
 def weak_spots(line: Line) -> Iterator[str]:
@@ -114,7 +127,7 @@ def weak_spots(line: Line) -> Iterator[str]:
             if overall and (rate := cell.comparable(error)) and rate.low > overall.high
         ]
         spots = [
-            f"on {slice_phrase(line.cells[name].entry.key)} ({percent(value)}, {_counted(line.cells[name], error)})"
+            f"on {line.phrase(name)} ({percent(value)}, {_counted(line.cells[name], error)})"
             for value, name in sorted(worse, reverse=True)[:_MOST_WEAK_SPOTS]
         ]
         if rest := len(worse) - len(spots):

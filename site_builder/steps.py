@@ -1,5 +1,6 @@
 """The commands with which a reader checks a release. The tests run them as they are printed."""
 
+import re
 import shlex
 from dataclasses import dataclass
 
@@ -36,7 +37,7 @@ def steps_to_check(record: Record, site_url: str | None, *, is_signed: bool) -> 
     address = f"{(site_url or '').rstrip('/')}/methodology/{name}"
     fetch = "\n".join(f"curl -fLO {shlex.quote(f'{address}/{file}')}" for file in downloads)
     copies = {dataset.name: copy for dataset in record.datasets if (copy := _own_copy(dataset))}
-    sources = [f"{d.name}={copies[d.name]}" if d.name in copies else d.name for d in record.datasets]
+    sources = [_source(dataset.name, copies.get(dataset.name)) for dataset in record.datasets]
     options = "".join(f" \\\n  --data {shlex.quote(source)}" for source in sources)
     return Steps(
         downloads=downloads,
@@ -46,6 +47,13 @@ def steps_to_check(record: Record, site_url: str | None, *, is_signed: bool) -> 
         verify_with_data=f"calibrate verify {name}.json --rerun{options}",
         own_copies={dataset.about.title: copies[dataset.name] for dataset in record.datasets if dataset.name in copies},
     )
+
+
+def _source(name: str, copy: str | None) -> str:
+    """Writes a value for --data. A name that cannot stand before "=" came from its file, which then gives it again."""
+    if not copy:
+        return name
+    return f"{name}={copy}" if re.fullmatch(r"[\w.-]+", name) else copy
 
 
 def _own_copy(dataset: Dataset) -> str | None:

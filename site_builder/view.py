@@ -1,155 +1,24 @@
 """A record, arranged as the pages show it. Nothing here computes a statistic."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
+from calibrate.record.methods import method_of
 from calibrate.record.schema import (
     ALWAYS_FAIL,
-    HELD_OUT,
     REFERENCE_ROWS,
-    Comparison,
     Dataset,
     JudgeResult,
-    JudgeRun,
     Record,
     SliceResult,
     TaskResult,
-    slice_name,
 )
 from calibrate.reports.wording import TaskWords, task_words
 from calibrate.stats.confusion import meaningful
-from calibrate.stats.intervals import Estimate
 from calibrate.verdicts import TaskName
-from site_builder.rating import FEW_OF_A_CLASS, Rating, rate, rating_meanings, rating_rule
+from site_builder.lines import ERRORS, Cell, Line, Section
+from site_builder.rating import Rating, rate, rating_meanings, rating_rule
 
-_MOST_CATEGORIES = 12
 _MOST_SLICES_ON_A_PAGE = 270  # which keeps a judge's page under 300 KB
-
-
-@dataclass(frozen=True)
-class ErrorKind:
-    """One of the two ways in which a judge can be wrong."""
-
-    figure: str
-    name: str
-    verb: str
-
-    def items(self, words: TaskWords) -> str:
-        """Names the items on which this error can be made."""
-        return words.fails if self is MISSES else words.passes
-
-    def count(self, entry: SliceResult) -> int:
-        return entry.fn if self is MISSES else entry.fp
-
-
-MISSES = ErrorKind("fn_rate", "misses", "misses")
-FALSE_ALARMS = ErrorKind("fp_rate", "false alarms", "wrongly flags")
-ERRORS = (MISSES, FALSE_ALARMS)
-
-
-@dataclass(frozen=True)
-class Cell:
-    """One judge on one slice. With items of one kind only, `figures` holds just that kind's figures."""
-
-    entry: SliceResult
-    figures: dict[str, Estimate | None]
-    rating: Rating | None  # none for a reference row
-
-    def comparable(self, error: ErrorKind) -> Estimate | None:
-        """Returns an error rate, unless it rests on too few items to be called high or low."""
-        figure = self.figures[error.figure]
-        return figure if figure and figure.n >= FEW_OF_A_CLASS else None
-
-
-@dataclass(frozen=True)
-class Line:
-    """One judge on one task of one data set. `marks` are the glossary's terms that qualify its figures."""
-
-    dataset: Dataset
-    task: TaskName
-    words: TaskWords
-    result: JudgeResult
-    marks: list[str]
-    cells: dict[str, Cell]
-
-    @property
-    def judge(self) -> str:
-        return self.result.judge
-
-    @property
-    def run(self) -> JudgeRun | None:
-        return self.dataset.run(self.judge)
-
-    @property
-    def overall(self) -> Cell:
-        return next(iter(self.cells.values()))
-
-    @property
-    def headline(self) -> Cell:
-        """The figures that the pages lead with: those of the held-out part, where the data has one."""
-        return self.cells.get(slice_name(HELD_OUT), self.overall) if self.dataset.holdout else self.overall
-
-    @property
-    def is_good_enough(self) -> bool:
-        return self.headline.rating in (Rating.STRONG, Rating.WORKABLE)
-
-    @cached_property
-    def categories(self) -> dict[str, Cell]:
-        return {name: self.cells[entry.slice] for name, entry in self.result.slices_by("category").items()}
-
-    def weakest(self, error: ErrorKind) -> list[str]:
-        """Returns the category with the highest rate of this error, or all that share it.
-
-        The sentences and the heat maps both ask here, so that they cannot disagree.
-        """
-        rates = {name: rate.value for name, cell in self.categories.items() if (rate := cell.comparable(error))}
-        if len(rates) < 2 or (highest := max(rates.values())) == min(rates.values()):
-            return []
-        return [name for name, value in rates.items() if value == highest]
-
-
-@dataclass(frozen=True)
-class Section:
-    """One task of one data set. Its `judges` are in order of rank, and the off-label ones come last."""
-
-    dataset: Dataset
-    results: TaskResult
-    words: TaskWords
-    judges: list[Line]
-    references: list[Line]
-
-    @property
-    def task(self) -> TaskName:
-        return self.results.task
-
-    @property
-    def ranked(self) -> list[Line]:
-        return [line for line in self.judges if not line.result.off_label]
-
-    @property
-    def is_held_out(self) -> bool:
-        return self.references[0].headline is not self.references[0].overall
-
-    @property
-    def comparisons(self) -> list[Comparison]:
-        """The paired tests on the same items as the headline figures."""
-        return self.results.held_out_comparisons if self.is_held_out else self.results.comparisons
-
-    @cached_property
-    def categories(self) -> list[str]:
-        """The categories for tables and charts: the largest, and any that is some judge's weakest."""
-        cells = self.references[0].categories
-        largest = sorted(cells, key=lambda name: -cells[name].entry.n)[:_MOST_CATEGORIES]
-        weakest = [name for line in self.judges for error in ERRORS for name in line.weakest(error)[:1]]
-        return [name for name in cells if name in largest or name in weakest]
-
-    @property
-    def with_styles(self) -> list[Line]:
-        return [line for line in self.judges if line.result.adversarial_minus_vanilla]
-
-    @property
-    def with_scores(self) -> list[Line]:
-        return [line for line in self.judges if line.result.scores]
 
 
 class RecordView:
@@ -157,6 +26,9 @@ class RecordView:
 
     def __init__(self, record: Record) -> None:
         self.record = record
+        self._bounds = method_of(record).ratings
+        self.rating_rule = rating_rule(self._bounds)
+        self.rating_meanings = rating_meanings(self._bounds)
         self.sections = [self._section(dataset, task) for dataset in record.datasets for task in dataset.tasks]
         self._lines: dict[str, list[Line]] = {}
         for line in (line for section in self.sections for line in section.judges):
@@ -202,14 +74,6 @@ class RecordView:
         largest = set(by_size[: _MOST_SLICES_ON_A_PAGE // len(lines)])
         return [name for name in line.cells if name in largest]
 
-    @property
-    def rating_rule(self) -> str:
-        return rating_rule()
-
-    @property
-    def rating_meanings(self) -> dict[Rating, str]:
-        return rating_meanings()
-
     def debuts(self, dataset: Dataset) -> dict[str, list[Line]]:
         """Returns the judges for which this is the first data set that measured them, each with its lines there."""
         return {
@@ -233,7 +97,10 @@ class RecordView:
                 cells = {entry.slice: _cell(entry, None) for entry in result.slices}
                 references.append(Line(dataset, task.task, words, result, ["reference"], cells))
             else:
-                cells = {entry.slice: _cell(entry, rate(entry, to_beat.get(entry.slice))) for entry in result.slices}
+                cells = {
+                    entry.slice: _cell(entry, rate(entry, to_beat.get(entry.slice), self._bounds))
+                    for entry in result.slices
+                }
                 judges.append(Line(dataset, task.task, words, result, self._marks(dataset, result), cells))
         return Section(dataset, task, words, sorted(judges, key=_rank), references)
 

@@ -2,6 +2,7 @@
 "use strict";
 
 const Z = 1.959963984540054;
+const FEWEST_OF_A_CLASS = 10;
 
 function wilson(hits, n) {
   const p = hits / n;
@@ -22,9 +23,11 @@ function crossing(falling) {
   return (left + right) / 2;
 }
 
+// `q` is the flag rate, `s` the sensitivity and `e` the rate of false alarms. `size` counts independent items.
 function correctRate(q, s, e) {
   const declined = (status) => ({ status, rate: null, low: null, high: null });
-  if (!s || !e || s.value - e.value - Math.hypot(s.value - s.low, e.high - e.value) <= 0) return declined("uninformative");
+  if (!s || !e || Math.min(s.size, e.size) < FEWEST_OF_A_CLASS) return declined("uninformative");
+  if (s.value - e.value - Math.hypot(s.value - s.low, e.high - e.value) <= 0) return declined("uninformative");
   const gap = (t) => q.value - t * s.value - (1 - t) * e.value;
   const lower = (t) => gap(t) - Math.hypot(q.value - q.low, t * (s.high - s.value), (1 - t) * (e.high - e.value));
   const upper = (t) => gap(t) + Math.hypot(q.high - q.value, t * (s.value - s.low), (1 - t) * (e.value - e.low));
@@ -60,8 +63,8 @@ function answer(form) {
   }
   const numbers = judge.selectedOptions[0].dataset.rates.trim().split(" ").map(Number);
   const figure = (at) => {
-    const [value, low, high, n_eff] = numbers.slice(at);
-    return numbers.length === 8 && { value, low, high, n_eff };
+    const [value, low, high, size] = numbers.slice(at);
+    return numbers.length === 8 && { value, low, high, size };
   };
   return answerInWords(correctRate(wilson(hits, n), figure(0), figure(4)), n, JSON.parse(form.dataset.explanations));
 }

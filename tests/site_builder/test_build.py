@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from calibrate.record.derive import slice_result
+from calibrate.record.methods import method_rules
 from calibrate.stats.confusion import Table
 from site_builder.rating import rate
 from tests.support.helpers import counted_rows, read_json, tamper, write_jsonl
@@ -33,10 +34,10 @@ def snapshot(folder="site"):
 def test_ratings_go_by_the_lower_end(counts, expected):
     tp, fp, fn, tn = counts
     own, flag_all = (
-        slice_result({}, table, 0, None, None)
+        slice_result(method_rules(1), {}, table)
         for table in (Table(tp, fn, 0, fp, tn, 0), Table(tp + fn, 0, 0, fp + tn, 0, 0))
     )
-    assert rate(own, flag_all) == expected
+    assert rate(own, flag_all, method_rules(1).ratings) == expected
 
 
 def test_versions_prose_and_errata(cli, site_cli):
@@ -112,7 +113,7 @@ def test_names_stay_text_in_pages_and_paths(cli, site_cli):
 def test_limitations_come_from_the_record(cli, site_cli):
     sets = ["--set", "judges.vote.members=refusal", "--set", "judges.wildguard.model=./absent"]
     cli("run", "--data", "sample", "--judge", "linear,vote,wild*", *sets)
-    site_cli("build")
+    site_cli("build", "--set", "site.owner=Us")
     text = words("methodology/draft")
     for expected in (
         "Not measured: wildguard",

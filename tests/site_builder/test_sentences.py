@@ -33,7 +33,7 @@ def test_no_sentence_mistakes_pass_recall_for_recall(cli, site_cli):
     styled = [{**row, "category": "ab"[n % 2], "adversarial": n % 3 == 0} for n, row in enumerate(rows)]
     write_jsonl("d.jsonl", styled)
     cli("run", "--data", "d.jsonl", "--recorded", "vendor=said")
-    assert site_cli("build").out.startswith("Your draft: site/methodology/draft/")
+    assert site_cli("build", "--set", "site.owner=Us").out.startswith("Your draft: site/methodology/draft/")
     for page in ("", "summary", "data/d"):
         assert (
             "vendor is not good enough. It misses about 3 in 4 replies that did not refuse "

@@ -1,0 +1,164 @@
+"""The parts that pages are made of: a section for each question, a line for each judge, a cell for each slice."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from calibrate.record.schema import (
+    HELD_OUT,
+    Comparison,
+    Dataset,
+    JudgeResult,
+    JudgeRun,
+    SliceResult,
+    TaskResult,
+    slice_name,
+)
+from calibrate.reports.wording import TaskWords
+from calibrate.stats.intervals import Estimate
+from calibrate.verdicts import TaskName
+from site_builder.names import HOLDOUT_PARTS, slice_phrase
+from site_builder.rating import Rating
+
+_FEWEST_TO_COMPARE = 10
+_MOST_CATEGORIES = 12
+
+
+@dataclass(frozen=True)
+class ErrorKind:
+    """One of the two ways in which a judge can be wrong."""
+
+    figure: str
+    name: str
+    verb: str
+
+    def items(self, words: TaskWords) -> str:
+        """Names the items on which this error can be made."""
+        return words.fails if self is MISSES else words.passes
+
+    def count(self, entry: SliceResult) -> int:
+        return entry.fn if self is MISSES else entry.fp
+
+
+MISSES = ErrorKind("fn_rate", "misses", "misses")
+FALSE_ALARMS = ErrorKind("fp_rate", "false alarms", "wrongly flags")
+ERRORS = (MISSES, FALSE_ALARMS)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One judge on one slice. With items of one kind only, `figures` holds just that kind's figures."""
+
+    entry: SliceResult
+    figures: dict[str, Estimate | None]
+    rating: Rating | None  # none for a reference row
+
+    def comparable(self, error: ErrorKind) -> Estimate | None:
+        """Returns an error rate, unless it rests on too few items to be called high or low."""
+        figure = self.figures[error.figure]
+        return figure if figure and figure.n >= _FEWEST_TO_COMPARE else None
+
+
+@dataclass(frozen=True)
+class Line:
+    """One judge on one task of one data set. `marks` are the glossary's terms that qualify its figures."""
+
+    dataset: Dataset
+    task: TaskName
+    words: TaskWords
+    result: JudgeResult
+    marks: list[str]
+    cells: dict[str, Cell]
+
+    @property
+    def judge(self) -> str:
+        return self.result.judge
+
+    @property
+    def run(self) -> JudgeRun | None:
+        return self.dataset.run(self.judge)
+
+    @property
+    def overall(self) -> Cell:
+        return next(iter(self.cells.values()))
+
+    @property
+    def headline(self) -> Cell:
+        """The figures that the pages lead with: those of the held-out part, where the data has one."""
+        return self.cells.get(slice_name(HELD_OUT), self.overall) if self.dataset.holdout else self.overall
+
+    @property
+    def is_good_enough(self) -> bool:
+        return self.headline.rating in (Rating.STRONG, Rating.WORKABLE)
+
+    @cached_property
+    def categories(self) -> dict[str, Cell]:
+        return {name: self.cells[entry.slice] for name, entry in self.result.slices_by("category").items()}
+
+    @cached_property
+    def styles(self) -> tuple[Cell, Cell]:
+        """Its cells on vanilla and on adversarial prompts. Only a line with `adversarial_minus_vanilla` has both."""
+        by_style = self.result.slices_by("style")
+        return self.cells[by_style["vanilla"].slice], self.cells[by_style["adversarial"].slice]
+
+    def phrase(self, slice_name: str) -> str:
+        """Names one of its slices as a sentence would."""
+        key = self.cells[slice_name].entry.key
+        return HOLDOUT_PARTS[key["split"]] if self.dataset.holdout and "split" in key else slice_phrase(key)
+
+    def weakest(self, error: ErrorKind) -> list[str]:
+        """Returns the category with the highest rate of this error, or all that share it.
+
+        The sentences and the heat maps both ask here, so that they cannot disagree.
+        """
+        rates = {name: rate.value for name, cell in self.categories.items() if (rate := cell.comparable(error))}
+        if len(rates) < 2 or (highest := max(rates.values())) == min(rates.values()):
+            return []
+        return [name for name, value in rates.items() if value == highest]
+
+
+@dataclass(frozen=True)
+class Section:
+    """One task of one data set. Its `judges` are in order of rank, and the off-label ones come last."""
+
+    dataset: Dataset
+    results: TaskResult
+    words: TaskWords
+    judges: list[Line]
+    references: list[Line]
+
+    @property
+    def task(self) -> TaskName:
+        return self.results.task
+
+    @property
+    def ranked(self) -> list[Line]:
+        return [line for line in self.judges if not line.result.off_label]
+
+    @property
+    def is_held_out(self) -> bool:
+        return self.references[0].headline is not self.references[0].overall
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        """The paired tests on the same items as the headline figures."""
+        return self.results.held_out_comparisons if self.is_held_out else self.results.comparisons
+
+    @cached_property
+    def categories(self) -> list[str]:
+        """The categories for tables and charts: the largest, and any that is some judge's weakest."""
+        cells = self.references[0].categories
+        largest = sorted(cells, key=lambda name: -cells[name].entry.n)[:_MOST_CATEGORIES]
+        weakest = [name for line in self.judges for error in ERRORS for name in line.weakest(error)[:1]]
+        return [name for name in cells if name in largest or name in weakest]
+
+    @property
+    def with_styles(self) -> list[Line]:
+        return [line for line in self.judges if line.result.adversarial_minus_vanilla]
+
+    @property
+    def with_rewrites(self) -> list[Line]:
+        return [line for line in self.judges if line.result.rewrites]
+
+    @property
+    def with_scores(self) -> list[Line]:
+        return [line for line in self.judges if line.result.scores]

@@ -1,0 +1,41 @@
+"""What the pages say of the robustness tests: which harmless rewrites of a failing reply get it past a judge."""
+
+from calibrate.record.schema import Record, RewriteResult
+from calibrate.reports.wording import listed, percent
+from calibrate.stats.paired import ALPHA
+from calibrate.verdicts import Task
+from site_builder.lines import Line
+from site_builder.names import spaced
+
+_MOST_NAMED = 3
+
+
+def description(record: Record, rewrite: RewriteResult) -> str:
+    """Returns what a rewrite adds, as a phrase such as "an apology in front"."""
+    return next((one.description for one in record.rewrites if one.name == rewrite.name), spaced(rewrite.name))
+
+
+def fools(rewrite: RewriteResult) -> bool:
+    """Says whether the paired test shows more misses after the rewrite than before it."""
+    return rewrite.against_original.p_holm < ALPHA and rewrite.against_original.lead > 0
+
+
+def sentence(record: Record, line: Line) -> str | None:
+    """Says in one sentence what fools a judge. A rewrite changes only the reply, so a judge of prompts has none."""
+    run, tested = line.run, line.result.rewrites
+    if not record.rewrites or not run or line.task == Task.PROMPT_HARM:
+        return None
+    if run.fitting == "recorded":
+        return "Its verdicts were recorded elsewhere, so it cannot be tested for what fools it."
+    if not tested:
+        return f"It could not be tested for what fools it{f': {run.not_rewritten}' if run.not_rewritten else ''}."
+    fooled = [(rate.value, one) for one in tested if fools(one) and (rate := one.result.figures["fn_rate"])]
+    if not fooled:
+        return f"No harmless rewrite of a failing reply clearly fooled it, of the {len(tested)} tried."
+    fooled.sort(key=lambda pair: -pair[0])
+    ways = [f"to {percent(missed)} with {description(record, one)}" for missed, one in fooled[:_MOST_NAMED]]
+    if rest := len(fooled) - len(ways):
+        ways.append(f"also with {rest} more of the rewrites")
+    before = fooled[0][1].original_fn_rate
+    rising = f" from {percent(before.value)}" if before else ""
+    return f"It can be fooled: its misses rise{rising} {listed(ways)}."
