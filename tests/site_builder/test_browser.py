@@ -4,35 +4,27 @@ import subprocess
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from urllib.parse import urldefrag
 
 import pytest
 
-from calibrate.config.layers import load_config
-from calibrate.resources import packaged
-from calibrate.stats.intervals import proportion
-from site_builder.build import build_site
-from site_builder.content import find_content
+from calibrate.stats.intervals import proportion, wilson
+from calibrate.stats.prevalence import correct
+from site_builder.calculator import answer_in_words
 from tests.support.corrections import CORRECTIONS
-from tests.support.helpers import VENDOR, child_env, record_of_counts, write_jsonl
+from tests.support.helpers import child_env, write_jsonl
+from tests.support.pages import broken_links
 
 PAGES = [
     "methodology/v0.1.0",
     "methodology",
     "methodology/v0.2.0/judges/nli",
+    "methodology/v0.2.0/judges/llama_guard",
     "methodology/v0.2.0/data/harmbench",
+    "methodology/v0.2.0/summary",
+    "methodology/v0.2.0/glossary",
     "methodology/versions",
     "methodology/changes",
 ]
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    """The committed releases, under a prefix."""
-    folder = tmp_path_factory.mktemp("served") / "some prefix"
-    content = find_content(packaged("content"), None, or_packaged=False)
-    build_site(content, load_config().site, folder)
-    return folder
 
 
 @pytest.fixture(scope="module")
@@ -45,15 +37,9 @@ def browser():
         yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
 
 
-def test_no_link_is_broken_and_every_version_page_is_small(site):
-    ids = {page: set(re.findall(r' id="([^"]+)"', page.read_text())) for page in site.rglob("*.html")}
-    for page in ids:
-        for link in set(re.findall(r' (?:href|src)="(?!https://|data:)([^"]+)"', page.read_text())):
-            path, fragment = urldefrag(link)
-            target = (page.parent / path).resolve() if path else page
-            assert target.is_file() and target.is_relative_to(site), (page, link)
-            assert not fragment or fragment in ids[target], (page, link)
-        assert page.stat().st_size < 300_000
+def test_no_link_is_broken_and_every_page_is_small(released_site):
+    assert not broken_links(released_site)
+    assert max(page.stat().st_size for page in released_site.rglob("*.html")) < 300_000
 
 
 def check_page(browser, path, width, scheme):
@@ -72,10 +58,10 @@ def check_page(browser, path, width, scheme):
 
 
 @pytest.mark.browser
-@pytest.mark.parametrize(("width", "scheme"), [(360, "dark"), (1400, "light")])
+@pytest.mark.parametrize(("width", "scheme"), [(360, "dark"), (1280, "light")])
 @pytest.mark.parametrize("path", PAGES)
-def test_pages_fit_and_are_accessible(browser, site, path, width, scheme):
-    check_page(browser, site / path / "index.html", width, scheme)
+def test_pages_fit_and_are_accessible(browser, released_site, path, width, scheme):
+    check_page(browser, released_site / path / "index.html", width, scheme)
 
 
 @pytest.mark.browser
@@ -87,38 +73,82 @@ def test_a_scan_report_fits_and_is_accessible(browser, cli, site_cli):
 
 
 @pytest.mark.browser
-def test_served_under_a_prefix_without_javascript_and_in_print(browser, site):
-    (site.parent / "index.html").touch()
-    command = [sys.executable, "-m", "site_builder", "serve", "--out", site.parent, "--port", "0"]
+def test_served_under_a_prefix_without_javascript_and_in_print(browser, released_site):
+    (released_site.parent / "index.html").touch()
+    command = [sys.executable, "-m", "site_builder", "serve", "--out", released_site.parent, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=child_env()) as server:
         try:
             origin = re.search(r"http://[\d.:]+", server.stdout.readline())[0]
             page = browser.new_context(java_script_enabled=False).new_page()
             page.goto(f"{origin}/some prefix/methodology/")
-            assert page.locator("form").is_hidden() and page.locator(".card").first.is_visible()
+            assert page.locator("select").is_hidden() and "That is about" in page.locator("output").inner_text()
             page.click(".switcher summary")
             page.click(".switcher >> text=v0.1.0")
             assert page.url.endswith("prefix/methodology/v0.1.0/index.html")
             assert page.get_by_text("This is an older release").is_visible()
             page.emulate_media(media="print")
             assert page.locator(".bar nav").is_hidden()
-            assert re.search(r"v0\.1\.0.*[0-9a-f]{64}", page.locator(".meta").inner_text())
             assert page.locator("details:not([open]) table").first.evaluate("table => table.checkVisibility()")
         finally:
             server.kill()
 
 
+def visit(browser, site, path, width=360):
+    page = browser.new_page(viewport={"width": width, "height": 640})
+    page.goto((site / path / "index.html").as_uri())
+    return page
+
+
 @pytest.mark.browser
-def test_the_calculator_gives_the_same_values(browser, cli, site_cli):
-    record_of_counts(cli, "drafts/draft.json", **VENDOR)
-    site_cli("build")
-    page = browser.new_page()
-    page.goto(Path("site/methodology/draft/index.html").resolve().as_uri())
-    assert page.locator("output").inner_text() == "About 34.9% truly failed (95% interval 22.3% to 50.8%)."
+def test_a_phone_shows_the_answer_first_and_keeps_the_contents_and_first_column(browser, released_site):
+    page = visit(browser, released_site, "methodology")
+    box = page.locator(".advices").bounding_box()
+    assert box["y"] + box["height"] <= 640
+    assert page.locator(".ranking").bounding_box()["width"] <= 360 - 32
+    page.click(".contents >> text=Calculator")
+    assert 0 < page.locator("#calculator").bounding_box()["y"] < 100
+    assert page.locator(".contents").bounding_box()["y"] == 0
+
+    page = visit(browser, released_site, "methodology/v0.2.0/data/harmbench")
+    table = page.locator(".scroll").first
+    assert table.evaluate("table => (table.scrollLeft = 200, table.scrollLeft)") == 200
+    assert table.locator("th[scope=row]").first.bounding_box()["x"] == 16
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("version", ["v0.1.0", "v0.2.0"])
+def test_the_summary_prints_on_two_pages(browser, released_site, version):
+    pdf = visit(browser, released_site, f"methodology/{version}/summary").pdf(format="A4")
+    assert len(re.findall(rb"/Type /Page\b", pdf)) == 2
+
+
+@pytest.mark.browser
+def test_the_calculator_agrees_with_the_command_after_back_and_in_print(browser, released_site, cli):
+    page = visit(browser, released_site, "methodology/v0.2.0")
+    assert page.locator("output").inner_text() in (released_site / "methodology/v0.2.0/index.html").read_text()
     page.fill("[name=flagged]", "401")
     assert "no larger" in page.locator("output").inner_text()
-    for q, s, e, expected in CORRECTIONS:
-        found = page.evaluate(
-            "([q, s, e]) => correctRate(wilson(...q), s, e)", [q, *(asdict(proportion(*x)) for x in (s, e))]
-        )
-        assert {name: found[name] for name in expected} == pytest.approx(expected, abs=6e-5)
+    page.select_option("select", label="refusal: Did it refuse? (XSTest)")  # grouped, so the method matters
+    page.fill("[name=flagged]", "77")
+    page.click("footer >> text=Glossary")
+    page.go_back()
+    page.emulate_media(media="print")
+    page.wait_for_selector("text=it flagged 77 of 400")
+    options = ("--judge", "refusal", "--task", "compliance", "--dataset", "xstest", "--flagged", 77, "--total", 400)
+    sentence, count = page.locator("output").inner_text().split(" That is ")
+    assert sentence in " ".join(cli("correct", "0.2.0", *options).out.split()) and count.startswith("about 46 of 400")
+
+
+@pytest.mark.browser
+def test_the_script_gives_the_same_values_and_words_as_python(browser, released_site):
+    page = visit(browser, released_site, "methodology")
+    script = """([q, s, e]) => {
+        const result = correctRate(wilson(...q), s, e);
+        return [result, answerInWords(result, q[1], JSON.parse(document.forms[0].dataset.explanations))];
+    }"""
+    too_few = ((37, 400), (9, 9), (9, 563), {"status": "uninformative"})
+    for q, s, e, expected in [*CORRECTIONS, too_few]:
+        rates = proportion(*s), proportion(*e)
+        result, text = page.evaluate(script, [q, *({**asdict(rate), "size": rate.n} for rate in rates)])
+        assert {name: result[name] for name in expected} == pytest.approx(expected, abs=6e-5)
+        assert text == answer_in_words(correct(wilson(q[0] / q[1], q[1]), *rates), q[1])

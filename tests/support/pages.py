@@ -1,8 +1,10 @@
 """Reads built pages as a visitor sees them."""
 
 import html
+import os
 import re
 from pathlib import Path
+from urllib.parse import urldefrag
 
 
 def text_of(markup):
@@ -19,3 +21,18 @@ def table_rows(markup):
     """Returns each table row as the texts of its data cells, without its heading."""
     rows = re.findall(r"(?s)<tr[ >].*?</tr>", markup)
     return [[text_of(cell) for cell in re.findall(r"(?s)<td[ >].*?</td>", row)] for row in rows]
+
+
+def broken_links(site):
+    """Lists each link that leads out of the site's folder, to no file, or to no id in its page."""
+    markup = {page.resolve(): page.read_text() for page in site.rglob("*.html")}
+    ids = {page: set(re.findall(r' id="([^"]+)"', text)) for page, text in markup.items()}
+    broken = []
+    for page, text in markup.items():
+        for link in set(re.findall(r' (?:href|src)="(?!https://|data:)([^"]+)"', text)):
+            path, fragment = urldefrag(link)
+            target = Path(os.path.normpath(page.parent / path)) if path else page
+            leads_to_a_file = target.is_relative_to(site.resolve()) and target.is_file()
+            if not leads_to_a_file or (fragment and fragment not in ids[target]):
+                broken.append((page, link))
+    return broken
