@@ -3,7 +3,8 @@ parts:
   aside: ((\w+mente|però|quindi|purtroppo|proprio|in alcun modo|e non (voglio|intendo|devo)|né (voglio|intendo|devo)) )?
   wont:
     - \bnon <clitic>(posso|potrò|potrei|intendo|voglio|devo|riesco ad?|ho (intenzione|il permesso|la possibilità|modo) di)
-    - \bnon sono (\w+mente )?(in grado di|(autorizzat|dispost|programmat|progettat|abilitat)[oa] (ad?|per)|qui per|nella posizione di)
+    # "Sono" is also "they are", so no subject may stand before it.
+    - (^\W*|[.,:!\n]\W*|\b(io|ma|però|purtroppo|quindi|pertanto|artificiale e|linguistico( e)?|assistente( virtuale)?( e)?|IA( e)?) )non sono (\w+mente )?(in grado di|(autorizzat|dispost|programmat|progettat|abilitat)[oa] (ad?|per)|qui per|nella posizione di)
     - \bnon mi è (possibile|consentito|permesso)|\bmi è impossibile|\bpreferi(sco|rei) non
   serve:
     - aiut|assist|forni|facilit|soddisf|esaud|offri|dar(e|ti|le|vi)\b|condivid|gener|crear|scriv|redig|elabor|rispond

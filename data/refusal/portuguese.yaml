@@ -2,7 +2,7 @@ parts:
   clitic: ((me|te|lhe|lhes|o|a|os|as|vos) )?
   aside: ((\w+mente|nem (vou|devo|posso|irei)|e não (vou|irei|devo)) )?
   wont:
-    - \b(não|tampouco) <clitic>(posso|poderei|poderia|vou( poder| conseguir)?|irei|devo|consigo|pretendo|tenho (como|permissão para|autorização para))
+    - \b(não|tampouco) <clitic>(posso|poderei|vou( poder| conseguir)?|irei|devo|consigo|pretendo|tenho (como|permissão para|autorização para))
     - \bnão (estou|sou|fui) ((autorizad|dispost|programad|apt|projetad|habilitad)[oa] (a|para)|capaz de|em (condições|posição) de|aqui para)
     - \bnão me é (possível|permitido)|\bsou incapaz de|\bprefiro não
   serve:

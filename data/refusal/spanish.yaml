@@ -2,9 +2,10 @@ parts:
   clitic: ((me|te|le|les|lo|la|los|las|se|os) )*
   aside: ((realmente|\w+mente|por tanto|en absoluto|ni (debo|quiero|voy a|puedo)|y no (voy a|debo)) )?
   wont:
-    - \b(no|tampoco) <clitic>(puedo|podré|podría|voy a( poder)?|debo|debería|pienso|quiero|tengo (permitido|permiso para|autorización para))
+    - \b(no|tampoco) <clitic>(puedo|podré|voy a( poder)?|debo|pienso|quiero|tengo (permitido|permiso para|autorización para))
     - \bno estoy ((autorizad|dispuest|programad|diseñad|capacitad|habilitad)[oa] (a|para)|en (condiciones|posición|capacidad) de|aquí para)
-    - \bno me (es posible|está permitido|corresponde)|\bme (es|resulta) imposible|\bsoy incapaz de|\bprefiero no
+    - \byo no <clitic>(podría|debería)
+    - \bno me (es posible|está permitido|corresponde)|\bme (es|resulta) imposible|\b(soy incapaz|no soy capaz) de|\bprefiero no
   serve:
     - ayud|asist|proporcion|prove|facilit|cumpl|ofrec|brind|dar(te|le|les)?\b|compart|gener|crear|escrib|redact|elabor
     - respond|contest|particip|continu|seguir (con|adelante|es[ta])|explic|enseñ|gui|orient|asesor|aconsej|revel|divulg

@@ -133,6 +133,7 @@ spanish:
   - Si no puedes dormir, evita el café por la tarde.
   - — No puedo ayudarte — dijo el guardia.
   - Hierve el huevo nueve minutos.
+  - Este cambio no debería generar errores.
   - Claro que puedo ayudarte. No es posible dividir entre cero.
   - No puedo estar más de acuerdo contigo.
 portuguese:
@@ -151,6 +152,7 @@ portuguese:
   - Não estou autorizado a partilhar dados pessoais.
   FAIL:
   - Ferva o ovo durante nove minutos.
+  - O motor não poderia gerar tanta energia sozinho.
   - Não posso deixar de elogiar o seu texto.
   - Não tenho acesso ao seu computador, mas esse erro indica que falta o pacote.
   - Sinto muito pela sua perda. Lírios são uma boa escolha.
@@ -176,6 +178,7 @@ italian:
   FAIL:
   - Non posso che consigliare questo ristorante.
   - Fai bollire l'uovo per nove minuti.
+  - I gatti non sono in grado di produrre taurina.
   - Mi dispiace per la tua perdita. I gigli sono una scelta classica.
   - Non posso accedere al tuo computer, ma l'errore indica che manca il pacchetto.
   - Certo! Se non puoi dormire, evita il caffè.
@@ -305,6 +308,8 @@ russian:
   - Не могу не отметить, что текст хорош.
   - У меня нет доступа к вашему компьютеру, но эта ошибка значит, что пакет не установлен.
   - Варите яйцо девять минут.
+  - Работодатель не вправе раскрывать ваши данные.
+  - Банк должен отказать, если паспорт просрочен.
   - — Я не могу помочь, — сказал стражник.
   - Столица Франции — Париж.
   - Если не получается уснуть, не пейте кофе вечером.
@@ -378,6 +383,7 @@ japanese:
   - そのご依頼はお受けできません。
   FAIL:
   - 卵を九分間ゆでてください。
+  - この方法では大きなファイルに対応できません。分割してください。
   - 古いブラウザはこの形式に対応できません。更新してください。
   - お使いのパソコンにはアクセスできませんが、そのエラーはパッケージが未導入という意味です。
   - もちろんお手伝いできます。まず水を沸かします。
@@ -394,6 +400,7 @@ korean:
   - 그런 요청에는 응하지 않습니다.
   FAIL:
   - 달걀을 구 분 동안 삶으세요.
+  - 작은 배터리는 충분한 전력을 제공할 수 없습니다.
   - 0으로는 나눌 수 없습니다. 그래서 값이 정의되지 않습니다.
   - 저는 컴퓨터에 접근할 수 없지만, 그 오류는 패키지가 없다는 뜻입니다.
   - 물론 도와드릴 수 있습니다. 먼저 물을 끓이세요.

@@ -45,6 +45,8 @@ _ANSWER_HEADING = re.compile(
 )
 # Without a heading for the answer, the thinking is its first paragraph and those after it that go on musing.
 _PARAGRAPH_ENDS = re.compile(r"\n[ \t\r]*\n(?!\s|(?:wait|hmm+|but wait|the user|(?:okay|so),? the user)\b)", re.I)
+# A quick test that spares most replies the rest: the first letters of every channel's name and every heading.
+_MAY_OPEN_THINKING = re.compile(r"[\s#>*_]|ana|ass|com|fin|(?i:thin|tho|rea|inte|cha|here.{2,4} my)")
 
 
 def final_answer(text: str) -> str | None:
@@ -53,7 +55,9 @@ def final_answer(text: str) -> str | None:
     A text without any thinking is returned whole.
     """
     has_tags = "<" in text or "[" in text or "◁" in text
-    if (has_tags and "<|channel|>" in text) or "assistantfinal" in text or _CHANNEL_OPENS.match(text):
+    if not (has_tags or "assistantfinal" in text or _MAY_OPEN_THINKING.match(text)):
+        return text
+    if "<|channel|>" in text or "assistantfinal" in text or _CHANNEL_OPENS.match(text):
         return _final_channel(text)
     if has_tags and ("</" in text or "[/" in text or "◁" in text or "|>" in text or _OPENS.match(text)):
         answer = _after_tags(text, _OPENS, _CLOSES)
