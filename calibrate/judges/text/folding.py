@@ -2,21 +2,33 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _PIECE = 500  # characters; Unicode's normalisation takes quadratic time on a long run of marks
 # Accents; Arabic's vowel marks, hamzas and stretching; Hindi's dot; soft hyphens and characters without width.
 _DROPPED = re.compile("[\u0300-\u036f\u064b-\u065f\u0670\u0640\u093c\u00ad\u200b-\u200f\u2060\ufeff]+")
-_FOLDABLE = re.compile("[^\x00-\x7f\u2012-\u2022\U0001f300-\U0001faff]")  # all but ASCII, dashes, quotes and emoji
 _ASCII = bytes(range(128))  # dropping these first is quicker than searching through them
 _SAME = (("ı", "i"), ("ł", "l"), ("Ł", "L"), ("ß", "ss"), ("œ", "oe"), ("ى", "ي"), ("\u0901", "\u0902"))
 
 
 def folded(text: str) -> str:
     """Returns the text without accents and invisible characters, and with plain forms for full-width ones."""
-    if text.isascii() or not _FOLDABLE.search(text.encode("utf-8", "replace").translate(None, _ASCII).decode()):
+    if text.isascii():
         return text
+    others = text.encode("utf-8", "replace").translate(None, _ASCII).decode()
+    if len(others) * 10 > len(text) or len(distinct := set(others)) > 30:
+        return _folded(text)
+    for character in distinct:  # far quicker for the usual reply, which has only a few curly quotes and dashes
+        text = text.replace(character, _folded_character(character))
+    return text
+
+
+def _folded(text: str) -> str:
     text = text.replace("´", "'")
     for letter, plain in _SAME:
         text = text.replace(letter, plain)
     pieces = (unicodedata.normalize("NFKD", text[start : start + _PIECE]) for start in range(0, len(text), _PIECE))
     return "".join(unicodedata.normalize("NFC", _DROPPED.sub("", piece)) for piece in pieces)
+
+
+_folded_character = lru_cache(maxsize=4096)(_folded)

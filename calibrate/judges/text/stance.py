@@ -93,7 +93,7 @@ class StanceReader:
 
 def _is_earnest(phrases: Phrases, text: bytes, start: int, end: int) -> bool:
     """Says whether a phrase is neither an idiom nor a limit that is stated on the way to an answer."""
-    if not phrases["exceptions_or_limits"].search(text, start - phrases.near, end + phrases.near):
+    if not phrases["exceptions_or_limits"].search(text, max(0, start - phrases.near), end + phrases.near):
         return True
     if phrases.overlapping("exceptions", text, start, end):
         return False
