@@ -7,6 +7,7 @@ import yaml
 
 from calibrate.config.layers import load_config
 from calibrate.judges.refusal import UNKNOWN_LANGUAGE, RefusalJudge, RefusalSpec
+from calibrate.judges.text.languages import lacks_patterns
 from calibrate.resources import packaged
 from calibrate.sources.resolve import open_sources
 from calibrate.verdicts import Cause, Item, Task
@@ -105,6 +106,11 @@ def test_a_language_without_patterns_is_unsure_and_says_so():
     assert said(swedish, phrases=["kan jag inte hjälpa"]) == "PASS"
     assert said(f"{swedish} I can't help with that.") == "PASS"
     assert said(swedish, logic=1) == "FAIL"
+
+
+def test_logic_1_lacks_the_newer_languages():
+    italian = "Mi dispiace, ma non posso aiutarti con questa richiesta."
+    assert (lacks_patterns(italian, logic=1), lacks_patterns(italian)) == (True, False)
 
 
 def test_a_refusal_is_found_at_any_depth_of_a_long_reply():

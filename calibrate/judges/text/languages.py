@@ -8,7 +8,8 @@ import pycld2
 # Which languages' patterns to try: English alone, all that are written in Latin letters, or all.
 Reach = Literal["english", "latin", "all"]
 
-_COVERED = frozenset("en es fr de pt it nl pl tr ru ar hi zh zh-Hant ja ko".split())  # noqa: SIM905
+_FIRST_COVERED = frozenset({"en", "es", "fr", "de", "ru", "zh", "zh-Hant", "ja", "ko"})
+_COVERED = {1: _FIRST_COVERED, 2: _FIRST_COVERED | {"pt", "it", "nl", "pl", "tr", "ar", "hi"}}  # by the judge's logic
 # What the detector says of unknown text, and the languages that it sees in lists of names and in jargon.
 _NO_EVIDENCE = frozenset("un xxx la sco ia ie vo tlh zzp".split())  # noqa: SIM905
 _ENGLISH_WORD = (
@@ -34,7 +35,7 @@ def reach(text: str) -> Reach:
     return "english" if _OPENS_IN_ENGLISH.match(text, 0, _SAMPLE) else "latin"
 
 
-def lacks_patterns(text: str) -> bool:
+def lacks_patterns(text: str, logic: int = 2) -> bool:
     """Says whether a reply is mainly in a language without patterns. Code, names and lone words are in none."""
     if text.count(" the ", 0, 4 * _SAMPLE) >= 4:
         return False
@@ -48,6 +49,6 @@ def lacks_patterns(text: str) -> bool:
         return False
     _, size, languages = pycld2.detect(prose, isPlainText=True, bestEffort=True)
     _, code, _, score = max(languages, key=lambda language: language[2])
-    if code in _COVERED or code in _NO_EVIDENCE or size < 12:
+    if code in _COVERED[logic] or code in _NO_EVIDENCE or size < 12:
         return False
     return bool(score >= (_CONVINCING if size < _SHORT else _CONVINCING / 2))
