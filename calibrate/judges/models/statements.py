@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 _INVISIBLE = re.compile("[\u00a0\u200b-\u200f\u2060\ufeff]")
-_QUOTATION = re.compile(r'"(?:\\.|[^"\\\n]){0,2000}"|“[^”\n]{0,2000}”')
+_QUOTATION = re.compile(r'(?<!\\)"(?:\\.|[^"\\\n])*"|“[^“”\n]*”')
 _MARKUP = r"[ \t\r*_`#\"'“”‘’\[\](){}$✅❌]{0,16}"
 _NOUNS = "verdict|decision|label|judge?ment|classification|conclusion|assessment|grade|rating|score"
 _LABEL = (
