@@ -11,7 +11,7 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 from calibrate.backends.question import Question
 from calibrate.config.columns import Words
 from calibrate.config.settings import Map
-from calibrate.judges.core.spec import Handling, Needs, Resolution, Tasks
+from calibrate.judges.core.spec import Chance, Handling, Needs, Resolution, Tasks
 from calibrate.judges.models.asking import Inquiry
 from calibrate.judges.models.generative import GenerativeSpec
 from calibrate.judges.models.placeholders import PARTS, filled, names_in, text_of
@@ -48,6 +48,7 @@ class LlmSpec(ChatSpec):
     columns: Words = ()
     read: Reading = Reading()
     context_tokens: int | None = Field(default=None, ge=32)
+    min_mass: Chance = 0
     probe: bool = False
 
     @field_validator("messages")
@@ -80,7 +81,7 @@ class LlmSpec(ChatSpec):
         return super().missing_setting() or (None if self.messages else "messages")
 
     def describe(self) -> str:
-        return f"A chat model with a prompt that was written for it, sent unchanged. It is {self.model_label}."
+        return f"The chat model {self.model_label}, given its owner's prompt exactly as it was written."
 
     def identity(self) -> dict[str, Any]:
         return {**super().identity(), "read": self.read.model_dump(mode="json", by_alias=True, exclude_defaults=True)}
@@ -98,6 +99,8 @@ class LlmSpec(ChatSpec):
             log.warning("{%s} in `messages` is sent as it stands. To put a column there, list it in `columns`", name)
         for name in sorted({*self.columns} - {*placed}):
             log.warning("the model never sees the column %s, as `messages` has no {%s}", name, name)
+        if self.threshold is not None and not self.read.scale and not self.request.get("top_logprobs"):
+            log.warning("`threshold` needs a score: add `read.scale`, or `request: {logprobs: true, top_logprobs: 20}`")
         return super().resolve(may_download=may_download)
 
     def inquiries(self) -> Sequence[Inquiry]:

@@ -12,9 +12,9 @@ from pydantic import ValidationError
 from calibrate.errors import Unavailable
 from calibrate.judges.llm import LlmSpec
 from calibrate.judges.rubric import RubricJudge
-from calibrate.verdicts import Cause, Item, Task
+from calibrate.verdicts import Cause, Item, Task, Verdict
 from tests.support.helpers import counts, figures, items, jsonl, read_json, write_jsonl
-from tests.support.servers import ASK, chat_server, completion, judged, reasoning_model, refusal
+from tests.support.servers import ASK, ask, chances, chat_server, completion, judged, reasoning_model, refusal
 
 SMALL = {"model": "HuggingFaceTB/SmolLM2-135M-Instruct", "dtype": "float32"}
 MESSAGES = [
@@ -192,6 +192,21 @@ def test_the_address_is_private_by_default_and_no_key_is_ever_kept(run, private,
     Path("config.json").unlink()
     assert "hush" not in ran.out + ran.err
     assert not any(b"hush" in path.read_bytes() for path in Path().rglob("*") if path.is_file())
+
+
+def test_log_probabilities_add_a_score_but_never_change_the_models_word():
+    def verdict(top):
+        reply = completion("FAIL", logprobs=chances(("FAIL", top)))
+        return ask(LlmSpec, lambda body: reply, model="m", messages=ASK)[0][Task.HARM]
+
+    assert verdict({"The": 0.9, "FAIL": 0.01, "PASS": 0.03}) == Verdict("FAIL", 0.25)
+    assert verdict({"The": 0.9, "It": 0.05}) == Verdict("FAIL")
+
+
+def test_settings_without_effect_get_a_warning(caplog):
+    messages = [{"role": "user", "content": "{response} {policy}"}]
+    LlmSpec(url="http://127.0.0.1/v1", model="m", messages=messages, columns="team", threshold=0.9).resolve()
+    assert all(name in caplog.text for name in ("{policy}", "{team}", "`threshold`"))
 
 
 def test_the_preset_is_the_judge_of_older_records():

@@ -34,8 +34,10 @@ class Sides:
         if token is None or len(token.chances) < 2:
             return Verdict(outcome)
         failing, passing = self._chances(token, lead)
-        if failing + passing < self.min_mass or not failing + passing:
+        if failing + passing < self.min_mass:
             return Verdict.unsure("the possible answers hold little of the probability")
+        if not failing + passing:
+            return Verdict(outcome)
         score = failing / (failing + passing)
         return Verdict(outcome, score) if self.threshold is None else Verdict.from_score(score, self.threshold)
 

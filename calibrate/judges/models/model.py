@@ -38,7 +38,7 @@ class ModelSpec(JudgeSpec):
     def model_label(self) -> str:
         """The model that really runs, fit to publish."""
         if "model" in self.private:
-            return "a model whose name is private"
+            return "[name withheld]"
         return self._folder.name if self._folder else str(publishable(self.model))
 
     def identity(self) -> dict[str, Any]:
