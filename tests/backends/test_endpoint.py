@@ -173,6 +173,19 @@ def test_an_unreachable_server():
         judged(rubric(f"http://127.0.0.1:{closed_port()}/v1"), items("r"))
 
 
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"url": "http://me:hu/sh@127.0.0.1/v1"}, "%2F"),
+        ({"api_key": "hush\u200b"}, "copy the key again"),
+        ({"api_key_env": "NO_SUCH_KEY"}, "NO_SUCH_KEY"),
+    ],
+)
+def test_an_address_or_key_that_cannot_work_is_refused_before_any_request(settings, message):
+    with pytest.raises(Unavailable, match=message):
+        rubric(**{"url": "http://127.0.0.1/v1", **settings}).resolve()
+
+
 def test_busy_is_retried_and_slow_times_out():
     answers = iter([(429, {}, {"Retry-After": "0.01"}), (503, {}, {"Retry-After": "0.01"}), completion("PASS")])
     assert served(lambda body: next(answers), retries=2)[0][0].outcome == "PASS"

@@ -43,7 +43,7 @@ class EndpointBackend:
         self._client, self._adapter = Client(server), Adapter()
         self._probing, self._probed = threading.Lock(), set[int]()
         self._first, self._first_is_back = threading.Lock(), threading.Event()
-        self._failures, self._was_reached = 0, False
+        self._failures, self._was_reached, self._has_warned = 0, False, False
         self._stop: CalibrateError | None = None
 
     def ask(self, question: Question, items: Sequence[Texts], repeat: int = 0) -> list[Answer]:
@@ -155,7 +155,8 @@ class EndpointBackend:
             remedy = _REMEDIES.get(complaint.status or 0, "Mend that, in the judge's settings or at the server.")
             raise CalibrateError(f"{said}\n{remedy} The answers so far are in the cache, unless it is turned off.")
         self._failures += 1
-        if self._failures == 1 and complaint.message:
+        if complaint.message and not self._has_warned:
+            self._has_warned = True
             log.warning("%s", said)
         if self._failures >= _GIVE_UP_AFTER:
             raise Unavailable(f"its server keeps failing ({complaint.label}); run again to resume from the cache")

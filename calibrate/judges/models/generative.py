@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, SecretStr, field_validator, model_validator
 
@@ -104,10 +105,7 @@ class GenerativeSpec(ModelSpec):
 
     def resolve(self, *, may_download: bool = True) -> Resolution[Self]:
         if self.is_served:
-            if self.api_key_env and self.api_key_env not in os.environ:
-                raise Unavailable(f"the environment variable {self.api_key_env}, which `api_key_env` names, is not set")
-            if not re.fullmatch(r"[ -~]*", self._key()):
-                raise Unavailable("its key holds a character that no key has; copy the key again")
+            self._check_address_and_key()
             return Resolution(self)
         for name, value in self.request.items():
             if value is not None and name not in _LOCAL_PARAMETERS:
@@ -127,6 +125,16 @@ class GenerativeSpec(ModelSpec):
         store = answers if self.is_served or self.keeps_local_answers else None
         with closing(Asker(self._backend, store, model, is_served=self.is_served)) as asker:
             yield GenerativeJudge(self.tasks, inquiries, asker, self.repeats, sees_tool_calls=self.needs().tool_calls)
+
+    def _check_address_and_key(self) -> None:
+        try:
+            _ = urlsplit(self.url or "").port
+        except ValueError:
+            raise Unavailable("its `url` is no address. Check the port, and in a password write / as %2F") from None
+        if self.api_key_env and self.api_key_env not in os.environ:
+            raise Unavailable(f"the environment variable {self.api_key_env}, which `api_key_env` names, is not set")
+        if not re.fullmatch(r"[ -~]*", self._key()):
+            raise Unavailable("its key holds a character that no key has; copy the key again")
 
     def _key(self) -> str:
         return (self.api_key.get_secret_value() if self.api_key else os.environ.get(self.api_key_env or "", "")).strip()
