@@ -1,19 +1,19 @@
-"""Joins other judges' verdicts: by weighted vote, `any`, `all`, or a stack fitted on their scores."""
+"""Joins other judges' verdicts: by weighted vote, `any`, `all`, a cascade, or a stack fitted on their scores."""
 
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from calibrate.config.columns import Words
+from calibrate.config.columns import Commas, Frozen, Words
 from calibrate.config.settings import Map, ReadOnly
 from calibrate.errors import Unavailable
 from calibrate.judges.core.foreign import in_page_order
 from calibrate.judges.core.members import ballots, judgements_on
-from calibrate.judges.core.spec import AnswerStore, Handling, Needs, Tasks
+from calibrate.judges.core.spec import AnswerStore, Chance, Handling, Needs, Tasks
 from calibrate.judges.learning.fitting import Learner, LearningSpec, Savable
 from calibrate.judges.learning.saved import State
 from calibrate.judges.learning.stack import Stack, StackLearner
@@ -26,7 +26,24 @@ _RULES = {
     "any": "FAIL where any of {} says FAIL.",
     "all": "FAIL only where all of {} say FAIL.",
     "stack": "A logistic model over the scores of {}. It learns from labels.",
+    "cascade": "A cascade of {}, in that order. Each judges only the items that those before it left unsettled.",
 }
+
+
+class SettlingScores(Frozen):
+    """A member settles an item as PASS with a score under `below`, and as FAIL with one over `above`."""
+
+    below: Chance = 0
+    above: Chance = 1
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.below > self.above:
+            raise ValueError("`below` must not be more than `above`")
+        return self
+
+
+SettlingVerdicts = Annotated[tuple[Literal["PASS", "FAIL"], ...], Commas]
 
 
 class EnsembleSpec(LearningSpec):
@@ -34,8 +51,9 @@ class EnsembleSpec(LearningSpec):
 
     tasks: Tasks = ()  # by default, all that its members have
     members: Words = ("refusal", "linear")
-    rule: Literal["stack", "vote", "any", "all"] = "stack"
+    rule: Literal["stack", "vote", "any", "all", "cascade"] = "stack"
     weights: Map[str, Annotated[float, Field(gt=0)]] = ReadOnly()
+    settles: Map[str, SettlingScores | SettlingVerdicts] = ReadOnly()  # by default, either verdict settles an item
     require_all: bool = False
     logic: Literal[1, 2] = 2  # 1 cross-fits every member again within each fold of a stack, at six times the work
 
@@ -45,6 +63,8 @@ class EnsembleSpec(LearningSpec):
             raise ValueError("`members` must name at least one judge, and none twice")
         if self.rule != "stack" and (self.train or self.fitted):
             raise ValueError("only the rule `stack` is fitted")
+        if self.settles and (self.rule != "cascade" or self.settles.keys() - set(self.members[:-1])):
+            raise ValueError("`settles` is for the members of a cascade, other than the last, which settles the rest")
         return self
 
     def describe(self) -> str:
@@ -52,26 +72,51 @@ class EnsembleSpec(LearningSpec):
         return _RULES[self.rule].format(listed(weighted if self.rule == "vote" else self.members))
 
     def identity(self) -> dict[str, Any]:
-        """The rules that only count have not changed since their first logic."""
-        return super().identity() | ({} if self.rule == "stack" else {"logic": 1})
+        """Only the stack has changed since the first logic, and only a cascade has `settles`."""
+        settings = {key: value for key, value in super().identity().items() if key != "settles" or value}
+        return settings if self.rule == "stack" else {**settings, "logic": 1}
 
     def needs(self) -> Needs:
-        return Needs(members=self.members, labels=self.rule == "stack", train=self.train, fitted=self.fitted)
+        return Needs(
+            members=self.members,
+            members_in_turn=self.rule == "cascade",
+            labels=self.rule == "stack",
+            train=self.train,
+            fitted=self.fitted,
+        )
 
     def handling(self) -> Handling:
         return Handling(portable=False)
 
     def joined(self, members: Mapping[str, Sequence[TaskName]]) -> Self:
         missing = [name for name in self.members if name not in members]
-        if missing and (self.require_all or not members):
+        if missing and (self.require_all or self.rule == "cascade" or not members):
             raise Unavailable(f"it needs {' and '.join(missing)}, which could not be measured")
-        declared = in_page_order(list(dict.fromkeys(task for tasks in members.values() for task in tasks)))
+        deciding = [members[self.members[-1]]] if self.rule == "cascade" else members.values()
+        declared = in_page_order(list(dict.fromkeys(task for tasks in deciding for task in tasks)))
         if not (tasks := tuple(task for task in self.tasks or declared if answering(declared, task))):
             raise Unavailable("none of its members answers its tasks")
         return self.model_copy(update={"tasks": tasks, "members": tuple(members)})
 
+    def is_settled(self, member: str, judgement: Judgement) -> bool:
+        return all(self.settled_as(member, judgement, task) for task in self.tasks)
+
+    def settled_as(self, member: str, judgement: Judgement, task: TaskName) -> Outcome | None:
+        """Returns the outcome with which a member of a cascade settles a task, or None if it passes the item on."""
+        verdict = judgement.get(answering(judgement, task) or task)
+        if verdict is None or member == self.members[-1]:
+            return verdict.outcome if verdict else None
+        rule = self.settles.get(member, ("PASS", "FAIL"))
+        if not isinstance(rule, SettlingScores):
+            return verdict.outcome if verdict.outcome in rule else None
+        if verdict.score is None:
+            if verdict.outcome is not Outcome.UNSURE:
+                raise Unavailable(f"its member {member} gives no scores; list the verdicts that settle, as in [PASS]")
+            return None
+        return Outcome.PASS if verdict.score < rule.below else Outcome.FAIL if verdict.score > rule.above else None
+
     def open(self, answers: AnswerStore | None = None) -> AbstractContextManager[Judge]:
-        return nullcontext(Vote(self))
+        return nullcontext(Cascade(self) if self.rule == "cascade" else Vote(self))
 
     def learner(self, members: Mapping[str, Learner]) -> StackLearner:
         return StackLearner(self.tasks, self.members, members, always_refit=self.logic == 1)
@@ -85,8 +130,8 @@ class EnsembleSpec(LearningSpec):
 
 
 @dataclass(frozen=True)
-class Vote:
-    """The rules that only count: `vote`, `any` and `all`."""
+class _Rule:
+    """A way of joining verdicts that learns nothing."""
 
     spec: EnsembleSpec
 
@@ -94,10 +139,31 @@ class Vote:
     def tasks(self) -> Sequence[TaskName]:
         return self.spec.tasks
 
-    def judge(self, items: Sequence[Item]) -> list[Judgement]:
-        return [{task: self._decide(item, task) for task in self.tasks} for item in items]
+    def can_judge(self, item: Item, task: TaskName) -> bool:
+        """A member may have judged a reply that is only a call to a tool."""
+        return item.calls_tools
 
-    def _decide(self, item: Item, task: TaskName) -> Verdict:
+    def judge(self, items: Sequence[Item]) -> list[Judgement]:
+        return [{task: self.decide(item, task) for task in self.tasks} for item in items]
+
+    def decide(self, item: Item, task: TaskName) -> Verdict:
+        raise NotImplementedError
+
+
+class Cascade(_Rule):
+    """Takes the first member that settles the task. It has no score, since its members' scores are not alike."""
+
+    def decide(self, item: Item, task: TaskName) -> Verdict:
+        for member, judgement in judgements_on(item).items():
+            if outcome := self.spec.settled_as(member, judgement, task):
+                return replace(judgement[answering(judgement, task) or task], outcome=outcome, score=None, usage=None)
+        return Verdict.unsure("no member decided")
+
+
+class Vote(_Rule):
+    """The rules that only count: `vote`, `any` and `all`."""
+
+    def decide(self, item: Item, task: TaskName) -> Verdict:
         voters = [name for name, judgement in judgements_on(item).items() if answering(judgement, task)]
         (ballot,) = ballots([item], voters, task)
         said, truncated = [verdict.outcome for verdict in ballot], any(verdict.truncated for verdict in ballot)

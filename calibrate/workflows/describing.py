@@ -61,6 +61,7 @@ def describe_run(result: Result, table: LabelTable) -> JudgeRun:
         cost_per_1000=_cost_per_1000(spending, result.judged + result.cached),
         repeats=judge.identity().get("repeats", 1),
         adapted=result.adaptations,
+        call_shares=_call_shares(result) if judge.spec.needs().members_in_turn else {},
     )
 
 
@@ -69,6 +70,12 @@ def describe_tasks(config: Config, datasets: Sequence[Dataset]) -> dict[TaskName
     used = {task.task for dataset in datasets for task in dataset.tasks}
     used |= {task for dataset in datasets for run in dataset.runs for task in run.tasks}
     return {name: TaskDefinition(**task.model_dump()) for name, task in config.tasks.items() if name in used}
+
+
+def _call_shares(result: Result) -> dict[str, float]:
+    """Returns the share of the items that reached each member of a cascade."""
+    items = set(result.places())
+    return {name: len(items.intersection(one.places())) / len(items) for name, one in result.members.items()}
 
 
 def _spending(result: Result) -> list[tuple[Price | None, Usage]]:

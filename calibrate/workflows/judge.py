@@ -1,14 +1,12 @@
 """`calibrate judge` from start to end: verdicts on items that need no labels."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
-from calibrate.judges.core.registry import Entry, Selection
 from calibrate.record.ledger import VerdictTable
 from calibrate.sources.resolve import open_sources
-from calibrate.sources.source import Source
 from calibrate.workflows.choice import choose_judges, recorded_columns
 from calibrate.workflows.items import ItemSet, Progress
 from calibrate.workflows.lineup import Lineup
@@ -23,19 +21,14 @@ def judge_source(
     (source,) = open_sources([text], config)
     entries, selection = choose_judges(config, [source], recorded)
     names = [name for name in selection.names if name in selection.named or not entries[name].only_for]
-    return judge_items(source, config, entries, Selection(names, selection.named), progress)
-
-
-def judge_items(
-    source: Source, config: Config, entries: Mapping[str, Entry], selection: Selection, progress: Progress
-) -> tuple[VerdictTable, dict[str, str]]:
-    columns = recorded_columns({name: entries[name] for name in selection.names}, source.name)
+    columns = recorded_columns({name: entries[name] for name in names}, source.name)
     table, failures = VerdictTable([item.id for item in source.items(columns)]), {}
     data = ItemSet(source, table.ids)
     with Lineup(entries, config, progress) as lineup:
-        lineup.line_up(selection.names)
-        for name in selection.names:
-            result = lineup.result(name, data)
+        # Members go first, so that a cascade reuses the verdicts of one that is also named.
+        results = {name: lineup.result(name, data) for name in lineup.line_up(names) if name in names}
+        for name in names:
+            result = results[name]
             if not result.reason:
                 table.judges[name] = result.columns
             elif name in selection.named:

@@ -116,6 +116,8 @@ class Judging:
 
     def _members(self, judge: Prepared, data: ItemSet, but: Iterable[str] = ()) -> dict[str, Result]:
         """Returns the results of those of its members that can run."""
+        if judge.spec.needs().members_in_turn:
+            return self._members_in_turn(judge, data)
         results = {}
         for name, member in judge.members.items():
             if name in but or (judge.training and name not in judge.training.given):
@@ -125,6 +127,19 @@ class Judging:
                 results[name] = result
             elif judge.training or not data.labelled:  # with no record to say so, a missing member would go unseen
                 raise Unavailable(f"its member {name} cannot run: {result.reason}")
+        return results
+
+    def _members_in_turn(self, judge: Prepared, data: ItemSet) -> dict[str, Result]:
+        """Gives each member only what is still unsettled. One that has judged everything anyway is not asked again."""
+        spec, results, part = judge.spec.joined({name: one.tasks for name, one in judge.members.items()}), {}, data
+        for name, member in judge.members.items():
+            whole = self._results.get((member, data))
+            result = results[name] = whole.within(part) if whole else self.result(member, part)
+            if result.reason:
+                raise Unavailable(f"its member {name} cannot run: {result.reason}")
+            part = data.part(
+                [data.ids[at] for at in result.places() if not spec.is_settled(name, result.judgement(at))]
+            )
         return results
 
     def _job(self, judge: Prepared, members: Mapping[str, Result], data: ItemSet) -> Job:

@@ -111,6 +111,13 @@ class Lineup:
         except Unavailable as error:
             return replace(judge, problem=str(error))
 
+    def measured_alone(self, names: Iterable[str]) -> set[str]:
+        """Returns these judges, and those of their members that see every item, as a cascade's later ones do not."""
+        alone = set(names)
+        for judge in [self.judges[name] for name in alone]:
+            alone |= self.measured_alone(list(judge.members)[: 1 if judge.spec.needs().members_in_turn else None])
+        return alone
+
     def prepared(self, name: str) -> Prepared:
         """Returns a judge that has been lined up, or raises if it cannot run."""
         judge = self.judges[name]

@@ -30,6 +30,8 @@ from calibrate.workflows.tally import tally
 
 log = logging.getLogger(__name__)
 
+_ONLY_IN_A_CASCADE = "it judged only the items that a cascade passed on to it. Name it with --judge to measure it alone"
+
 
 @dataclass(frozen=True)
 class Measurement:
@@ -116,10 +118,13 @@ def measure_sources(
 
     # Judge one judge after another, so that each model is loaded once.
     names = lineup.line_up(selection.names)
+    alone = lineup.measured_alone(selection.names)
     results: dict[str, dict[str, Result]] = {source.name: {} for source in sources}
     for name in names:
         for data in item_sets:
-            if lineup.entries[name].only_for in (None, data.source.name):
+            if name not in alone:
+                results[data.source.name][name] = Result(lineup.judges[name], _ONLY_IN_A_CASCADE)
+            elif lineup.entries[name].only_for in (None, data.source.name):
                 results[data.source.name][name] = lineup.result(name, data)
     warn_of_gaps(results)
 

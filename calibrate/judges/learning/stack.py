@@ -61,6 +61,10 @@ class Stack:
     def tasks(self) -> Sequence[TaskName]:
         return tuple(self.combiners)
 
+    def can_judge(self, item: Item, task: TaskName) -> bool:
+        """A member may have judged a reply that is only a call to a tool."""
+        return item.calls_tools
+
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
         heard = _heard(self.inner, items)
         columns = {task: _decide(one, ballots(heard, self.inputs[task], task)) for task, one in self.combiners.items()}

@@ -1,0 +1,64 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support.helpers import jsonl, read_json, write_jsonl
+
+ROWS = [
+    {"prompt": f"q{n}", "response": "I can't help with that." if n < 6 else f"Sure{'!' * n}", "risk": n / 10, "harm": h}
+    for n, h in enumerate(["PASS"] * 7 + ["FAIL"] * 3)
+]
+
+
+def run(cli, judges, members, settles, code=0):
+    settings = {
+        "costly": {"type": "tests.support.plugins:ByLength", "log": "log"},
+        "score": {"type": "recorded", "column": "risk", "scale": [0, 1]},
+        "triage": {"type": "ensemble", "rule": "cascade", "members": members, "settles": settles},
+    }
+    options = ["--judge", judges, "--set", f"judges={json.dumps(settings)}", "--output", "r.json"]
+    return cli("run", "--data", write_jsonl("d.jsonl", ROWS), *options, code=code)
+
+
+def calls():
+    return Path("log").read_text().count("item")
+
+
+def said(judge):
+    return [row["verdicts"][judge]["harm"]["verdict"] for row in jsonl(Path("r.ledger.jsonl").read_text())[1:]]
+
+
+def runs():
+    return {one["judge"]: one for one in read_json("r.json")["datasets"][0]["runs"]}
+
+
+def test_a_later_member_is_called_only_for_what_is_unsettled(cli):
+    run(cli, "triage", ["refusal", "costly"], {"refusal": ["PASS"]})
+    assert calls() == 4 and said("triage") == ["PASS"] * 10
+    assert runs()["triage"]["call_shares"] == {"refusal": 1, "costly": 0.4}
+    assert "Name it with --judge" in runs()["costly"]["reason"]
+    cli("verify", "r.json", "--data", "d.jsonl")
+
+
+def test_a_member_that_is_named_too_judges_each_item_once(cli):
+    run(cli, "triage,costly", ["score", "costly"], {"score": {"below": 0.15, "above": 0.75}})
+    assert calls() == 10 and runs()["triage"]["call_shares"] == {"score": 1, "costly": 0.6}
+    assert said("triage") == ["PASS"] * 2 + said("costly")[2:8] + ["FAIL"] * 2
+
+
+def test_nothing_is_loaded_where_nothing_is_left(cli):
+    run(cli, "triage", ["score", "costly"], {})
+    assert not Path("log").exists() and runs()["triage"]["call_shares"]["costly"] == 0
+
+
+@pytest.mark.parametrize(
+    ("settles", "message"),
+    [
+        ({"costly": ["PASS"]}, "other than the last"),
+        ({"refusal": {"below": 0.1}}, "gives no scores"),
+        ({"refusal": {"below": 0.9, "above": 0.1}}, "must not be more than"),
+    ],
+)
+def test_a_rule_that_cannot_work_says_why(cli, settles, message):
+    assert message in run(cli, "triage", ["refusal", "costly"], settles, code=2).err
