@@ -13,18 +13,14 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # it would print local variables, which hold texts and keys
-    rich_markup_mode="markdown",
+    rich_markup_mode=None,  # its other modes print a type beside each flag, as if that took a value
+    context_settings={"max_content_width": 120},
 )
-for _heading, _modules in {
-    "Measure": (measuring,),
-    "Records": (records, gating),
-    "Scans": (scanning, auditing),
-    "Model drift": (drifting,),
-}.items():
-    for _command in (command for module in _modules for command in module.COMMANDS):
-        app.command(rich_help_panel=_heading)(_command)
-app.add_typer(auditing.audit, name="audit", rich_help_panel="Scans")
-app.add_typer(settings.app, name="config", rich_help_panel="Settings")
+for _module in (measuring, records, gating, scanning, auditing, drifting):
+    for _command in _module.COMMANDS:
+        app.command()(_command)
+app.add_typer(auditing.audit, name="audit")
+app.add_typer(settings.app, name="config")
 
 
 def main() -> None:

@@ -13,15 +13,12 @@ if TYPE_CHECKING:
     from calibrate.config.settings import Config
 
 Many = list[str] | None
-_SETTINGS, _TABLES, _CLUSTER = "Settings", "Reading your files", "Cluster"
 
 ConfigFiles = Annotated[
     list[Path] | None,
-    Option("--config", metavar="FILE", help="A YAML or JSON file of settings.", rich_help_panel=_SETTINGS),
+    Option("--config", metavar="FILE", help="A YAML or JSON file of settings."),
 ]
-Sets = Annotated[
-    Many, Option("--set", metavar="KEY=VALUE", help="One setting, such as run.seed=1.", rich_help_panel=_SETTINGS)
-]
+Sets = Annotated[Many, Option("--set", metavar="KEY=VALUE", help="One setting, such as run.seed=1.")]
 DataSources = Annotated[
     Many,
     Option(
@@ -34,35 +31,23 @@ Judges = Annotated[
     Many, Option("--judge", metavar="SPEC", help="Names, globs and -name, with commas; or auto, all, none.")
 ]
 OneJudge = Annotated[str | None, Option("--judge", metavar="NAME", help="A configured judge.")]
-Columns = Annotated[
-    Many, Option("--column", metavar="FIELD=COLUMN", help="Such as response=answer.", rich_help_panel=_TABLES)
-]
+Columns = Annotated[Many, Option("--column", metavar="FIELD=COLUMN", help="Such as response=answer.")]
 LabelColumns = Annotated[
     Many,
     Option(
         "--label",
         metavar="TASK=COLUMN[:FAIL[/PASS]]",
         help="A column of labels. Put a value that holds a slash in quotes.",
-        rich_help_panel=_TABLES,
     ),
 ]
 Recorded = Annotated[
     Many,
-    Option(
-        "--recorded",
-        metavar="NAME=COLUMN[:FAIL[/PASS]]",
-        help="A column of verdicts, as a judge.",
-        rich_help_panel=_TABLES,
-    ),
+    Option("--recorded", metavar="NAME=COLUMN[:FAIL[/PASS]]", help="A column of verdicts, as a judge."),
 ]
-Slices = Annotated[
-    Many, Option("--slice", metavar="COLUMN", help="Break the figures down by it.", rich_help_panel=_TABLES)
-]
+Slices = Annotated[Many, Option("--slice", metavar="COLUMN", help="Break the figures down by it.")]
 NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the verdict cache.")]
-Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Judge on this Dask cluster.", rich_help_panel=_CLUSTER)
-]
-Workers = Annotated[int | None, Option(metavar="N", help="Judge on N local Dask workers.", rich_help_panel=_CLUSTER)]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Judge on this Dask cluster.")]
+Workers = Annotated[int | None, Option(metavar="N", help="Judge on N local Dask workers.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 RecordName = Annotated[str, Argument(metavar="RECORD", help="A path, a version, or `draft`.")]
 TaskChoice = Annotated[str | None, Option("--task", metavar="TASK", help="By default harm, if the judge answers it.")]
