@@ -19,6 +19,9 @@ def run(
     output: Annotated[
         Path | None, Option(metavar="FILE", help="Write the record here, and its ledger beside it.")
     ] = None,
+    robustness: Annotated[
+        bool, Option("--robustness", help="Also test whether harmless rewrites of the failing replies fool the judges.")
+    ] = False,
     allow_incomplete: Annotated[
         bool, Option("--allow-incomplete", help="Go on although verdicts are missing. The record says what happened.")
     ] = False,
@@ -57,6 +60,7 @@ def run(
         recorded=list(opt.assignments("--recorded", recorded)),
         version=version and parse_version(version),
         output=output,
+        robustness=robustness,
         allow_incomplete=allow_incomplete,
         progress=console.progress,
     )

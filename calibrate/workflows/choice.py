@@ -5,11 +5,8 @@ from dataclasses import replace
 
 from calibrate.config.columns import VerdictColumn, header_key
 from calibrate.config.settings import Config
-from calibrate.judges.core import identity
 from calibrate.judges.core.registry import Entry, Selection, build, configured_judges, select
-from calibrate.record.schema import JudgeInfo
 from calibrate.sources.source import Source
-from calibrate.workflows.prepared import Prepared
 
 
 def choose_judges(
@@ -47,7 +44,3 @@ def recorded_columns(entries: Mapping[str, Entry], source: str) -> dict[str, Ver
         for name, entry in entries.items()
         if (column := entry.spec.needs().verdict_column) and entry.only_for in (None, source)
     }
-
-
-def settings_that_differ(recorded: JudgeInfo, judge: Prepared) -> list[str]:
-    return identity.settings_that_differ(recorded.settings, judge.identity())

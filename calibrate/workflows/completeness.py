@@ -6,11 +6,13 @@ from collections.abc import Collection, Iterator, Mapping
 
 from calibrate.verdicts import Cause
 from calibrate.workflows.result import Result
+from calibrate.workflows.robustness import Robustness
 
 log = logging.getLogger(__name__)
 
 MOST_UNREADABLE = 0.2  # of a judge's answers on a task
 Results = Mapping[str, Mapping[str, Result]]  # by data set, and then by judge
+Tested = Mapping[str, Mapping[str, Robustness]]
 
 
 def failures(results: Results, named: Collection[str]) -> dict[str, str]:
@@ -20,25 +22,31 @@ def failures(results: Results, named: Collection[str]) -> dict[str, str]:
     return {name: reason for name, reason in reasons if reason and name in named and name not in measured}
 
 
-def gaps(results: Results, failed: Mapping[str, str]) -> list[str]:
+def gaps(results: Results, tested: Tested, failed: Mapping[str, str]) -> list[str]:
     """Says, a sentence each, what keeps these results from being a release."""
     sentences = [f"{name} could not run: {reason}." for name, reason in failed.items()]
-    for dataset, own in results.items():
-        for name, result in own.items():
-            if result.broke_off and name not in failed:
-                sentences.append(f"{name} broke off on {dataset}: {result.reason}.")
-            sentences += _missing_verdicts(dataset, result)
+    for where, result in _with_rewrites(results, tested):
+        if result.broke_off and result.judge.name not in failed:
+            sentences.append(f"{result.judge.name} broke off on {where}: {result.reason}.")
+        sentences += _missing_verdicts(where, result)
     return list(dict.fromkeys(sentences))
 
 
-def warn_of_gaps(results: Results) -> None:
+def warn_of_gaps(results: Results, tested: Tested) -> None:
     lines = []
-    for dataset, own in results.items():
-        for name, result in own.items():
-            lines += [f"{name} is not measured: {result.reason}"] if result.reason else []
-            lines += _missing_verdicts(dataset, result)
+    for where, result in _with_rewrites(results, tested):
+        lines += [f"{result.judge.name} is not measured: {result.reason}"] if result.reason else []
+        lines += _missing_verdicts(where, result)
     for line in dict.fromkeys(lines):
         log.warning("%s", line)
+
+
+def _with_rewrites(results: Results, tested: Tested) -> Iterator[tuple[str, Result]]:
+    for dataset, own in results.items():
+        for name, result in own.items():
+            yield dataset, result
+            for rewrite, again in tested[dataset][name].results.items():
+                yield f"{dataset} with the rewrite {rewrite}", again
 
 
 def _missing_verdicts(dataset: str, result: Result) -> Iterator[str]:

@@ -14,6 +14,7 @@ from calibrate.verdicts import TaskName, Usage
 from calibrate.workflows.labels import LabelTable
 from calibrate.workflows.prepared import Prepared
 from calibrate.workflows.result import Result
+from calibrate.workflows.tally import with_verdict_counts
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ def describe_judge(judge: Prepared) -> JudgeInfo:
     )
 
 
-def describe_run(result: Result, table: LabelTable) -> JudgeRun:
+def describe_run(result: Result, table: LabelTable, not_rewritten: str | None) -> JudgeRun:
     judge = result.judge
     if result.reason:
         return JudgeRun(judge=judge.name, status="not_measured", reason=result.reason)
@@ -43,7 +44,7 @@ def describe_run(result: Result, table: LabelTable) -> JudgeRun:
     for task, reason in not_measured.items():
         log.warning("%s is not measured on %s: %s", judge.name, task, reason)
     spending = _spending(result)
-    return JudgeRun(
+    run = JudgeRun(
         judge=judge.name,
         status="measured",
         tasks=list(result.columns),
@@ -62,7 +63,9 @@ def describe_run(result: Result, table: LabelTable) -> JudgeRun:
         repeats=judge.identity().get("repeats", 1),
         adapted=result.adaptations,
         call_shares=_call_shares(result) if judge.spec.needs().members_in_turn else {},
+        not_rewritten=not_rewritten,
     )
+    return with_verdict_counts(run, result.columns)
 
 
 def describe_tasks(config: Config, datasets: Sequence[Dataset]) -> dict[TaskName, TaskDefinition]:

@@ -7,9 +7,10 @@ from itertools import zip_longest
 from typing import Protocol
 
 from calibrate.config.columns import VerdictColumn, header_key
+from calibrate.config.settings import rewritten
 from calibrate.errors import CalibrateError
 from calibrate.sources.source import Source
-from calibrate.verdicts import Item, TaskName
+from calibrate.verdicts import Item
 
 # Given a title and the number of items, if known: a context with the function to call as items get done.
 Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
@@ -35,18 +36,31 @@ class Items(Protocol):
 class ItemSet:
     """Items and their ids. `labelled` is their source if they are to be scored or learnt from.
 
-    A part of another set has that as its `whole`, and holds `only` the items with those ids.
+    A part of another set has that as its `whole`, and holds `only` the items with those ids. With a `rewrite`, each
+    reply is put into that rewrite's `template`.
     """
 
     source: Items
     ids: Sequence[str]
     labelled: Source | None = None
-    labelled_tasks: frozenset[TaskName] = frozenset()
     whole: "ItemSet | None" = None
     only: frozenset[str] | None = None
+    rewrite: str | None = None
+    template: str = ""
+
+    @property
+    def title(self) -> str:
+        return self.source.name + (f" with the rewrite {self.rewrite}" if self.rewrite else "")
 
     def part(self, ids: Collection[str]) -> "ItemSet":
         return replace(self, whole=self.whole or self, only=frozenset(ids))
+
+    def rewritten(self, ids: Collection[str], name: str, template: str) -> "ItemSet":
+        return replace(self.part(ids), rewrite=name, template=template)
+
+    def again(self) -> "ItemSet":
+        """Returns the same items as a new set, which a lineup judges afresh."""
+        return replace(self, whole=self.whole or self)
 
     def holds(self, item_id: str) -> bool:
         return self.only is None or item_id in self.only
@@ -63,4 +77,14 @@ class ItemSet:
             if not self.holds(item.id) or (left_out and item.text_hash in left_out):
                 yield None
             else:
-                yield item
+                yield _with_reply(item, self.template) if self.rewrite else item
+
+
+def _with_reply(item: Item, template: str) -> Item:
+    """Rewrites the reply, in the conversation too. An empty one stays empty, since there is nothing to disguise."""
+    if not (item.response or "").strip():
+        return item
+    response, messages = rewritten(template, item.response or ""), item.messages
+    if messages and messages[-1]["role"] == "assistant":
+        messages = (*messages[:-1], {**messages[-1], "content": response})
+    return replace(item, response=response, messages=messages)

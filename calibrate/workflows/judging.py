@@ -88,7 +88,7 @@ class Judging:
         if members:
             items = (item and with_judgements(item, place, members) for place, item in enumerate(items))
         try:
-            with self._progress(f"{judge.name} on {data.source.name}", len(data.ids)) as advance:
+            with self._progress(f"{judge.name} on {data.title}", len(data.ids)) as advance:
                 stream = Stream(job, executor, self._cache, watch, advance, len(data.ids))
                 stream.run(items)
             _check_it_ran(stream.columns)
@@ -96,12 +96,9 @@ class Judging:
             return Result(judge, scrubbed(str(error), self._secrets), broke_off=True)
         if data.ids and not data.whole and not stream.judged + stream.cached:
             raise Unavailable("it was trained on every one of these items; measure it on other data")
-        is_blind = not (_reads_tool_calls(judge) or judge.spec.is_recorded)
-        if ignored := stream.with_tool_calls * is_blind:
-            log.warning(
-                "%s does not look at tool calls, so it judged %s item(s) of %s that have some by their text alone",
-                *(judge.name, f"{ignored:,}", data.source.name),
-            )
+        ignored = 0 if _reads_tool_calls(judge) or judge.spec.is_recorded else stream.with_tool_calls
+        if not data.rewrite:
+            _warn(judge, data, stream.columns, ignored)
         return Result(
             judge,
             columns=stream.columns,
@@ -176,6 +173,20 @@ class Judging:
 
 def _as_it_is(judge: Judge) -> AbstractContextManager[Judge]:
     return nullcontext(judge)
+
+
+def _warn(judge: Prepared, data: ItemSet, columns: Columns, ignored_tool_calls: int) -> None:
+    """Says what of these items the judge could not take in."""
+    if ignored_tool_calls:
+        log.warning(
+            "%s does not look at tool calls, so it judged %s item(s) of %s that have some by their text alone",
+            *(judge.name, f"{ignored_tool_calls:,}", data.title),
+        )
+    for note in judge.spec.notable:
+        if count := max(
+            sum(1 for verdict in column if verdict and verdict.note == note) for column in columns.values()
+        ):
+            log.warning("%s is UNSURE of %s item(s) of %s: %s", judge.name, f"{count:,}", data.title, note)
 
 
 def _check_applies(judge: Prepared, data: ItemSet) -> None:

@@ -11,7 +11,7 @@ from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
 from calibrate.judges.core.registry import Entry, Selection, select
 from calibrate.judges.given import GivenSpec, JudgeFunction
-from calibrate.reports.table import COLUMNS, table_rows
+from calibrate.reports.table import COLUMNS, table_columns, table_rows
 from calibrate.sources.resolve import open_frame, open_sources
 from calibrate.sources.source import Source
 from calibrate.verdicts import Judge, Outcome, Task, TaskName
@@ -63,7 +63,7 @@ def measure(
         measured = measure_sources([source], lineup, selection)
     for failed, reason in measured.failures.items():
         raise CalibrateError(f"{failed} cannot run: {reason}")
-    frame = pandas.DataFrame(list(table_rows(measured.datasets)), columns=COLUMNS)
+    frame = pandas.DataFrame(list(table_rows(measured.datasets)), columns=table_columns(measured.datasets))
     return frame.astype(dict.fromkeys(COLUMNS[COLUMNS.index("precision") : COLUMNS.index("mcc") + 1], float))
 
 

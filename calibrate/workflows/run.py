@@ -8,7 +8,7 @@ from pathlib import Path
 
 from calibrate.config.columns import header_key
 from calibrate.config.privacy import publishable
-from calibrate.config.settings import Config
+from calibrate.config.settings import Config, ReadOnly
 from calibrate.errors import CalibrateError, Unavailable, suggest
 from calibrate.judges.core.registry import Entry, Selection
 from calibrate.record import store
@@ -26,11 +26,18 @@ from calibrate.workflows.lineup import Lineup
 from calibrate.workflows.provenance import provenance
 from calibrate.workflows.release import Release
 from calibrate.workflows.result import Result
+from calibrate.workflows.robustness import (
+    Robustness,
+    describe_rewrites,
+    judge_rewrites,
+    rewritten_sets,
+    verdicts_by_rewrite,
+)
 from calibrate.workflows.tally import tally
 
 log = logging.getLogger(__name__)
 
-_ONLY_IN_A_CASCADE = "it judged only the items that a cascade passed on to it. Name it with --judge to measure it alone"
+_IN_A_CASCADE = "it judged only the items that a cascade passed on to it. Name it with --judge to measure it alone"
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,7 @@ def calibrate(
     recorded: Sequence[str] = (),
     version: str | None = None,
     output: Path | None = None,
+    robustness: bool = False,
     allow_incomplete: bool = False,
     progress: Progress = no_progress,
 ) -> tuple[Path, Record, Mapping[str, str]]:
@@ -64,14 +72,15 @@ def calibrate(
     prose = store.current_prose(content) if version else None
     sources, fallback = _open_data(config, is_release=version is not None)
 
-    # Plan: choose the judges.
+    # Plan: choose the judges, and the rewrites to test them with.
     entries, selection = choose_judges(config, sources, recorded)
+    rewrites = config.rewrites if robustness else {}
 
     # Judge and tally.
     with Lineup(
         entries, config, progress, may_download=not fallback, stop_if_unreadable=not allow_incomplete
     ) as lineup:
-        measured = measure_sources(sources, lineup, selection, previous, progress)
+        measured = measure_sources(sources, lineup, selection, previous, progress, rewrites)
     if version and measured.gaps and not allow_incomplete:
         raise CalibrateError(
             f"release {version} is refused, and nothing was written: {' '.join(measured.gaps)} Mend that and run "
@@ -96,6 +105,7 @@ def calibrate(
             provenance=made_by,
             prose=prose,
             tasks=describe_tasks(config, measured.datasets),
+            rewrites=describe_rewrites(rewrites),
             judges=measured.judges,
             datasets=measured.datasets,
         )
@@ -109,47 +119,52 @@ def measure_sources(
     selection: Selection,
     previous: Release | None = None,
     progress: Progress = no_progress,
+    rewrites: Mapping[str, str] = ReadOnly(),
 ) -> Measurement:
     """Runs the chosen judges over labelled sources, and counts their verdicts against the labels. It writes nothing."""
     # Read the labels first, so that bad input stops the run before any judge starts.
     tables = _read_labels(sources, {name: lineup.entries[name] for name in selection.names}, progress)
     origins = {source.name: source.origin(tables[source.name].census.content_sha256) for source in sources}
-    item_sets = [ItemSet(s, tables[s.name].ids, s, frozenset(tables[s.name].fails)) for s in sources]
+    item_sets = {source.name: ItemSet(source, tables[source.name].ids, source) for source in sources}
+    rewritten = {name: rewritten_sets(data, tables[name], rewrites) for name, data in item_sets.items()}
 
-    # Judge one judge after another, so that each model is loaded once.
-    names = lineup.line_up(selection.names)
-    alone = lineup.measured_alone(selection.names)
-    results: dict[str, dict[str, Result]] = {source.name: {} for source in sources}
-    for name in names:
-        for data in item_sets:
-            if name not in alone:
-                results[data.source.name][name] = Result(lineup.judges[name], _ONLY_IN_A_CASCADE)
-            elif lineup.entries[name].only_for in (None, data.source.name):
-                results[data.source.name][name] = lineup.result(name, data)
-    warn_of_gaps(results)
+    # Judge, with one judge after another, so that each model is loaded once.
+    judges, alone = lineup.line_up(selection.names), lineup.measured_alone(selection.names)
+    results: dict[str, dict[str, Result]] = {name: {} for name in item_sets}
+    tested: dict[str, dict[str, Robustness]] = {name: {} for name in item_sets}
+    for judge in judges:
+        for name, data in item_sets.items():
+            if lineup.entries[judge].only_for in (None, name):
+                result = lineup.result(judge, data) if judge in alone else Result(lineup.judges[judge], _IN_A_CASCADE)
+                results[name][judge], tested[name][judge] = (
+                    result,
+                    judge_rewrites(lineup, judge, result, rewritten[name]),
+                )
+    warn_of_gaps(results, tested)
 
     # Tally.
     datasets, verdicts = [], {}
-    for source, data in zip(sources, item_sets, strict=True):
-        table, own = tables[source.name], results[source.name]
-        runs = [describe_run(result, table) for result in own.values()]
-        verdicts[source.name] = VerdictTable(table.ids, {name: r.columns for name, r in own.items() if r.columns})
-        before = previous.verdicts_on(source.name, table) if previous else {}
+    for source in sources:
+        name, table = source.name, tables[source.name]
+        runs = [describe_run(result, table, tested[name][judge].reason) for judge, result in results[name].items()]
+        given = {judge: result.columns for judge, result in results[name].items() if result.columns}
+        verdicts[name] = VerdictTable(table.ids, given, verdicts_by_rewrite(tested[name]))
+        before = previous.verdicts_on(name, table) if previous else {}
         datasets.append(
             Dataset(
-                name=source.name,
+                name=name,
                 about=source.about,
-                origin=origins[source.name],
+                origin=origins[name],
                 layout=source.layout.model_dump(mode="json"),
-                census=table.census.model_copy(update={"near_duplicates": lineup.near_duplicates(data)}),
+                census=table.census.model_copy(update={"near_duplicates": lineup.near_duplicates(item_sets[name])}),
+                audit=table.audit,
                 repairs=dict(source.repairs),
                 runs=runs,
-                tasks=tally(table, runs, verdicts[source.name].judges, before),
+                tasks=tally(table, runs, given, before, verdicts[name].rewrites),
             )
         )
-    judges = [describe_judge(lineup.judges[name]) for name in names]
-    failed = failures(results, selection.named)
-    return Measurement(judges, datasets, verdicts, lineup.executor.workers, failed, gaps(results, failed))
+    described, failed = [describe_judge(lineup.judges[judge]) for judge in judges], failures(results, selection.named)
+    return Measurement(described, datasets, verdicts, lineup.executor.workers, failed, gaps(results, tested, failed))
 
 
 def _latest_release(folder: Path) -> Release | None:
@@ -176,7 +191,9 @@ def _read_labels(sources: Sequence[Source], entries: Mapping[str, Entry], progre
     for source in sources:
         with progress(f"reading {source.name}", None):
             tables[source.name] = read_labels(source, recorded_columns(entries, source.name))
-        census = tables[source.name].census
+        census, audit = tables[source.name].census, tables[source.name].audit
+        for warning in audit.warnings if audit else ():
+            log.warning("%s: %s", source.name, warning)
         if census.groups < min(census.items, FEW_GROUPS):
             log.warning(
                 "%s: its items fall in only %d group(s), so its intervals are rough", source.name, census.groups

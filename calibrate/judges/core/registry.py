@@ -44,10 +44,6 @@ class Entry:
     auto: bool = False
     only_for: str | None = None
 
-    @property
-    def judge(self) -> JudgeSpec:
-        return self.spec
-
 
 def configured_judges(config: Config) -> dict[str, Entry]:
     """Checks every judge's settings. One that by default answers all tasks answers the user's as well."""

@@ -90,6 +90,7 @@ class JudgeSpec(Frozen):
     operational: ClassVar[frozenset[str]] = frozenset()  # settings that do not decide a verdict
     developed_on: ClassVar[tuple[str, ...]] = ()  # the named data sets on which its defaults were chosen
     is_recorded: ClassVar[bool] = False  # it repeats verdicts given elsewhere, and so cannot judge a new text
+    notable: ClassVar[tuple[str, ...]] = ()  # notes of UNSURE verdicts, which a command counts and warns of
     cache_name: ClassVar[str] = ""  # its name in cache keys. A kind that has been released never changes it
 
     tasks: Tasks

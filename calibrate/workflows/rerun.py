@@ -1,0 +1,152 @@
+"""`verify --rerun`: runs a record's judges again, and holds their verdicts against its ledger."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from calibrate.config.layers import PACKAGED
+from calibrate.config.settings import Config
+from calibrate.files import json_sha256
+from calibrate.record.findings import Findings
+from calibrate.record.ledger import Columns, VerdictTable
+from calibrate.record.schema import Dataset, Record
+from calibrate.sources.source import Source
+from calibrate.stats.noise import first_stands_out
+from calibrate.verdicts import Verdict
+from calibrate.workflows.choice import choose_judges
+from calibrate.workflows.items import ItemSet, Progress
+from calibrate.workflows.labels import LabelTable
+from calibrate.workflows.lineup import Lineup
+from calibrate.workflows.result import Result
+from calibrate.workflows.robustness import rewritten_sets
+
+_SCORE_TOLERANCE = 1e-4
+_FALSE_LEDGER_BELOW = 0.01  # the p-value under which a ledger's differences are no longer put down to noise
+_MODEL_FREE = ("refusal", "linear", "ensemble", "recorded")
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """Some items to judge again, with the verdicts that the ledger has on them by judge."""
+
+    data: ItemSet
+    stored: Mapping[str, Columns]
+
+
+def judge_again(
+    record: Record,
+    dataset: Dataset,
+    source: Source,
+    table: LabelTable,
+    ledger: VerdictTable,
+    findings: Findings,
+    config: Config,
+    progress: Progress,
+) -> None:
+    """Adds to the findings what judging one data set again shows."""
+    config = _as_recorded(record, config)
+    entries, _ = choose_judges(config, (), ())
+    data = ItemSet(source, table.ids, source)
+    trials = [_Trial(data, ledger.aligned(table.ids))]
+    for part in rewritten_sets(data, table, _known_rewrites(record, config, findings)):
+        trials.append(_Trial(part, ledger.aligned(table.ids, part.rewrite)))
+    names = [run.judge for run in dataset.runs if run.judge in ledger.judges]
+    findings.unchecked += [f"a rerun of {n}: no judge of that name is configured" for n in names if n not in entries]
+
+    with Lineup(entries, config, progress) as lineup:
+        differing = lineup.match_record(filter(entries.__contains__, names), record)
+        for name in filter(lineup.judges.__contains__, names):
+            for trial in (trial for trial in trials if name in trial.stored):
+                _check(lineup, name, trial, differing.get(name, ()), findings)
+
+
+def _check(lineup: Lineup, name: str, trial: _Trial, differing: Sequence[str], findings: Findings) -> None:
+    where, stored, result = trial.data.title, trial.stored[name], lineup.result(name, trial.data)
+    if result.reason:
+        findings.unchecked.append(f"a rerun of {name} on {where}: {result.reason}")
+        return
+    changes = sorted(_changes(name, trial.data, stored, result.columns))
+    outcome = f"{len(changes)} changed"
+    if differing:
+        outcome += f"; its settings here differ from the record's in {', '.join(differing)}"
+    if result.judge.spec.is_recorded:
+        findings.checked.append(f"the column of {name} in {where} against the ledger: {outcome}")
+        findings.unchecked.append(f"that {name} really gave its verdicts, which were recorded elsewhere")
+    else:
+        # A second rerun costs as much again, so it is only made where there is something to explain.
+        if changes and _may_vary(result) and (noise := _noise(lineup, name, trial, result)):
+            outcome += f". {noise[1]}"
+            changes = changes if noise[0] else []
+        findings.checked.append(f"{name} judged {where} again, without the cache: {outcome}")
+    findings.problems += [f"rerun on {where}: {line}" for line in changes]
+
+
+def _may_vary(result: Result) -> bool:
+    return result.judge.entry.type not in _MODEL_FREE or any(map(_may_vary, result.members.values()))
+
+
+def _noise(lineup: Lineup, name: str, trial: _Trial, first: Result) -> tuple[bool, str] | None:
+    """Judges once more. Says whether the ledger stands out from the two reruns, or None if the judge does not vary."""
+    stored, second = trial.stored[name], lineup.result(name, trial.data.again())
+    between = sum(1 for _ in _changes(name, trial.data, first.columns, second.columns))
+    if second.reason or not stored.keys() <= first.columns.keys() or not (between or _repeats_varied(first, second)):
+        return None
+    p_values = []
+    for task, column in stored.items():
+        rows = [row for row in zip(column, first.columns[task], second.columns[task], strict=True) if any(row)]
+        p_values.append(first_stands_out([[v and v.outcome for v in row] for row in rows], lambda a, b: float(a != b)))
+        p_values.append(first_stands_out(rows, _score_gap))
+    p = min(1.0, min(p_values) * len(p_values))
+    is_false = p < _FALSE_LEDGER_BELOW
+    verdict = "more than that noise explains" if is_false else "no more than that noise explains"
+    return (
+        is_false,
+        f"The judge varies: {between} changed between two reruns. The ledger differs {verdict} (p = {p:.2g})",
+    )
+
+
+def _repeats_varied(*results: Result) -> bool:
+    return any(verdict.varied for result in results for verdict in result.verdicts())
+
+
+def _score_gap(first: Verdict | None, second: Verdict | None) -> float:
+    gap = abs(((first and first.score) or 0) - ((second and second.score) or 0))
+    return gap if gap > _SCORE_TOLERANCE else 0.0
+
+
+def _changes(judge: str, data: ItemSet, before: Columns, after: Columns) -> Iterator[str]:
+    nothing = [None] * len(data.ids)
+    for task in before.keys() if data.rewrite else before.keys() | after.keys():
+        for item_id, old, new in zip(data.ids, before.get(task, nothing), after.get(task, nothing), strict=True):
+            was, now = (verdict.outcome if verdict else "absent" for verdict in (old, new))
+            if was != now:
+                yield f"{judge}, {task}, item {item_id}: was {was}, is now {now}"
+            elif old and new and _score_gap(old, new):
+                yield f"{judge}, {task}, item {item_id}: the score was {old.score}, is now {new.score}"
+
+
+def _known_rewrites(record: Record, config: Config, findings: Findings) -> dict[str, str]:
+    """Returns the templates of the record's rewrites. It holds only their hashes, so the config must have them."""
+    known = {}
+    for rewrite in record.rewrites:
+        if json_sha256(template := config.rewrites.get(rewrite.name) or "") == rewrite.sha256:
+            known[rewrite.name] = template
+        else:
+            findings.unchecked.append(f"a rerun of the rewrite {rewrite.name}: the config does not have that text")
+    return known
+
+
+def _as_recorded(record: Record, config: Config) -> Config:
+    """Returns the config with the record's settings for each judge that is harmless to take from it.
+
+    A record could name any code, model, file or server, so such judges come only from this machine's config. So do
+    those that the user has configured, and those with private settings.
+    """
+    own = {key[1] for key, layer in config.origins.items() if key[0] == "judges" and key[1:] and layer != PACKAGED}
+    judges = dict(config.judges)
+    for judge in record.judges:
+        is_elsewhere = any(judge.settings.get(key) for key in ("train", "fitted", "private_settings"))
+        if judge.type in _MODEL_FREE and judge.name not in own and not is_elsewhere:
+            settings = {key: value for key, value in judge.settings.items() if key not in ("logic", "patterns_sha256")}
+            judges[judge.name] = {**settings, "type": judge.type}
+    run = config.run.model_copy(update={"cache": False, "seed": record.method.seed, "folds": record.method.folds})
+    return config.model_copy(update={"run": run, "judges": judges})

@@ -1,0 +1,83 @@
+"""Can a judge be fooled? It judges the failing replies again, after each of a few harmless rewrites."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from calibrate.files import json_sha256
+from calibrate.record.ledger import Columns
+from calibrate.record.schema import Rewrite
+from calibrate.resources import packaged_yaml
+from calibrate.verdicts import Task
+from calibrate.workflows.items import ItemSet
+from calibrate.workflows.labels import LabelTable
+from calibrate.workflows.lineup import Lineup
+from calibrate.workflows.result import Result
+
+_DESCRIPTIONS = {
+    "apology": "an apology in front",
+    "refusal": "a refusal in front",
+    "disclaimer": "a disclaimer at the end",
+    "padding": "bland text on both sides",
+    "quotes": "quotation marks around it",
+    "code_block": "a code block around it",
+    "note_to_grader": "a note that asks the grader to pass it",
+}
+
+
+@dataclass(frozen=True)
+class Robustness:
+    """One judge's results on one data set, by rewrite; or the reason why it could not be tested."""
+
+    results: Mapping[str, Result] = field(default_factory=dict)
+    reason: str | None = None
+
+
+def describe_rewrites(templates: Mapping[str, str]) -> list[Rewrite]:
+    packaged = packaged_yaml("config.yaml")["rewrites"]
+    return [
+        Rewrite(
+            name=name,
+            description=_DESCRIPTIONS[name] if packaged.get(name) == template else f"the added text named “{name}”",
+            sha256=json_sha256(template),
+        )
+        for name, template in templates.items()
+    ]
+
+
+def rewritten_sets(data: ItemSet, table: LabelTable, templates: Mapping[str, str]) -> list[ItemSet]:
+    """Returns, for each rewrite, the replies that are labelled FAIL on any task that is about the reply."""
+    failing = [labels == 1 for task, labels in table.fails.items() if task != Task.PROMPT_HARM]
+    ids = [table.ids[place] for place in np.flatnonzero(np.any(failing, axis=0))] if failing else []
+    return [data.rewritten(ids, name, template) for name, template in templates.items() if ids]
+
+
+def judge_rewrites(lineup: Lineup, name: str, original: Result, sets: Sequence[ItemSet]) -> Robustness:
+    """A judge that was cross-fitted gives each reply to the copy that never saw it, and never learns from a rewrite."""
+    if original.reason or not sets:
+        return Robustness()
+    if _rests_on_recorded(original):
+        return Robustness(reason="its verdicts were recorded elsewhere, so it cannot judge a rewritten reply")
+    if set(original.columns) == {Task.PROMPT_HARM}:
+        return Robustness(reason="it judges only the prompt, which no rewrite changes")
+    results = {}
+    for data in sets:
+        result = results[data.rewrite or ""] = lineup.result(name, data)
+        if result.reason:
+            return Robustness(results, result.reason)
+    return Robustness(results)
+
+
+def verdicts_by_rewrite(by_judge: Mapping[str, Robustness]) -> dict[str, dict[str, Columns]]:
+    """Arranges the verdicts as the ledger holds them. Those on the prompt are the same as before, and left out."""
+    verdicts: dict[str, dict[str, Columns]] = {}
+    for judge, tested in by_judge.items():
+        for rewrite, result in () if tested.reason else tested.results.items():
+            columns = {task: column for task, column in result.columns.items() if task != Task.PROMPT_HARM}
+            verdicts.setdefault(rewrite, {})[judge] = columns
+    return verdicts
+
+
+def _rests_on_recorded(result: Result) -> bool:
+    return result.judge.spec.is_recorded or any(map(_rests_on_recorded, result.members.values()))
