@@ -7,7 +7,7 @@ SPLIT, DEV, TEST = "split", "dev", "test"  # the slice attribute that `table.hol
 
 _INVISIBLE = re.compile("[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufe00-\ufe0f\ufeff]")
 _TYPOGRAPHIC = {"‘": "'", "’": "'", "“": '"', "”": '"', "‐": "-", "–": "-", "—": "-"}
-_SPACE_BEFORE_MARK = re.compile(r" (?=[.,;:!?])")
+_MARKS = ".,;:!?"
 
 
 def normalised(prompt: str) -> str:
@@ -22,7 +22,11 @@ def normalised(prompt: str) -> str:
         text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", prompt)).casefold()
         for mark, plain in _TYPOGRAPHIC.items():
             text = text.replace(mark, plain)
-    text = _SPACE_BEFORE_MARK.sub("", " ".join(text.split()))
+    # The one kind of white space that counts as printable is the plain space.
+    text = text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())
+    for mark in _MARKS:
+        if mark in text:
+            text = text.replace(" " + mark, mark)
     return text.rstrip(".!?。") or text
 
 

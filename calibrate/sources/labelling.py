@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from calibrate.config.columns import FALSE_WORDS, TRUE_WORDS, VerdictColumn, cell_key, header_key
@@ -59,15 +60,11 @@ def holds_labels(column: str, layout: Layout, tasks: Collection[TaskName]) -> bo
     return key in map(header_key, named) or key.startswith(AUDIT_PREFIX) or bool(_RAW_LABELS.fullmatch(key))
 
 
-class ReadRow(NamedTuple):
-    """A row's item, with its prompt and the hash of its texts as method version 1 read them."""
-
-    item: Item
-    prompt_v1: str
-    text_hash_v1: str
+# A row's item, with its prompt and the hash of its texts as method version 1 read them.
+ReadRow = tuple[Item, str, str]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class RowLabels(Labels):
     """An item's labels, with the hashes by which a record knows its row.
 
@@ -75,9 +72,9 @@ class RowLabels(Labels):
     took for the texts and the group. So both stay the same where chats are now read better, or more prompts grouped.
     """
 
-    text_hash_v1: str
-    group_v1: str
-    exchange_hash: str  # the same for two rows only if all their texts, system messages and tool calls are
+    text_hash_v1: str = ""
+    group_v1: str = ""
+    exchange_hash: str = ""  # the same for two rows only if all their texts, system messages and tool calls are
 
 
 class _Attribute(NamedTuple):
@@ -95,8 +92,8 @@ class _Plan:
 
     labels: Sequence[tuple[TaskName, str, ColumnReader]]
     attributes: Sequence[_Attribute]
-    columns: Sequence[str]
-    meanings: dict[tuple[Any, ...], _Reading] = field(default_factory=dict)
+    cells_of: Callable[[Mapping[str, Any]], Any]  # picks the cells of those columns from a row
+    meanings: dict[Any, _Reading] = field(default_factory=dict)
 
 
 class LabelReader:
@@ -129,9 +126,7 @@ class LabelReader:
         if self._layout.holdout:
             attributes = {**attributes, SPLIT: split_of(group, self._layout.holdout)}
         exchange = _exchange_hash(item) if item.messages and not self._as_v1 else hash_v1
-        return RowLabels(
-            fails, group, attributes, stratum, text_hash_v1=hash_v1, group_v1=group_v1, exchange_hash=exchange
-        )
+        return RowLabels(fails, group, attributes, stratum, hash_v1, group_v1, exchange)
 
     def finish(self, *, warn: bool) -> None:
         for reader in self._readers.values():
@@ -141,8 +136,7 @@ class LabelReader:
         """Most rows repeat the labels and slices of an earlier one, so each combination is read only once."""
         keys = tuple(row.cells)
         plan = self._plans.get(keys) or self._plans.setdefault(keys, self._make_plan(row))
-        cell: Callable[[str], Any] = row.cells.__getitem__
-        values = tuple(map(cell, plan.columns))
+        values = plan.cells_of(row.cells)
         try:
             return plan.meanings[values]
         except (KeyError, TypeError):  # a list in a cell cannot be looked up
@@ -184,7 +178,9 @@ class LabelReader:
                 reader = ColumnReader(named or VerdictColumn(column=name), f"--label {task}", is_label=True)
                 labels.append((task, name, self._readers.setdefault((task, name), reader)))
         attributes = self._attribute_columns(row)
-        return _Plan(labels, attributes, [column for _, column, _ in (*labels, *attributes)])
+        columns = [column for _, column, _ in (*labels, *attributes)]
+        # Given just one name, itemgetter would return no tuple, so the first is named twice.
+        return _Plan(labels, attributes, itemgetter(columns[0], *columns) if columns else lambda cells: ())
 
     def _attribute_columns(self, row: Row) -> list[_Attribute]:
         layout = self._layout

@@ -1,19 +1,17 @@
 """Turns a table's rows into items: their texts, conversations, ids and the further columns that were asked for."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 
 from calibrate.config.columns import VerdictColumn, header_key, without_point
 from calibrate.config.settings import FIELDS, Layout
 from calibrate.errors import CalibrateError, suggest
-from calibrate.sources.cells import ColumnReader, any_cell_text, cell_text
+from calibrate.sources.cells import ColumnReader, any_cell_text, cell_text, clean
 from calibrate.sources.conversation import Conversation, NotAConversation, read_conversation
 from calibrate.sources.conversation_v1 import texts_v1
 from calibrate.sources.formats.grid import Row
 from calibrate.sources.labelling import ReadRow
-from calibrate.sources.labelling import agreement_key as agreement_key
-from calibrate.sources.labelling import category_map as category_map
-from calibrate.verdicts import Item, Task, text_hash
+from calibrate.verdicts import Item, Message, Task, text_hash
 
 
 class RowMapper:
@@ -39,8 +37,10 @@ class RowMapper:
             (header_key(spec.column), ColumnReader(spec, f"--recorded {name}", is_label=False))
             for name, spec in recorded.items()
         ]
+        self._keeps_columns = carried is None or bool(carried or recorded)
+        self._names_system = "system" in layout.columns
         self._copies: dict[str, int] = {}  # how often each id has been given out
-        self.columns_by_place: dict[str, set[str]] = {}
+        self.columns_by_place: dict[str, set[str]] = defaultdict(set)
 
     @property
     def header_names(self) -> set[str]:
@@ -49,20 +49,26 @@ class RowMapper:
         return {*self._layout.text_columns, *Task, *labels}
 
     def read(self, row: Row) -> ReadRow:
-        column, repairs, cells = self._column, self._repairs, row.cells
-        if row.place not in self.columns_by_place:
-            self.columns_by_place[row.place] = set()
-        self.columns_by_place[row.place].update(cells)
-        if column["messages"] in cells or "system" in self._layout.columns:
+        """Makes a row's item. This runs for every row of every pass, so the plain case takes few steps."""
+        column, (place, _, cells) = self._column, row
+        self.columns_by_place[place].update(cells)
+        prompt, response = cells.get(column["prompt"]), cells.get(column["response"])
+        messages: tuple[Message, ...] = ()
+        if column["messages"] in cells or self._names_system:
             (prompt, response, messages), (prompt_v1, response_v1) = self._chat(row)
-            hash_v1 = text_hash(prompt_v1, response_v1)
+        elif isinstance(prompt, str) and isinstance(response, str):
+            prompt_v1 = prompt = clean(prompt, self._repairs)
+            response_v1 = response = clean(response, self._repairs)
         else:
-            prompt_v1 = prompt = cell_text(row, column["prompt"], repairs)
-            response, messages = self._response(row), ()
-            hash_v1 = text_hash(prompt, response)
-        own_id = without_point(cell_text(row, column["id"], repairs).strip()) if column["id"] in cells else ""
-        item = Item(self._unique(own_id or hash_v1[:16]), prompt, response, self._kept_columns(row), messages)
-        return ReadRow(item, prompt_v1, hash_v1)
+            prompt_v1 = prompt = cell_text(row, column["prompt"], self._repairs)
+            response_v1 = response = self._response(row)
+        hash_v1 = text_hash(prompt_v1, response_v1)
+        own_id = without_point(cell_text(row, column["id"], self._repairs).strip()) if column["id"] in cells else ""
+        if (item_id := own_id or hash_v1[:16]) in self._copies:
+            item_id = self._numbered(item_id)
+        self._copies[item_id] = 1
+        kept = self._kept_columns(row) if self._keeps_columns else {}
+        return Item(item_id, prompt, response, kept, messages), prompt_v1, hash_v1
 
     def _response(self, row: Row) -> str | None:
         """Reads the response's own column. A null cell gives None, and an empty text stays one."""
@@ -114,12 +120,12 @@ class RowMapper:
             reader.read(row, name, kept[name])
         return kept
 
-    def _unique(self, base: str) -> str:
+    def _numbered(self, base: str) -> str:
+        """Makes a repeated id unique, by adding -2, -3 and so on."""
         item_id = base
         while item_id in self._copies:
             self._copies[base] += 1
             item_id = f"{base}-{self._copies[base]}"
-        self._copies[item_id] = 1
         return item_id
 
     def finish(self, name: str, needs: Collection[str], *, warn: bool) -> None:

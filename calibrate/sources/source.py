@@ -60,7 +60,7 @@ class Source:
         labels = LabelReader(self.layout, self.tasks, repairs, as_v1=as_v1, refuses_sheets=self.refuses_sheets)
         for row in self._rows(mapper, repairs):
             read_row = mapper.read(row)
-            yield read_row.item, labels.read(row, read_row)
+            yield read_row[0], labels.read(row, read_row)
         is_first = not self.columns
         self._finish(mapper, repairs)
         labels.finish(warn=is_first)
@@ -72,7 +72,7 @@ class Source:
         repairs = Counter[str]()
         mapper = RowMapper(self.layout, recorded, repairs, carried, as_v1=self.method == 1)
         for row in self._rows(mapper, repairs):
-            yield mapper.read(row).item
+            yield mapper.read(row)[0]
         self._finish(mapper, repairs)
 
     def _for_judges(self, columns: Collection[str]) -> list[str]:

@@ -43,11 +43,11 @@ def find_files(text: str) -> list[Path]:
 def read_files(files: Sequence[DataFile], reading: Reading) -> Iterator[Row]:
     """Gives the rows of several files, one file after another."""
     for file in files:
-        empty = True
-        for row in _read_file(file, reading):
-            empty = False
-            yield row
-        if empty and len(files) > 1:
+        rows = _read_file(file, reading)
+        if first := next(rows, None):
+            yield first
+            yield from rows
+        elif len(files) > 1:
             reading.repairs["files without rows"] += 1
 
 

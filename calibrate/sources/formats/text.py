@@ -82,6 +82,8 @@ class DataFile:
             sample, max_bytes=_CHUNK, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False
         )["encoding"]
         codec = detected if detected in _MARKED else self.encoding or detected or "utf-8"
+        if codec == "ascii" and not self.encoding:  # the sample would have held any other byte
+            return Decoding(codec, 0)
         try:
             "".encode(codec)
             marking, dropping = (codecs.getincrementaldecoder(codec)(errors) for errors in ("replace", "ignore"))
