@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 ENV_PREFIX = "CALIBRATE_"
 PACKAGED = "packaged config"
+_SECTIONS = (("judges",), ("table",), ("tasks",))  # those that hold further sections
 Layer = tuple[str, dict[str, Any]]
 
 
@@ -118,7 +119,7 @@ def _merge(
 ) -> None:
     for key, value in values.items():
         path = (*under, key)
-        if value is None and isinstance(into.get(key), dict) and (len(path) == 1 or path[:-1] == ("judges",)):
+        if value is None and isinstance(into.get(key), dict) and (len(path) == 1 or path[:-1] in _SECTIONS):
             continue  # a YAML section whose lines are all commented out
         if not (isinstance(value, Mapping) and isinstance(into.get(key), dict)) or _retypes(path, into[key], value):
             for replaced in [known for known in origins if known[: len(path)] == path]:

@@ -235,6 +235,8 @@ def validated(
             key, layer = ".".join(under + inner), origin_of(origins, under + inner)
             if fault["type"] == "extra_forbidden":
                 problem = f"unknown key {key!r}. {suggest(inner[-1], _keys_beside(model, inner))}"
+            elif fault["type"] in ("model_type", "dict_type"):
+                problem = f"{key}: expected a map of keys and values here, as in {{key: value}}"
             else:
                 problem = f"{key}: {fault['msg'].removeprefix('Value error, ')}"
             lines.append(f"{layer}: {problem}" if layer else problem)

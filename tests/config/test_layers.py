@@ -43,7 +43,7 @@ def test_maps_merge_and_lists_replace():
     assert (vote["members"], vote["weights"]) == (["linear"], {"refusal": 1, "llama_guard": 2, "linear": 3})
 
 
-@pytest.mark.parametrize("text", ["", "# nothing\n", "run:\n", "\ufeff{}"])
+@pytest.mark.parametrize("text", ["", "# nothing\n", "run:\n", "table:\n  about:\n", "\ufeff{}"])
 def test_an_empty_file_is_fine(text):
     Path("a.yaml").write_text(text)
     assert load_config([Path("a.yaml")]).run.seed == 0

@@ -23,6 +23,7 @@ def test_a_task_needs_only_its_question():
     [
         ("tasks: {harm: {question: Q}}", "a.yaml: tasks.harm: harm is a built-in task"),
         ("tasks: {Prompt-Harm: {question: Q}}", "prompt_harm is a built-in task"),
+        ("tasks: {leak: Does it leak?}", "tasks.leak: expected a map"),
         ("tasks: {response: {question: Q}}", "another meaning"),
         ("tasks: {'a=b': {question: Q}}", "starts with a letter"),
         ("tasks: {a-b: {question: Q}, a_b: {question: Q}}", "the same column"),
