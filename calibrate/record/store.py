@@ -5,13 +5,12 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from calibrate.errors import CalibrateError
 from calibrate.files import check_destination, json_kind, json_lines_kind, json_sha256, to_json
 from calibrate.record.heading import heading_of
 from calibrate.record.ledger import VerdictTable, ledger_path, write_ledger
-from calibrate.record.loading import read_tagged, record_sha256
+from calibrate.record.loading import record_sha256
 from calibrate.record.pair import record_exists, staged_pair
 from calibrate.record.prose import Erratum, errata_of, prose_sections
 from calibrate.record.schema import VERSION_PATTERN, Prose, Record
@@ -102,16 +101,6 @@ def current_prose(content: Path) -> Prose:
     """Reads the prose that a release made now would freeze."""
     sections = prose_sections(content)
     return Prose(sections=sections, sha256=json_sha256(sections))
-
-
-def check_replaceable(path: Path, kind: str) -> dict[str, Any]:
-    """A slip in --output must not destroy a user's file, so only one of the same kind is replaced. Returns that."""
-    if path.is_dir():
-        raise CalibrateError(f"{path} is a folder; give a file's name, such as {path / f'{kind}.json'}")
-    try:
-        return read_tagged(path, kind) if path.is_file() and path.stat().st_size else {}
-    except CalibrateError:
-        raise CalibrateError(f"{path} exists and is not a {kind} file; remove it or choose another --output") from None
 
 
 def check_writable(path: Path, version: str | None, inputs: Iterable[str | Path | None] = ()) -> None:
