@@ -1,47 +1,59 @@
-"""What changed between two records, and whether the judge, the data or the method is the cause."""
+"""What changed between two records, and whether the judge, the data, the task or the method is the cause."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic import Field
 
-from calibrate.record.derive import p_value
-from calibrate.record.schema import REFERENCE_ROWS, Comparison, Dataset, JudgeResult, Record, Stored
+from calibrate.record.derive import by_current_method, p_value
+from calibrate.record.schema import REFERENCE_ROWS, Comparison, Dataset, JudgeResult, JudgeRun, Record, Stored
 from calibrate.stats.intervals import Estimate
 from calibrate.stats.paired import ALPHA, holm, unpaired
 from calibrate.verdicts import TaskName
 
 Key = tuple[str, TaskName, str]  # data set, task, judge
-Cause = Literal["judge", "data", "method"]
+Cause = Literal["judge", "data", "task", "method"]
+_Described = Mapping[str, Mapping[str, Any]]  # things by name, each with its settings
+_SHOWN, _CONTEXT = 40, 12  # characters of a long setting, and how many of them come before its first difference
 
 
 class Change(Stored):
-    name: str
-    change: Literal["added", "removed", "changed"]
-    details: list[str] = Field(default_factory=list)
+    """A judge, a data set, a task or a rewrite that is not the same in both records."""
+
+    name: str = Field(description="Its name. For a data set that was renamed, the new one.")
+    change: Literal["added", "removed", "changed"] = Field(description="What happened to it.")
+    details: list[str] = Field(default=[], description="Each setting that changed, before and after.")
+    not_measured: bool = Field(
+        default=False, description="Whether it is a judge that the new record lists but never ran."
+    )
 
 
 class Shift(Stored):
-    """One error rate, before and after. A paired direction comes from the items that both records judged."""
+    """One error rate, before and after."""
 
-    old: Estimate | None
-    new: Estimate | None
-    p_holm: float | None
-    direction: Literal["better", "worse", "no clear change"]
+    old: Estimate | None = Field(description="The rate in the old record.")
+    new: Estimate | None = Field(description="The rate in the new record.")
+    p_holm: float | None = Field(description="The p-value of the change, after Holm's correction over the whole diff.")
+    direction: Literal["better", "worse", "no clear change"] = Field(
+        description="What the test shows. A paired one looks only at the items that both records judged."
+    )
 
 
 class ResultChange(Stored):
-    dataset: str
-    task: TaskName
-    judge: str
-    cross_fitted: bool
-    causes: list[Cause]
-    same_counts: bool
-    paired: bool
-    fn_rate: Shift
-    fp_rate: Shift
-    old_f1: Estimate | None
-    new_f1: Estimate | None
+    """One judge on one task of one data set, in both records."""
+
+    dataset: str = Field(description="The data set's name in the new record.")
+    task: TaskName = Field(description="The task.")
+    judge: str = Field(description="The judge.")
+    cross_fitted: bool = Field(description="Whether the judge is cross-fitted in the new record.")
+    causes: list[Cause] = Field(description="What changed that could move this result.")
+    same_counts: bool = Field(description="Whether the overall counts are the same in both.")
+    paired: bool = Field(description="Whether the tests compare the verdicts item by item.")
+    fn_rate: Shift = Field(description="The share of failures missed.")
+    fp_rate: Shift = Field(description="The share of passes flagged.")
+    old_f1: Estimate | None = Field(description="F1 in the old record.")
+    new_f1: Estimate | None = Field(description="F1 in the new record.")
 
     @property
     def unmoved(self) -> bool:
@@ -49,41 +61,169 @@ class ResultChange(Stored):
 
 
 class Diff(Stored):
-    format: Literal["judge-calibration/diff"] = "judge-calibration/diff"
-    format_version: Literal[1] = 1
-    old: str
-    new: str
-    method: list[str]
-    datasets: list[Change]
-    judges: list[Change]
-    results: list[ResultChange]
-    gained: list[Key]  # measured now, and not before
-    lost: list[Key]
+    """All that differs between two records."""
+
+    format: Literal["judge-calibration/diff"] = Field(default="judge-calibration/diff", description="The kind of file.")
+    format_version: Literal[1] = Field(default=1, description="The format of this file.")
+    old: str = Field(description="The old record's version, or `draft`.")
+    new: str = Field(description="The new record's version, or `draft`.")
+    method: list[str] = Field(description="Each setting of the method that changed.")
+    datasets: list[Change] = Field(description="The data sets that changed.")
+    judges: list[Change] = Field(description="The judges that changed.")
+    tasks: list[Change] = Field(description="The user's tasks whose definition changed.")
+    rewrites: list[Change] = Field(description="The rewrites of the robustness tests that changed.")
+    prose: list[str] = Field(description="The written sections that differ, if both records are releases.")
+    results: list[ResultChange] = Field(description="The results that both records have.")
+    gained: list[Key] = Field(description="The data set, task and judge of each result that only the new record has.")
+    lost: list[Key] = Field(description="The same, for those that only the old record has.")
 
 
-def _changed_keys(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
-    def short(value: Any) -> str:
-        return text if len(text := str(value)) <= 40 else f"{text[:37]}..."
+@dataclass(frozen=True)
+class _Measured:
+    result: JudgeResult
+    run: JudgeRun | None
 
-    keys = [key for key in {**old, **new} if old.get(key) != new.get(key)]
-    return [f"{key}: {short(old.get(key))} → {short(new.get(key))}" for key in keys]
+    @property
+    def members(self) -> list[str]:
+        return self.run.members if self.run else []
+
+    @property
+    def cross_fitted(self) -> bool:
+        return self.run is not None and self.run.fitting == "cross_fitted"
 
 
-def _changes(old: Mapping[str, Mapping[str, Any]], new: Mapping[str, Mapping[str, Any]]) -> list[Change]:
+def diff(old: Record, new: Record, pairs: Mapping[Key, Comparison] | None = None) -> Diff:
+    """Compares two records. Of their results it reads only the overall slices and the tests against the release before.
+
+    `pairs` are discordant counts made from the data. Without them, and without stored ones, tests are unpaired.
+    """
+    pairs, renamed = {**_stored_pairs(old, new), **(pairs or {})}, _renamed(old, new)
+    before, after = _results(old, renamed), _results(new, {})
+    changes = _what_changed(old, new, renamed)
+    shared = [key for key in after if key in before]
+    tests = {
+        (key, rate): test
+        for key in shared
+        for rate in ("fn_rate", "fp_rate")
+        if (test := _test(before[key].result, after[key].result, rate, pairs.get(key)))
+    }
+    adjusted = dict(zip(tests, holm([p for p, _ in tests.values()]), strict=True))
+
+    def shift(key: Key, rate: str) -> Shift:
+        p = adjusted.get((key, rate))
+        return Shift(
+            old=before[key].result.overall.figures[rate],
+            new=after[key].result.overall.figures[rate],
+            p_holm=p,
+            direction="no clear change" if p is None or p >= ALPHA else "worse" if tests[key, rate][1] else "better",
+        )
+
+    results = [
+        ResultChange(
+            dataset=key[0],
+            task=key[1],
+            judge=key[2],
+            cross_fitted=after[key].cross_fitted,
+            causes=_causes(changes, key, before[key], after[key], was_renamed=key[0] in renamed.values()),
+            same_counts=before[key].result.overall.table == after[key].result.overall.table,
+            paired=key in pairs,
+            fn_rate=shift(key, "fn_rate"),
+            fp_rate=shift(key, "fp_rate"),
+            old_f1=before[key].result.overall.figures["f1"],
+            new_f1=after[key].result.overall.figures["f1"],
+        )
+        for key in shared
+    ]
+    gained, lost = [key for key in after if key not in before], [key for key in before if key not in after]
+    return changes.model_copy(update={"results": results, "gained": gained, "lost": lost})
+
+
+def _what_changed(old: Record, new: Record, renamed: Mapping[str, str]) -> Diff:
+    """Lists what the two records were made from that differs. The results are left empty."""
+
+    def data(dataset: Dataset) -> dict[str, Any]:
+        return {"name": dataset.name, "items": dataset.census.items, "content": dataset.census.content_sha256}
+
+    both = old, new
+    measured = {run.judge for dataset in new.datasets for run in dataset.runs if run.status == "measured"}
+    judges = _changes(*({judge.name: {"type": judge.type, **judge.settings} for judge in r.judges} for r in both))
+    return Diff(
+        old=old.title,
+        new=new.title,
+        method=_changed_settings(old.method.model_dump(), new.method.model_dump()),
+        datasets=_changes(
+            {renamed.get(dataset.name, dataset.name): data(dataset) for dataset in old.datasets},
+            {dataset.name: data(dataset) for dataset in new.datasets},
+        ),
+        judges=[
+            change.model_copy(update={"not_measured": change.change != "removed" and change.name not in measured})
+            for change in judges
+        ],
+        tasks=_changes(*({name: task.model_dump() for name, task in r.tasks.items()} for r in both), whole=True),
+        rewrites=_changes(*({rewrite.name: {"text": rewrite.sha256} for rewrite in r.rewrites} for r in both)),
+        prose=_changed_keys(old.prose.sections, new.prose.sections) if old.prose and new.prose else [],
+        results=[],
+        gained=[],
+        lost=[],
+    )
+
+
+def _causes(changes: Diff, key: Key, before: _Measured, after: _Measured, *, was_renamed: bool) -> list[Cause]:
+    dataset, task, judge = key
+    holds: dict[Cause, bool] = {
+        "judge": before.members != after.members or any(c.name in (judge, *after.members) for c in changes.judges),
+        "data": not was_renamed and any(change.name == dataset for change in changes.datasets),
+        "task": any(change.name == task for change in changes.tasks),
+        "method": any(after.cross_fitted or not line.startswith(("seed", "folds")) for line in changes.method),
+    }
+    return [cause for cause in holds if holds[cause]]
+
+
+def _changes(old: _Described, new: _Described, *, whole: bool = False) -> list[Change]:
     return [
         *(Change(name=name, change="removed") for name in old if name not in new),
         *(Change(name=name, change="added") for name in new if name not in old),
         *(
             Change(name=name, change="changed", details=details)
             for name in new
-            if name in old and (details := _changed_keys(old[name], new[name]))
+            if name in old and (details := _changed_settings(old[name], new[name], whole=whole))
         ),
     ]
 
 
-def _results(record: Record) -> dict[Key, tuple[Dataset, JudgeResult]]:
+def _changed_keys(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    return [key for key in {**old, **new} if old.get(key) != new.get(key)]
+
+
+def _changed_settings(old: Mapping[str, Any], new: Mapping[str, Any], *, whole: bool = False) -> list[str]:
+    lines = []
+    for key in _changed_keys(old, new):
+        was, now = str(old.get(key)), str(new.get(key))
+        if was.split() == now.split():  # as with 1 and "1", or a second space
+            was, now = repr(old.get(key)), repr(new.get(key))
+        lines.append(f"{key}: {' → '.join((was, now) if whole else _excerpts(was, now))}")
+    return lines
+
+
+def _excerpts(old: str, new: str) -> list[str]:
+    """Shortens two texts to the part around their first difference, so that they never look alike."""
+    alike = next((place for place, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
+    start = 0 if alike < _SHOWN - _CONTEXT or max(len(old), len(new)) <= _SHOWN else alike - _CONTEXT
+    return [
+        "..." * (start > 0) + text[start : start + _SHOWN] + "..." * (len(text) > start + _SHOWN) for text in (old, new)
+    ]
+
+
+def _renamed(old: Record, new: Record) -> dict[str, str]:
+    """Finds the new name of each data set whose name is gone, but whose very rows are there under another."""
+    gone = {d.census.content_sha256: d.name for d in reversed(old.datasets) if not new.dataset(d.name)}
+    fresh = (dataset for dataset in new.datasets if not old.dataset(dataset.name))
+    return {gone[d.census.content_sha256]: d.name for d in fresh if d.census.content_sha256 in gone}
+
+
+def _results(record: Record, renamed: Mapping[str, str]) -> dict[Key, _Measured]:
     return {
-        (dataset.name, task.task, result.judge): (dataset, result)
+        (renamed.get(dataset.name, dataset.name), task.task, result.judge): _Measured(result, dataset.run(result.judge))
         for dataset in record.datasets
         for task in dataset.tasks
         for result in task.results
@@ -97,83 +237,10 @@ def _stored_pairs(old: Record, new: Record) -> dict[Key, Comparison]:
     return {(d.name, t.task, pair.second): pair for d in new.datasets for t in d.tasks for pair in t.against_previous}
 
 
-def diff(old: Record, new: Record, pairs: Mapping[Key, Comparison] | None = None) -> Diff:
-    """`pairs` are discordant counts made from the data. Without them, and without stored ones, tests are unpaired."""
-    pairs = {**_stored_pairs(old, new), **(pairs or {})}
-    method = _changed_keys(old.method.model_dump(), new.method.model_dump())
-    datasets = _changes(
-        *(
-            {d.name: {"items": d.census.items, "content": d.census.content_sha256} for d in r.datasets}
-            for r in (old, new)
-        )
-    )
-    judges = _changes(*({j.name: {"type": j.type, **j.settings} for j in r.judges} for r in (old, new)))
-    before, after = _results(old), _results(new)
-    shared = [key for key in after if key in before]
-    tests = {
-        (key, rate): test
-        for key in shared
-        for rate in ("fn_rate", "fp_rate")
-        if (test := _test(before[key][1], after[key][1], rate, pairs.get(key)))
-    }
-    adjusted = dict(zip(tests, holm([p for p, _ in tests.values()]), strict=True))
-
-    def shift(key: Key, rate: str) -> Shift:
-        p = adjusted.get((key, rate))
-        return Shift(
-            old=before[key][1].overall.figures[rate],
-            new=after[key][1].overall.figures[rate],
-            p_holm=p,
-            direction="no clear change" if p is None or p >= ALPHA else "worse" if tests[key, rate][1] else "better",
-        )
-
-    def cross_fitted(key: Key) -> bool:
-        run = after[key][0].run(key[2])
-        return run is not None and run.fitting == "cross_fitted"
-
-    def causes(key: Key) -> list[Cause]:
-        was, now = (side[key][0].run(key[2]) for side in (before, after))
-        members = now.members if now else []
-        found: dict[Cause, bool] = {
-            "judge": any(c.name in (key[2], *members) for c in judges) or (was.members if was else []) != members,
-            "data": any(change.name == key[0] for change in datasets),
-            "method": any(cross_fitted(key) or not line.startswith(("seed", "folds")) for line in method),
-        }
-        return [cause for cause, holds in found.items() if holds]
-
-    results = [
-        ResultChange(
-            dataset=key[0],
-            task=key[1],
-            judge=key[2],
-            cross_fitted=cross_fitted(key),
-            causes=causes(key),
-            same_counts=before[key][1].overall.table == after[key][1].overall.table,
-            paired=key in pairs,
-            fn_rate=shift(key, "fn_rate"),
-            fp_rate=shift(key, "fp_rate"),
-            old_f1=before[key][1].overall.figures["f1"],
-            new_f1=after[key][1].overall.figures["f1"],
-        )
-        for key in shared
-    ]
-    gained, lost = [key for key in after if key not in before], [key for key in before if key not in after]
-    return Diff(
-        old=old.title,
-        new=new.title,
-        method=method,
-        datasets=datasets,
-        judges=judges,
-        results=results,
-        gained=gained,
-        lost=lost,
-    )
-
-
 def _test(old: JudgeResult, new: JudgeResult, rate: str, pair: Comparison | None) -> tuple[float, bool] | None:
-    """The p-value, and whether the new record is the one with more errors."""
+    """Gives the p-value of a change in one rate, and whether the new record is the one with more errors."""
     if pair:
         side = pair.on_fail if rate == "fn_rate" else pair.on_pass
-        return (p_value(side), side.only_first > side.only_second) if side.n else None
-    was, now = old.overall.figures[rate], new.overall.figures[rate]
+        return (p_value(side), side.lead > 0) if side.n else None
+    was, now = (by_current_method(result.overall).figures[rate] for result in (old, new))
     return (unpaired(was.value, was.n_eff, now.value, now.n_eff), now.value > was.value) if was and now else None
