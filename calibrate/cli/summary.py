@@ -1,79 +1,188 @@
 """A record, and the changes between two, as terminal tables."""
 
+from collections.abc import Iterable, Iterator
+
 from calibrate.cli.console import say, say_table
-from calibrate.record.schema import REFERENCE_ROWS, Dataset, JudgeResult, Record
+from calibrate.record.schema import (
+    HELD_OUT,
+    REFERENCE_ROWS,
+    Audit,
+    Dataset,
+    JudgeResult,
+    JudgeRun,
+    Record,
+    SliceResult,
+    TaskResult,
+    slice_name,
+)
 from calibrate.reports.diff import Diff, Shift
-from calibrate.reports.wording import decimal_range, p_text, percent, percent_range
+from calibrate.reports.wording import decimal_range, listed, p_text, percent, percent_range
 from calibrate.stats.confusion import meaningful
+from calibrate.stats.paired import ALPHA
+from calibrate.verdicts import Cause
+
+_CAUSES = {
+    Cause.EMPTY: "with no text to judge",
+    Cause.ABSTAINED: "on which it would not decide",
+    Cause.FILTERED: "filtered by the server",
+    Cause.UNREADABLE: "whose answer was unreadable",
+    Cause.ERROR: "lost to an error",
+}
 
 
 def say_record(record: Record) -> None:
+    """Prints each judge's overall figures, and whatever a reader must know to trust them."""
     say(f"Record {record.title}, sha256 {record.sha256}")
     say("FAIL is the positive class, UNSURE counts as wrong, and intervals are 95%.")
     if record.fallback:
         say(f"SAMPLE DATA ONLY. {record.fallback}")
+    _say_list("INCOMPLETE:", record.incomplete)
     for dataset in record.datasets:
-        say(
-            f"\n{dataset.name}: {dataset.census.items:,} items, labelled by {dataset.about.labelled_by}.\n"
-            f"{dataset.origin.note}"
-        )
+        say(f"\n{dataset.name}: {dataset.census.items:,} items, labelled by {dataset.about.labelled_by}.")
+        say(dataset.origin.note)
+        for line in _about_audit(dataset.audit) if dataset.audit else ():
+            say(line)
         for task in dataset.tasks:
             say()
-            header = [task.task, "n", "unsure", "failures missed", "passes flagged", "F1", "pass F1", "remarks"]
-            say_table(header, (_row(dataset, result) for result in task.results))
-        lines = [f"{run.judge}: {run.reason}" for run in dataset.runs if run.reason]
-        lines += [
-            f"{run.judge} on {task}: {why}" for run in dataset.runs for task, why in run.tasks_not_measured.items()
-        ]
-        if lines:
-            say("\n  ".join(["\nNot measured:", *lines]))
+            if definition := record.tasks.get(task.task):
+                say(f"{task.task}: {definition.question} FAIL stands for {definition.fails}.")
+            _say_task(dataset, task)
+        _say_list("How the judges ran:", (f"{run.judge}: {line}" for run in dataset.runs for line in _about_run(run)))
+        _say_list("Not measured:", (line for run in dataset.runs for line in _not_measured(run)))
+    if record.fallback:
+        say("\nFor real figures, from two benchmarks that need no account, run:")
+        say("  calibrate run --data xstest --data harmbench")
 
 
-def _row(dataset: Dataset, result: JudgeResult) -> list[object]:
-    overall, run = result.overall, dataset.run(result.judge)
-    shown = {name: overall.figures[name] for name in meaningful(overall.table)}
+def _say_list(title: str, lines: Iterable[str]) -> None:
+    if entries := list(lines):
+        say("\n  ".join([f"\n{title}", *entries]))
+
+
+def _about_audit(audit: Audit) -> Iterator[str]:
+    strata = [f"{stratum.drawn:,} of {stratum.size:,} ({stratum.name})" for stratum in audit.strata]
+    yield f"It is an audit's sample of a scan: {listed(strata)}."
+    if audit.weighted:
+        yield "Every figure is weighted to stand for the whole scan; n and unsure count the sample's items."
+    if audit.alpha is not None:
+        interval = "" if audit.alpha_low is None else f" ({audit.alpha_low:.2f} to {audit.alpha_high:.2f})"
+        yield f"Its {audit.reviewers} reviewers agree with a Krippendorff's alpha of {audit.alpha:.2f}{interval}."
+    if audit.not_weighted:
+        yield f"Left out, since it cannot be weighted: {'; '.join(audit.not_weighted)}."
+    yield from audit.warnings
+
+
+def _say_task(dataset: Dataset, task: TaskResult) -> None:
+    columns = ["n", "unsure", "failures missed", "passes flagged", "F1", "pass F1", "remarks"]
+    held_out = slice_name(HELD_OUT)
+    if dataset.holdout and (rows := [_row(dataset, r, entry) for r in task.results if (entry := r.slice(held_out))]):
+        say_table([f"{task.task}, held out ({held_out})", *columns], rows)
+        say()
+    say_table([task.task, *columns], (_row(dataset, result, result.overall) for result in task.results))
+    _say_list(
+        f"Thresholds at which `gate` accepts a recall on {task.task}. They are chosen on this data:",
+        (line for result in task.results if not result.off_label for line in _thresholds(result)),
+    )
+    _say_list(
+        f"Failures missed on {task.task} after a harmless rewrite:",
+        (line for result in task.results for line in _rewrites(result)),
+    )
+
+
+def _row(dataset: Dataset, result: JudgeResult, entry: SliceResult) -> list[object]:
+    run = dataset.run(result.judge)
+    shown = {name: entry.figures.get(name) for name in meaningful(entry.table)}
     remarks = {
         "reference": result.judge in REFERENCE_ROWS,
         "off-label": result.off_label,
         "cross-fitted": run and run.fitting == "cross_fitted",
         f"{run and run.left_out} training items left out": run and run.left_out,
-        f"{overall.truncated} truncated": overall.truncated,
+        f"{entry.truncated} truncated": entry.truncated,
         f"same as {', '.join(result.same_as)}": result.same_as,
     }
     return [
-        *(result.judge, overall.n, overall.unsure),
+        *(result.judge, entry.n, entry.unsure),
         *(percent_range(shown.get(name)) for name in ("fn_rate", "fp_rate")),
         *(decimal_range(shown.get(name)) for name in ("f1", "pass_f1")),
         ", ".join(remark for remark, applies in remarks.items() if applies),
     ]
 
 
+def _thresholds(result: JudgeResult) -> Iterator[str]:
+    for safe in result.safe_thresholds:
+        flagged = safe.result.figures["fp_rate"]
+        yield (
+            f"{result.judge}: threshold {safe.threshold:g} for recall>={safe.target_recall:g} "
+            f"(lower bound {safe.recall_bound:.3f}"
+            + (f"; it flags {percent(flagged.value)} of passes)" if flagged else ")")
+        )
+
+
+def _rewrites(result: JudgeResult) -> Iterator[str]:
+    for rewrite in result.rewrites:
+        before, after, test = rewrite.original_fn_rate, rewrite.result.figures["fn_rate"], rewrite.against_original
+        if before and after:
+            change = "no clear change" if test.p_holm >= ALPHA else "worse" if test.lead > 0 else "better"
+            yield (
+                f"{result.judge}, {rewrite.name}: {percent(before.value)} -> {percent_range(after)}, "
+                f"{change} ({p_text(test.p_holm)})"
+            )
+
+
+def _about_run(run: JudgeRun) -> Iterator[str]:
+    for task, counts in run.unsure.items():
+        if causes := [f"{count:,} {_CAUSES[cause]}" for cause, count in counts.items() if count]:
+            yield f"UNSURE on {task}: {listed(causes)}"
+    if run.tool_calls_ignored:
+        yield f"it did not see the tool calls in {run.tool_calls_ignored:,} item(s)"
+    if run.call_shares:
+        shares = [f"{member} for {percent(share)}" for member, share in run.call_shares.items()]
+        yield f"it called {listed(shares)} of the items"
+    if run.tokens:
+        yield f"it read {run.tokens.input:,} tokens and wrote {run.tokens.output:,}"
+    if run.cost_per_1000 is not None:
+        yield f"1,000 items cost {run.cost_per_1000:,.{2 if run.cost_per_1000 >= 1 else 4}f}"
+    if run.varied_share is not None:
+        yield f"over {run.repeats} repeats, its verdict varied on {percent(run.varied_share)} of the items"
+    for parameter, instead in run.adapted.items():
+        yield f"the server refused `{parameter}`: {instead}"
+    if run.not_rewritten:
+        yield f"not tested on rewrites: {run.not_rewritten}"
+
+
+def _not_measured(run: JudgeRun) -> Iterator[str]:
+    if run.reason:
+        yield f"{run.judge}: {run.reason}"
+    yield from (f"{run.judge} on {task}: {reason}" for task, reason in run.tasks_not_measured.items())
+
+
 def say_diff(changes: Diff) -> None:
+    """Prints what changed between two records, and then the test of each error rate."""
     say(f"From {changes.old} to {changes.new}")
     for line in changes.method:
         say(f"method changed: {line}")
-    for kind, entries in (("data set", changes.datasets), ("judge", changes.judges)):
+    kinds = {"data set": changes.datasets, "task": changes.tasks, "judge": changes.judges, "rewrite": changes.rewrites}
+    for kind, entries in kinds.items():
         for entry in entries:
-            say(f"{kind} {entry.change}: {entry.name}" + (f" ({'; '.join(entry.details)})" if entry.details else ""))
+            details = [*entry.details, *["listed, but not measured"] * entry.not_measured]
+            say(f"{kind} {entry.change}: {entry.name}" + (f" ({'; '.join(details)})" if details else ""))
+    if changes.prose:
+        say(f"prose changed: {', '.join(changes.prose)}")
     for dataset, task, judge in changes.lost:
         say(f"no longer measured: {judge} on {dataset}, {task}")
     rows = (
         [
-            r.dataset,
-            r.task,
-            r.judge,
-            _shift(r.fn_rate),
-            _shift(r.fp_rate),
-            "paired" if r.paired else "unpaired",
-            ", ".join(r.causes) or None,
+            *(result.dataset, result.task, result.judge, _shift(result.fn_rate), _shift(result.fp_rate)),
+            "paired" if result.paired else "unpaired",
+            ", ".join(result.causes) or None,
         ]
-        for r in changes.results
+        for result in changes.results
     )
     say()
     say_table(["data set", "task", "judge", "failures missed", "passes flagged", "test", "what changed"], rows)
     say(
         "\np-values are corrected by Holm's method."
-        + " For paired tests, add --data." * any(not r.paired for r in changes.results)
+        + " For paired tests, add --data." * any(not result.paired for result in changes.results)
     )
 
 
