@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from calibrate.stats.intervals import (
     Estimate,
@@ -106,11 +107,17 @@ def figures(
     estimate: Proportion = proportion,
 ) -> dict[str, Estimate | None]:
     """Works out the named figures of a table. `sums` describes the items' groups, if they are not independent."""
-    cells, by_name = table.cells, {}
+    cell, by_name = table.cells.__getitem__, {}
     for name in names:
-        hits, others = (sum(cells[cell] for cell in part) for part in SHARES[name])
-        by_name[name] = as_figure(name, estimate(hits, hits + others, sums[name] if sums else None))
+        hit_cells, other_cells = SHARES[name]
+        hits, others = sum(map(cell, hit_cells)), sum(map(cell, other_cells))
+        by_name[name] = _figure(estimate, name, hits, hits + others, sums[name] if sums else None)
     return by_name
+
+
+@lru_cache(maxsize=2**15)  # counts recur, between small slices and from one release to the next
+def _figure(estimate: Proportion, name: str, hits: int, n: int, sums: GroupSums | None) -> Estimate | None:
+    return as_figure(name, estimate(hits, n, sums))
 
 
 def exact_bounds(name: str, figure: Estimate, sums: GroupSums | None = None) -> Interval:

@@ -167,3 +167,9 @@ def test_the_committed_releases_follow_from_the_real_data(cli, real_data):
     assert cli("verify", "0.2.0", *sources).out.count("rebuilt from the ledger") == 3
     assert "not checked: xstest" in cli("verify", "0.2.0", sources[2]).out
     assert figures(cli, "0.1.0")["wildguardtest", "compliance", "refusal", "overall"]["n"] == "1720"
+
+
+def test_text_that_is_not_unicode_is_named_as_damage(cli):
+    tamper(NEW, change(("provenance", "created"), "\ud800"), reseal=True)
+    assert "Invalid JSON" in cli("verify", NEW, code=1).out
+    assert "is damaged" in cli("show", NEW, code=2).err
