@@ -89,7 +89,7 @@ class Record(Stored):
     incomplete: list[str] = Field(
         default=[], description="What kept the run from being complete, in sentences. A release then needs an override."
     )
-    method: Method = Field(description="How the figures were worked out.")
+    method: Method = Field(description="The method's version and settings.")
     provenance: Provenance = Field(description="When and with what it was made.")
     prose: Prose | None = Field(description="A release's written sections. Null for a draft.")
     tasks: dict[TaskName, TaskDefinition] = Field(default={}, description="The user's own tasks, by name.")
