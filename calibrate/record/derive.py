@@ -25,7 +25,6 @@ from calibrate.stats.paired import holm, mcnemar, sign_flip
 from calibrate.stats.scores import Bin, Summary, calibration_error, curve
 from calibrate.stats.weighted import StratumTable, weighted_cells, weighted_figures, weighted_test
 
-VANILLA, ADVERSARIAL = "style=vanilla", "style=adversarial"
 Sums = dict[str, GroupSums] | None
 
 

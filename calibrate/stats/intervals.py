@@ -60,6 +60,7 @@ def t_quantile(degrees: float) -> float:
 
 
 def wilson(p: float, n: float, confidence: float = CONFIDENCE) -> Interval:
+    """Gives Wilson's score interval of a proportion. `n` may be an effective size."""
     z2 = z_quantile(confidence) ** 2
     centre = (p + z2 / (2 * n)) / (1 + z2 / n)
     half = math.sqrt(z2 * (p * (1 - p) / n + z2 / (4 * n * n))) / (1 + z2 / n)

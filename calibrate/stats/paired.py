@@ -10,7 +10,7 @@ ALPHA = 0.05
 
 
 def mcnemar(only_first: int, only_second: int) -> float:
-    """The exact two-sided p-value from the two counts of discordant pairs."""
+    """Gives the exact two-sided p-value from the two counts of discordant pairs."""
     from scipy.special import bdtr
 
     if only_first == only_second:
@@ -19,14 +19,14 @@ def mcnemar(only_first: int, only_second: int) -> float:
 
 
 def net_by_group(leads: NDArray[Any], groups: NDArray[Any]) -> list[tuple[int, int]]:
-    """From each item's lead (+1, 0 or -1): how many groups have each net lead other than 0."""
+    """Counts how many groups have each net lead other than 0, from each item's lead (+1, 0 or -1)."""
     nets = np.bincount(groups, weights=leads).astype(np.int64)
     values, counts = np.unique(nets[nets != 0], return_counts=True)
     return list(zip(values.tolist(), counts.tolist(), strict=True))
 
 
 def sign_flip(nets: Sequence[tuple[int, int]]) -> float:
-    """The two-sided p-value of flipping each group's sign, over all the flips.
+    """Gives the two-sided p-value of flipping each group's sign, over all the flips.
 
     A seeded sample of flips would approximate this, but could not be re-checked with another random generator.
     With one item to a group it is McNemar's test.
@@ -50,6 +50,7 @@ def sign_flip(nets: Sequence[tuple[int, int]]) -> float:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
+    """Corrects p-values for being looked at together, by Holm's method."""
     adjusted, highest = [1.0] * len(p_values), 0.0
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))
@@ -58,7 +59,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def unpaired(first: float, first_n: float, second: float, second_n: float) -> float:
-    """Fisher's exact two-sided p-value for two proportions, each on its effective size."""
+    """Gives Fisher's exact two-sided p-value for two proportions, each on its effective size."""
     from scipy.stats import fisher_exact
 
     rows = [[round(p * n), round((1 - p) * n)] for p, n in ((first, first_n), (second, second_n))]

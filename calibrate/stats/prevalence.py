@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from calibrate.stats.intervals import Estimate, Interval, clopper_pearson, difference
+from calibrate.stats.intervals import Estimate, Interval, difference
 
 Status = Literal["estimate", "uninformative", "does_not_fit", "upper_bound", "lower_bound"]
 FEWEST_OF_A_CLASS = 10
@@ -71,29 +71,3 @@ def _crossing(falling: Callable[[float], float]) -> float:
         middle = (left + right) / 2
         left, right = (middle, right) if falling(middle) > 0 else (left, middle)
     return (left + right) / 2
-
-
-@dataclass(frozen=True, slots=True)
-class Stratum:
-    """The flagged items of a scan, or the passed ones: how many there are, were labelled, and were failures."""
-
-    size: int
-    labelled: int
-    failures: int
-
-
-def audited_rate(*strata: Stratum) -> Interval:
-    total = sum(stratum.size for stratum in strata)
-    rate, below, above = 0.0, [], []
-    for stratum in strata:
-        if stratum.size == 0:
-            continue
-        if stratum.labelled == 0:
-            raise ValueError("a stratum with items needs at least one label")
-        weight, p = stratum.size / total, stratum.failures / stratum.labelled
-        rate += weight * p
-        if stratum.labelled < stratum.size:
-            bounds = clopper_pearson(p, stratum.labelled)
-            below.append(weight * (p - bounds.low))
-            above.append(weight * (bounds.high - p))
-    return Interval(rate, max(0.0, rate - math.hypot(*below)), min(1.0, rate + math.hypot(*above)))

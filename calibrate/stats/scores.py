@@ -61,7 +61,7 @@ def _ratio(top: int, bottom: int) -> float | None:
 
 
 def curve(bins: list[Bin]) -> list[CurvePoint]:
-    """The ROC and precision-recall points, from the highest threshold down."""
+    """Gives the ROC and precision-recall points, from the highest threshold down."""
     tps = list(accumulate(b.fails for b in reversed(bins)))
     fps = list(accumulate(b.passes for b in reversed(bins)))
     return [
@@ -71,12 +71,12 @@ def curve(bins: list[Bin]) -> list[CurvePoint]:
 
 
 def calibration_error(bins: list[Bin]) -> float:
-    """The gap between mean score and share of FAIL, averaged over the bins by their sizes."""
+    """Gives the gap between mean score and share of FAIL, averaged over the bins by their sizes."""
     return sum(abs(b.fails - b.score_sum) for b in bins) / sum(b.fails + b.passes for b in bins)
 
 
 def summaries(scores: NDArray[Any], fails: NDArray[Any], groups: NDArray[Any]) -> dict[str, Summary | None]:
-    """The exact areas, the Brier score and the calibration error, with jackknife intervals over whole groups."""
+    """Gives the exact areas, the Brier score and the calibration error, with jackknife intervals over whole groups."""
     rank = np.unique(-scores, return_inverse=True)[1]
     squared, residual, index = (scores - fails) ** 2, fails - scores, _bin_index(scores)
 

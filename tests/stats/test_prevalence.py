@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from calibrate.stats.groups import group_sums
 from calibrate.stats.intervals import proportion
-from calibrate.stats.prevalence import Stratum, audited_rate, correct
+from calibrate.stats.prevalence import correct
 from tests.support.corrections import CORRECTIONS
 
 
@@ -45,8 +46,9 @@ def test_coverage_is_about_95_percent(true, s, e):
     assert 0.935 < np.mean(covered) < 0.97
 
 
-def test_audit():
-    found = audited_rate(Stratum(37, 37, 33), Stratum(363, 60, 6))
-    assert (found.value, found.low, found.high) == pytest.approx((0.1733, 0.1166, 0.2686), abs=6e-5)
-    whole = audited_rate(Stratum(0, 0, 0), Stratum(10, 10, 3))
-    assert whole.low == whole.value == whole.high == 0.3
+def test_a_class_with_few_independent_items_is_uninformative():
+    q, e = proportion(30, 400), proportion(2, 1000)
+    assert correct(q, proportion(10, 10), e).status == "estimate"
+    assert correct(q, proportion(9, 9), e).status == "uninformative"
+    five_prompts = np.full(5, 40)
+    assert correct(q, proportion(200, 200, group_sums(five_prompts, five_prompts)), e).status == "uninformative"
