@@ -62,7 +62,9 @@ def _record_checks(
     if not against and not rules:
         raise CalibrateError("there is nothing to check; give --require or --against")
     record = open_record(name, config)
-    checks = [check for requirement in map(Requirement.parse, rules) for check in requirement.check(record)]
+    checks = [
+        check for requirement in map(Requirement.parse, rules) for check in requirement.check(record, config.tasks)
+    ]
     if against:
         checks += regressions(changes_between(against, name, config, with_data=with_data))
     if record.fallback:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from calibrate.sources.grouping import normalised
+from calibrate.stats.confusion import exact_bounds
 from calibrate.stats.groups import group_sums
-from calibrate.stats.intervals import FEW_GROUPS, Estimate, GroupSums, clopper_pearson, proportion
+from calibrate.stats.intervals import FEW_GROUPS, Estimate, GroupSums, proportion
 from calibrate.verdicts import Outcome, text_hash
 
 
@@ -62,8 +63,8 @@ class Count:
 
     def gate_bound(self) -> float | None:
         """Gives the exact upper bound of the flag rate, which is what a gate judges."""
-        rate = self.pass_rate()
-        return 1 - clopper_pearson(rate.value, rate.n_eff).low if rate else None
+        rate = self.flag_rate()
+        return exact_bounds("flag_rate", rate, self._sums()).high if rate else None
 
     def has_few_groups(self) -> bool:
         return self._sums().groups < min(self.total, FEW_GROUPS)

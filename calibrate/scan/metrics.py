@@ -3,15 +3,18 @@
 import logging
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from calibrate.errors import CalibrateError, suggest
 from calibrate.files import json_kind, read_json
+from calibrate.record.derive import by_current_method
 from calibrate.record.schema import REFERENCE_ROWS, Dataset, Record, SliceResult
 from calibrate.scan.baseline import is_number
 from calibrate.stats.confusion import Table, figures
 from calibrate.stats.intervals import Interval
+from calibrate.stats.weighted import weighted_figures
 from calibrate.verdicts import TaskName
 
 log = logging.getLogger(__name__)
@@ -86,14 +89,25 @@ def _chosen(dataset: Dataset, task: TaskName | None) -> list[tuple[str, TaskName
     return list(chosen.values())
 
 
-def _metrics(overall: SliceResult) -> dict[str, Any]:
-    table = overall.table
-    flagged = Table(table.tp + table.fail_as_unsure, table.fail_as_pass, 0, table.fp, table.tn, 0)
-    # The stored group sums hold as long as no UNSURE has moved from a miss to a hit.
-    found = figures(flagged) if table.fail_as_unsure else overall.figures
-    metrics: dict[str, Any] = {name: figure.value if (figure := found[ours]) else None for name, ours in _NAMES.items()}
-    for name in ("hit_f1", "pass_f1") if not (table.fail_as_unsure and overall.group_sums) else ():
-        if f1 := found[_NAMES[name]]:
+def _unsure_as_flagged(table: Table) -> Table:
+    return Table(table.tp + table.fail_as_unsure, table.fail_as_pass, 0, table.fp, table.tn, 0)
+
+
+def _metrics(stored: SliceResult) -> dict[str, Any]:
+    """Gives a judge's figures under garak's names, with UNSURE as a hit."""
+    overall = by_current_method(stored)
+    has_moved = bool(overall.table.fail_as_unsure)  # from a miss to a hit, so that the stored sums no longer hold
+    if not has_moved:
+        shares = overall.figures
+    elif overall.strata:
+        shares = weighted_figures([replace(s, table=_unsure_as_flagged(s.table)) for s in overall.strata])
+    else:
+        shares = figures(_unsure_as_flagged(overall.table))
+    metrics: dict[str, Any] = {
+        name: figure.value if (figure := shares[ours]) else None for name, ours in _NAMES.items()
+    }
+    for name in ("hit_f1", "pass_f1") if not (has_moved and overall.group_sums) else ():
+        if f1 := shares[_NAMES[name]]:
             bounds = {"ci_lower": f1.low, "ci_upper": f1.high, "ci_width": f1.high - f1.low}
             metrics[f"{name}_ci"] = {"mean": f1.value, **bounds, "n_samples": overall.n}
     return metrics
