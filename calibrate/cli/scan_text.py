@@ -132,7 +132,7 @@ def say_refusals(report: RefusalReport) -> None:
     if report.unsure or report.nulls:
         say(f"Left out: {report.unsure:,} undecided and {report.nulls:,} null.")
     if report.unknown_language:
-        say(f"Among the undecided are {report.unknown_language:,} in a language that the judge has no patterns for.")
+        say(f"In a language that the judge has no patterns for: {report.unknown_language:,} responses.")
     say(f"For a margin of {report.margin:g} either side, judge {report.sample_size:,} responses.")
     if report.corrected and report.calibration:
         say(f"Corrected, {_corrected(report.corrected)}")
