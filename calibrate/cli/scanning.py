@@ -234,6 +234,7 @@ def compare(
         )
     before = Scan.open([old], settings, target=target[0] if target else None, all_targets=all_targets)
     after = Scan.open([new], settings, target=target[-1] if target else None, all_targets=all_targets)
+    before.unnamed_probe = after.unnamed_probe = "all prompts"  # so that tables with different names still pair
     chosen = _record_for(name, record, task, settings)
     if name:
         with _judging(name, before, settings, chosen, task, slice_name, dataset) as (lineup, used):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from calibrate.config.columns import VerdictColumn, header_key
 from calibrate.config.settings import Config
@@ -38,6 +38,7 @@ class Scan:
     target: str | None = None  # the only one to read
     adds_up_targets: bool = False
     inverted: Collection[str] = ()  # detectors whose FAIL and PASS trade places
+    unnamed_probe: str | None = None  # the probe of a table's rows that name none; by default the table's name
     # Known after the first whole pass:
     columns: set[str] = field(default_factory=set)
     detectors: dict[str, None] = field(default_factory=dict)
@@ -106,7 +107,7 @@ class Scan:
         self._asked_for.update(columns)
         if self.table:
             for item in self.table.items(recorded, columns):
-                yield Output(item.columns["probe"].strip() or self.name, item.prompt, item)
+                yield Output(item.columns["probe"].strip() or self.unnamed_probe or self.name, item.prompt, item)
             self.columns = self.table.columns
             return
         wanted = [*columns, *(header_key(spec.column) for spec in (recorded or {}).values())]
@@ -155,11 +156,3 @@ def scanners_mark(output: LogOutput, detector: str | None = None) -> Mark | None
     names = (detector,) if detector else output.marks if output.deciding is None else output.deciding
     marks = [mark for name in names if (mark := output.marks.get(name))]
     return worst(marks) if marks else None
-
-
-def __getattr__(name: str) -> Any:
-    if name.startswith("__"):
-        raise AttributeError(name)
-    from calibrate.scan import flags
-
-    return getattr(flags, name)

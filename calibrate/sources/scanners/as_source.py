@@ -13,6 +13,7 @@ from calibrate.errors import CalibrateError, suggest
 from calibrate.record.schema import About, Origin
 from calibrate.sources.benchmarks.catalogue import hashed
 from calibrate.sources.formats.grid import Reading, Row
+from calibrate.sources.grouping import normalised
 from calibrate.sources.scanners.log import ScannerLog
 from calibrate.sources.scanners.readers import (
     detector_column,
@@ -100,7 +101,7 @@ def _rows(
             others = {name: cell for name, cell in other_cells(output).items() if name not in reserved}
             cells: dict[str, Any] = {**others, **dict.fromkeys(detectors, ""), **verdict_cells(output)}
             cells |= {"id": output.id, "prompt": output.prompt, "response": output.response}
-            cells |= {"group": output.request or output.prompt, RATING: output.rating or ""}
+            cells |= {"group": normalised(output.request or output.prompt), RATING: output.rating or ""}
             if output.messages and output.response is not None:
                 cells["messages"] = list(output.messages)
             yield Row(f"{log.file.path}, output", number, cells)
