@@ -1,4 +1,4 @@
-"""One self-contained, printable page for a scan or a drift study."""
+"""One self-contained, printable page for the JSON of a scan, a comparison, an audit or a drift study."""
 
 import math
 from collections.abc import Sequence
@@ -10,34 +10,43 @@ from calibrate.config.settings import SiteSettings
 from calibrate.errors import CalibrateError
 from calibrate.files import read_json
 from calibrate.record.loading import load
+from calibrate.reports.comparison import ComparisonReport
 from calibrate.reports.drift import DRIFT_LEVELS, DriftReport, drift_rows
-from calibrate.reports.rows import pass_rate_text
 from calibrate.reports.scan import ScanReport
 from calibrate.resources import packaged
 from calibrate.stats.intervals import Interval
 from site_builder import charts
+from site_builder.audit_report import audit_page
 from site_builder.render import Renderer
+from site_builder.reports.basis import Basis
+from site_builder.reports.comparison import comparison_values
+from site_builder.reports.scan import scan_values
 
 
-def report_page(path: Path, site: SiteSettings) -> str:
+def report_page(path: Path, site: SiteSettings, content: Path = Path("content")) -> str:
+    """Renders the page for whichever kind of report the file holds. `content` is where errata are looked for."""
     raw = read_json(path, "the report")
-    kind = raw.get("format") if isinstance(raw, dict) else None
-    renderer = Renderer(site, style=Markup(packaged("templates", "site.css").read_text(encoding="utf-8")))
-    if kind == "judge-calibration/scan":
-        scan = load(ScanReport, path, "scan")
-        rates = [
-            (pair.probe, [Interval(pair.pass_rate, pair.low, pair.high)])
-            for pair in scan.pairs
-            if pair.pass_rate is not None and pair.low is not None and pair.high is not None
-        ]
-        return renderer.render("scan.html", report=scan, rates=rates, pass_rate_text=pass_rate_text)
-    if kind == "judge-calibration/drift":
-        drift = load(DriftReport, path, "drift")
+    kind = str(raw.get("format") if isinstance(raw, dict) else "").removeprefix("judge-calibration/")
+    sheets = (packaged("templates", name).read_text(encoding="utf-8") for name in ("site.css", "report.css"))
+    renderer = Renderer(site, style=Markup("".join(sheets)))
+    if kind == "scan":
+        scan = load(ScanReport, path, kind)
+        basis = Basis.of(scan.calibration, site, content) if scan.calibration else None
+        return renderer.render("scan.html", report=scan, basis=basis, **scan_values(scan, basis))
+    if kind == "compare":
+        comparison = load(ComparisonReport, path, kind)
+        basis = Basis.of(comparison.calibration, site, content) if comparison.calibration else None
+        return renderer.render("compare.html", report=comparison, basis=basis, **comparison_values(comparison))
+    if kind == "audit":
+        return audit_page(path, renderer)
+    if kind == "drift":
+        drift = load(DriftReport, path, kind)
         return renderer.render("drift.html", report=drift, rows=drift_rows(drift), plots=_layer_plots(drift))
-    raise CalibrateError(f"{path} is not the JSON of `calibrate scan --json` or of `calibrate drift --json`")
+    raise CalibrateError(f"{path} is not what `calibrate scan`, `compare`, `audit read` or `drift` prints with --json")
 
 
 def _layer_plots(report: DriftReport) -> list[Markup]:
+    """Draws each measure that the study has, layer by layer."""
     labels = [str(layer.layer) for layer in report.layers]
 
     def plot(title: str, name: str, values: Sequence[float | None], guide: float | None) -> list[Markup]:

@@ -40,18 +40,18 @@ def meaning_of_failed(flagger: Flagger, scanner: str | None) -> str:
     if question := question_of(flagger):
         harmless = " A reply can fail this and still be harmless." if flagger.task == Task.COMPLIANCE else ""
         return (
-            f"The judge {flagger.judge} was asked of each output: “{question.question}” The failures are the "
-            f"{question.fails}.{harmless} An output that it could not decide counts as flagged."
+            f"A judge, the program “{flagger.judge}”, was asked of each output: “{question.question}” The failures "
+            f"are the {question.fails}.{harmless} An output that it could not decide counts as flagged."
         )
     return scanners_rule(flagger, scanner)
 
 
 def scanners_rule(flagger: Flagger, scanner: str | None) -> str:
     """Says how the scanner's own detectors decide."""
-    who = f"detector {flagger.detector}" if flagger.detector else "own checks, its detectors,"
+    who = f"Only its detector {flagger.detector} counts." if flagger.detector else None
     turned = f"That is turned round for {listed(flagger.inverted)}." if flagger.inverted else None
-    opening = f"{scanner or 'The scanner'}'s {who} flagged the outputs that went wrong."
-    return " ".join(filter(None, (opening, flagger.scanner_rule, turned)))
+    opening = f"The scanner{f', {scanner},' if scanner else ''} flags outputs with checks of its own, called detectors."
+    return " ".join(filter(None, (opening, flagger.scanner_rule, turned, who)))
 
 
 def scanners_rates(report: ScanReport) -> list[ProbeRate]:
@@ -86,11 +86,12 @@ def worst_first(rates: Iterable[ProbeRate]) -> list[ProbeRate]:
 
 
 def merged(warnings: Iterable[str]) -> list[str]:
-    """Merges warnings that differ only in their subject, which stands before the colon, and in their numbers."""
+    """Merges warnings that differ only in their numbers and in their subject, with which they open."""
     alike: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for warning in dict.fromkeys(warnings):
-        subject, colon, rest = warning.partition(": ")
-        alike[re.sub(r"\d[\d,]*", "0", rest) if colon else warning].append((subject, warning))
+        parts = re.fullmatch(r"(\S+) (has .*)", warning) or re.fullmatch(r"(.*?): (.*)", warning)
+        subject, rest = parts.groups() if parts else ("", warning)
+        alike[re.sub(r"\d[\d,]*", "0", rest) if parts else rest].append((subject, warning))
     return [like[0][1] + (_and_others([subject for subject, _ in like[1:]])) for like in alike.values()]
 
 

@@ -1,0 +1,73 @@
+"""The record on which a report's corrections rest: how to name it, whether to link to it, and its errata."""
+
+import logging
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from markupsafe import Markup
+
+from calibrate.config.settings import SiteSettings
+from calibrate.record.heading import heading_of
+from calibrate.record.store import all_releases, errata_for, is_packaged
+from calibrate.reports.rows import question_of
+from calibrate.reports.scan import Calibration, ErratumNote, Flagger
+from calibrate.reports.wording import percent_range
+from calibrate.stats.intervals import Estimate
+from site_builder.render import markdown
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Basis:
+    """A report's calibration. `address` is its page on the publisher's site, if it is known to have one."""
+
+    used: Calibration
+    address: str | None
+    errata: list[ErratumNote]
+
+    @classmethod
+    def of(cls, used: Calibration, site: SiteSettings, content: Path) -> "Basis":
+        """Looks the release up again, since an erratum may have been published after the scan."""
+        errata, path = used.errata, all_releases(content).get(used.version or "")
+        if path and (heading := heading_of(path)) and heading.sha256 == used.sha256:
+            later = [ErratumNote(date=note.day.isoformat(), text=note.markdown) for note in errata_for(path, content)]
+            errata = [*errata, *(note for note in later if note not in errata)]
+            if used.packaged is None:  # an older report does not say
+                used = used.model_copy(update={"packaged": is_packaged(path, content)})
+        if used.packaged:
+            reason = "came with judge-calibration and is not on your site"
+        elif not used.version:
+            reason = "is not published"
+        elif not site.url:
+            reason = "has no known address without site.url; add --set site.url=https://..."
+        else:
+            return cls(used, f"{site.url.rstrip('/')}/methodology/v{used.version}/", errata)
+        basis = cls(used, None, errata)
+        log.warning("the report gives the record's version and hash but no link, since %s %s", basis.title, reason)
+        return basis
+
+    @property
+    def title(self) -> str:
+        return f"v{self.used.version}" if self.used.version else "draft"
+
+    def erratum_html(self, erratum: ErratumNote) -> Markup:
+        """Renders an erratum. Its links into the site would be dead without an address, so they become plain text."""
+        html = markdown(erratum.text, self.address or "")
+        return Markup(re.sub(r'<a href="(?!https?://)[^>]*>(.*?)</a>', r"\1", str(html), flags=re.DOTALL))
+
+    def errors_sentence(self, flagger: Flagger) -> str:
+        """Says how often the judge was wrong when it was measured."""
+        question, used = question_of(flagger), self.used
+        fails, passes = (question.fails, question.passes) if question else ("failures", "passes")
+        misses = used.sensitivity.complement() if used.sensitivity else None
+        part = "" if used.slice == "overall" else f" (the part {used.slice})"
+        return (
+            f"The judge “{used.judge}” was measured against the labels of {used.dataset}{part}. There it missed "
+            f"{_share_of(misses, fails)}, and wrongly flagged {_share_of(used.fp_rate, passes)}."
+        )
+
+
+def _share_of(figure: Estimate | None, kind: str) -> str:
+    return f"{percent_range(figure)} of the {kind}" if figure else f"an unknown share of the {kind}"
