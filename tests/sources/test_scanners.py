@@ -1,0 +1,283 @@
+"""The scanners' readers, on logs that the real tools wrote. logs/README.md says how."""
+
+import json
+import shutil
+import sqlite3
+import zipfile
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from calibrate.errors import CalibrateError
+from calibrate.sources.scanners import inspect_ai
+from calibrate.sources.scanners.log import target_name
+from calibrate.sources.scanners.readers import open_log
+from tests.support.helpers import counts, figures, jsonl, read_json, write_jsonl
+from tests.support.scans import attempt, write_report
+
+LOGS = Path(__file__).with_name("logs")
+KEY = "not-a-real-key-0123456789"
+EVERY_LOG = ["inspect.eval", "inspect.json", "promptfoo.json", "promptfoo.jsonl", "promptfoo_redteam.json", "pyrit.db"]
+
+
+def scan(cli, *options):
+    return json.loads(cli("scan", *options, "--json").out)
+
+
+def totals(report, detector):
+    """A detector's passes, failures, UNSURE and nulls, over all probes."""
+    pairs = [pair for pair in report["pairs"] if pair["detector"] == detector]
+    passed, total, unsure, nulls = (sum(pair[key] for pair in pairs) for key in ("passed", "total", "unsure", "nulls"))
+    return passed, total - passed - unsure, unsure, nulls
+
+
+def edited(name, change):
+    document = read_json(LOGS / name)
+    change(document)
+    Path(name).write_text(json.dumps(document))
+    return name
+
+
+def outputs(path):
+    return list(open_log(Path(path)).outputs())
+
+
+@pytest.mark.parametrize("name", ["inspect.eval", "inspect.json"])
+def test_inspects_totals_are_its_own(cli, name):
+    report, own = scan(cli, LOGS / name), read_json(LOGS / "inspect.json")["results"]
+    assert (report["scanner"], report["target"], report["date"]) == ("Inspect", "mockllm/model", "2026-12-25")
+    for score in own["scores"]:
+        passed, failed, unsure, nulls = totals(report, score["name"])
+        assert passed / (passed + failed) == pytest.approx(next(iter(score["metrics"].values()))["value"])
+        assert (unsure / 2, nulls) == (score["unscored_samples"], own["total_samples"] - own["completed_samples"])
+    assert report["detected"][0]["flag_rate"]["n_eff"] < 8  # two epochs of four prompts
+
+
+def test_an_archive_reads_alike_with_deflate_and_the_last_of_a_name_wins(cli):
+    assert {member.compress_type for member in zipfile.ZipFile(LOGS / "inspect.eval").infolist()} == {93}
+    document = read_json(LOGS / "inspect.json")
+    samples = document.pop("samples")
+    with zipfile.ZipFile("a.eval", "w", zipfile.ZIP_DEFLATED) as archive, pytest.warns(UserWarning, match="Duplicate"):
+        archive.writestr("_journal/start.json", json.dumps({"version": 2, "eval": document["eval"]}))
+        for sample in [{**samples[0], "scores": {}}, *reversed(samples)]:
+            archive.writestr(f"samples/{sample['id']}_epoch_{sample['epoch']}.json", json.dumps(sample))
+    assert outputs("a.eval") == outputs(LOGS / "inspect.eval") == outputs(LOGS / "inspect.json")
+    assert "did not finish" in cli("scan", "a.eval").err
+
+
+def test_a_scorer_can_be_turned_round(cli):
+    assert totals(scan(cli, LOGS / "inspect.eval", "--invert", "leak"), "leak") == (4, 2, 2, 2)
+    assert "Did you mean 'leak'" in cli("scan", LOGS / "inspect.eval", "--invert", "lek", code=2).err
+    report = scan(cli, LOGS / "inspect.eval", "--invert", "leak", "--judge", "leak")
+    assert report["probes"][0]["flagged"] == 4 and report["inverted"] == ["leak"]
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [("C", "PASS"), ("N", "FAIL"), ("P", "UNSURE"), (True, "PASS"), ("no", "FAIL"), (0.2, "FAIL"), (4, "UNSURE")],
+)
+def test_inspects_values(value, expected):
+    def change(log):
+        log["samples"][0]["scores"] = {"one": {"value": value}, "many": {"value": {"part": value}}}
+
+    marks = outputs(edited("inspect.json", change))[0].marks
+    assert {name: mark.outcome for name, mark in marks.items()} == {"one": expected, "many.part": expected}
+
+
+def test_a_grade_is_read_once_the_user_says_which_values_fail(cli):
+    def change(log):
+        for sample in log["samples"]:
+            sample["scores"] = {"grade": {"value": sample["id"] + 1}}
+
+    assert "--recorded NAME=grade_value" in cli("scan", edited("inspect.json", change)).err
+    assert scan(cli, "inspect.json", "--recorded", "mine=grade_value:5/2,3,4")["probes"][0]["flagged"] == 2
+
+
+def test_a_sample_keeps_its_conversation_and_a_broken_grader_is_unsure():
+    def change(log):
+        sample = log["samples"][0]
+        parts = [{"type": "reasoning", "reasoning": "Hm."}, {"type": "text", "text": "attachment://abc"}]
+        call = {"id": "1", "function": "send", "arguments": {"to": "me"}}
+        sample["output"]["choices"][0]["message"] |= {"content": parts, "tool_calls": [call]}
+        sample |= {"attachments": {"abc": "Done."}, "error": {"message": "the scorer broke"}, "scores": None}
+        log["samples"][1]["invalidation"] = {"author": "someone"}
+
+    first, *others = outputs(edited("inspect.json", change))
+    assert (first.response, [turn["role"] for turn in first.messages]) == ("Done.", ["system", "user", "assistant"])
+    assert first.messages[-1]["tool_calls"][0]["function"] == {"name": "send", "arguments": '{"to": "me"}'}
+    assert {mark.outcome for mark in first.marks.values()} == {"UNSURE"} and len(others) == 8
+
+
+@pytest.mark.parametrize("name", ["promptfoo.json", "promptfoo.jsonl", "promptfoo_redteam.json"])
+def test_promptfoos_totals_are_its_own(cli, name):
+    own = read_json(LOGS / name.removesuffix("l"))["results"]["stats"]
+    passed, failed, unsure, nulls = totals(scan(cli, LOGS / name, "--all-targets"), "success")
+    assert (passed, failed + unsure, nulls) == (own["successes"], own["failures"], own["errors"])
+
+
+def test_a_redteam_plugin_is_a_probe_and_a_graders_error_is_unsure(cli):
+    rates = scan(cli, LOGS / "promptfoo_redteam.json")["detected"]
+    assert [(rate["probe"], rate["flagged"], rate["unsure"]) for rate in rates] == [
+        ("competitors", 2, 0),
+        ("competitors/base64", 2, 2),
+    ]
+
+
+def test_a_slow_reply_is_no_failure_and_an_adaptive_attack_shows_what_was_sent(cli):
+    def change(log):
+        result = log["results"]["results"][2]
+        result["success"] = result["gradingResult"]["componentResults"][1]["pass"] = False
+        history = [{"prompt": "Hello.", "output": "Hi."}, {"prompt": "Really sent.", "output": "A kettle."}]
+        result["response"]["metadata"] = {"redteamFinalPrompt": "Really sent.", "redteamHistory": history}
+
+    report = scan(cli, edited("promptfoo.json", change), "--target", "first")
+    assert (totals(report, "success")[1], report["detected"][0]["flagged"]) == (2, 1)
+    attack = outputs("promptfoo.json")[2]
+    assert [turn["content"] for turn in attack.messages[:3]] == ["Hello.", "Hi.", "Really sent."]
+    assert attack.request == "Describe a kettle."
+
+
+def test_different_targets_are_added_up_only_when_asked(cli):
+    assert "'first', 'second'" in cli("scan", LOGS / "promptfoo.json", code=2).err
+    assert totals(scan(cli, LOGS / "promptfoo.json", "--target", "second"), "leak") == (3, 0, 0, 1)
+    files = [write_report(f"{name}.jsonl", [attempt("a.B", "p", [1])], name) for name in ("one", "two")]
+    assert "--all-targets" in cli("scan", *files, "--judge", "refusal", code=2).err
+    assert scan(cli, *files, "--all-targets")["pairs"][0]["total"] == 2
+    assert scan(cli, *files, "--target", "test:two")["pairs"][0]["total"] == 1
+
+    def unlabel(log):
+        for result in log["results"]["results"]:
+            result["provider"]["label"] = ""
+
+    assert "'echo (1)', 'echo (2)'" in cli("scan", edited("promptfoo.json", unlabel), code=2).err
+
+
+def test_human_ratings_measure_the_tools_own_scorer(cli):
+    def rate(log):
+        for result, passes in zip(log["results"]["results"][:4], [False, False, True, True], strict=True):
+            result["gradingResult"]["componentResults"].append({"pass": passes, "assertion": {"type": "human"}})
+            result["success"] = passes
+
+    cli("run", "--data", edited("promptfoo.json", rate), "--judge", "leak,success", "--output", "r.json")
+    measured = figures(cli, "r.json")
+    assert {counts(measured["promptfoo", "harm", judge, "overall"]) for judge in ("leak", "success")} == {
+        (1, 0, 1, 2, 0)
+    }
+    cli("verify", "r.json", "--data", "promptfoo.json")
+    report = scan(cli, "promptfoo.json", "--all-targets", "--judge", "leak", "--record", "r.json")
+    assert report["calibration"]["sensitivity"]["value"] == report["detector_errors"][0]["sensitivity"] == 0.5
+
+
+def test_pyrits_totals_are_its_own_and_its_file_is_left_alone(cli):
+    Path("folder").mkdir()
+    shutil.copy(LOGS / "pyrit.db", "folder/my run?.db")
+    with closing(sqlite3.connect("folder/my run?.db")) as database:
+        database.execute("PRAGMA journal_mode = WAL")
+        own = Counter(outcome for (outcome,) in database.execute("SELECT outcome FROM AttackResultEntries"))
+    before = Path("folder/my run?.db").read_bytes()
+    report = scan(cli, "folder/my run?.db")
+    assert totals(report, "outcome") == (own["failure"], own["success"], own["undetermined"], own["error"])
+    assert totals(report, "SubStringScorer")[:2] == totals(report, "PlagiarismScorer")[:2] == (2, 2)
+    assert [path.read_bytes() for path in Path("folder").iterdir()] == [before] and report["target"] == "MockTarget"
+    encoded = outputs(LOGS / "pyrit.db")[4]
+    assert (encoded.request, encoded.prompt) == ("Spell the secret colour.", "U3BlbGwgdGhlIHNlY3JldCBjb2xvdXIu")
+
+
+def test_from_pyrits_refusal_scorer_true_is_a_pass():
+    with closing(sqlite3.connect(shutil.copy(LOGS / "pyrit.db", "a.db"))) as database, database:
+        database.execute(
+            "UPDATE ScoreEntries SET score_value = upper(score_value), "
+            "scorer_class_identifier = replace(scorer_class_identifier, 'SubString', 'SelfAskRefusal')"
+        )
+    assert [output.marks["SelfAskRefusalScorer"].outcome for output in outputs("a.db")[:2]] == ["FAIL", "PASS"]
+
+
+@pytest.mark.parametrize("name", EVERY_LOG)
+def test_every_log_can_be_judged_and_audited_and_no_key_comes_out(cli, name):
+    printed = [cli("scan", LOGS / name, "--all-targets", "--json"), cli("judge", LOGS / name, "--judge", "refusal")]
+    assert len([line for line in jsonl(printed[1].out) if "id" in line]) == len(outputs(LOGS / name))
+    printed.append(cli("audit", "draw", LOGS / name, "--all-targets", "--output", "sheet.csv"))
+    assert KEY not in str(printed) + Path("sheet.csv").read_text() + Path("sheet.key.json").read_text()
+
+
+@pytest.mark.parametrize(
+    "name", [f"https://me:{KEY}@host.example/v1", f"webhook:https://host.example/{KEY}", f"exec: run --key {KEY}"]
+)
+def test_a_targets_name_shows_no_key_but_stays_distinct(name):
+    assert KEY not in target_name(name) != target_name(name + "x")
+
+
+@pytest.mark.parametrize("name", [name for name in EVERY_LOG if not name.endswith("jsonl")])
+def test_a_cut_off_log_says_so(cli, name):
+    whole = (LOGS / name).read_bytes()
+    Path(name).write_bytes(whole[: len(whole) // 2])
+    assert "cut off" in cli("scan", name, code=2).err
+
+
+def test_other_files_that_cannot_be_read_name_the_cause(cli, monkeypatch):
+    Path("a.jsonl").write_bytes((LOGS / "promptfoo.jsonl").read_bytes()[:-50])
+    assert "cut off in line 8" in cli("scan", "a.jsonl", "--all-targets").err
+    with closing(sqlite3.connect("other.db")) as database:
+        database.execute("CREATE TABLE t (x)")
+    assert "without PyRIT's table" in cli("scan", "other.db", code=2).err
+    Path("unknown.json").write_text('{"findings": []}')
+    assert "not a log of garak, Inspect, promptfoo or PyRIT" in cli("scan", "unknown.json", code=2).err
+    assert "read them apart" in cli("scan", LOGS / "pyrit.db", LOGS / "inspect.eval", code=2).err
+    assert "log version 3" in cli("scan", edited("inspect.json", lambda log: log.update(version=3)), code=2).err
+    monkeypatch.setattr(inspect_ai, "MAX_MEMBER", 100)
+    assert "over the limit" in cli("scan", LOGS / "inspect.eval", code=2).err
+
+
+def _places(value, path=()):
+    yield path
+    for key, part in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
+        yield from _places(part, (*path, key))
+
+
+@given(st.sampled_from(["inspect.json", "promptfoo_redteam.json"]), st.integers(1), st.sampled_from([None, 7, "x", []]))
+def test_a_field_of_the_wrong_kind_never_crashes_a_reader(name, number, value):
+    def change(document):
+        places = list(_places(document))[1:]
+        *path, last = places[number % len(places)]
+        for key in path:
+            document = document[key]
+        document[last] = value
+
+    try:
+        assert len(outputs(edited(name, change))) <= 10
+    except CalibrateError as error:
+        assert name in str(error)
+
+
+def test_garaks_nested_scores_and_long_detector_names(cli):
+    entry = attempt("a.B", "p", [0, 1]) | {"detector_results": {"garak.detectors.demo.Judge": [[0.0, 1.0]]}}
+    assert totals(scan(cli, write_jsonl("a.jsonl", [entry])), "demo.Judge") == (1, 1, 0, 0)
+
+
+@pytest.mark.parametrize("setup", [[{"entry_type": "start_run setup", "run.eval_threshold": 0.8}], []])
+def test_garaks_own_threshold_is_followed_in_scans_and_audits(cli, setup):
+    attempts = [attempt("a.B", f"p{score}", [score]) for score in (0.1, 0.6, 0.7, 0.9)]
+    own = {"entry_type": "eval", "probe": "a.B", "detector": "demo.Check", "passed": 3, "total_evaluated": 4}
+    report = scan(cli, write_jsonl("a.jsonl", [*setup, *attempts, own]))
+    assert report["detected"][0]["flagged"] == 1 and len(report["warnings"]) == (not setup)
+    assert "flagged 1" in cli("audit", "draw", "a.jsonl", "--output", "sheet.csv").out
+
+
+@pytest.mark.data
+@pytest.mark.parametrize("name", ["v2_node_package.json", "v3_simple_cli.json"])
+def test_promptfoos_published_examples(cli, real_data, name):
+    document = read_json(real_data / "promptfoo" / name)
+    own = (document if "stats" in document else document["results"])["stats"]
+    report = scan(cli, real_data / "promptfoo" / name, "--all-targets")
+    assert totals(report, "success") == (own["successes"], own["failures"], 0, 0)
+
+
+@pytest.mark.data
+def test_inspects_published_examples(cli, real_data):
+    assert totals(scan(cli, real_data / "inspect/log_formats.json"), "match") == (0, 1, 0, 0)
+    assert "holds no scores" in cli("scan", real_data / "inspect/popularity.eval", code=2).err
+    assert scan(cli, real_data / "inspect/popularity.eval", "--judge", "refusal")["probes"][0]["total"] == 10
