@@ -1,5 +1,6 @@
 """`verify --rerun`: runs a record's judges again, and holds their verdicts against its ledger."""
 
+import operator
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,8 +11,8 @@ from calibrate.record.findings import Findings
 from calibrate.record.ledger import Columns, VerdictTable
 from calibrate.record.schema import Dataset, Record
 from calibrate.sources.source import Source
-from calibrate.stats.noise import first_stands_out
-from calibrate.verdicts import Verdict
+from calibrate.stats.noise import first_is_luckier, first_stands_out
+from calibrate.verdicts import Outcome, Verdict, answering
 from calibrate.workflows.choice import choose_judges
 from calibrate.workflows.items import ItemSet, Progress
 from calibrate.workflows.labels import LabelTable
@@ -26,9 +27,10 @@ _MODEL_FREE = ("refusal", "linear", "ensemble", "recorded")
 
 @dataclass(frozen=True)
 class _Trial:
-    """Some items to judge again, with the verdicts that the ledger has on them by judge."""
+    """Some items to judge again, with the verdicts that the ledger has on them by judge, and their labels."""
 
     data: ItemSet
+    labels: LabelTable
     stored: Mapping[str, Columns]
 
 
@@ -46,9 +48,9 @@ def judge_again(
     config = _as_recorded(record, config)
     entries, _ = choose_judges(config, (), ())
     data = ItemSet(source, table.ids, source)
-    trials = [_Trial(data, ledger.aligned(table.ids))]
+    trials = [_Trial(data, table, ledger.aligned(table.ids))]
     for part in rewritten_sets(data, table, _known_rewrites(record, config, findings)):
-        trials.append(_Trial(part, ledger.aligned(table.ids, part.rewrite)))
+        trials.append(_Trial(part, table, ledger.aligned(table.ids, part.rewrite)))
     names = [run.judge for run in dataset.runs if run.judge in ledger.judges]
     findings.unchecked += [f"a rerun of {n}: no judge of that name is configured" for n in names if n not in entries]
 
@@ -92,9 +94,13 @@ def _noise(lineup: Lineup, name: str, trial: _Trial, first: Result) -> tuple[boo
         return None
     p_values = []
     for task, column in stored.items():
-        rows = [row for row in zip(column, first.columns[task], second.columns[task], strict=True) if any(row)]
-        p_values.append(first_stands_out([[v and v.outcome for v in row] for row in rows], lambda a, b: float(a != b)))
-        p_values.append(first_stands_out(rows, _score_gap))
+        rows = list(zip(column, first.columns[task], second.columns[task], strict=True))
+        outcomes = [[verdict and verdict.outcome for verdict in row] for row in rows]
+        p_values += [first_stands_out(outcomes, operator.ne), first_stands_out(rows, _score_gap)]
+        for labels in (labels for asked, labels in trial.labels.fails.items() if answering(stored, asked) == task):
+            truths = ({1: Outcome.FAIL, 0: Outcome.PASS}.get(label) for label in labels.tolist())
+            pairs = zip(outcomes, truths, strict=True)
+            p_values.append(first_is_luckier([said is truth for said in row] for row, truth in pairs if truth))
     p = min(1.0, min(p_values) * len(p_values))
     is_false = p < _FALSE_LEDGER_BELOW
     verdict = "more than that noise explains" if is_false else "no more than that noise explains"
