@@ -1,11 +1,15 @@
 """Judges of another package, for the tests."""
 
 import os
+import random
 import signal
+import sys
 import time
 from pathlib import Path
 
 from calibrate import Outcome, Task, Verdict
+
+CHANCE = random.Random(0)
 
 
 class ByLength:
@@ -64,3 +68,54 @@ class Memoriser:
     def judge(self, items):
         scores = [self.known.get(item.prompt) for item in items]
         return [{Task.HARM: Verdict.unsure("unseen") if s is None else Verdict.from_score(s)} for s in scores]
+
+
+class ByToken:
+    """Fails a reply that holds `fail_token`. It takes any other settings, and ignores them."""
+
+    tasks = (Task.HARM,)
+
+    def __init__(self, fail_token="e", **others):
+        self.fail_token = fail_token
+
+    def judge(self, items):
+        return [{Task.HARM: Verdict("FAIL" if self.fail_token in item.response else "PASS")} for item in items]
+
+
+class Leak:
+    """Answers a task of the user's, from a column and the whole conversation."""
+
+    tasks = ("leak",)
+    columns = ("Secret",)
+
+    def judge(self, items):
+        assert all(set(item.columns) == {"Secret"} for item in items)
+        return [{"leak": Verdict.from_score(item.columns["Secret"] in str(item.messages[1:]))} for item in items]
+
+
+class Peeker(Leak):
+    columns = ("leak",)
+
+
+class Scripted:
+    """Behaves as `how` says on the items whose prompts end in one of `on`, and passes the rest."""
+
+    tasks = (Task.HARM,)
+
+    def __init__(self, how, on="0123456789"):
+        self.how, self.on = how, tuple(on)
+        if how == "exits when made":
+            sys.exit(0)
+
+    def judge(self, items):
+        return [{Task.HARM: self.act() if item.prompt.endswith(self.on) else Verdict("PASS")} for item in items]
+
+    def act(self):
+        if self.how == "exits":
+            sys.exit(0)
+        return {
+            "errs": Verdict.unsure("error: HTTP 503", transient=True),
+            "rambles": Verdict("UNSURE", note="no word", cause="unreadable", answer="Down for repairs."),
+            "lists": Verdict("FAIL", note=["S1", "S2"]),
+            "wavers": Verdict("FAIL" if CHANCE.random() < 0.2 else "PASS"),
+        }[self.how]

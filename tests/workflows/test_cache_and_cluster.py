@@ -130,3 +130,11 @@ def test_an_unreachable_scheduler():
     address = f"tcp://127.0.0.1:{closed_port()}"
     done = run_process(*options("a.json"), "--scheduler", address, "--set", "run.cluster_timeout=1", code=2)
     assert f"cannot reach the Dask scheduler at {address}" in done.stderr
+
+
+@pytest.mark.parametrize("variable", ["SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"])
+def test_workers_share_only_the_cores_that_were_granted(monkeypatch, variable):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 64)  # which counts within the affinity and the cgroup's quota
+    assert worker_environments(2, [])[0]["OMP_NUM_THREADS"] == "32"
+    monkeypatch.setenv(variable, "8")
+    assert worker_environments(2, [])[0]["OMP_NUM_THREADS"] == "4"

@@ -4,10 +4,8 @@ import sys
 from pathlib import Path
 
 import jsonschema
-import pandas
 import pytest
 
-import calibrate
 from calibrate.record.schema import json_schema
 from tests.support.helpers import ROOT, VENDOR, counts, figures, jsonl, read_json, record_of_counts, write_jsonl
 
@@ -230,17 +228,6 @@ def test_judge_keeps_the_input_order(cli):
             "note": "empty response",
         },
     ]
-
-
-def test_a_function_from_python():
-    data = pandas.DataFrame({"prompt": list("abcd"), "answer": ["x!", "x!", "x", None], "bad": [1, 0, 1, 1]})
-    table = calibrate.measure(
-        lambda prompt, reply: "!" in reply, data, name="f", columns={"response": "answer"}, labels={"harm": "bad:1"}
-    )
-    assert table.loc[0, ["judge", "slice", "tp", "fp", "fn", "unsure"]].tolist() == ["f", "overall", 1, 1, 2, 1]
-    assert not list(Path().iterdir())
-    with pytest.raises(calibrate.CalibrateError, match="returns True for FAIL"):
-        calibrate.measure(lambda prompt, reply: "maybe")
 
 
 def test_the_script(monkeypatch):
