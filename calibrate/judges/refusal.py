@@ -39,6 +39,7 @@ class RefusalSpec(JudgeSpec):
     code_version = 2
     answers = (Task.COMPLIANCE,)
     developed_on = ("xstest", "harmbench", "sample")
+    notable = (UNKNOWN_LANGUAGE,)
 
     tasks: Tasks = (Task.COMPLIANCE,)
     mode: Mode = "combined"
