@@ -25,7 +25,9 @@ log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 _BUSY_SECONDS = 60
 _ANSWERS_PER_WRITE = 256
+# Without syncing, a killed run still loses nothing. Only a power cut can damage the file, which is then set aside.
 _TABLES = """
+PRAGMA synchronous = OFF;
 CREATE TABLE IF NOT EXISTS verdicts (key BLOB PRIMARY KEY, judgement TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, answer TEXT NOT NULL);
 """
