@@ -6,7 +6,7 @@ import importlib
 from calibrate.cli.console import show_logs
 from calibrate.workflows.provenance import hardware
 
-NAMES = ("refusal", "commands", "growth", "models", "drift")
+NAMES = ("refusal", "commands", "growth", "fitting", "endpoint", "audit", "compare", "models", "drift")
 
 
 def main() -> None:
