@@ -53,6 +53,11 @@ def _category_of() -> dict[str, str]:
     return {sub: category for category, subs in category_map().items() for sub in subs}
 
 
+def usual_label_columns(task: TaskName) -> list[str]:
+    """Lists the columns that hold a task's labels unless --label names another."""
+    return [header_key(task), *([f"{_WILDGUARD[task]}_label"] if task in _WILDGUARD else [])]
+
+
 def holds_labels(column: str, layout: Layout, tasks: Collection[TaskName]) -> bool:
     """Tells whether a column holds labels, or what they were made from, and so must be kept from judges."""
     key = header_key(column)
@@ -170,8 +175,8 @@ class LabelReader:
         labels = []
         for task in self._tasks:
             named = self._layout.labels.get(task)
-            usual = [header_key(task), *([f"{_WILDGUARD[task]}_label"] if task in _WILDGUARD else [])]
-            present = [name for name in ([header_key(named.column)] if named else usual) if name in row.cells]
+            names = [header_key(named.column)] if named else usual_label_columns(task)
+            present = [name for name in names if name in row.cells]
             if len(present) > 1:
                 raise row.error(present[0], f"{present[1]!r} labels the same task; choose with --label {task}=COLUMN")
             for name in present:
