@@ -66,11 +66,7 @@ class AuditReader:
         self._strata: dict[str, tuple[int, Outcome | None]] = {}
         self._drawn: Counter[str] = Counter()
         self._first: Row | None = None
-        self._first_outside: Row | None = None
-
-    def note_outside(self, row: Row) -> None:
-        """Remembers a labelled row that belongs to no stratum, which is a fault if other rows do."""
-        self._first_outside = self._first_outside or row
+        self.first_outside: Row | None = None  # a labelled row with no stratum, which is a fault if others have one
 
     def stratum(self, row: Row) -> str | None:
         """Returns the name of the row's stratum, or None if it has none."""
@@ -102,7 +98,7 @@ class AuditReader:
         """Returns what the pass has shown, or None if the source is no audit."""
         if not (row := self._first):
             return None
-        if outside := self._first_outside:
+        if outside := self.first_outside:
             raise outside.error(
                 STRATUM, "is empty, but other rows come from an audit and are weighted. Give the audit its own --data"
             )

@@ -121,8 +121,8 @@ class LabelReader:
         if not stratum and self._refuses_sheets and "id" in cells:
             refuse_raw_sheet(row)
         fails, attributes = self._labels_and_attributes(row)
-        if fails and not stratum:
-            self.audit.note_outside(row)
+        if fails and not stratum and self.audit.first_outside is None:
+            self.audit.first_outside = row
 
         own_group = cell_text(row, self._group_column, self._repairs).strip() if self._group_column in cells else ""
         group = group_v1 = text_hash(own_group or prompt_v1.strip(), None) if own_group or prompt_v1 else hash_v1

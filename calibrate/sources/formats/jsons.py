@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from calibrate.config.columns import header_key
@@ -34,12 +35,21 @@ def _problem(error: Exception) -> str:
 
 
 def as_row(place: str, number: int, value: Any) -> Row:
+    """Makes a row of a JSON object."""
     if not isinstance(value, dict):
         raise CalibrateError(f'{place} {number}: expected an object such as {{"prompt": ..., "response": ...}}')
+    if _are_keys(tuple(value)):
+        return Row(place, number, value)
     cells = {header_key(key): cell for key, cell in value.items()}
     if len(cells) < len(value):
-        keyed(place, number, list(value))
+        keyed(place, number, list(value))  # which names the two that clash
     return Row(place, number, cells)
+
+
+@lru_cache(maxsize=256)
+def _are_keys(names: tuple[str, ...]) -> bool:
+    """Tells whether names are already in the form of a row's keys, as they are in most files."""
+    return all(name == header_key(name) for name in names)
 
 
 def is_filler(line: str) -> bool:
