@@ -37,8 +37,8 @@ class ChatSpec(GenerativeSpec):
         return super().missing_setting() if self.model else "model"
 
     def handling(self) -> Handling:
-        """Behind an endpoint its raw answers are cached, and not its verdicts. It runs where that cache is."""
-        return replace(super().handling(), cacheable=not self.is_served, portable=not self.is_served)
+        """Behind an endpoint it gains nothing from a worker, and would lose the cache of raw answers there."""
+        return replace(super().handling(), portable=not self.is_served)
 
 
 class LlmSpec(ChatSpec):

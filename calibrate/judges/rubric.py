@@ -29,7 +29,7 @@ class RubricJudge(ChatSpec):
         return f"The chat model {self.model_label}, asked to apply the rubric in its settings."
 
     def fingerprint(self) -> str:
-        """Older releases could take a draft in the reasoning for the verdict, so such verdicts are not reused."""
+        """With room to think, older releases could take a draft for the verdict, so their verdicts are not reused."""
         return json_sha256([super().fingerprint(), "final answer"]) if self.reasoning_tokens else super().fingerprint()
 
     def inquiries(self) -> Sequence[Inquiry]:

@@ -165,6 +165,15 @@ def test_a_cached_run_records_the_same_adaptations_tokens_and_cost(run):
         assert measured["cost_per_1000"] == pytest.approx(0.2)
 
 
+def test_a_run_stops_at_its_budget_and_goes_on_from_there(cli, run):
+    settings = {"price": {"input": 10_000, "output": 0}, "budget": 6}  # each item costs 1
+    with chat_server(grading) as (url, bodies):
+        ran, record = run(url, code=2, **settings)
+        assert "budget" in ran.err and record is None and len(bodies) == 6
+        run(url, **settings)
+    assert (overall(cli), len(bodies)) == ((6, 0, 0, 4, 0), 10)
+
+
 def test_as_many_requests_are_in_flight_as_asked_for(run):
     lock, active, peaks = threading.Lock(), [], []
 

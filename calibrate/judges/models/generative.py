@@ -100,7 +100,8 @@ class GenerativeSpec(ModelSpec):
         return () if wants_none else {*self.private, "url"}
 
     def handling(self) -> Handling:
-        served = Handling(cacheable=True, batch_size=1, concurrency=self.concurrency)
+        """Among a server's repeats may be an outage's notice, so then only the raw answers are cached."""
+        served = Handling(cacheable=self.repeats == 1, batch_size=1, concurrency=self.concurrency)
         return replace(served if self.is_served else super().handling(), price=self.price, budget=self.budget)
 
     def resolve(self, *, may_download: bool = True) -> Resolution[Self]:
