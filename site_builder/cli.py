@@ -26,6 +26,8 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"max_content_width": 120},
 )
 ConfigFiles = Annotated[list[Path] | None, Option("--config", metavar="FILE", help="A YAML or JSON file of settings.")]
 Sets = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="One setting, such as site.title=Ours.")]
