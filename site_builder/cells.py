@@ -1,13 +1,17 @@
 """Table cells. A figure always stands with its interval and its n, the number of items behind it."""
 
+import html
 from bisect import bisect_right
+from collections.abc import Iterable
 
 from markupsafe import Markup
 
+from calibrate.record.schema import Scores
 from calibrate.reports.wording import percent
 from calibrate.stats.intervals import Estimate, Interval
 from calibrate.stats.scores import Summary
 from site_builder.lines import Cell, ErrorKind, Line
+from site_builder.names import as_title
 from site_builder.rating import Rating
 
 _UNDEFINED = '<td class="none">n/a</td>'
@@ -19,7 +23,8 @@ SHADES = ("under 10%", "10% to 20%", "20% to 35%", "35% to 50%", "50% or more")
 
 
 def _percent(share: float) -> str:
-    return percent(share).replace("<", "&lt;").replace(">", "&gt;")
+    text = percent(share)
+    return html.escape(text) if text[0] in "<>" else text
 
 
 def _share(figure: Estimate | None, after: str = "", opening: str = "<td>") -> str:
@@ -83,13 +88,38 @@ def gap(figure: Interval | None, *, in_points: bool) -> Markup:
     return Markup(f"<td><b>{value}{unit}{star}</b> <small>{low} to {high}</small></td>")
 
 
-def all_figures(cell: Cell) -> Markup:
-    """The cells under the headings of `tables.figure_head`."""
+def _all_figures(cell: Cell) -> str:
     figures, n = cell.figures, cell.entry.n
-    return Markup(
+    return (
         f"{_share(figures['fn_rate'])}{_share(figures['fp_rate'])}{_share(figures['precision'])}"
         f"{_score(figures['f1'], n)}{_score(figures['pass_f1'], n)}"
         f"<td>{cell.entry.unsure}</td><td>{_rating(cell.rating)}</td>"
+    )
+
+
+def all_figures(cell: Cell) -> Markup:
+    """The cells under the headings of `tables.figure_head`."""
+    return Markup(_all_figures(cell))
+
+
+def slice_rows(line: Line, names: Iterable[str]) -> Markup:
+    """A row of all figures for each named slice. These rows are most of a site, so no template loops over them."""
+    return Markup(
+        "\n".join(
+            f'<tr><th scope="row">{html.escape(as_title(line.phrase(name)))}</th>{_all_figures(line.cells[name])}</tr>'
+            for name in names
+        )
+    )
+
+
+def score_rows(scores: Scores) -> Markup:
+    """A row for each band of scores that holds any item, from the lowest."""
+    return Markup(
+        "".join(
+            f'<tr><th scope="row">{point.threshold}</th><td>{band.fails}</td><td>{band.passes}</td></tr>'
+            for band, point in zip(scores.bins, reversed(scores.curve), strict=True)
+            if band.fails or band.passes
+        )
     )
 
 

@@ -1,6 +1,7 @@
 """Inline SVG charts. Each stands beside a table of the same figures."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from markupsafe import Markup
 
@@ -9,9 +10,10 @@ from calibrate.stats.confusion import Table
 from calibrate.stats.intervals import Interval
 from site_builder.lines import ERRORS, ErrorKind, Line, Section
 from site_builder.names import capital, spaced
-from site_builder.svg import WIDTH, Scale, box, legend, marker, path, picture, text
+from site_builder.svg import WIDTH, Scale, box, legend, marker, path, picture, segments, text
 
 Rows = Sequence[tuple[str, Sequence[Interval | None]]]
+_X, _Y = Scale(0, 1, 38, 236), Scale(0, 1, 204, 42)  # the axes of a square chart
 _ERROR_NAMES = [error.name for error in ERRORS]
 
 
@@ -92,27 +94,25 @@ def confusion(title: str, table: Table) -> Markup:
     return picture(f"Confusion matrix of {title}. Verdicts on items {said}.", left + 3 * width, top + 2 * height, parts)
 
 
-def _square(title: str, across: str, up: str) -> tuple[Scale, Scale, list[str]]:
-    x, y = Scale(0, 1, 34, 238), Scale(0, 1, 204, 42)
-    parts = [
-        text(0, 13, title, "title", 38),
-        text(0, 31, f"↑ {up}", "tick"),
-        text(x(0.5), 236, f"{across} →", "mid tick"),
-    ]
-    for tick in x.ticks():
-        parts += [path([(x(tick), y(0)), (x(tick), y(1))], "grid"), path([(x(0), y(tick)), (x(1), y(tick))], "grid")]
-    for tick in x.ticks(2):
-        parts += [
-            text(x(tick), y(0) + 15, f"{tick:.0%}", "mid tick"),
-            text(x(0) - 6, y(tick) + 4, f"{tick:.0%}", "end tick"),
-        ]
-    return x, y, parts
+def _square(title: str, across: str, up: str) -> list[str]:
+    """Draws the frame of a chart in which both axes run from 0 to 100%."""
+    labels = [text(0, 31, f"↑ {up}", "tick"), text(_X(0.5), 236, f"{across} →", "mid tick")]
+    return [text(0, 13, title, "title", 38), *labels, _square_grid()]
+
+
+@cache
+def _square_grid() -> str:
+    upright = [(_X(tick), _Y(0), _X(tick), _Y(1)) for tick in _X.ticks()]
+    level = [(_X(0), _Y(tick), _X(1), _Y(tick)) for tick in _Y.ticks()]
+    below = [text(_X(tick), _Y(0) + 15, f"{tick:.0%}", "mid tick") for tick in _X.ticks(2)]
+    beside = [text(_X(0) - 6, _Y(tick) + 4, f"{tick:.0%}", "end tick") for tick in _Y.ticks(2)]
+    return "".join([segments(upright + level, "grid"), *below, *beside])
 
 
 def _curve(title: str, across: str, up: str, points: Sequence[tuple[float | None, float | None]]) -> Markup:
-    x, y, parts = _square(title, across, up)
-    drawn = list(dict.fromkeys((x(a), y(b)) for a, b in points if a is not None and b is not None))
-    parts += [path(drawn, "curve"), *(marker(*point, 0, 2) for point in drawn)] if drawn else []
+    parts = _square(title, across, up)
+    drawn = list(dict.fromkeys((_X(a), _Y(b)) for a, b in points if a is not None and b is not None))
+    parts += [path(drawn, "curve"), marker(*drawn[-1], 0, 2)] if drawn else []
     return picture(f"{title}: {up} against {across}, at 20 thresholds.", 250, 242, parts)
 
 
@@ -126,19 +126,19 @@ def roc(title: str, scores: Scores) -> Markup:
 
 def workload(points: Sequence[tuple[float, float]]) -> Markup:
     """Draws the share of failures that people see against the share of items that they read, highest score first."""
-    x, y, parts = _square("Workload against misses", "items read", "failures seen")
-    parts.append(path([(x(0), y(0)), (x(1), y(1))], "guide"))
-    parts.append(path([(x(read), y(seen)) for read, seen in points], "curve"))
-    parts.append(text(x(0.56), y(0.44), "reading at random", "tick"))
+    parts = _square("Workload against misses", "items read", "failures seen")
+    parts.append(path([(_X(0), _Y(0)), (_X(1), _Y(1))], "guide"))
+    parts.append(path([(_X(read), _Y(seen)) for read, seen in points], "curve"))
+    parts.append(text(_X(0.56), _Y(0.44), "reading at random", "tick"))
     return picture("The share of failures seen against the share of items read.", 250, 242, parts)
 
 
 def reliability(title: str, scores: Scores) -> Markup:
-    x, y, parts = _square(title, "mean score", "share that failed")
-    parts.append(path([(x(0), y(0)), (x(1), y(1))], "guide"))
-    for point in scores.reliability:
-        at, share = x(point.mean_score), point.fail_share
-        parts += [path([(at, y(share.low)), (at, y(share.high))], "span thin a"), marker(at, y(share.value), 0, 2.5)]
+    parts = _square(title, "mean score", "share that failed")
+    parts.append(path([(_X(0), _Y(0)), (_X(1), _Y(1))], "guide"))
+    points = [(_X(point.mean_score), point.fail_share) for point in scores.reliability]
+    parts.append(segments(((at, _Y(share.low), at, _Y(share.high)) for at, share in points), "span thin a"))
+    parts += [marker(at, _Y(share.value), 0, 2.5) for at, share in points]
     return picture(f"{title}: the share that failed against the mean score, in 20 bins.", 250, 242, parts)
 
 

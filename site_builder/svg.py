@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from html import escape
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 WIDTH = 340  # so that text keeps its size on a narrow phone
 
@@ -22,6 +23,12 @@ def text(x: float, y: float, words: str, classes: str = "", most: int = 60) -> s
 
 def path(points: Sequence[tuple[float, float]], classes: str) -> str:
     return f'<path class="{classes}" d="M{"L".join(f"{x:.1f} {y:.1f}" for x, y in points)}"/>'
+
+
+def segments(ends: Iterable[tuple[float, float, float, float]], classes: str) -> str:
+    """Draws many straight lines, each from one x and y to another, as one element."""
+    steps = "".join(f"M{x1:.1f} {y1:.1f}L{x2:.1f} {y2:.1f}" for x1, y1, x2, y2 in ends)
+    return f'<path class="{classes}" d="{steps}"/>'
 
 
 def box(x: float, y: float, width: float, height: float, classes: str) -> str:

@@ -18,7 +18,8 @@ from calibrate.verdicts import TaskName
 from site_builder.lines import ERRORS, Cell, Line, Section
 from site_builder.rating import Rating, rate, rating_meanings, rating_rule
 
-_MOST_SLICES_ON_A_PAGE = 270  # which keeps a judge's page under 300 KB
+# A judge's page stays under 300 KB if it has room for so many rows of slices, less some for each question's charts.
+_ROWS_ON_A_PAGE, _ROWS_FOR_CHARTS, _FEWEST_ROWS = 400, 36, 8
 
 
 class RecordView:
@@ -68,10 +69,11 @@ class RecordView:
     def slices_to_show(self, line: Line) -> list[str]:
         """Returns all of a line's slices, or the largest where its judge has too many for one page."""
         lines = self.lines_of(line.judge)
-        if sum(len(one.cells) for one in lines) <= _MOST_SLICES_ON_A_PAGE:
+        room = _ROWS_ON_A_PAGE - _ROWS_FOR_CHARTS * len(lines)
+        if sum(len(one.cells) for one in lines) <= room:
             return list(line.cells)
         by_size = sorted(line.cells, key=lambda name: -line.cells[name].entry.n)
-        largest = set(by_size[: _MOST_SLICES_ON_A_PAGE // len(lines)])
+        largest = set(by_size[: max(room // len(lines), _FEWEST_ROWS)])
         return [name for name in line.cells if name in largest]
 
     def debuts(self, dataset: Dataset) -> dict[str, list[Line]]:
