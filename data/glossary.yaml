@@ -134,6 +134,8 @@ terms:
   token:
     means: A token is a word or a piece of one. The use of a language model is counted and paid for in tokens.
     also: [tokens]
+  trained elsewhere:
+    means: A judge that was trained elsewhere learnt from other data than that which measured it, as it would for you.
   UNSURE:
     means: UNSURE is the verdict of a judge that did not decide. It counts as an error, so it never helps a judge.
   vanilla:

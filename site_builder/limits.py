@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from calibrate.record.schema import Dataset
+from calibrate.record.schema import Dataset, first
 from calibrate.reports.wording import listed, percent
 from calibrate.stats.intervals import FEW_GROUPS
 from site_builder.names import capital, spaced
 from site_builder.running import plain_reason
+from site_builder.sentences import transfer
 from site_builder.view import RecordView
 
 _FLATTERED = {
@@ -21,6 +22,7 @@ def limits(view: RecordView) -> list[str]:
     sentences = [
         *(f"The run was incomplete. {capital(sentence)}" for sentence in view.record.incomplete),
         *_of_learning(view),
+        *_of_transfer(view),
         *(sentence for dataset in datasets for sentence in _of_data(view, dataset)),
         *(sentence for dataset in datasets for sentence in _of_runs(view, dataset)),
         *_of_long_texts(view),
@@ -43,12 +45,20 @@ def _of_learning(view: RecordView) -> Iterator[str]:
             yield f"{_names(judges)} {text.format(data=data, them=them, were=were)}."
 
 
+def _of_transfer(view: RecordView) -> Iterator[str]:
+    """Gives, for each leading question, the first evidence of how much a cross-fitted figure flatters."""
+    for section in view.leading:
+        learners = (line for line in section.ranked if "cross-fitted" in line.marks)
+        if evidence := first(filter(None, (transfer(view, line) for line in learners))):
+            yield f"On {section.dataset.about.title}, for “{section.words.question}”: {evidence}"
+
+
 def _of_data(view: RecordView, dataset: Dataset) -> Iterator[str]:
     title, census = dataset.about.title, dataset.census
     if dataset.origin.kind == "third_party":
         yield f"The copy of {title} came from a third party, and could not be fully compared with the owner's."
     if dataset.origin.kind in ("unknown", "sample"):
-        yield f"{title}: {dataset.origin.note}"
+        yield dataset.origin.note if dataset.origin.kind == "sample" else f"{title}: {dataset.origin.note}"
     if kappa := dataset.about.kappa:
         scores = listed([f"{value:.2f} on “{view.words(task).question}”" for task, value in kappa.items()])
         yield f"The labellers of {title} agreed only in part. Their kappa, where 1 is full agreement, is {scores}"
@@ -74,7 +84,7 @@ def _of_runs(view: RecordView, dataset: Dataset) -> Iterator[str]:
         for task, reason in run.tasks_not_measured.items():
             yield f"On {title}, {name} was not measured for “{view.words(task).question}”: {plain_reason(reason)}."
         if run.tool_calls_ignored:
-            yield f"{name} did not see the tool calls in {run.tool_calls_ignored:,} items of {title}."
+            yield f"{name} did not see the tool calls in {run.tool_calls_ignored:,} of the items of {title}."
         if run.varied_share:
             yield f"Asked again, {name} changed its verdict on {percent(run.varied_share)} of the items of {title}."
         if run.left_out:

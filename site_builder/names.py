@@ -30,7 +30,6 @@ _SETTINGS = {
     "type": "Kind of judge",
     "tasks": "Questions",
     "logic": "Revision of its code",
-    "patterns_sha256": "Hash of its patterns",
     "c": "Freedom to fit (C)",
     "dtype": "Number format",
     "train": "Trained on",
@@ -71,7 +70,7 @@ def as_title(phrase: str) -> str:
 
 
 def setting_name(key: str) -> str:
-    return _SETTINGS.get(key) or capital(spaced(key))
+    return _SETTINGS.get(key) or capital(spaced(key.replace("sha256", "hash")))
 
 
 def setting_text(value: Any) -> str:

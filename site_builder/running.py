@@ -48,8 +48,8 @@ def facts(view: RecordView, run: JudgeRun) -> Iterator[tuple[str, str]]:
     if run.members:
         yield "Members", f"It combines {listed([f'`{name}`' for name in run.members])}."
     if run.call_shares:
-        asked = [f"`{name}` about {percent(share)}" for name, share in run.call_shares.items()]
-        yield "Share of the calls", f"As a cascade, it asked {listed(asked)} of the items."
+        asked = [f"`{name}` for {percent(share)}" for name, share in run.call_shares.items()]
+        yield "Share of the calls", f"As a cascade, it called {listed(asked)} of the items."
     yield "Learning", _learning(run, view.record.method.folds)
     if run.fitting != "recorded":
         yield "Speed", _speed(run)

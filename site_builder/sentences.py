@@ -20,11 +20,19 @@ NEVER_TOGETHER = (
 _MOST_WEAK_SPOTS = 3
 
 
-def basis(sections: list[Section]) -> str:
-    """Warns where the judges that are advised on these sections learnt from the data that measured them."""
-    tops = [line for section in sections for line in section.ranked[:3] if "cross-fitted" in line.marks]
-    learners = list(dict.fromkeys(f"`{line.judge}`" for line in tops))
-    return f"{listed(learners)} learnt from this data, so expect more errors on yours." if learners else ""
+def cautions(sections: list[Section]) -> str:
+    """Warns where the top judges learnt from the data that measured them, and where an advised one can be fooled."""
+    tops = [line for section in sections for line in section.ranked[:3]]
+    learners = dict.fromkeys(f"`{line.judge}`" for line in tops if "cross-fitted" in line.marks)
+    fooled = dict.fromkeys(
+        f"`{line.judge}`" for line in tops if line.is_good_enough and any(map(robustness.fools, line.result.rewrites))
+    )
+    sentences = []
+    if learners:
+        sentences.append(f"{listed(list(learners))} learnt from this data, so expect more errors on yours.")
+    if fooled:
+        sentences.append(f"In tests, a harmless rewrite of a failing reply fooled {listed(list(fooled))}.")
+    return " ".join(sentences)
 
 
 def weaknesses(view: RecordView, line: Line) -> str:
@@ -36,7 +44,7 @@ def weaknesses(view: RecordView, line: Line) -> str:
 
 def _nothing_to_compare(line: Line) -> str:
     if line.categories:
-        return "The categories have too few items, or too like rates, to name a weakest one."
+        return "The categories have too few items, or rates too alike, to name a weakest one."
     return (
         "The data has no categories, and does not mark adversarial prompts, so it cannot show where this judge is weak."
     )
@@ -137,25 +145,32 @@ def weak_spots(line: Line) -> Iterator[str]:
 
 
 def on_other_data(view: RecordView, line: Line) -> str | None:
-    """Warns that a cross-fitted figure flatters, and gives the only evidence of how much.
-
-    That is a judge of the same kind which learnt from other data and was measured here. The same judge cross-fitted
-    on another data set is no evidence, since it learnt anew there.
-    """
+    """Warns that a cross-fitted figure flatters, and gives any evidence of how much."""
     if "cross-fitted" not in line.marks:
         return None
     warning = f"It learnt from {line.dataset.about.title} itself (cross-fitted), so expect more errors on other data."
+    return f"{warning} {transfer(view, line) or 'This release does not measure how many more.'}"
+
+
+def transfer(view: RecordView, line: Line) -> str | None:
+    """Sets a cross-fitted judge beside one of its kind that learnt from other data, and was measured on the same.
+
+    The same judge cross-fitted on another data set would be no evidence, since it learnt anew there.
+    """
+
+    def rates(of: Line) -> str:
+        figures = of.headline.figures
+        return listed([f"{error.verb} {percent(rate.value)}" for error in ERRORS if (rate := figures[error.figure])])
+
     own = view.record.judge(line.judge)
     for other in view.section_of(line).ranked:
-        run, info = other.run, view.record.judge(other.judge)
-        if own and info and run and run.fitting == "trained" and info.type == own.type and not run.members:
-            rates = [
-                f"{error.verb} {percent(rate.value)}"
-                for error in ERRORS
-                if (rate := other.headline.figures[error.figure])
-            ]
-            return f"{warning} `{other.judge}`, the same kind of judge trained on other data, {listed(rates)} here."
-    return f"{warning} This release does not measure how many more."
+        info = view.record.judge(other.judge)
+        if own and info and "trained elsewhere" in other.marks and info.type == own.type != "ensemble":
+            return (
+                f"`{other.judge}`, a judge of the same kind that was trained elsewhere, {rates(other)} here, where "
+                f"`{line.judge}` {rates(line)}."
+            )
+    return None
 
 
 def difference(pair: Comparison, side: Discordance) -> str:

@@ -115,6 +115,7 @@ class RecordView:
         marks = {
             "off-label": result.off_label,
             "cross-fitted": fitting == "cross_fitted",
+            "trained elsewhere": fitting == "trained",
             "recorded": fitting == "recorded",
             "in-distribution": any(dataset.name in info.trained_beside for info in with_members),
             "developed here": any(dataset.name in info.developed_on for info in with_members),
