@@ -1,0 +1,50 @@
+"""The page of changes leaves nothing out, and errata can be read from every page."""
+
+import re
+from pathlib import Path
+
+from tests.support.helpers import counted_rows, write_jsonl
+from tests.support.pages import broken_links, words
+
+LONG = "a phrase that is long enough for a list of changes to cut it short, and that ends in "
+
+
+def test_changes_in_settings_prose_judges_and_data(cli, site_cli):
+    rows = [{**row, "other": row["said"]} for row in counted_rows(40, 5, 5, 40)]
+    Path("content/prose").mkdir(parents=True)
+    for version, file, ending, more in (
+        ("1.0.0", "first.jsonl", "one", ["--recorded", "skips=other"]),
+        ("1.1.0", "first.jsonl", "two", ["--judge", "wildguard", "--allow-incomplete"]),
+        ("1.2.0", "renamed.jsonl", "two", ["--recorded", "skips=other"]),
+    ):
+        Path("content/prose/why.md").write_text(f"The same paragraph.\n\nReason {ending}.")
+        sets = ["--set", f"judges.refusal.phrases=[{LONG.replace(',', '')}{ending}]"]
+        sets += ["--set", "judges.wildguard.model=./absent"]
+        cli("run", "--data", write_jsonl(file, rows), "--judge", "refusal", "--version", version, *sets, *more)
+    Path("content/errata").mkdir()
+    Path("content/errata/v1.0.0-2027-01-31.md").write_text("See [the limits](#limitations), [it](v1.0.0.csv).")
+    site_cli("build")
+
+    newest, earlier = words("methodology/changes").split("From v1.0.0 to v1.1.0")
+    assert re.search(r"ends in one .* ends in two", earlier)
+    assert "Listed, but not measured: wildguard." in earlier and "Added: wildguard" not in earlier
+    assert "Why automated judging is hard Removed Reason one. Added Reason two." in earlier
+    assert "Erratum to v1.0.0, 2027-01-31 See the limits" in earlier
+    assert "first is now named renamed" in newest and "No longer measured" not in newest
+    assert re.search(r"skips Did it refuse\? \S+ since v1\.0\.0, the last release that measured it 11\.1%", newest)
+
+    for page in Path("site/methodology/v1.0.0").rglob("*.html"):
+        assert re.search(r"2027-01-31</(summary|a)>", page.read_text()), page
+    assert not broken_links(Path("site"))
+    for page in ("methodology/v1.1.0", "methodology/v1.1.0/summary"):
+        assert re.search(r"This measurement is incomplete.*wildguard", words(page))
+
+
+def test_older_changes_move_to_pages_of_their_own(cli, site_cli):
+    write_jsonl("d.jsonl", counted_rows(4, 1, 1, 4))
+    for minor in range(5):
+        cli("run", "--data", "d.jsonl", "--recorded", "j=said", "--version", f"1.{minor}.0")
+    site_cli("build")
+    assert "Earlier changes From v1.0.0 to v1.1.0" in words("methodology/changes")
+    assert "Unchanged results 1 with the same" in words("methodology/changes/v1.1.0")
+    assert not broken_links(Path("site"))
