@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from calibrate.files import to_json, write_text
+from calibrate.files import to_json
 from calibrate.record import store
 from calibrate.record.ledger import ledger_path
 from calibrate.record.loading import read_tagged, record_sha256
@@ -14,12 +14,14 @@ from tools.bench.measuring import command, report
 
 
 def _chain(record: Path, content: Path, count: int) -> None:
-    """Copies of one record as a chain of releases."""
+    """Writes copies of one record as a chain of releases."""
     raw: dict[str, Any] = {**read_tagged(record, "record"), "previous": None}
     for minor in range(1, count + 1):
         raw["version"] = f"0.{minor}.0"
         raw["sha256"] = record_sha256(raw)
-        write_text(path := store.release_path(content, raw["version"]), to_json(raw))
+        path = store.release_path(content, raw["version"])
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(to_json(raw), encoding="utf-8")
         shutil.copyfile(ledger_path(record), ledger_path(path))
         raw["previous"] = {"version": raw["version"], "sha256": raw["sha256"]}
 
@@ -36,7 +38,8 @@ def run(data: str) -> None:
             cost = command("verify", version)
             report(f"verify {version}", cost, "3 s", cost.seconds < 3)
             _chain(path, folder / version, 50)
-            cost = command("build", "--content", folder / version, "--out", folder / "site", program="site_builder")
+            site = folder / f"site-{version}"
+            cost = command("build", "--content", folder / version, "--out", site, program="site_builder")
             report(f"site of 50 releases like {version}", cost, "20 s", cost.seconds < 20)
-            size = (folder / "site/methodology/v0.50.0/index.html").stat().st_size
-            report("its version page", f"{size / 1000:.0f} KB", "300 KB", size < 300_000)
+            size = max(page.stat().st_size for page in site.rglob("*.html"))
+            report("its largest page", f"{size / 1000:.0f} KB", "300 KB", size < 300_000)
