@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from calibrate.record.schema import Dataset, JudgeInfo, Record
-from calibrate.reports.diff import Diff, Key, ResultChange, diff
+from calibrate.reports.diff import Change, Key, ResultChange, diff
 from calibrate.reports.wording import listed
 from site_builder.history import Published, same_data
-from site_builder.names import SECTION_TITLES, section_title, setting_name, setting_text
+from site_builder.names import section_title, setting_name, setting_text
 from site_builder.view import words_in
 
 
@@ -66,7 +66,9 @@ def _changes(earlier: Sequence[Published], release: Published) -> Changes:
     returned = _after_a_gap([one.record for one in earlier[:-1]], new, difference.gained)
     gained = [key for key in difference.gained if key not in returned]
     facts = {
-        "Judges": list(_of_judges(new, difference)),
+        "Judges": list(_by_kind(difference.judges)),
+        "Questions": list(_by_kind(difference.tasks)),
+        "Robustness tests": list(_by_kind(difference.rewrites)),
         "Data": list(_of_data(old, new)),
         "Newly measured": list(_by_data(new, gained)),
         "No longer measured": list(_by_data(old, difference.lost)),
@@ -76,7 +78,7 @@ def _changes(earlier: Sequence[Published], release: Published) -> Changes:
         new=release,
         facts={heading: sentences for heading, sentences in facts.items() if sentences},
         edits=list(_edits(old, new)),
-        prose=list(_prose_edits(old, new)),
+        prose=[_prose_edit(name, old, new) for name in difference.prose],
         moved=[*moved, *returned.values()],
         unmoved=len(difference.results) - len(moved),
     )
@@ -106,11 +108,11 @@ def _has(record: Record, dataset: Dataset | None, key: Key) -> bool:
     return bool(dataset and (same := same_data(record, dataset)) and same.result(key[1], key[2]))
 
 
-def _of_judges(new: Record, difference: Diff) -> Iterator[str]:
-    measured = {result.judge for dataset in new.datasets for task in dataset.tasks for result in task.results}
+def _by_kind(changed: Sequence[Change]) -> Iterator[str]:
+    """Lists what was added, changed and removed. A judge that never ran is not simply added."""
     kinds: dict[str, list[str]] = {}
-    for change in difference.judges:
-        kind = "Listed, but not measured" if change.change == "added" and change.name not in measured else change.change
+    for change in changed:
+        kind = "listed, but not measured" if change.change == "added" and change.not_measured else change.change
         kinds.setdefault(kind.capitalize(), []).append(f"`{change.name}`")
     yield from (f"{kind}: {listed(names)}." for kind, names in sorted(kinds.items()))
 
@@ -153,10 +155,11 @@ def _edits_of(subject: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> I
             yield Edit(subject, setting_name(key), before, now)
 
 
-def _prose_edits(old: Record, new: Record) -> Iterator[ProseEdit]:
-    before, now = (record.prose.sections if record.prose else {} for record in (old, new))
-    for name in {**SECTION_TITLES, **before, **now}:
-        if before.get(name) != now.get(name):
-            was, is_now = (sections.get(name, "").strip().split("\n\n") for sections in (before, now))
-            removed, added = [p for p in was if p and p not in is_now], [p for p in is_now if p and p not in was]
-            yield ProseEdit(section_title(name), removed, added)
+def _prose_edit(name: str, old: Record, new: Record) -> ProseEdit:
+    def paragraphs(record: Record) -> list[str]:
+        text = record.prose.sections.get(name, "") if record.prose else ""
+        return [paragraph.strip("\n") for paragraph in text.split("\n\n") if paragraph.strip()]
+
+    before, now = paragraphs(old), paragraphs(new)
+    removed, added = [text for text in before if text not in now], [text for text in now if text not in before]
+    return ProseEdit(section_title(name), removed, added)
