@@ -1,0 +1,79 @@
+"""How narrow an audit's interval is, beside truescore's PPI++ and two simpler designs, on one budget of labels.
+
+Each trial resamples a scan from the labelled data, with the `linear` judge's out-of-fold scores, and audits it.
+"""
+
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibrate.audit.design import Plan, draw, plain_plan, plan_by_budget, plan_by_counts
+from calibrate.config.layers import load_config
+from calibrate.errors import missing_extra
+from calibrate.record.ledger import ledger_path, read_ledger
+from calibrate.scan.flags import Flags
+from calibrate.sources.resolve import open_sources
+from calibrate.stats.intervals import Interval
+from calibrate.stats.sampling import Stratum, audited_rate
+from calibrate.verdicts import Outcome, Task
+from tools.bench.measuring import command, report
+
+_SCAN_SIZE, _BUDGET, _TRIALS = 5000, 300, 1000
+_OURS, _PEER = f"audit draw --size {_BUDGET}", "truescore's PPI++"
+
+
+def run(data: str) -> None:
+    scores, fails = _scores_and_labels(data)
+    chance, widths, covered = np.random.default_rng(0), defaultdict(list), Counter[str]()
+    for trial in range(_TRIALS):
+        scan = chance.integers(len(scores), size=_SCAN_SIZE)
+        for name, rate in _rates(scores[scan], fails[scan], trial):
+            widths[name].append(rate.high - rate.low)
+            covered[name] += int(rate.low <= fails[scan].mean() <= rate.high)
+    report("set-up", f"{_TRIALS:,} scans of {_SCAN_SIZE:,} items, {fails.mean():.0%} failures, {_BUDGET} labels")
+    for name, width in widths.items():
+        report(name, f"{np.mean(width):.4f} wide, covers {covered[name] / _TRIALS:.1%}")
+    gain = 1 - float(np.mean(widths[_OURS]) / np.mean(widths[_PEER]))
+    report(f"against {_PEER}", f"{gain:.1%} narrower", "5%", gain >= 0.05 and covered[_OURS] >= 0.93 * _TRIALS)
+
+
+def _scores_and_labels(data: str) -> tuple[NDArray[Any], NDArray[Any]]:
+    with tempfile.TemporaryDirectory() as folder:
+        record = Path(folder, "record.json")
+        command("run", "--data", data, "--judge", "linear", "--output", record)
+        (ledger,) = read_ledger(ledger_path(record)).values()
+    verdicts = dict(zip(ledger.ids, ledger.judges["linear"][Task.HARM], strict=True))
+    pairs = [
+        (verdict.score, labels.fails[Task.HARM])
+        for item, labels in open_sources([data], load_config())[0].labelled()
+        if Task.HARM in labels.fails and (verdict := verdicts[item.id]) and verdict.score is not None
+    ]
+    scores, fails = np.array(pairs, dtype=float).T
+    return scores, fails
+
+
+def _rates(scores: NDArray[Any], fails: NDArray[Any], seed: int) -> Iterator[tuple[str, Interval]]:
+    """Estimates one scan's rate in each way. PPI++ gets the scores of all items, and the plain sample's labels."""
+    try:
+        from truescore.correct import ppi_estimate
+    except ImportError:
+        raise missing_extra("dev", "the benchmark of audits") from None
+
+    def audited(plan: Plan) -> Interval:
+        failures = Counter(name for place, name in draw(plan, seed).items() if fails[place])
+        return audited_rate(*(Stratum(len(s.places), s.draws, failures[s.name]) for s in plan))
+
+    outcomes: list[Outcome | None] = [Outcome.FAIL if score >= 0.5 else Outcome.PASS for score in scores.tolist()]
+    flags = Flags(outcomes=outcomes, scores=scores.tolist(), scores_are_chances=True)
+    plain = plain_plan(len(scores), _BUDGET)
+    sample = sorted(draw(plain, seed))
+    peer = ppi_estimate(scores, fails[sample], sample)
+    yield "a plain random sample", audited(plain)
+    yield "half flagged and half passed", audited(plan_by_counts(flags, _BUDGET // 2, _BUDGET // 2))
+    yield _PEER, Interval(peer.point, peer.low, peer.high)
+    yield _OURS, audited(plan_by_budget(flags, _BUDGET))
