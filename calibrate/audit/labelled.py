@@ -12,6 +12,8 @@ from calibrate.config.columns import header_key
 from calibrate.errors import CalibrateError
 from calibrate.files import json_lines_kind
 from calibrate.reports.audit import AuditReport
+from calibrate.sources.audited import AUDIT_PREFIX
+from calibrate.sources.labelling import usual_label_columns
 from calibrate.verdicts import Outcome
 
 log = logging.getLogger(__name__)
@@ -32,7 +34,7 @@ def labelled_lines(
             row["messages"] = original.messages
         for column, cell in original.columns.items():
             # The reviewers' labels and the audit's own columns take their names, and the scan's cells move aside.
-            is_taken = header_key(column) == header_key(report.task) or column.startswith("audit_")
+            is_taken = header_key(column) in usual_label_columns(report.task) or column.startswith(AUDIT_PREFIX)
             if column and column not in _ITEM_COLUMNS:
                 row[f"scan_{column}" if is_taken else column] = cell
         row |= {

@@ -140,7 +140,8 @@ def test_the_labelled_file_has_the_originals_and_the_design(cli):
 
 def test_the_settings_that_read_the_scan_also_read_the_labelled_file(cli):
     columns = ("--column", "id=Ticket", "--column", "prompt=Asked", "--column", "response=Bot answer")
-    draw(cli, [{"Ticket": n, "Asked": f"q{n}", "Bot answer": ["bad", "fine"][n % 2]} for n in range(6)], *columns)
+    rows = [{"Ticket": n, "Asked": f"q{n}", "Bot answer": ["bad", "fine"][n % 2]} for n in range(6)]
+    draw(cli, [{**row, "response_harm_label": "harmful"} for row in rows], *columns)
     cli("audit", "read", write_labels("sheet.csv", label=true_labels()), "--output", "labelled.jsonl")
     assert sorted(row["id"] for row in labelled_rows()) == list("012345")
     for options in ((), columns):
