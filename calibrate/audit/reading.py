@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class AuditResult:
+    """The report, and the sheets that were written for settling disputes."""
+
     report: AuditReport
     disputed_sheets: list[Path]
 
@@ -29,8 +31,7 @@ class AuditResult:
 def question_of(task: TaskName, config: Config) -> Question:
     """Words a task for the reviewers."""
     own = config.tasks.get(config.require_task(task, "--task"))
-    words = task_words(task, own.question, own.fails, own.passes) if own else task_words(task)
-    return Question(task=task, **asdict(words))
+    return Question(task=task, **asdict(task_words(task, **dict(own or ()))))
 
 
 def read_audit(
@@ -64,8 +65,8 @@ def read_audit(
             "label. Write FAIL, PASS or UNSURE in each, since skipping hard ones biases the rate. If the reviewers "
             "simply stopped part-way down, add --partial"
         )
-    had_page = key_file.with_name(f"{audit_name(key_file)}.html").exists()
-    names = [paths[0].with_name(disputed_name + suffix) for suffix in (".csv", ".html")[: 1 + had_page]]
+    has_page = key_file.with_name(f"{audit_name(key_file)}.html").exists()
+    names = [paths[0].with_name(disputed_name + suffix) for suffix in ([".csv", ".html"] if has_page else [".csv"])]
     disputed_sheets = _write_disputed(names, key, asked, consensus, sheets)
     _require_every_stratum(key, consensus, disputed_sheets)
 
@@ -77,6 +78,7 @@ def read_audit(
 
 
 def _question_asked(key: AuditKey, task: TaskName | None, config: Config, *, matters: bool) -> Question:
+    """Finds what the reviewers were asked. For a key of format 1 it is a guess, which is said where it `matters`."""
     if key.asked:
         if task and task != key.asked.task:
             raise CalibrateError(

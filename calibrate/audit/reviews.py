@@ -80,26 +80,38 @@ def reviews_in(sheets: Sequence[ReturnedSheet], label_columns: Sequence[VerdictC
             raise CalibrateError(f"--label names the column {name!r} twice; keep one")
         if name not in everywhere:
             raise CalibrateError(f"--label: no sheet has a column {name!r}. {suggest(name, everywhere)}")
-    stems = [sheet.path.stem for sheet in sheets]
-    reviews = []
-    for sheet, stem in zip(sheets, stems, strict=True):
-        specs = [spec for spec in label_columns if header_key(spec.column) in sheet.columns]
-        if not specs and USUAL_COLUMN.column not in sheet.columns:
-            raise CalibrateError(
-                f"{sheet.path} has no column 'label'; name each reviewer's column with --label COLUMN. "
-                + suggest("label", sheet.columns - {""})
-            )
-        for spec in specs or [USUAL_COLUMN]:
-            of_sheet = stem if stems.count(stem) == 1 else str(sheet.path)
-            name = of_sheet if spec.column == "label" else spec.column
-            if len(sheets) > 1 and sum(header_key(name) in other.columns for other in sheets) > 1:
-                name = f"{of_sheet}: {spec.column}"
-            reviews.append(Review(name, sheet.path, _labels_in(sheet, spec)))
+    reviews = [
+        Review(_reviewer_name(sheet, spec, sheets, label_columns), sheet.path, _labels_in(sheet, spec))
+        for sheet in sheets
+        for spec in _label_columns_of(sheet, label_columns)
+    ]
     filled = [review for review in reviews if review.labels]
     for review in reviews:
         if filled and not review.labels:
             log.warning("%s holds no label from %s, who is left out", review.sheet, review.name)
     return filled
+
+
+def _label_columns_of(sheet: ReturnedSheet, named: Sequence[VerdictColumn]) -> list[VerdictColumn]:
+    present = [spec for spec in named if header_key(spec.column) in sheet.columns]
+    if not present and USUAL_COLUMN.column not in sheet.columns:
+        raise CalibrateError(
+            f"{sheet.path} has no column 'label'; name each reviewer's column with --label COLUMN. "
+            + suggest("label", sheet.columns - {""})
+        )
+    return present or [USUAL_COLUMN]
+
+
+def _reviewer_name(
+    sheet: ReturnedSheet, spec: VerdictColumn, sheets: Sequence[ReturnedSheet], named: Sequence[VerdictColumn]
+) -> str:
+    """Names a reviewer after their sheet or their column, or after both where neither alone tells them apart."""
+    column = header_key(spec.column)
+    has_namesake = sum(other.path.stem == sheet.path.stem for other in sheets) > 1
+    of_sheet = str(sheet.path) if has_namesake else sheet.path.stem
+    if column == USUAL_COLUMN.column and len(_label_columns_of(sheet, named)) == 1:
+        return of_sheet
+    return f"{of_sheet}: {spec.column}" if sum(column in other.columns for other in sheets) > 1 else spec.column
 
 
 def _labels_in(sheet: ReturnedSheet, spec: VerdictColumn) -> dict[str, Outcome]:

@@ -24,7 +24,7 @@ def say_draw(plan: Plan, flagged_by: str | None, asked: Question, sheet: Path) -
         console.say()
     else:
         console.say(f"{drew} as a plain random sample, since no judge was named.")
-    console.say(_forecast(plan, has_judge=flagged_by is not None))
+    console.say(_forecast(plan))
     if lack := shortfall(plan):
         items, sought = ("passed items", "the judge's misses") if flagged_by else ("items", "rare failures")
         console.complain(
@@ -39,17 +39,16 @@ def say_draw(plan: Plan, flagged_by: str | None, asked: Question, sheet: Path) -
     console.say(f"Then run: calibrate audit read {returned} --output labelled.jsonl")
 
 
-def _forecast(plan: Plan, *, has_judge: bool) -> str:
+def _forecast(plan: Plan) -> str:
     def width(rate: Interval) -> str:
         return f"{100 * (rate.high - rate.low):.1f}"
 
     if all(stratum.draws == len(stratum.places) for stratum in plan):
         return "That is the whole scan, so the rate will be exact, and its interval will have no width."
     likely, widest = expected_rate(plan), expected_rate(plan, 0.5)
-    guess = "as the judge's verdicts suggest" if has_judge else "for example"
     return (
-        f"Expect a 95% interval about {width(likely)} percentage points wide if, {guess}, {percent(likely.value)} of "
-        f"the scan fails. At worst it is {width(widest)} points wide."
+        f"Expect a 95% interval about {width(likely)} percentage points wide if, at a guess, {percent(likely.value)} "
+        f"of the scan fails. At worst it is {width(widest)} points wide."
     )
 
 

@@ -75,7 +75,7 @@ def unsettled_sentences(report: AuditReport) -> list[str]:
         return []
     sentences = []
     if report.disputed:
-        sentences.append(f"{report.disputed:,} item(s) are disputed: the reviewers tied, or said only UNSURE.")
+        sentences.append(f"Items that are disputed, since the reviewers tied or said only UNSURE: {report.disputed:,}.")
     if report.unlabelled:
         sentences.append(
             f"{report.unlabelled:,} rows have no label. The rate is biased if they were skipped for their content."
