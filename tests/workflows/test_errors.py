@@ -74,7 +74,7 @@ def test_bad_input_names_its_cause(errors, cli, site_cli):
     assert "no labels for" in errors("--task", "compliance", "--output", "e.csv", code=2).err
     assert "--data" in cli("errors", "draft", "--output", "e.csv", code=2).err
     assert "is an input" in errors("--output", "data.jsonl", code=2).err
-    site_cli("build")
+    site_cli("build", "--set", "site.title=Ours")
     assert "would be published" in errors("--output", "site/methodology/e.html", code=2).err
     Path("data.jsonl").write_text(Path("data.jsonl").read_text().replace('"ok"', '"edited"', 1))
     assert "texts or labels differ" in errors("--output", "e.csv", code=2).err
