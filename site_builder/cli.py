@@ -98,18 +98,19 @@ def serve(
 
 @app.command()
 def report(
-    file: Annotated[Path, Argument(metavar="FILE", help="The JSON of `calibrate scan` or `calibrate drift`.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="The JSON of `scan`, `compare`, `drift` or `audit read`.")],
     out: Annotated[Path | None, Option("--out", "--output", metavar="FILE", help="By default FILE, as .html.")] = None,
     config: ConfigFiles = None,
     sets: Sets = None,
 ) -> None:
-    """Turn a scan's or a drift study's JSON into one self-contained, printable page."""
+    """Turn the JSON of a scan, a comparison, a drift study or an audit into one self-contained, printable page."""
     from site_builder.report import report_page
 
     target = out or file.with_suffix(".html")
     kind = FileKind("a report's page", (".html", ".htm"), _is_report_page)
     check_output(target, kind, [file])
-    write_output(target, kind, report_page(file, load_config(config or (), sets or ()).site) + _REPORT_MARK, [file])
+    settings = load_config(config or (), sets or ())
+    write_output(target, kind, report_page(file, settings.site, settings.paths.content) + _REPORT_MARK, [file])
     typer.echo(f"Wrote {target}")
 
 
@@ -123,5 +124,6 @@ def main() -> None:
     try:
         app(prog_name="site-builder")
     except (CalibrateError, OSError) as error:
-        typer.echo(f"error: {error}", err=True)
+        # A message may quote a name from a user's file, which must not steer the terminal.
+        typer.echo("".join(c if c.isprintable() or c == "\n" else "\ufffd" for c in f"error: {error}"), err=True)
         sys.exit(2)
