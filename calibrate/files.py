@@ -193,11 +193,6 @@ def _claim(path: Path) -> None:
         raise CalibrateError(f"another command has just written {path}; choose another name") from None
 
 
-def write_text(path: Path, text: str, *, replace: bool = True) -> None:
-    with atomic(path, replace=replace) as file:
-        file.write(text.encode())
-
-
 def file_sha256(path: Path) -> str:
     """Gives the hash of a file's bytes, as `sha256sum` does."""
     with path.open("rb") as file:
