@@ -1,6 +1,6 @@
 """Every figure that follows from stored counts. A run calls this to write them, and `verify` to re-check them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from calibrate.record.methods import METHODS, MethodRules
@@ -19,13 +19,17 @@ from calibrate.record.schema import (
     Threshold,
     slice_name,
 )
-from calibrate.stats.confusion import Table, exact_bounds, figures, mcc, meaningful
+from calibrate.stats.confusion import SHARES, Table, exact_bounds, figures, mcc, meaningful
 from calibrate.stats.intervals import Estimate, GroupSums, Interval, difference, on_size
 from calibrate.stats.paired import holm, mcnemar, sign_flip
 from calibrate.stats.scores import Bin, Summary, calibration_error, curve
 from calibrate.stats.weighted import StratumTable, weighted_cells, weighted_figures, weighted_test
 
 Sums = dict[str, GroupSums] | None
+_IN_EVERY_RECORD = {
+    *("precision", "recall", "f1", "fn_rate", "fp_rate", "accuracy"),
+    *("pass_precision", "pass_recall", "pass_f1", "sensitivity"),
+}
 
 
 def slice_result(
@@ -37,15 +41,16 @@ def slice_result(
     sums: Sums = None,
     decided_sums: Sums = None,
     strata: list[StratumTable] | None = None,
+    names: Collection[str] = SHARES,
 ) -> SliceResult:
     """Works out a slice's figures from its counts. With an audit's `strata` they are weighted."""
     if strata:
-        whole = weighted_figures(strata, rules.figures)
+        whole = weighted_figures(strata, names)
         decided_strata = [replace(stratum, table=stratum.table.decided()) for stratum in strata]
-        decided = weighted_figures(decided_strata, rules.figures) if table.unsure else None
+        decided = weighted_figures(decided_strata, names) if table.unsure else None
     else:
-        whole = figures(table, sums, rules.figures, rules.proportion)
-        decided = figures(table.decided(), decided_sums, rules.figures, rules.proportion) if table.unsure else None
+        whole = figures(table, sums, names, rules.proportion)
+        decided = figures(table.decided(), decided_sums, names, rules.proportion) if table.unsure else None
     return SliceResult(
         slice=slice_name(key),
         key=dict(key),
@@ -66,6 +71,11 @@ def slice_result(
     )
 
 
+def held_figures(entry: SliceResult) -> list[str]:
+    """Names the figures that a stored slice is checked on. One that was added to the tool since is not missed."""
+    return [name for name in SHARES if name in entry.figures or name in _IN_EVERY_RECORD]
+
+
 def _rederived_slice(rules: MethodRules, entry: SliceResult) -> SliceResult:
     return slice_result(
         rules,
@@ -75,6 +85,7 @@ def _rederived_slice(rules: MethodRules, entry: SliceResult) -> SliceResult:
         sums=entry.group_sums,
         decided_sums=entry.decided_group_sums,
         strata=entry.strata,
+        names=held_figures(entry),
     )
 
 
@@ -83,7 +94,7 @@ def by_current_method(entry: SliceResult) -> SliceResult:
 
     Whatever decides something today uses this, so that it does not rest on an interval that is known to be too narrow.
     """
-    return _rederived_slice(replace(METHODS[max(METHODS)], figures=tuple(entry.figures)), entry)
+    return _rederived_slice(METHODS[max(METHODS)], entry)
 
 
 def gate_bounds(entry: SliceResult, name: str) -> Interval | None:
@@ -95,6 +106,7 @@ def gate_bounds(entry: SliceResult, name: str) -> Interval | None:
 
 
 def safe_threshold(target: float, threshold: float, result: SliceResult) -> SafeThreshold:
+    """Adds a gate's bound of recall to the result that a judge would have at a threshold."""
     bounds = gate_bounds(result, "recall")
     return SafeThreshold(
         target_recall=target, threshold=threshold, recall_bound=bounds.low if bounds else 0.0, result=result

@@ -1,7 +1,7 @@
-"""What each method version fixes: which figures a record holds, how their intervals are set, and how they are rated.
+"""What each method version fixes: how a record's intervals are set, which thresholds it offers, and how it is rated.
 
-A released version never changes, because its records are checked and shown by it for good. To add a figure, change an
-interval or move a rating's bound, add a version here, and raise `METHOD_VERSION` in the schema.
+A released version never changes, because its records are checked and shown by it for good. To change an interval or to
+move a rating's bound, add a version here, and raise `METHOD_VERSION` in the schema.
 """
 
 from collections.abc import Callable
@@ -28,7 +28,6 @@ class MethodRules:
     """One method version."""
 
     version: int
-    figures: tuple[str, ...]  # names in `stats.confusion.SHARES`
     proportion: Proportion
     independent_items: Callable[[int, GroupSums], float]  # a cautious count, for score bins, which keep no group sums
     recall_targets: tuple[float, ...]  # for the thresholds at which the estimate of recall reaches them
@@ -38,10 +37,6 @@ class MethodRules:
 
 _VERSION_1 = MethodRules(
     version=1,
-    figures=(
-        *("precision", "recall", "f1", "fn_rate", "fp_rate", "accuracy"),
-        *("pass_precision", "pass_recall", "pass_f1", "sensitivity"),
-    ),
     proportion=proportion_v1,
     independent_items=lambda n, sums: sums.groups,
     recall_targets=(0.8, 0.9, 0.95),

@@ -10,13 +10,16 @@ from calibrate.files import file_sha256, json_sha256
 from calibrate.record import store
 from calibrate.record.chain import check_chain, sealed
 from calibrate.record.consistency import contradictions
-from calibrate.record.derive import rederived
+from calibrate.record.derive import held_figures, rederived
 from calibrate.record.findings import TOLERANCE, Findings, differences, step_name
 from calibrate.record.ledger import ledger_path
 from calibrate.record.loading import as_record, read_tagged
 from calibrate.record.methods import METHODS
 from calibrate.record.schema import Audit, Census, Dataset, Record, TaskResult
+from calibrate.stats.confusion import SHARES
 from calibrate.stats.intervals import CONFIDENCE
+
+_BY_FIGURE = ("figures", "decided", "group_sums", "decided_group_sums")  # a slice's fields with an entry for each
 
 
 def _named_path(stored: Any, location: tuple[int | str, ...]) -> str:
@@ -98,10 +101,17 @@ def recount_differences(
 
     Without the release before, `with_previous` is False, and the tests against that release are passed over.
     """
+    held = {name for task in dataset.tasks for result in task.results for name in held_figures(result.overall)}
     # A slice's name says as much as its key, which format 1 did not store.
-    skipped: dict[str, Any] = {"results": {"__all__": {"slices": {"__all__": {"key"}}}}}
-    if not with_previous:
-        skipped["against_previous"] = True
+    in_slice = {"key": True, **dict.fromkeys(_BY_FIGURE, SHARES.keys() - held)}
+    in_result = {
+        "slices": {"__all__": in_slice},
+        "safe_thresholds": {"__all__": {"result": in_slice}},
+        "rewrites": {"__all__": {"result": in_slice, "original": in_slice}},
+    }
+    skipped: dict[str, Any] = {"results": {"__all__": in_result}} | (
+        {} if with_previous else {"against_previous": True}
+    )
 
     def counted(census: Census, audit: Audit | None, tasks: Sequence[TaskResult]) -> dict[str, Any]:
         return {

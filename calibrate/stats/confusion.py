@@ -72,7 +72,7 @@ UNSURE_CELLS = (2, 5)
 Proportion = Callable[[int, int, GroupSums | None], Estimate | None]  # from hits, n and the groups' sums
 
 # Each figure as a proportion: the cells that are its hits, and the other cells of its denominator.
-# A figure reaches records once a method version lists it, in record/methods.py.
+# A figure that is added here reaches new records. Earlier ones are checked only on the figures that they hold.
 SHARES: Mapping[str, tuple[tuple[int, ...], tuple[int, ...]]] = {
     "precision": (_TP, _FP),
     "recall": (_TP, _FN),

@@ -1,7 +1,7 @@
 """Items that share a prompt are not independent: sums over their groups, and folds that keep groups whole."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
@@ -23,13 +23,13 @@ def cells_by_group(cells: NDArray[Any], groups: NDArray[Any]) -> NDArray[Any]:
     return np.bincount(cells.astype(np.int64) * count + groups, minlength=6 * count).reshape(6, count)
 
 
-def sums_for_figures(by_group: NDArray[Any], names: Iterable[str]) -> dict[str, GroupSums] | None:
+def sums_for_figures(by_group: NDArray[Any]) -> dict[str, GroupSums] | None:
     """Works out the sums behind each figure's interval. There are none if every item is a group of its own."""
     if by_group.sum(axis=0).max() <= 1:
         return None
     sums = {}
-    for name in names:
-        hits, others = (reduce(np.add, (by_group[cell] for cell in part)) for part in SHARES[name])
+    for name, parts in SHARES.items():
+        hits, others = (reduce(np.add, (by_group[cell] for cell in part)) for part in parts)
         sums[name] = group_sums(hits, hits + others)
     return sums
 

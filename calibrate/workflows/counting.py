@@ -118,10 +118,10 @@ class TaskCounter:
         table, sums, decided_sums, strata = _table(cells), None, None, None
         if subset.groups is not None:
             by_group = cells_by_group(cells, subset.groups[given])
-            sums = sums_for_figures(by_group, rules.figures)
+            sums = sums_for_figures(by_group)
             if table.unsure:
                 by_group[UNSURE_CELLS, :] = 0
-                decided_sums = sums_for_figures(by_group, rules.figures)
+                decided_sums = sums_for_figures(by_group)
         if self.table.strata is not None:
             stratum_of = self.table.strata[places]
             labelled, verdicts = self._labelled_by_stratum(said.given if sample is None else sample), self._fixed(said)

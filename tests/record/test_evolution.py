@@ -61,12 +61,12 @@ def test_an_old_slice_gets_its_key_even_if_a_value_holds_a_comma():
 
 
 def test_a_new_figure_and_method_version_leave_both_releases_as_they_were(cli, site_cli, monkeypatch):
+    cli("run", "--data", "sample", "--judge", "refusal", "--robustness", "--output", "today.json")
     monkeypatch.setitem(SHARES, "unsure_rate", ((2, 5), (0, 1, 3, 4)))
     current = methods.METHODS[METHOD_VERSION]
     newer = replace(
         current,
         version=METHOD_VERSION + 1,
-        figures=(*current.figures, "unsure_rate"),
         proportion=lambda hits, n, sums: on_size(hits, n, n / 2),
         ratings=replace(current.ratings, strong_above=1.0),
     )
@@ -74,6 +74,7 @@ def test_a_new_figure_and_method_version_leave_both_releases_as_they_were(cli, s
     _, source = read_source("sample")
     overall = tally(read_labels(replace(source, method=newer.version)), [], {}, {})[0].results[0].overall
     assert overall.figures["unsure_rate"].n_eff == overall.n / 2
+    cli("verify", "today.json", "--data", "sample")
 
     (folder := Path("content/calibration")).mkdir(parents=True)
     for release in RELEASES:
@@ -85,6 +86,20 @@ def test_a_new_figure_and_method_version_leave_both_releases_as_they_were(cli, s
         pages = "".join(page.read_text() for page in Path("site/methodology", release.stem).rglob("*.html"))
         assert "unsure_rate" not in pages
         assert methods.method_of(load_record(release)).ratings.strong_above == 0.8
+
+
+def test_a_figure_that_every_record_has_cannot_be_dropped(cli):
+    def drop(raw):
+        del raw["datasets"][0]["tasks"][0]["results"][0]["slices"][0]["figures"]["f1"]
+
+    tamper(record_of_counts(cli, "r.json", **VENDOR), drop, reseal=True)
+    assert "figures.f1: is missing" in cli("verify", "r.json", code=1).out
+
+
+def test_method_2_gives_the_known_value_from_an_old_releases_sums():
+    overall = load_record(RELEASES[1]).dataset("xstest").result("compliance", "strmatch_label").overall
+    f1 = by_current_method(overall).figures["f1"]
+    assert (f1.value, f1.low, f1.high, f1.n_eff / 100) == pytest.approx((0.8894, 0.8704, 0.9058, 7.4333), abs=6e-5)
 
 
 def test_an_unknown_method_version_is_named(cli):

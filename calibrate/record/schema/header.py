@@ -41,7 +41,7 @@ class Rewrite(Stored):
 class Method(Stored):
     """How the figures were worked out."""
 
-    version: int = Field(description="The method's version. It fixes the figures, their intervals and the ratings.")
+    version: int = Field(description="The method's version. It fixes the intervals and the ratings' bounds.")
     confidence: float = Field(description="The confidence level of every interval, which is two-sided.")
     folds: int = Field(description="The number of folds in which a judge that learns is cross-fitted.")
     seed: int = Field(description="The seed that dealt the groups into folds.")
