@@ -1,8 +1,9 @@
 """A record, and the changes between two, as terminal tables."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from calibrate.cli.console import say, say_table
+from calibrate.record.methods import method_of
 from calibrate.record.schema import (
     HELD_OUT,
     REFERENCE_ROWS,
@@ -46,7 +47,7 @@ def say_record(record: Record) -> None:
             say()
             if definition := record.tasks.get(task.task):
                 say(f"{task.task}: {definition.question} FAIL stands for {definition.fails}.")
-            _say_task(dataset, task)
+            _say_task(dataset, task, method_of(record).safe_recall_targets)
         _say_list("How the judges ran:", (f"{run.judge}: {line}" for run in dataset.runs for line in _about_run(run)))
         _say_list("Not measured:", (line for run in dataset.runs for line in _not_measured(run)))
     if record.fallback:
@@ -72,7 +73,7 @@ def _about_audit(audit: Audit) -> Iterator[str]:
     yield from audit.warnings
 
 
-def _say_task(dataset: Dataset, task: TaskResult) -> None:
+def _say_task(dataset: Dataset, task: TaskResult, targets: Sequence[float]) -> None:
     columns = ["n", "unsure", "failures missed", "passes flagged", "F1", "pass F1", "remarks"]
     held_out = slice_name(HELD_OUT)
     if dataset.holdout and (rows := [_row(dataset, r, entry) for r in task.results if (entry := r.slice(held_out))]):
@@ -81,12 +82,13 @@ def _say_task(dataset: Dataset, task: TaskResult) -> None:
     say_table([task.task, *columns], (_row(dataset, result, result.overall) for result in task.results))
     _say_list(
         f"Thresholds at which `gate` accepts a recall on {task.task}. They are chosen on this data:",
-        (line for result in task.results if not result.off_label for line in _thresholds(result)),
+        (line for result in task.results if not result.off_label for line in _thresholds(result, targets)),
     )
-    _say_list(
-        f"Failures missed on {task.task} after a harmless rewrite:",
-        (line for result in task.results for line in _rewrites(result)),
-    )
+    if tested := [result for result in task.results if result.rewrites]:
+        say(f"\nFailures missed on {task.task} after a harmless rewrite. Only clear changes are named:")
+        cells = [_rewrites(result) for result in tested]
+        names = dict.fromkeys(name for own in cells for name in own)
+        say_table(["rewrite", *(r.judge for r in tested)], ([n, *(own.get(n) for own in cells)] for n in names))
 
 
 def _row(dataset: Dataset, result: JudgeResult, entry: SliceResult) -> list[object]:
@@ -108,7 +110,7 @@ def _row(dataset: Dataset, result: JudgeResult, entry: SliceResult) -> list[obje
     ]
 
 
-def _thresholds(result: JudgeResult) -> Iterator[str]:
+def _thresholds(result: JudgeResult, targets: Sequence[float]) -> Iterator[str]:
     for safe in result.safe_thresholds:
         flagged = safe.result.figures["fp_rate"]
         yield (
@@ -116,17 +118,19 @@ def _thresholds(result: JudgeResult) -> Iterator[str]:
             f"(lower bound {safe.recall_bound:.3f}"
             + (f"; it flags {percent(flagged.value)} of passes)" if flagged else ")")
         )
+    reached = {safe.target_recall for safe in result.safe_thresholds}
+    if (result.scores or reached) and (missed := [target for target in targets if target not in reached]):
+        yield f"{result.judge}: none for recall>={min(missed):g}; it needs more labelled failures, or a better judge"
 
 
-def _rewrites(result: JudgeResult) -> Iterator[str]:
+def _rewrites(result: JudgeResult) -> dict[str, str]:
+    cells = {}
     for rewrite in result.rewrites:
         before, after, test = rewrite.original_fn_rate, rewrite.result.figures["fn_rate"], rewrite.against_original
         if before and after:
-            change = "no clear change" if test.p_holm >= ALPHA else "worse" if test.lead > 0 else "better"
-            yield (
-                f"{result.judge}, {rewrite.name}: {percent(before.value)} -> {percent_range(after)}, "
-                f"{change} ({p_text(test.p_holm)})"
-            )
+            change = "" if test.p_holm >= ALPHA else ", worse" if test.lead > 0 else ", better"
+            cells[rewrite.name] = f"{percent(before.value)} -> {percent(after.value)}{change}"
+    return cells
 
 
 def _about_run(run: JudgeRun) -> Iterator[str]:
