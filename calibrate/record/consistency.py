@@ -58,10 +58,10 @@ def _in_task(record: Record, dataset: Dataset, task: TaskResult) -> Iterator[str
         if due and not task.result(run.judge):
             yield f"results[{run.judge}]: is missing, though the judge was measured"
     for result in task.results:
-        run = dataset.run(result.judge)
+        own_run = dataset.run(result.judge)
         lines = (
-            *_against_run(result, run, task),
-            *_in_slices(result, reference, dataset.audit, complete=not (run and run.left_out)),
+            *_against_run(result, own_run, task),
+            *_in_slices(result, reference, dataset.audit, complete=not (own_run and own_run.left_out)),
             *_in_scores(result, dataset.audit),
             *_in_rewrites(record, result, dataset.audit),
         )

@@ -40,12 +40,12 @@ class VerdictArrays:
     @cached_property
     def given(self) -> Mask:
         """Marks the items that have a verdict."""
-        return np.not_equal(self.codes, _LEFT_OUT)
+        return np.asarray(self.codes != _LEFT_OUT)
 
     @cached_property
     def decided_by_score(self) -> Mask:
         """Marks the items whose verdict another threshold could change."""
-        return np.logical_and(~np.isnan(self.scores), self.codes != _CODE[Outcome.UNSURE])
+        return np.asarray(~np.isnan(self.scores) & (self.codes != _CODE[Outcome.UNSURE]))
 
     def at_threshold(self, threshold: float) -> "VerdictArrays":
         """Gives the verdicts that another threshold would lead to. An UNSURE stays as it is."""

@@ -82,3 +82,21 @@ def test_the_weighted_test_holds_its_level_where_the_plain_counts_differ():
         p_values.append(weighted_test(strata))
     assert np.mean(np.array(p_values) < 0.05) <= 0.06
     assert weighted_test([StratumCounts(size, 150, 20, 1, True, True) for size in (1000, 9000)]) < 0.001
+
+
+@pytest.mark.parametrize(("share", "least"), [(0.3, 0.93), (0.05, 0.9)], ids=["19 failures", "3 failures"])
+def test_the_intervals_cover_in_a_slice(share, least):
+    chance, failing, covered = np.random.default_rng(0), np.array([0.4, 0.02]), []
+    tp, fn = np.array([1750, 3250]) * failing
+    truth = {"recall": tp / (tp + fn), "fp_rate": (1750 - tp) / (5000 - tp - fn)}
+    for sizes in chance.binomial(150, share, (1000, 2)):
+        (caught, missed), (flagged, passed) = chance.binomial(sizes, failing).tolist(), sizes.tolist()
+        strata = [
+            StratumTable(1750, 150, Table(caught, 0, 0, flagged - caught, 0, 0), Outcome.FAIL),
+            StratumTable(3250, 150, Table(0, missed, 0, 0, passed - missed, 0), Outcome.PASS),
+        ]
+        result = weighted_figures(strata, truth)
+        covered.append(
+            [not result[name] or result[name].low <= true <= result[name].high for name, true in truth.items()]
+        )
+    assert np.mean(covered, axis=0).min() >= least
