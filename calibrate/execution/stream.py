@@ -82,7 +82,9 @@ class Stream:
             if self.cache and self.job.fingerprint:
                 self.cache.keep_verdicts(dict(zip(self._keys(batch), judgements, strict=True)))
             self._keep(batch, judgements)
-            self.judged, self._pending = self.judged + len(batch), self._pending - len(batch)
+            reused = sum(map(_is_reused, judgements))
+            self.judged, self.cached = self.judged + len(batch) - reused, self.cached + reused
+            self._pending -= len(batch)
             self.advance(len(batch))
             self.watch.see(judgements, self.total - self.judged - self.cached)
 
@@ -95,3 +97,11 @@ class Stream:
         for item, judgement in zip(batch.values(), judgements, strict=True) if has_answers else ():
             if self.cache:
                 self.cache.keep_answers_behind(self.job.settings_sha256, item, judgement)
+
+
+def _is_reused(judgement: Judgement) -> bool:
+    """Says whether a judge only read answers that it had in the cache, so that its speed is not overstated."""
+    for verdict in judgement.values():
+        if verdict.usage:
+            return not verdict.usage.paid
+    return False
