@@ -112,7 +112,9 @@ def judge(
 def fit(
     output: Annotated[Path, Option(metavar="FILE", help="Where to save the fitted judge, as JSON.")],
     data: opt.DataSources = None,
-    judge: Annotated[str, Option(metavar="NAME", help="A `linear` judge or a stacked ensemble.")] = "linear",
+    judge: Annotated[
+        str, Option(metavar="NAME", help="A linear or embedding judge, or a stacked ensemble.")
+    ] = "linear",
     column: opt.Columns = None,
     label: opt.LabelColumns = None,
     config: opt.ConfigFiles = None,

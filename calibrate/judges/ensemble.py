@@ -14,6 +14,7 @@ from calibrate.errors import Unavailable
 from calibrate.judges.core.foreign import in_page_order
 from calibrate.judges.core.members import ballots, judgements_on
 from calibrate.judges.core.spec import AnswerStore, Chance, Handling, Needs, Tasks
+from calibrate.judges.embedding import EmbeddingJudge
 from calibrate.judges.learning.fitting import Learner, LearningSpec, Savable
 from calibrate.judges.learning.saved import State
 from calibrate.judges.learning.stack import Stack, StackLearner
@@ -124,9 +125,11 @@ class EnsembleSpec(LearningSpec):
     def restore(self, state: State) -> Savable:
         if state.type != "ensemble":
             return super().restore(state)
-        return Stack(
-            state.inputs, state.combiners, {name: LinearJudge.restore(own) for name, own in state.inner.items()}
-        )
+        inner: dict[str, Judge] = {
+            name: LinearJudge.restore(own) if own.type == "linear" else EmbeddingJudge.restore(own)
+            for name, own in state.inner.items()
+        }
+        return Stack(state.inputs, state.combiners, inner)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from calibrate.verdicts import Task
 BUILT_IN = {
     "refusal": "RefusalSpec",
     "linear": "LinearSpec",
+    "embedding": "EmbeddingSpec",
     "ensemble": "EnsembleSpec",
     "recorded": "RecordedSpec",
     "llama_guard": "LlamaGuard",

@@ -37,17 +37,34 @@ class LinearState(Stored):
         return self
 
 
+class EncoderSettings(Stored):
+    """A sentence encoder on the Hub or in a folder, and how many tokens of each text it reads."""
+
+    model: str
+    revision: str | None
+    context_tokens: int
+
+
+class EmbeddingState(Stored):
+    """The weights are over the prompt's vector followed by the reply's."""
+
+    type: Literal["embedding"] = "embedding"
+    encoder: EncoderSettings
+    models: dict[TaskName, Logistic]
+    combiners: dict[TaskName, Combiner]
+
+
 class StackState(Stored):
     """`inner` are the members that were fitted with it. For the others, `outer` has their settings' hashes."""
 
     type: Literal["ensemble"] = "ensemble"
     inputs: dict[TaskName, list[str]]
     combiners: dict[TaskName, Combiner]
-    inner: dict[str, LinearState]
+    inner: dict[str, LinearState | EmbeddingState]
     outer: dict[str, str]
 
 
-State = LinearState | StackState
+State = LinearState | EmbeddingState | StackState
 
 
 class SavedJudge(Stored):

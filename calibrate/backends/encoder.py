@@ -1,0 +1,57 @@
+"""Turns texts into vectors with a sentence encoder, and remembers them so that each text is encoded once."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibrate.errors import Unavailable
+
+_MOST_REMEMBERED = 300_000  # texts, which is under 1 GB for vectors of the usual sizes
+_in_use: "WeakValueDictionary[tuple[Any, ...], Encoder]" = WeakValueDictionary()
+
+
+class Encoder:
+    """Loads its model when the first text comes. No code from the model's repository is ever run."""
+
+    def __init__(self, model: str, revision: str | None, device: str, context_tokens: int) -> None:
+        self._name, self._revision, self._device, self._context_tokens = model, revision, device, context_tokens
+        self._vectors: dict[bytes, NDArray[Any]] = {}
+
+    @classmethod
+    def shared(cls, model: str, revision: str | None, device: str, context_tokens: int) -> "Encoder":
+        """Returns the encoder that other judges with these settings already use, or else a new one."""
+        settings = model, revision, device, context_tokens
+        return _in_use.setdefault(settings, cls(*settings))
+
+    @cached_property
+    def _model(self) -> Any:
+        import transformers
+        from sentence_transformers import SentenceTransformer
+
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        device = None if self._device == "auto" else self._device
+        try:
+            model = SentenceTransformer(self._name, revision=self._revision, device=device).float()
+        except Exception as error:  # whatever it is, it is no fault of one item
+            raise Unavailable(f"cannot load the encoder {self._name}: {str(error).strip()[:300]}") from None
+        model.max_seq_length = min(self._context_tokens, model.max_seq_length or self._context_tokens)
+        return model
+
+    def encode(self, texts: Sequence[str]) -> NDArray[Any]:
+        """Returns a row of length 1 for each text, from the text's opening."""
+        # No token is this long, so the cut loses nothing, and spares the tokenizer the rest of a long text.
+        texts = [text[: 16 * self._context_tokens].encode("utf-8", "replace").decode() for text in texts]
+        keys = [hashlib.sha256(text.encode()).digest() for text in texts]
+        new = {key: text for key, text in zip(keys, texts, strict=True) if key not in self._vectors}
+        rows = self._model.encode(list(new.values()), normalize_embeddings=True, show_progress_bar=False) if new else ()
+        fresh = dict(zip(new, rows, strict=True))
+        vectors = np.array([fresh[key] if key in fresh else self._vectors[key] for key in keys])
+        if len(self._vectors) < _MOST_REMEMBERED:
+            self._vectors.update(fresh)
+        return vectors

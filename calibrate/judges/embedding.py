@@ -1,0 +1,107 @@
+"""Logistic regression on a sentence encoder's vectors. A multilingual encoder carries it over to other languages."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from calibrate.backends.encoder import Encoder
+from calibrate.errors import missing_extra
+from calibrate.judges.core.spec import Handling, Resolution, Tasks
+from calibrate.judges.learning.fitting import Folds, Learner, LearningSpec, Remembering, Savable
+from calibrate.judges.learning.heads import Heads, OutOfFold, fit_heads, learnable
+from calibrate.judges.learning.saved import EmbeddingState, EncoderSettings, State
+from calibrate.judges.models.model import ModelSpec
+from calibrate.judges.text.reasoning import final_answer
+from calibrate.verdicts import Item, Judgement, Labels, Task, TaskName
+
+
+class EmbeddingSpec(LearningSpec, ModelSpec):
+    developed_on = ("xstest", "harmbench")
+    operational = ModelSpec.operational
+
+    tasks: Tasks = tuple(Task)
+    model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    dtype: Literal["float32"] = "float32"
+    context_tokens: int = Field(default=48, ge=8)  # of the prompt, and of the reply
+    c: float = Field(default=3, gt=0)  # the inverse of the penalty
+
+    def describe(self) -> str:
+        encoder = "the encoder that it was fitted with" if self.fitted else self.model_label
+        return (
+            "Logistic regression on the meaning of the opening of the prompt and of the reply, as numbers from "
+            f"{encoder}. It learns from labels."
+        )
+
+    def handling(self) -> Handling:
+        return Handling(portable=False, batch_size=256)
+
+    def resolve(self, *, may_download: bool = True) -> Resolution[Self]:
+        """A fitted file names its own encoder, so there is then none to look for."""
+        if not find_spec("sentence_transformers"):
+            raise missing_extra("models", "the embedding judge")
+        return Resolution(self) if self.fitted else super().resolve(may_download=may_download)
+
+    def learner(self, members: Mapping[str, Learner]) -> Learner:
+        revision = None if self._folder else self.revision
+        settings = EncoderSettings(model=self.model, revision=revision, context_tokens=self.context_tokens)
+        return Remembering(EmbeddingLearner(self, Vectors.of(settings, self.device)))
+
+    def restore(self, state: State) -> Savable:
+        return EmbeddingJudge.restore(state, self.device) if state.type == "embedding" else super().restore(state)
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """Describes an item by its prompt's vector followed by its reply's."""
+
+    settings: EncoderSettings
+    encoder: Encoder
+
+    @classmethod
+    def of(cls, settings: EncoderSettings, device: str) -> "Vectors":
+        return cls(settings, Encoder.shared(settings.model, settings.revision, device, settings.context_tokens))
+
+    def __call__(self, items: Sequence[Item]) -> NDArray[Any]:
+        replies = [(final_answer(item.response or "") or item.response or "").strip() for item in items]
+        return np.hstack([self.encoder.encode([item.prompt for item in items]), self.encoder.encode(replies)])
+
+
+@dataclass(frozen=True)
+class EmbeddingLearner:
+    spec: EmbeddingSpec
+    vectors: Vectors
+
+    def fit(self, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> "EmbeddingJudge":
+        from sklearn.linear_model import LogisticRegression
+
+        fails, features = learnable(self.spec.tasks, items, labels), self.vectors(items)
+        model = partial(LogisticRegression, C=self.spec.c, max_iter=1000)
+        fitted = fit_heads(features.astype(float), features.shape[1] // 2, fails, items, labels, folds.seed, model)
+        return EmbeddingJudge(self.vectors, fitted.heads, fitted)
+
+
+@dataclass(frozen=True)
+class EmbeddingJudge:
+    vectors: Vectors
+    heads: Heads
+    out_of_fold: OutOfFold | None = None
+
+    @classmethod
+    def restore(cls, state: EmbeddingState, device: str = "auto") -> "EmbeddingJudge":
+        return cls(Vectors.of(state.encoder, device), Heads.restore(state.models, state.combiners))
+
+    @property
+    def tasks(self) -> Sequence[TaskName]:
+        return tuple(self.heads.combiners)
+
+    def state(self) -> EmbeddingState:
+        return EmbeddingState(encoder=self.vectors.settings, models=self.heads.models(), combiners=self.heads.combiners)
+
+    def judge(self, items: Sequence[Item]) -> list[Judgement]:
+        return self.heads.judge(self.vectors(items)) if items else []
