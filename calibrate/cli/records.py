@@ -139,7 +139,7 @@ def _say_findings(path: Path, findings: "Findings") -> None:
     problems = list(dict.fromkeys(findings.problems))
     parts = {"checked": findings.checked, "not checked": findings.unchecked, "WRONG": problems[:_MOST_PROBLEMS]}
     for title, lines in parts.items():
-        for line in lines:
+        for line in dict.fromkeys(lines):
             console.say(f"{title}: {line}")
     if problems or not findings.record:
         console.say(f"FAILED: {len(problems):,} problem(s) in {path}")
