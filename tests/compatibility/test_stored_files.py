@@ -100,6 +100,12 @@ def test_a_record_follows_from_its_ledger_and_prints_whole(cli, record, data):
     assert "chats" in cli("show", record).out
 
 
+@pytest.mark.parametrize(("record", "judges"), [("1.0.0", ["refusal", "mine"]), ("1.1.0", ["linear"])])
+def test_a_releases_judges_still_give_its_verdicts(cli, record, judges):
+    out = cli("verify", record, "--data", "chats.jsonl", "--rerun", *SETTINGS).out
+    assert all(f"{judge} judged chats again, without the cache: 0 changed" in out for judge in judges)
+
+
 def test_a_gate_gives_the_same_answers(cli):
     cli("gate", "1.1.0", "--require", "chats/vendor:compliance:overall:recall>=0.82")
     cli("gate", "1.1.0", "--require", "chats/vendor:compliance:overall:recall>=0.83", code=1)
