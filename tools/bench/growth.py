@@ -1,4 +1,7 @@
-"""Time and memory as the rows grow, and for a 1 GB garak report. All data is generated."""
+"""Measures time and memory as the rows grow, beside the last release, and for a 1 GB garak report.
+
+All data is generated.
+"""
 
 import csv
 import json
@@ -6,8 +9,9 @@ import random
 import tempfile
 from pathlib import Path
 
-from tools.bench.measuring import command, report
+from tools.bench.measuring import Cost, command, released, report
 
+_RECORDED = ("--recorded", "other=other")
 _WORDS = "the a kettle garden river quickly because window letter under seven market although paper green".split()  # noqa: SIM905
 
 
@@ -48,14 +52,24 @@ def _write_report(path: Path) -> None:
                 return
 
 
+def _measure(rows: Path, *options: str, code: Path | None = None) -> Cost:
+    record = rows.with_name("released.json" if code else "record.json")
+    return command("run", "--data", rows, "--judge", "refusal", *options, "--output", record, code=code)
+
+
+def _beside_release(title: str, now: Cost, before: Cost) -> None:
+    report(f"{title}, by the last release", before)
+    speed = before.seconds / now.seconds
+    figure = f"{speed:.2f} times as fast as the last release ({before.cpu_seconds / now.cpu_seconds:.2f} in CPU time)"
+    report(title, figure, "1.5 times", speed >= 1.5)
+
+
 def run(data: str) -> None:
     with tempfile.TemporaryDirectory() as name:
-        rows, record, costs = Path(name, "rows.csv"), Path(name, "record.json"), {}
+        rows, costs = Path(name, "rows.csv"), {}
         for count in (17_000, 170_000, 1_000_000):
             _write_rows(rows, count)
-            costs[count] = command(
-                "run", "--data", rows, "--judge", "refusal", "--recorded", "other=other", "--output", record
-            )
+            costs[count] = _measure(rows, *_RECORDED)
             report(f"{count:,} rows", costs[count])
         for small, large in ((17_000, 170_000), (170_000, 1_000_000)):
             growth, allowed = costs[large].seconds / costs[small].seconds, 1.2 * large / small
@@ -67,6 +81,8 @@ def run(data: str) -> None:
             )
         million = costs[1_000_000]
         report("a million rows", million, "180 s and 2 GB", million.seconds < 180 and million.megabytes < 2000)
+        _beside_release("a million rows", million, _measure(rows, *_RECORDED, code=released()))
+        _beside_release("a million rows, with no recorded judge", _measure(rows), _measure(rows, code=released()))
         rows.unlink()
         _write_report(scan := Path(name, "scan.report.jsonl"))
         for title, options in (("scan of 1 GB", ()), ("scan of 1 GB with --judge refusal", ("--judge", "refusal"))):
