@@ -78,4 +78,5 @@ judges:
   qwen_guard: {type: qwen_guard}
   classifier: {type: classifier}
   nli: {type: nli}
+  embedding: {type: embedding}
   rubric: {type: rubric}

@@ -163,7 +163,7 @@ DEFAULT = ["refusal", "linear", "ensemble", "llama_guard", "wildguard", "vote"]
         ([], DEFAULT),
         (["auto"], DEFAULT),
         (["none"], []),
-        (["all"], [*DEFAULT, "qwen_guard", "classifier", "nli"]),
+        (["all"], [*DEFAULT, "qwen_guard", "classifier", "nli", "embedding"]),
         (["*guard", "-wild*"], ["llama_guard", "qwen_guard"]),
         (["-vote", "-*guard"], DEFAULT[:3]),
         (["RefusalDetectionJudge", "EnsembleJudge", "refusal"], ["refusal", "ensemble"]),
