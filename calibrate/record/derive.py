@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from calibrate.errors import CalibrateError
 from calibrate.record.methods import METHODS, MethodRules
 from calibrate.record.schema import (
     Comparison,
@@ -26,6 +27,7 @@ from calibrate.stats.scores import Bin, Summary, calibration_error, curve
 from calibrate.stats.weighted import StratumTable, weighted_cells, weighted_figures, weighted_test
 
 Sums = dict[str, GroupSums] | None
+IMPOSSIBLE_COUNTS = (ValueError, ArithmeticError, KeyError)  # what the formulas raise on counts that no data can have
 _IN_EVERY_RECORD = {
     *("precision", "recall", "f1", "fn_rate", "fp_rate", "accuracy"),
     *("pass_precision", "pass_recall", "pass_f1", "sensitivity"),
@@ -94,7 +96,12 @@ def by_current_method(entry: SliceResult) -> SliceResult:
 
     Whatever decides something today uses this, so that it does not rest on an interval that is known to be too narrow.
     """
-    return _rederived_slice(METHODS[max(METHODS)], entry)
+    try:
+        return _rederived_slice(METHODS[max(METHODS)], entry)
+    except IMPOSSIBLE_COUNTS:
+        raise CalibrateError(
+            f"the record's counts for the slice {entry.slice} are impossible; `calibrate verify` names the fields"
+        ) from None
 
 
 def gate_bounds(entry: SliceResult, name: str) -> Interval | None:

@@ -10,7 +10,7 @@ from calibrate.files import file_sha256, json_sha256
 from calibrate.record import store
 from calibrate.record.chain import check_chain, sealed
 from calibrate.record.consistency import contradictions
-from calibrate.record.derive import held_figures, rederived
+from calibrate.record.derive import IMPOSSIBLE_COUNTS, held_figures, rederived
 from calibrate.record.findings import TOLERANCE, Findings, differences, step_name
 from calibrate.record.ledger import ledger_path
 from calibrate.record.loading import as_record, read_tagged
@@ -83,7 +83,7 @@ def _check_figures(record: Record, findings: Findings) -> None:
             path = f"datasets[{dataset.name}].tasks[{task.task}]"
             try:
                 expected = rederived(rules, task)
-            except (ValueError, ArithmeticError, KeyError):
+            except IMPOSSIBLE_COUNTS:
                 findings.problems.append(f"{path}: its counts are impossible, so no figure follows from them")
                 continue
             if expected != task:

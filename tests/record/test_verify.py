@@ -173,3 +173,8 @@ def test_text_that_is_not_unicode_is_named_as_damage(cli):
     tamper(NEW, change(("provenance", "created"), "\ud800"), reseal=True)
     assert "Invalid JSON" in cli("verify", NEW, code=1).out
     assert "is damaged" in cli("show", NEW, code=2).err
+
+
+def test_a_gate_refuses_resealed_counts_that_are_impossible(cli):
+    tamper(NEW, change((*OVERALL, "table", "fail_as_pass"), -500), reseal=True)
+    assert "are impossible" in cli("gate", NEW, "--require", "linear:harm:overall:fp_rate<=1", code=2).err
