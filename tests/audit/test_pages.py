@@ -84,7 +84,7 @@ def test_two_thousand_items_are_labelled_by_keyboard_across_a_reload(browser, cl
     assert report["low"] < 0.153 < report["high"] and report["reviewers"][0]["labelled"] == 2000
 
 
-def test_two_reviewers_label_by_touch_and_a_third_settles_their_dispute(browser, cli):
+def test_two_reviewers_label_by_touch_and_a_third_settles_their_dispute(browser, cli, site_cli):
     draw(cli, scan_rows(1, 1, 0, 1), output="sheet.html")
     files = []
     for name, labels in (("Zoë", ["FAIL", "PASS", "PASS"]), ("../bob", ["FAIL", "PASS", "FAIL"])):
@@ -100,7 +100,11 @@ def test_two_reviewers_label_by_touch_and_a_third_settles_their_dispute(browser,
     with opened(browser, "sheet.disputed.html", 360) as page:
         page.tap("[data-label=FAIL]")
         files.append(saved(page, lambda: page.tap("#save")))
-    assert read_audit(cli, *files)["rate"] == pytest.approx(2 / 3)
+    Path("audit.json").write_text(cli("audit", "read", *files, "--json").out)
+    site_cli("report", "audit.json")
+    with opened(browser, "audit.html", 360) as page:
+        assert "66.7%" in page.inner_text(".lead")
+        check_fits_and_is_accessible(page)
 
 
 @pytest.mark.parametrize(("width", "scheme"), SCREENS)
