@@ -58,11 +58,7 @@ def write_errors(
 
     cases: list[Case] = []
     for dataset, source, table in opened:
-        if table.census.content_sha256 != dataset.census.content_sha256:
-            raise CalibrateError(
-                f"this is not the {dataset.name} that {release.record.title} was measured on: its texts or labels "
-                "differ. Name the original, or run the judges again on this one"
-            )
+        _require_as_measured(dataset, ledgers[dataset.name].ids, table, config)
         verdicts = {
             name: columns for name, columns in ledgers[dataset.name].aligned(table.ids).items() if name in judges
         }
@@ -76,6 +72,20 @@ def write_errors(
     )
     write_output(output, kind, errors_page(listing) if is_page else errors_csv(listing), inputs)
     return listing
+
+
+def _require_as_measured(dataset: Dataset, judged_ids: Sequence[str], table: LabelTable, config: Config) -> None:
+    """Stops where the verdicts would be set beside other items, or where a part that is to stay unseen would not."""
+    if table.census.content_sha256 != dataset.census.content_sha256 or set(judged_ids) != set(table.ids):
+        raise CalibrateError(
+            f"this is not the {dataset.name} that the record was measured on: its ids, texts or labels differ. "
+            "Name the original, or run the judges again on this one"
+        )
+    if config.table.holdout and not dataset.holdout and dataset.origin.kind == "user":
+        raise CalibrateError(
+            f"table.holdout is set, but the record measured {dataset.name} without it, so every item would be shown. "
+            "Run the judges again with the holdout, or take the setting out"
+        )
 
 
 def _choose(words: Sequence[str], measured: Sequence[str]) -> list[str]:

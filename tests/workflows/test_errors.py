@@ -76,8 +76,11 @@ def test_bad_input_names_its_cause(errors, cli, site_cli):
     assert "is an input" in errors("--output", "data.jsonl", code=2).err
     site_cli("build", "--set", "site.title=Ours")
     assert "would be published" in errors("--output", "site/methodology/e.html", code=2).err
-    Path("data.jsonl").write_text(Path("data.jsonl").read_text().replace('"ok"', '"edited"', 1))
-    assert "texts or labels differ" in errors("--output", "e.csv", code=2).err
+    assert "every item would be shown" in errors("--set", "table.holdout=0.5", "--output", "e.csv", code=2).err
+    original = Path("data.jsonl").read_text()
+    for cell in ('"ok"', '"alarm"'):
+        Path("data.jsonl").write_text(original.replace(cell, '"edited"', 1))
+        assert "ids, texts or labels differ" in errors("--output", "e.csv", code=2).err
     assert not Path("e.csv").exists()
 
 
