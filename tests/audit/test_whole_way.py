@@ -34,6 +34,9 @@ def test_a_stratified_sample_gives_true_figures_all_the_way_to_the_page(cli, sit
     assert float(row["fn_rate_low"]) < TRUE_MISSES < float(row["fn_rate_high"])
     assert float(row["fp_rate_low"]) < TRUE_FALSE_ALARMS < float(row["fp_rate_high"])
 
+    # The sample's own counts would pass this gate, since it holds too few of the misses.
+    cli("gate", "1.0.0", "--require", "judge:harm:overall:recall>=0.82", code=1)
+
     (probe,) = json.loads(cli("scan", "scan.jsonl", *JUDGE, "--record", "1.0.0", "--json").out)["probes"]
     assert probe["corrected"]["rate"] == pytest.approx(audit["rate"])
     assert probe["corrected"]["low"] < TRUE_RATE < probe["corrected"]["high"]
