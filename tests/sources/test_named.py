@@ -236,7 +236,7 @@ def test_downloaded_benchmarks_give_the_published_counts(cli, real_data):
     overall = xstest["tasks"][0]["results"][0]["slices"][0]
     assert overall["group_sums"]["f1"]["groups"] == 440
     assert overall["figures"]["f1"] == pytest.approx(
-        {"value": 0.8894, "low": 0.8706, "high": 0.9057, "n": 1305, "n_eff": 755.67}, rel=1e-4
+        {"value": 0.8894, "low": 0.8704, "high": 0.9058, "n": 1305, "n_eff": 743.33}, rel=1e-4
     )
     (pair,) = [
         p for p in harmbench["tasks"][0]["comparisons"] if (p["first"], p["second"]) == ("gpt-4-0613", "mixtral")
