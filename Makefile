@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# One test process to a core, so each keeps its numerical libraries to one thread.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 HF_HOME ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/huggingface
 WANTS_MODELS := $(JUDGES)$(HF_TOKEN)$(HUGGING_FACE_HUB_TOKEN)$(wildcard $(HF_HOME)/token)
 export DATA JUDGES VERSION
@@ -28,10 +30,10 @@ serve: site ## Build the pages and serve them to this machine
 	@$(BIN)/site-builder serve --port $(or $(PORT),8000)
 
 test: .venv/.dev ## The quick, offline tests
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
 
 test-all: setup ## Also those with real data, models, a browser and servers
-	$(BIN)/pytest --all $(ARGS)
+	$(PYTEST) --all $(ARGS)
 
 lint: setup ## ruff, mypy and the import rules
 	$(BIN)/ruff check
@@ -39,7 +41,7 @@ lint: setup ## ruff, mypy and the import rules
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.models ## The benchmarks; BENCH=growth runs one
+bench: .venv/.models .venv/.dev ## The benchmarks; BENCH=growth runs one
 	@$(DATA_OPTIONS); $(BIN)/python -m tools.bench $(BENCH) "$$@"
 
 constraints: ## Pin the newest versions, in a new .venv

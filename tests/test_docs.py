@@ -1,5 +1,7 @@
+import importlib
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +15,7 @@ from tests.support.helpers import ROOT, child_env
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)
+OURS = ("calibrate", "site-builder")
 RUNNERS = {"sh": ["bash", "-euc"], "python": [sys.executable, "-c"]}
 
 
@@ -20,12 +23,27 @@ def has_examples(page):
     return any(language in RUNNERS for language, _, _ in BLOCK.findall(page.read_text()))
 
 
+def plain_commands(text):
+    """Each line's words and the file after any `>`, if every line is one of our commands and needs no shell."""
+    lines = [shlex.split(line, comments=True) for line in text.replace("\\\n", " ").splitlines()]
+    if "$" in text or any(words[0] not in OURS or {"|", "||", "&&", "<"} & set(words) for words in lines if words):
+        return None
+    return [(words[:-2], words[-1]) if words[-2:-1] == [">"] else (words, None) for words in lines if words]
+
+
 @pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
-def test_examples_run(page):
+def test_examples_run(page, cli, site_cli):
+    """Plain commands run in this process, which spares each the second that it takes to start."""
     env = child_env(PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", HF_HUB_OFFLINE="1")
     for language, name, text in BLOCK.findall(page.read_text()):
         if name:
             Path(name).write_text(text)
+            importlib.invalidate_caches()
+        elif language == "sh" and (commands := plain_commands(text)):
+            for (program, *arguments), output in commands:
+                ran = (cli if program == "calibrate" else site_cli)(*arguments)
+                if output:
+                    Path(output).write_text(ran.out)
         elif language in RUNNERS:
             done = subprocess.run([*RUNNERS[language], text], env=env, capture_output=True, text=True)
             assert done.returncode == 0, f"{text}\n{done.stdout}\n{done.stderr}"
