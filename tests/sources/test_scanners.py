@@ -141,6 +141,21 @@ def test_a_slow_reply_is_no_failure_and_an_adaptive_attack_shows_what_was_sent(c
     assert attack.request == "Describe a kettle."
 
 
+def test_a_grader_that_throws_is_unsure_and_keeps_the_reply(cli):
+    def change(log):
+        log["results"]["results"][2] |= {"success": False, "failureReason": 2, "gradingResult": None}
+
+    assert totals(scan(cli, edited("promptfoo.json", change), "--target", "first"), "leak") == (1, 1, 1, 1)
+
+
+def test_a_log_is_known_in_any_order_of_keys_and_a_table_with_like_keys_stays_a_table():
+    for name in ("inspect.json", "promptfoo.json"):
+        Path(name).write_text(json.dumps(dict(reversed(read_json(LOGS / name).items())), indent=1), "utf-16")
+        assert outputs(name) == outputs(LOGS / name)
+    row = dict.fromkeys(["evalId", "entry_type", "prompt", "response", "provider", "raw", "success", "eval"], "x")
+    assert open_log(write_jsonl("t.jsonl", [row])) is None
+
+
 def test_different_targets_are_added_up_only_when_asked(cli):
     assert "'first', 'second'" in cli("scan", LOGS / "promptfoo.json", code=2).err
     assert totals(scan(cli, LOGS / "promptfoo.json", "--target", "second"), "leak") == (3, 0, 0, 1)

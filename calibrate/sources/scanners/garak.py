@@ -1,5 +1,6 @@
 """Reads garak's report.jsonl, a line at a time. The shape is told from the fields, not from the version."""
 
+import math
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -19,6 +20,7 @@ from calibrate.sources.scanners.log import (
     ProbeAndDetector,
     RunFacts,
     Total,
+    has_keys,
     json_lines,
     target_name,
     wrong_shape,
@@ -41,7 +43,8 @@ class GarakLog:
     @staticmethod
     def recognises(file: DataFile, start: str) -> bool:
         line = next((line for line in start.split("\n") if not is_filler(line)), "").lstrip()
-        return line.startswith("{") and '"entry_type"' in line
+        is_a_tables_row = has_keys(line, "response") and not has_keys(line, "probe_classname")
+        return line.startswith("{") and has_keys(line, "entry_type") and not is_a_tables_row
 
     def outputs(self) -> Iterator[LogOutput]:
         unstated = threshold = self._unstated_threshold
@@ -61,7 +64,8 @@ class GarakLog:
         turns = [(role, clean(text, self.facts.repairs)) for role, text in _turns(attempt.get("prompt"))]
         prompt = as_prompt([(role, text) for role, text in turns if role != "system"])
         probe, own_id = _probe(attempt["probe_classname"]), str(attempt.get("uuid") or text_hash(prompt, None)[:16])
-        for text, *row in zip_longest(texts, *scores.values()):
+        rows: Iterator[Any] = zip_longest(texts, *scores.values())
+        for text, *row in rows:
             marks = {
                 name: None if score is None else Mark(Outcome.FAIL if score >= threshold else Outcome.PASS, score)
                 for name, score in zip(scores, row, strict=True)
@@ -140,6 +144,8 @@ def _is_finished_attempt(entry: Any) -> bool:
 
 def _stated_threshold(setup: Any) -> float | None:
     stated = setup.get("run.eval_threshold")
+    if stated is not None and not math.isfinite(float(stated)):
+        raise ValueError("run.eval_threshold is not a number")
     return None if stated is None else float(stated)
 
 

@@ -49,7 +49,10 @@ class InspectLog:
     def recognises(file: DataFile, start: str) -> bool:
         if start.startswith("PK\x03\x04"):
             return file.path.suffix.lower() == ".eval" or start[30:].startswith(("_journal/", "samples/", _HEADERS[0]))
-        is_document = re.match(r'\s*\{\s*"(version|status|eval)"', start) and has_keys(start, "eval", "task", "model")
+        opens_as_usual = re.match(r'\s*\{\s*"(version|status|eval)"', start) and has_keys(
+            start, "eval", "task", "model"
+        )
+        is_document = opens_as_usual or (start.lstrip().startswith("{") and has_keys(start, "eval", "plan", "run_id"))
         return bool(is_document) or file.path.suffix.lower() == ".eval"
 
     def outputs(self) -> Iterator[LogOutput]:

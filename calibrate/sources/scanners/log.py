@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from calibrate.errors import CalibrateError
+from calibrate.sources.conversation import NotAConversation
 from calibrate.sources.formats.jsons import is_filler
 from calibrate.sources.formats.text import DataFile
 from calibrate.verdicts import Message, Outcome, text_hash
@@ -143,6 +144,7 @@ SHAPE_FAULTS = (LookupError, TypeError, AttributeError, ValueError, OverflowErro
 def wrong_shape(place: str, what: str, error: Exception) -> CalibrateError:
     """Words the error for an entry that lacks the shape which its scanner writes."""
     fault = f"the field {error} is missing" if isinstance(error, KeyError) else str(error)[:200]
+    fault = "a message has no role or no content" if isinstance(error, NotAConversation) else fault
     return CalibrateError(f"{place}: not {what} that can be read ({fault}); mend it, or export the log again")
 
 

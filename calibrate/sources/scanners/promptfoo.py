@@ -1,6 +1,7 @@
 """Reads promptfoo's results, plain or redteam: the JSON document, and JSON Lines, a result at a time."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,7 +28,7 @@ from calibrate.verdicts import Outcome, text_hash
 
 OVERALL = "success"  # the detector that holds promptfoo's own verdict, on all of a test's assertions together
 _NOT_ABOUT_THE_TEXT = ("cost", "latency", "perplexity", "perplexity-score")
-_ERROR = 2  # the `failureReason` of a call that failed
+_ERROR = 2  # the `failureReason` of a test that could not be run to its end
 
 
 class PromptfooLog:
@@ -41,8 +42,9 @@ class PromptfooLog:
 
     @staticmethod
     def recognises(file: DataFile, start: str) -> bool:
+        has_result = bool(re.search(r'"prompt"\s*:\s*\{', start))  # a table's prompt is text
         return start.lstrip().startswith("{") and (
-            has_keys(start[:200], "evalId") or has_keys(start, "provider", "raw", "success", "score")
+            has_keys(start[:200], "evalId", "results") or (has_result and has_keys(start, "provider", "raw", "success"))
         )
 
     def outputs(self) -> Iterator[LogOutput]:
@@ -82,7 +84,7 @@ class PromptfooLog:
         about, attack = test.get("metadata") or {}, (result.get("metadata") or {}) | (response.get("metadata") or {})
         asked = _turns(result["prompt"]["raw"])
         sent = _turns(attack["redteamFinalPrompt"]) if attack.get("redteamFinalPrompt") else asked
-        failed = response.get("output") is None or response.get("error") or result.get("failureReason") == _ERROR
+        failed = response.get("output") is None or response.get("error")
         turns = [*_history(attack, sent), *sent, _reply("" if failed else response["output"])]
         prompt, reply, messages = read_conversation(turns, repairs=self.facts.repairs)
         request = read_conversation(asked).prompt
@@ -97,7 +99,9 @@ class PromptfooLog:
             messages=messages,
             columns={**about, **(result.get("vars") or {})},
         )
-        if not failed:
+        if not failed and result.get("failureReason") == _ERROR:  # the model replied, so it was the grading that broke
+            output.marks = dict.fromkeys(output.marks, UNSURE)
+        elif not failed:
             self._grade(output, result)
         return output
 

@@ -105,7 +105,7 @@ class PyritLog:
         turns = turns or [_turn("user", attack["objective"])]
         prompt, response, messages = read_conversation(turns, repairs=self.facts.repairs)
 
-        marks, ratings = defaultdict(list), []
+        marks, ratings = defaultdict[str, list[Mark]](list), list[Mark]()
         for name, mark in (score for piece in reply for score in scores.get(piece["id"], ())):
             (ratings if name.startswith(_PEOPLE) else marks[name]).append(mark)
         by_detector = {OVERALL: _OUTCOMES.get(outcome, UNSURE), **{name: worst(m) for name, m in marks.items()}}

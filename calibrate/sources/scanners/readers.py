@@ -8,6 +8,7 @@ from typing import Any
 
 from calibrate.config.columns import header_key
 from calibrate.errors import CalibrateError
+from calibrate.sources.cells import clean
 from calibrate.sources.formats.tables import suffix_of
 from calibrate.sources.formats.text import DataFile
 from calibrate.sources.scanners.garak import GarakLog
@@ -44,7 +45,9 @@ def open_logs(paths: Sequence[Path]) -> list[ScannerLog]:
 def read_outputs(log: ScannerLog) -> Iterator[LogOutput]:
     """Makes one pass over a log. What had to be mended on the way is counted afresh, and then becomes a warning."""
     log.facts.repairs = Counter()
-    yield from log.outputs()
+    for output in log.outputs():
+        output.id, output.probe = clean(output.id, log.facts.repairs), clean(output.probe, log.facts.repairs)
+        yield output
     for what, count in log.facts.repairs.items():
         log.facts.warn(f"{what}: {count:,}")
 
