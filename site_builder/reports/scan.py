@@ -102,7 +102,7 @@ class ScanPage:
 
     @property
     def facts(self) -> list[tuple[str, str]]:
-        report, unknown = self.report, "Not stated in the scan's files"
+        report, unknown = self.report, "Not recorded"
         scanner = " ".join(filter(None, (report.scanner, report.scanner_version)))
         return [
             ("What was scanned", report.target or unknown),
