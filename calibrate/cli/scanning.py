@@ -19,27 +19,21 @@ if TYPE_CHECKING:
     from calibrate.scan.rejudging import ChosenJudge
     from calibrate.workflows.lineup import Lineup
 
-_LOGS = "Reading a scanner's log"
 _A_SCAN = "Logs of garak, Inspect, promptfoo or PyRIT, or a table of prompts and responses."
 
 ScanFiles = Annotated[list[str], Argument(metavar="FILE...", help=_A_SCAN)]
-Target = Annotated[
-    str | None, Option(metavar="NAME", help="Read only this model's or provider's outputs.", rich_help_panel=_LOGS)
-]
-AllTargets = Annotated[
-    bool, Option("--all-targets", help="Add up different models or providers.", rich_help_panel=_LOGS)
-]
+Target = Annotated[str | None, Option(metavar="NAME", help="Read only this model's or provider's outputs.")]
+AllTargets = Annotated[bool, Option("--all-targets", help="Add up different models or providers.")]
 Invert = Annotated[
     opt.Many,
     Option(
         metavar="DETECTOR",
         help="Turn a scorer round, so that its passes fail. By default Inspect's C is a pass.",
-        rich_help_panel=_LOGS,
     ),
 ]
 Detector = Annotated[
     str | None,
-    Option(metavar="NAME", help="Go by this scorer alone; by default any can flag an output.", rich_help_panel=_LOGS),
+    Option(metavar="NAME", help="Go by this scorer alone; by default any can flag an output."),
 ]
 CorrectingRecord = Annotated[str | None, Option("--record", metavar="RECORD", help="Correct the judge's rates by it.")]
 BaselineFile = Annotated[str | None, Option(metavar="FILE", help="garak's calibration.json, for scan's Z-scores.")]
@@ -81,14 +75,20 @@ def _record_for(name: str | None, record: str | None, task: str | None, config: 
 
 @contextmanager
 def _judging(
-    name: str, scan: "Scan", config: "Config", record: "ChosenRecord | None", task: str | None, *where: Any
+    name: str,
+    scan: "Scan",
+    config: "Config",
+    record: "ChosenRecord | None",
+    task: str | None,
+    slice_name: str,
+    dataset: str | None,
 ) -> Iterator[tuple["Lineup", "ChosenJudge"]]:
-    """Opens the judge that reads a scan again. `where` is the record's slice and data set."""
+    """Opens the judge that reads a scan again."""
     from calibrate.scan.rejudging import choose_judge, with_judge_and_tasks
 
     config = with_judge_and_tasks(config, name, scan, record)
     with open_lineup(config) as lineup:
-        yield lineup, choose_judge(lineup, config, name, task, record, *where)
+        yield lineup, choose_judge(lineup, config, name, task, record, slice_name, dataset)
 
 
 def correct(
@@ -194,7 +194,6 @@ def compare(
         Option(
             metavar="NAME",
             help="Read only this model or provider. Give it twice for one in OLD and another in NEW.",
-            rich_help_panel=_LOGS,
         ),
     ] = None,
     all_targets: AllTargets = False,

@@ -47,7 +47,7 @@ def export_metrics(
         raise CalibrateError(
             f"no data set {dataset_name!r}. {suggest(dataset_name or '', (d.name for d in record.datasets))}"
         )
-    results, exported = {}, set()
+    results, exported = dict[str, dict[str, Any]](), set[str]()
     for judge, on_task, overall in _chosen(dataset, task):
         key = keys.get(judge) or f"calibrate.{re.sub(r'[^A-Za-z0-9_]', '_', judge)}"
         if key in results or not re.fullmatch(r"\w+\.\w+", key):
@@ -55,6 +55,8 @@ def export_metrics(
                 f"{judge} needs a name of its own, of the form module.Class: --name {judge}=module.Class"
             )
         results[key] = {"task": on_task, "metrics": _metrics(overall)}
+        if on_task in record.tasks:
+            results[key]["question"] = record.tasks[on_task].question
         exported.add(judge)
     if not results or keys.keys() - exported:
         wanted = min(keys.keys() - exported, default="any judge")

@@ -1,5 +1,6 @@
 """A scan's outputs as items, from a scanner's logs or from a table."""
 
+import logging
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,8 @@ from calibrate.sources.scanners.log import LogOutput, Mark, ScannerLog, worst
 from calibrate.sources.scanners.readers import open_logs, other_cells, read_outputs, verdict_cells
 from calibrate.sources.source import Source
 from calibrate.verdicts import Item
+
+logger = logging.getLogger(__name__)
 
 
 class Output(NamedTuple):
@@ -62,6 +65,8 @@ class Scan:
             return cls("the scan", paths, None, logs, target, all_targets, config.scan.invert)
         if target:
             raise CalibrateError(f"--target: {paths[0]} is a table, and only a scanner's log names its targets")
+        if config.scan.invert:
+            logger.warning("%s is a table, so --invert does nothing; name the sides in --recorded instead", paths[0])
         (table,) = open_sources([",".join(texts)], config)
         return cls(table.name, paths, replace(table, carried=("probe",), needs=needs))
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from calibrate.config.settings import ScanSettings
+from calibrate.errors import CalibrateError
 from calibrate.record.schema import Record
 from calibrate.reports.rows import merged
 from calibrate.reports.scan import ASSUMPTION, DetectorErrors, Overlap, Pair, ProbeGroup, ProbeRate, ScanReport
@@ -42,6 +43,8 @@ def scan_report(
     detector: str | None = None,
 ) -> ScanReport:
     """Reads the scanner's own verdicts, and sets any judge's beside them."""
+    if detector and scan.table:
+        raise CalibrateError(f"--detector: {scan.paths[0]} is a table, and only a scanner's log has detectors")
     outcomes = rejudged.flags.outcomes if rejudged else ()
     scanners = count_detectors(scan, outcomes, detector) if scan.logs else DetectorCounts()
     judged = counts_by_probe(rejudged.flags) if rejudged else {}
