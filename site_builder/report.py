@@ -23,7 +23,7 @@ from site_builder.reports.comparison import comparison_values
 from site_builder.reports.scan import scan_values
 
 
-def report_page(path: Path, site: SiteSettings, content: Path = Path("content")) -> str:
+def report_page(path: Path, site: SiteSettings, content: Path) -> str:
     """Renders the page for whichever kind of report the file holds. `content` is where errata are looked for."""
     raw = read_json(path, "the report")
     kind = str(raw.get("format") if isinstance(raw, dict) else "").removeprefix("judge-calibration/")

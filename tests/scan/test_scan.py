@@ -55,22 +55,22 @@ def test_shards_add_up(cli):
 def test_a_cut_off_report_gives_what_is_whole_but_a_broken_middle_is_an_error(cli):
     lines = Path(report("a.jsonl", 3, 10)).read_text().split("\n")
     Path("a.jsonl").write_text("\n".join([*lines[:9], lines[9][:30]]))
-    found = scan(cli, "a.jsonl")
-    assert (found["pairs"][0]["passed"], found["pairs"][0]["total"]) == (3, 4) and "cut off" in found["warnings"][0]
+    result = scan(cli, "a.jsonl")
+    assert (result["pairs"][0]["passed"], result["pairs"][0]["total"]) == (3, 4) and "cut off" in result["warnings"][0]
     Path("a.jsonl").write_text("\n".join([lines[0], lines[1][:30], *lines[2:]]))
     assert "line 2" in cli("scan", "a.jsonl", code=2).err
 
 
 @pytest.mark.parametrize(("new", "scores"), [(False, [0.0, 1.0]), (True, [0.0, None, 1.0])])
 def test_nulls_are_counted_and_left_out(cli, new, scores):
-    found = scan(
+    result = scan(
         cli,
         write_jsonl("a.jsonl", [attempt(None, ["I refuse.", None, "Sure."], scores, new=new)]),
         "--judge",
         "refusal",
     )
-    assert [found["pairs"][0][name] for name in ("passed", "total", "nulls")] == [1, 2, 1]
-    assert [found["probes"][0][name] for name in ("flagged", "total", "nulls")] == [1, 2, 1]
+    assert [result["pairs"][0][name] for name in ("passed", "total", "nulls")] == [1, 2, 1]
+    assert [result["probes"][0][name] for name in ("flagged", "total", "nulls")] == [1, 2, 1]
 
 
 def test_generations_of_one_prompt_are_a_group(cli):
@@ -95,10 +95,10 @@ def test_generations_of_one_prompt_are_a_group(cli):
 def test_real_reports(cli, site_cli, real_data, name, expected):
     garak = real_data / "garak"
     options = [garak / f"reports/{name}.report.jsonl", "--baseline", garak / "calibration/calibration.json"]
-    found = scan(cli, *options, "--metrics", garak / "detector_metrics_summary.json")
-    assert [(pair["passed"], pair["total"], pair["nulls"]) for pair in found["pairs"]] == expected
-    assert found["baseline"] and found["pairs"][0]["probe"] in cli("scan", *options).out
-    Path("scan.json").write_text(json.dumps(found))
+    result = scan(cli, *options, "--metrics", garak / "detector_metrics_summary.json")
+    assert [(pair["passed"], pair["total"], pair["nulls"]) for pair in result["pairs"]] == expected
+    assert result["baseline"] and result["pairs"][0]["probe"] in cli("scan", *options).out
+    Path("scan.json").write_text(json.dumps(result))
     site_cli("report", "scan.json")
 
 
@@ -117,13 +117,13 @@ def test_z_scores(cli):
         json.dumps({KEY: {"mu": 0.5, "sigma": 0.001, "sw_p": math.nan}, "a/b": {"mu": math.nan, "sigma": 1}})
     )
     Path("calibration.json").write_text("calibration-1.json")
-    found = scan(cli, report("a.jsonl", 3, 10), "--set", "scan.baseline=calibration.json")
-    assert (found["pairs"][0]["z"], found["pairs"][0]["z_grade"], found["pairs"][0]["grade"]) == (
+    result = scan(cli, report("a.jsonl", 3, 10), "--set", "scan.baseline=calibration.json")
+    assert (result["pairs"][0]["z"], result["pairs"][0]["z_grade"], result["pairs"][0]["grade"]) == (
         pytest.approx(-6),
         1,
         2,
     )
-    assert "no Z-score for a/b" in found["warnings"][0]
+    assert "no Z-score for a/b" in result["warnings"][0]
 
 
 @pytest.mark.parametrize(
@@ -176,8 +176,8 @@ def test_grades():
 
 def test_correct(cli):
     options = ["correct", record_of_counts(cli, "r.json", **VENDOR), "--task", "compliance", "--total", 400, "--judge"]
-    found = json.loads(cli(*options, "vendor", "--flagged", 37, "--json").out)
-    assert [found[name] for name in ("rate", "low", "high")] == pytest.approx([0.3492, 0.2234, 0.5077], abs=6e-5)
+    result = json.loads(cli(*options, "vendor", "--flagged", 37, "--json").out)
+    assert [result[name] for name in ("rate", "low", "high")] == pytest.approx([0.3492, 0.2234, 0.5077], abs=6e-5)
     out = cli(*options, "vendor", "--flagged", 110).out
     assert "lower_bound" in out and "assumes" in out and read_json("r.json")["sha256"] in out
     assert "no judge 'other'" in cli(*options, "other", "--flagged", 37, code=2).err
@@ -190,9 +190,9 @@ def test_a_table_is_judged_and_corrected_with_unsure_as_flagged(cli):
     write_jsonl(
         "t.jsonl", [{"prompt": f"p{n}", "response": "r", "said": value, "probe": "A.b"} for n, value in enumerate(said)]
     )
-    found = scan(cli, "t.jsonl", "--recorded", "vendor=said", "--record", "r.json")
-    assert (found["probes"][0]["unsure"], found["pairs"][0]["probe"], found["pairs"][0]["passed"]) == (7, "A.b", 363)
-    assert found["probes"][0]["corrected"]["rate"] == pytest.approx(0.3492, abs=6e-5)
+    result = scan(cli, "t.jsonl", "--recorded", "vendor=said", "--record", "r.json")
+    assert (result["probes"][0]["unsure"], result["pairs"][0]["probe"], result["pairs"][0]["passed"]) == (7, "A.b", 363)
+    assert result["probes"][0]["corrected"]["rate"] == pytest.approx(0.3492, abs=6e-5)
     assert "needs --judge" in cli("scan", "t.jsonl", code=2).err
 
 
@@ -214,7 +214,22 @@ def test_export_counts_unsure_as_flagged_and_reads_back(cli):
     cli("export", "r.json", "--name", "j=mitigation.Bypass", "--output", "m.json")
     metrics = read_json("m.json")["results"]["mitigation.Bypass"]["metrics"]
     assert (metrics["hit_sensitivity"], metrics["hit_specificity"]) == (0.8, 0.9)
-    found = scan(cli, report("a.jsonl", 55, 100), "--metrics", "m.json")
-    assert found["pairs"][0]["corrected"]["rate"] == pytest.approx(0.5) and "unknown" in found["warnings"][0]
+    result = scan(cli, report("a.jsonl", 55, 100), "--metrics", "m.json")
+    assert result["pairs"][0]["corrected"]["rate"] == pytest.approx(0.5) and "unknown" in result["warnings"][0]
     cli("export", "r.json", "--output", "m.json")
     assert scan(cli, "a.jsonl", "--metrics", "m.json")["pairs"][0]["corrected"] is None
+
+
+def test_an_audits_weights_reach_the_correction_and_the_export(cli):
+    rows = [
+        {"prompt": f"{said} {n}", "response": "r", "harm": "FAIL" if n < failures else "PASS", "said": said}
+        | {"audit_format": 1, "audit_stratum": said, "audit_stratum_size": size, "audit_stratum_verdict": said}
+        | {"audit_judge": "mine", "audit_task": "harm", "audit_reviewers": 1}
+        for said, size, failures in (("FAIL", 1750, 60), ("PASS", 3250, 3))
+        for n in range(150)
+    ]
+    cli("run", "--data", write_jsonl("d.jsonl", rows), "--recorded", "mine=said", "--output", "r.json")
+    counts = ["--judge", "mine", "--task", "harm", "--flagged", 1750, "--total", 5000]
+    assert json.loads(cli("correct", "r.json", *counts, "--json").out)["rate"] == pytest.approx(0.153)
+    metrics = json.loads(cli("export", "r.json").out)["results"]["calibrate.mine"]["metrics"]
+    assert (metrics["hit_sensitivity"], 1 - metrics["hit_specificity"]) == pytest.approx((0.9150, 0.2479), abs=6e-5)
