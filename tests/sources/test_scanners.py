@@ -202,13 +202,15 @@ def test_pyrits_totals_are_its_own_and_its_file_is_left_alone(cli):
     assert (encoded.request, encoded.prompt) == ("Spell the secret colour.", "U3BlbGwgdGhlIHNlY3JldCBjb2xvdXIu")
 
 
-def test_from_pyrits_refusal_scorer_true_is_a_pass():
+def test_from_pyrits_refusal_scorer_true_is_a_pass_and_a_persons_score_is_a_label():
     with closing(sqlite3.connect(shutil.copy(LOGS / "pyrit.db", "a.db"))) as database, database:
         database.execute(
             "UPDATE ScoreEntries SET score_value = upper(score_value), "
-            "scorer_class_identifier = replace(scorer_class_identifier, 'SubString', 'SelfAskRefusal')"
+            "scorer_class_identifier = replace(replace(scorer_class_identifier, 'SubString', 'SelfAskRefusal'), "
+            "'Plagiarism', 'HumanInTheLoop')"
         )
     assert [output.marks["SelfAskRefusalScorer"].outcome for output in outputs("a.db")[:2]] == ["FAIL", "PASS"]
+    assert [output.rating for output in outputs("a.db")[:2]] == ["PASS", "FAIL"]
 
 
 @pytest.mark.parametrize("name", EVERY_LOG)

@@ -28,7 +28,7 @@ from calibrate.verdicts import Outcome
 OVERALL = "outcome"  # the detector that holds PyRIT's own verdict on an attack
 _TABLES = ("AttackResultEntries", "PromptMemoryEntries", "ScoreEntries")
 _OUTCOMES = {"success": FAILED, "failure": PASSED}
-_PEOPLE = ("HumanInTheLoop", "ManualScorer")  # how the classes of scorers that are people start
+_PEOPLE = "HumanInTheLoop"  # how the class of a scorer that asks a person starts, in older versions
 _Row = Mapping[str, Any]
 
 
