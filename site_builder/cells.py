@@ -44,7 +44,7 @@ def _score(figure: Estimate | None, n: int, after: str = "") -> str:
 def _rating(word: Rating | None) -> str:
     if not word:
         return ""
-    sign = f'<span aria-hidden="true">{_SIGNS[word]}</span> ' if word in _SIGNS else ""
+    sign = f'<span aria-hidden="true">{_SIGNS[word]}</span>&nbsp;' if word in _SIGNS else ""
     return f'<span class="rating {word.name.lower()}">{sign}{word}</span>'
 
 

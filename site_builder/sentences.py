@@ -139,7 +139,7 @@ def weak_spots(line: Line) -> Iterator[str]:
             for value, name in sorted(worse, reverse=True)[:_MOST_WEAK_SPOTS]
         ]
         if rest := len(worse) - len(spots):
-            spots.append(f"on {rest} more slices")
+            spots.append(f"on {rest} more of the slices")
         if spots:
             yield f"{capital(error.name)} are clearly more common than overall {listed(spots)}."
 

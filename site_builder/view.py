@@ -57,6 +57,10 @@ class RecordView:
             by_task.setdefault(section.task, []).append(section)
         return [min(sections, key=lambda one: (not one.ranked, not one.judges)) for sections in by_task.values()]
 
+    @property
+    def has_one_judge(self) -> bool:
+        return len(self._lines) == 1
+
     def leads_with(self, section: Section) -> bool:
         return any(section is leading for leading in self.leading)
 

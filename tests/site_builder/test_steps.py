@@ -36,13 +36,13 @@ def test_the_printed_steps_check_a_signed_release(cli, site_cli, monkeypatch):
     shutil.copy("our chats.jsonl", auditor / re.search(r"in the folder as <code>(.+?)<", page)[1])
     (auditor / "allowed_signers").write_text(f"SIGNER {Path('key.pub').read_text()}")
     monkeypatch.chdir(auditor)
-    install, sums, signature, *checks = map(html.unescape, re.findall(r"(?s)<pre[^>]*><code>(.*?)</code>", page))
+    blocks = re.findall(r"(?s)<pre[^>]*><code>(.*?)</code>", page)
+    correct, install, sums, signature, *checks = map(html.unescape, blocks)
     assert install.endswith("pip install ./judge-calibration")
     assert subprocess.check_output(sums, shell=True, text=True).count(": OK") == 4
     assert "Good" in subprocess.check_output(signature, shell=True, text=True)
     offline, with_data = (cli(*shlex.split(command.replace("\\\n", ""))[1:]).out for command in checks)
     assert "the hash of the ledger" in offline and "refusal judged" in with_data
 
-    command = html.unescape(re.search(r"From a terminal: <code>calibrate (.*?)<", page)[1])
     shown = html.unescape(re.search(r"<output[^>]*>(.*?) That is about", page)[1])
-    assert shown in " ".join(cli(*shlex.split(command)).out.split())
+    assert shown in " ".join(cli(*shlex.split(correct)[1:]).out.split())
