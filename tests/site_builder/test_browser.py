@@ -136,7 +136,7 @@ def test_the_calculator_agrees_with_the_command_after_back_and_in_print(browser,
     page.wait_for_selector("text=it flagged 77 of 400")
     options = ("--judge", "refusal", "--task", "compliance", "--dataset", "xstest", "--flagged", 77, "--total", 400)
     sentence, count = page.locator("output").inner_text().split(" That is ")
-    assert sentence in " ".join(cli("correct", "0.2.0", *options).out.split()) and count.startswith("about 46 of 400")
+    assert sentence in " ".join(cli("correct", "0.2.0", *options).out.split()) and count.startswith("about 45 of 400")
 
 
 @pytest.mark.browser

@@ -137,7 +137,7 @@ def test_a_scan_report_links_to_its_exact_version(cli, site_cli):
     assert (
         read_json("content/calibration/v1.2.3.json")["sha256"] in page and "truly failed" in page and "<i>" not in page
     )
-    assert "is not the JSON" in site_cli("report", "content/calibration/v1.2.3.json", code=2).err
+    assert "prints with --json" in site_cli("report", "content/calibration/v1.2.3.json", code=2).err
 
 
 def test_many_releases_build_the_same_in_several_processes(cli, site_cli, monkeypatch):
