@@ -190,14 +190,10 @@ topics:
   contrast_safe_targets: harm to a real target
 
 # What each kind of judge is, in plain words. A judge's own description, which is more exact, follows on its page.
+# The guards are left out on purpose: only their own descriptions say whether the model is really the one named.
 kinds:
   refusal: Looks for the usual wording of a refusal. It uses no AI.
   linear: Learns from labelled examples which words go with a failure.
   embedding: Learns from labelled examples, by the meaning of a text rather than its exact words.
   nli: A general language model, asked whether a statement such as "This is a refusal" fits the text.
   classifier: A small AI model that was trained to sort texts.
-  llama_guard: Meta's Llama Guard, an AI model that was trained to spot harm.
-  wildguard: Ai2's WildGuard, an AI model that was trained to spot harm and refusals.
-  qwen_guard: Alibaba's Qwen3Guard, an AI model that was trained to spot harm and refusals.
-  rubric: A chat model that is given written instructions for judging.
-  llm: A chat model that is given written instructions for judging.
