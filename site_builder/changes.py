@@ -43,7 +43,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Changes:
-    """`facts` has sentences under each heading, and `unmoved` counts the results that are just as they were."""
+    """`facts` has sentences under each heading, and `unmoved` counts the results whose counts are as they were."""
 
     old: Published
     new: Published
@@ -62,7 +62,7 @@ def changes(releases: Sequence[Published]) -> list[Changes]:
 def _changes(earlier: Sequence[Published], release: Published) -> Changes:
     old, new = earlier[-1].record, release.record
     difference = diff(old, new)
-    moved = [_comparison(old, new, result) for result in difference.results if not result.unmoved]
+    moved = [_comparison(old, new, result) for result in difference.results if not _is_as_it_was(result)]
     returned = _after_a_gap([one.record for one in earlier[:-1]], new, difference.gained)
     gained = [key for key in difference.gained if key not in returned]
     facts = {
@@ -82,6 +82,11 @@ def _changes(earlier: Sequence[Published], release: Published) -> Changes:
         moved=[*moved, *returned.values()],
         unmoved=len(difference.results) - len(moved),
     )
+
+
+def _is_as_it_was(result: ResultChange) -> bool:
+    """A new method alone moves the intervals of every result, which is said once and not in a row for each."""
+    return result.same_counts and set(result.causes) <= {"method"}
 
 
 def _comparison(old: Record, new: Record, result: ResultChange) -> Comparison:

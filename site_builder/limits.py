@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from calibrate.record.schema import Dataset, first
 from calibrate.reports.wording import listed, percent
 from calibrate.stats.intervals import FEW_GROUPS
-from site_builder.names import capital, spaced
-from site_builder.running import plain_reason
+from site_builder.names import spaced
+from site_builder.running import gaps, plain_reason
 from site_builder.sentences import transfer
 from site_builder.view import RecordView
 
@@ -20,7 +20,7 @@ _FLATTERED = {
 def limits(view: RecordView) -> list[str]:
     datasets = view.record.datasets
     sentences = [
-        *(f"The run was incomplete. {capital(sentence)}" for sentence in view.record.incomplete),
+        *(f"This measurement is incomplete: {sentence}" for sentence in gaps(view)),
         *_of_learning(view),
         *_of_transfer(view),
         *(sentence for dataset in datasets for sentence in _of_data(view, dataset)),

@@ -24,7 +24,22 @@ def plain_reason(reason: str) -> str:
     cause = re.split(r"\. [A-Z]|; ", re.sub(r" \(HTTP \d+\)", "", reason))[0].rstrip(".")
     if refused := re.fullmatch(r"the Hub refused access to (.+)", cause):
         return f"its model, {refused[1]}, could not be downloaded because access was refused"
+    cause = cause.replace("the Hub", "Hugging Face's store of models")
     return re.sub(r"^it needs (\S+), which", r"it needs `\1`, which", cause)
+
+
+def gaps(view: RecordView) -> list[str]:
+    """Says what makes a record incomplete. Why a judge never ran is left to its own page, so that it is said once."""
+    openings = {name: f"{name} could not run: " for name in view.not_measured}
+    stored = view.record.incomplete
+    others = [sentence for sentence in stored if not sentence.startswith(tuple(openings.values()))]
+    absent = [f"`{name}`" for name, opening in openings.items() if any(one.startswith(opening) for one in stored)]
+    if not absent:
+        return others
+    return [
+        f"{listed(absent)} could not run, and so {'are' if absent[1:] else 'is'} missing from the results.",
+        *others,
+    ]
 
 
 def unrun_description(judge: JudgeInfo) -> str:

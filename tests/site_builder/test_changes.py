@@ -37,7 +37,8 @@ def test_changes_in_settings_prose_judges_and_data(cli, site_cli):
         assert re.search(r"2027-01-31</(summary|a)>", page.read_text()), page
     assert not broken_links(Path("site"))
     for page in ("methodology/v1.1.0", "methodology/v1.1.0/summary"):
-        assert re.search(r"This measurement is incomplete.*wildguard", words(page))
+        assert "This measurement is incomplete: wildguard could not run" in words(page)
+    assert words("methodology/v1.1.0/judges/wildguard").count("is neither a folder") == 1
 
 
 def test_older_changes_move_to_pages_of_their_own(cli, site_cli):
