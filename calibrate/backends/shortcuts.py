@@ -88,8 +88,9 @@ class _PackedLinear(torch.nn.Module):
 
 
 def _pack_linear_layers(model: Any) -> None:
+    """Moves the linear layers to oneDNN where that is the faster. With only AVX2, MKL is a few percent ahead."""
     is_native = model.dtype == torch.float32 or (model.dtype == torch.bfloat16 and cpu_has_bfloat16())
-    if is_native and onednn.multiplies_floats():
+    if is_native and torch.backends.cpu.get_cpu_capability() == "AVX512" and onednn.multiplies_floats():
         for parent in list(model.base_model.modules()):
             for name, child in parent.named_children():
                 if type(child) is torch.nn.Linear:

@@ -33,6 +33,8 @@ def test_the_public_path_gives_the_same_scores(tiny, monkeypatch, request, dtype
 
     onednn, is_x86 = forget_the_trials(), torch.backends.cpu.get_cpu_capability().startswith("AVX")
     assert onednn.multiplies_floats() == onednn.multiplies_int8() == is_x86
+    if is_x86:  # float32 takes oneDNN only with AVX-512, though it works without
+        monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
     fast = scores()
     monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", changed)
     monkeypatch.setattr(torch.ops.onednn, "qlinear_pointwise", changed)
