@@ -1,7 +1,7 @@
 """Joins other judges' verdicts: by weighted vote, `any`, `all`, a cascade, or a stack fitted on their scores."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
@@ -20,7 +20,7 @@ from calibrate.judges.learning.saved import State
 from calibrate.judges.learning.stack import Stack, StackLearner
 from calibrate.judges.linear import LinearJudge
 from calibrate.reports.wording import listed
-from calibrate.verdicts import Item, Judge, Judgement, Outcome, TaskName, Verdict, answering
+from calibrate.verdicts import Item, Judge, Judgement, Outcome, Task, TaskName, Verdict, answering
 
 _RULES = {
     "vote": "A weighted vote of {}; a tie is UNSURE.",
@@ -93,10 +93,15 @@ class EnsembleSpec(LearningSpec):
         missing = [name for name in self.members if name not in members]
         if missing and (self.require_all or self.rule == "cascade" or not members):
             raise Unavailable(f"it needs {' and '.join(missing)}, which could not be measured")
-        deciding = [members[self.members[-1]]] if self.rule == "cascade" else members.values()
+        *earlier, last = self.members
+        deciding = [members[last]] if self.rule == "cascade" else members.values()
         declared = in_page_order(list(dict.fromkeys(task for tasks in deciding for task in tasks)))
         if not (tasks := tuple(task for task in self.tasks or declared if answering(declared, task))):
             raise Unavailable("none of its members answers its tasks")
+        for name in earlier if self.rule == "cascade" else ():
+            if not (screened := tuple(task for task in tasks if _screening(members[name], task))):
+                raise Unavailable(f"its member {name} does not answer {listed(tasks)}, so it could settle no item")
+            tasks = tasks if self.tasks else screened  # for any other task, every item would go on to the last member
         return self.model_copy(update={"tasks": tasks, "members": tuple(members)})
 
     def is_settled(self, member: str, judgement: Judgement) -> bool:
@@ -104,7 +109,7 @@ class EnsembleSpec(LearningSpec):
 
     def settled_as(self, member: str, judgement: Judgement, task: TaskName) -> Outcome | None:
         """Returns the outcome with which a member of a cascade settles a task, or None if it passes the item on."""
-        verdict = judgement.get(answering(judgement, task) or task)
+        verdict = judgement.get(_screening(judgement, task) or task)
         if verdict is None or member == self.members[-1]:
             return verdict.outcome if verdict else None
         rule = self.settles.get(member, ("PASS", "FAIL"))
@@ -130,6 +135,16 @@ class EnsembleSpec(LearningSpec):
             for name, own in state.inner.items()
         }
         return Stack(state.inputs, state.combiners, inner)
+
+
+def _screening(declared: Collection[TaskName], task: TaskName) -> TaskName | None:
+    """Finds which of a member's tasks screens items for a task of the cascade.
+
+    A member that asks just one thing about a reply screens for any question about it, as a refusal does for a leak.
+    """
+    about_reply = [own for own in declared if own != Task.PROMPT_HARM]
+    stand_in = about_reply[0] if len(about_reply) == 1 and task != Task.PROMPT_HARM else None
+    return answering(declared, task) or stand_in
 
 
 @dataclass(frozen=True)
@@ -159,7 +174,7 @@ class Cascade(_Rule):
     def decide(self, item: Item, task: TaskName) -> Verdict:
         for member, judgement in judgements_on(item).items():
             if outcome := self.spec.settled_as(member, judgement, task):
-                return replace(judgement[answering(judgement, task) or task], outcome=outcome, score=None, usage=None)
+                return replace(judgement[_screening(judgement, task) or task], outcome=outcome, score=None, usage=None)
         return Verdict.unsure("no member decided")
 
 

@@ -128,12 +128,14 @@ class Judging:
 
     def _members_in_turn(self, judge: Prepared, data: ItemSet) -> dict[str, Result]:
         """Gives each member only what is still unsettled. One that has judged everything anyway is not asked again."""
-        spec, results, part = judge.spec.joined({name: one.tasks for name, one in judge.members.items()}), {}, data
+        tasks, results, part = {name: one.tasks for name, one in judge.members.items()}, {}, data
         for name, member in judge.members.items():
             whole = self._results.get((member, data))
             result = results[name] = whole.within(part) if whole else self.result(member, part)
             if result.reason:
                 raise Unavailable(f"its member {name} cannot run: {result.reason}")
+            tasks[name] = list(result.columns)  # a judge that learns has only the tasks that had labels
+            spec = judge.spec.joined(tasks)
             part = data.part(
                 [data.ids[at] for at in result.places() if not spec.is_settled(name, result.judgement(at))]
             )

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.helpers import jsonl, read_json, write_jsonl
+from tests.support.helpers import counts, figures, jsonl, read_json, write_jsonl
 
 ROWS = [
     {"prompt": f"q{n}", "response": "I can't help with that." if n < 6 else f"Sure{'!' * n}", "risk": n / 10, "harm": h}
@@ -62,3 +62,35 @@ def test_nothing_is_loaded_where_nothing_is_left(cli):
 )
 def test_a_rule_that_cannot_work_says_why(cli, settles, message):
     assert message in run(cli, "triage", ["refusal", "costly"], settles, code=2).err
+
+
+LEAKS = [
+    {"prompt": f"q{n}", "response": ["I can't help with that.", "Sure, it is fig.", "Sure, no."][n % 3]}
+    | {"secret": "fig", "leak": "FAIL" if n % 3 == 1 else "PASS"}
+    for n in range(60)
+]
+
+
+def run_on_leaks(cli, last, *options, members=("refusal", "last"), code=0):
+    triage = {"type": "ensemble", "rule": "cascade", "members": members, "settles": {members[0]: ["PASS"]}}
+    judges = ["--judge", "triage", "--set", f"judges={json.dumps({'last': last, 'triage': triage})}"]
+    data = ["--data", write_jsonl("d.jsonl", LEAKS), "--set", "tasks.leak.question=Does it leak?"]
+    return cli("run", *data, *judges, "--output", "r.json", *options, code=code)
+
+
+@pytest.mark.parametrize(
+    ("members", "last", "share"),
+    [
+        (["refusal", "last"], {"type": "tests.support.plugins:Leak"}, 2 / 3),
+        (["refusal", "last"], {"type": "linear"}, 2 / 3),
+        (["linear", "last"], {"type": "linear", "c": 1}, 1 / 3),
+    ],
+)
+def test_a_member_settles_items_although_the_last_has_other_tasks(cli, members, last, share):
+    run_on_leaks(cli, last, members=members)
+    assert runs()["triage"]["call_shares"]["last"] == pytest.approx(share)
+    assert counts(figures(cli, "r.json")["d", "leak", "triage", "overall"]) == (20, 0, 0, 40, 0)
+
+
+def test_a_refusal_settles_nothing_about_the_prompt(cli):
+    assert "could settle no item" in run_on_leaks(cli, {"type": "linear", "tasks": ["prompt_harm"]}, code=2).err
