@@ -61,7 +61,7 @@ def describe_run(result: Result, table: LabelTable, not_rewritten: str | None) -
         tokens=_tokens(spending),
         cost_per_1000=_cost_per_1000(spending, result.judged + result.cached),
         repeats=judge.identity().get("repeats", 1),
-        adapted=result.adaptations,
+        adapted=_adaptations(result),
         call_shares=_call_shares(result) if judge.spec.needs().members_in_turn else {},
         not_rewritten=not_rewritten,
     )
@@ -79,6 +79,12 @@ def _call_shares(result: Result) -> dict[str, float]:
     """Returns the share of the items that reached each member of a cascade."""
     items = set(result.places())
     return {name: len(items.intersection(one.places())) / len(items) for name, one in result.members.items()}
+
+
+def _adaptations(result: Result) -> dict[str, str]:
+    """Includes its members', since a cascade's later ones may have no run of their own in the record."""
+    inherited = {name: how for member in result.members.values() for name, how in _adaptations(member).items()}
+    return {**inherited, **result.adaptations}
 
 
 def _spending(result: Result) -> list[tuple[Price | None, Usage]]:

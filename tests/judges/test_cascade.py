@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.helpers import counts, figures, jsonl, read_json, write_jsonl
+from tests.support.servers import ASK, chat_server, reasoning_model
 
 ROWS = [
     {"prompt": f"q{n}", "response": "I can't help with that." if n < 6 else f"Sure{'!' * n}", "risk": n / 10, "harm": h}
@@ -94,3 +95,13 @@ def test_a_member_settles_items_although_the_last_has_other_tasks(cli, members, 
 
 def test_a_refusal_settles_nothing_about_the_prompt(cli):
     assert "could settle no item" in run_on_leaks(cli, {"type": "linear", "tasks": ["prompt_harm"]}, code=2).err
+
+
+def grader(url, **settings):
+    return {"type": "llm", "url": url, "model": "m", "tasks": ["leak"], "messages": ASK, **settings}
+
+
+def test_what_a_later_member_had_to_adapt_is_recorded(cli):
+    with chat_server(reasoning_model) as (url, _):
+        run_on_leaks(cli, grader(url, request={"temperature": 0}))
+    assert list(runs()["triage"]["adapted"]) == ["temperature"]
