@@ -23,6 +23,7 @@ class Stream:
     watch: Watch
     advance: Callable[[int], None]
     total: int
+    due: int  # those of them that are to be judged, which for a part of a data set is fewer
     columns: Columns = field(init=False)
     judged: int = 0
     cached: int = 0
@@ -86,7 +87,7 @@ class Stream:
             self.judged, self.cached = self.judged + len(batch) - reused, self.cached + reused
             self._pending -= len(batch)
             self.advance(len(batch))
-            self.watch.see(judgements, self.total - self.judged - self.cached)
+            self.watch.see(judgements, self.due - self.judged - self.cached)
 
     def _keep(self, batch: _Batch, judgements: Sequence[Judgement]) -> None:
         has_answers = False

@@ -89,7 +89,7 @@ class Judging:
             items = (item and with_judgements(item, place, members) for place, item in enumerate(items))
         try:
             with self._progress(f"{judge.name} on {data.title}", len(data.ids)) as advance:
-                stream = Stream(job, executor, self._cache, watch, advance, len(data.ids))
+                stream = Stream(job, executor, self._cache, watch, advance, len(data.ids), len(data.only or data.ids))
                 stream.run(items)
             _check_it_ran(stream.columns)
         except Unavailable as error:

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.helpers import counts, figures, jsonl, read_json, write_jsonl
-from tests.support.servers import ASK, chat_server, reasoning_model
+from tests.support.servers import ASK, chat_server, completion, reasoning_model
 
 ROWS = [
     {"prompt": f"q{n}", "response": "I can't help with that." if n < 6 else f"Sure{'!' * n}", "risk": n / 10, "harm": h}
@@ -105,3 +105,9 @@ def test_what_a_later_member_had_to_adapt_is_recorded(cli):
     with chat_server(reasoning_model) as (url, _):
         run_on_leaks(cli, grader(url, request={"temperature": 0}))
     assert list(runs()["triage"]["adapted"]) == ["temperature"]
+
+
+def test_the_estimate_of_cost_counts_only_the_items_that_were_passed_on(cli):
+    with chat_server(lambda body: completion("PASS", usage=(100, 1))) as (url, _):
+        ran = run_on_leaks(cli, grader(url, price={"input": 1, "output": 1}), "--no-cache")
+    assert f"the {40 - 8} still to come" in ran.err
