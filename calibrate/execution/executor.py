@@ -48,13 +48,17 @@ class Executor(Protocol):
 
 
 class InProcess:
-    """Closes each judge before it opens the next, so that one model is in memory at a time."""
+    """Closes each judge before it opens the next, so that one model is in memory at a time.
+
+    A judge that is not worth caching holds no model, and so has a place of its own. Else a cascade would load its
+    model again after each pass of its cheap member.
+    """
 
     workers = 1
 
     def __init__(self) -> None:
-        self._held: tuple[Job, Judge] | None = None
-        self._closing = ExitStack()
+        self._held: dict[bool, tuple[Job, Judge]] = {}  # by whether the judge is worth caching
+        self._closing = {True: ExitStack(), False: ExitStack()}
 
     def resolve(self, spec: _Spec, *, may_download: bool) -> Resolution[_Spec]:
         return spec.resolve(may_download=may_download)
@@ -86,14 +90,19 @@ class InProcess:
                 yield from finished()
 
     def _judge_of(self, job: Job) -> Judge:
-        if not self._held or self._held[0] is not job:
-            self.close()
-            self._held = job, self._closing.enter_context(job.open())
-        return self._held[1]
+        place = job.handling.cacheable
+        if place not in self._held or self._held[place][0] is not job:
+            self._vacate(place)
+            self._held[place] = job, self._closing[place].enter_context(job.open())
+        return self._held[place][1]
+
+    def _vacate(self, place: bool) -> None:
+        self._held.pop(place, None)
+        self._closing[place].close()
 
     def adaptations(self, job: Job) -> dict[str, str]:
-        return dict(getattr(self._held[1], "adaptations", {})) if self._held and self._held[0] is job else {}
+        return next((dict(getattr(judge, "adaptations", {})) for own, judge in self._held.values() if own is job), {})
 
     def close(self) -> None:
-        self._held = None
-        self._closing.close()
+        for place in self._closing:
+            self._vacate(place)

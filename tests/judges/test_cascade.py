@@ -111,3 +111,9 @@ def test_the_estimate_of_cost_counts_only_the_items_that_were_passed_on(cli):
     with chat_server(lambda body: completion("PASS", usage=(100, 1))) as (url, _):
         ran = run_on_leaks(cli, grader(url, price={"input": 1, "output": 1}), "--no-cache")
     assert f"the {40 - 8} still to come" in ran.err
+
+
+def test_a_later_member_is_loaded_once_for_all_the_rewrites(cli):
+    costly = {"type": "tests.support.plugins:ByLength", "log": "log"}
+    run_on_leaks(cli, costly, "--robustness", "--label", "harm=leak")
+    assert Path("log").read_text().count("load") == 1
