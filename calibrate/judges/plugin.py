@@ -12,7 +12,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from calibrate.config.columns import Words
-from calibrate.config.privacy import SECRET_NAMES, publishable
+from calibrate.config.privacy import SECRET_NAMES
 from calibrate.config.settings import Map
 from calibrate.errors import Unavailable, suggest
 from calibrate.files import file_sha256
@@ -64,14 +64,12 @@ class PluginSpec(LearningSpec):
 
     def hidden_settings(self) -> Collection[str]:
         """No guess from a name can tell every secret, so all text is withheld unless the user has said otherwise."""
-
-        def is_hidden(name: str, value: Any) -> bool:
-            alone = {name: value}
-            if name in self.private or publishable(alone) != alone:
-                return name not in SECRET_NAMES  # a credential stays out of the hash as well
-            return name not in self.public and _holds_text(value)
-
-        return [f"arguments.{name}" for name, value in self.identity()["arguments"].items() if is_hidden(name, value)]
+        return [
+            f"arguments.{name}"
+            for name, value in self.identity()["arguments"].items()
+            if name not in SECRET_NAMES  # a credential stays out of the hash as well
+            and (name in self.private or (name not in self.public and _holds_text(value)))
+        ]
 
     def needs(self) -> Needs:
         return Needs(

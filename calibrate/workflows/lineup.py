@@ -142,7 +142,10 @@ class Lineup:
             if not judge.training:
                 judge = replace(judge, members={member: self.judges[member] for member in judge.members})
             if recorded:
-                versions = {one: settings_that_differ(recorded.settings, one.identity()) for one in judge.versions()}
+                versions = {
+                    one: settings_that_differ(recorded.settings, one.identity(), record.format_version)
+                    for one in judge.versions()
+                }
                 judge, differing[name] = min(versions.items(), key=lambda version: len(version[1]))
             self.judges[name] = judge
         return {name: keys for name, keys in differing.items() if keys}

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from calibrate.config.privacy import publishable
 from calibrate.errors import CalibrateError, Unavailable
 from calibrate.files import json_sha256
-from calibrate.judges.core.identity import published
+from calibrate.judges.core.identity import as_format_1, published
 from calibrate.judges.core.registry import Entry
 from calibrate.judges.core.spec import JudgeSpec, Needs
 from calibrate.judges.learning.saved import SavedJudge
@@ -92,7 +91,7 @@ def load_training(spec: JudgeSpec, path: Path) -> Training:
 def as_it_was_fitted(member: Prepared, wanted_hash: str) -> Prepared:
     """Finds the version of a member that a saved stack was fitted over, which may have older patterns."""
     for version in member.versions():
-        first_format = json_sha256(publishable(version.identity()))  # how release 0.2.0 hashed a member
+        first_format = json_sha256(as_format_1(version.identity()))  # how release 0.2.0 hashed a member
         if member.problem or wanted_hash in (version.member_hash(), first_format):
             return version
     raise Unavailable(f"it was fitted on other settings of {member.name}; restore those, or fit it again")

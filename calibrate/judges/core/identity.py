@@ -1,13 +1,17 @@
 """How a judge's settings are published, and how a record's judge is told from another."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from calibrate.config.privacy import SECRET_NAMES, publishable
+from calibrate.config.privacy import SECRET_NAMES, publishable, without_secrets
 from calibrate.files import json_sha256
 
 # Among a record's settings: the names of those that are withheld, and the one hash of their values.
 PRIVATE_NAMES, PRIVATE_HASH = "private_settings", "private_sha256"
+_ARGUMENTS = "arguments"  # a plugin's own settings
+_PLACES = ("model", "train", "fitted", "url")  # shown without their folder or credentials, which decide no verdict
+_SECRET_IN_FORMAT_1 = re.compile(r"(^|[_-])(api_?key|token|password|secret|authorization)$", re.IGNORECASE)
 
 
 def without_credentials(value: Any) -> Any:
@@ -18,24 +22,47 @@ def without_credentials(value: Any) -> Any:
 
 
 def published(identity: Mapping[str, Any], hidden: Collection[str]) -> dict[str, Any]:
-    """Returns the settings as a record holds them, with the `hidden` ones only as one joint hash."""
+    """Returns the settings as a record holds them, with the `hidden` ones only as one joint hash.
+
+    One that cannot be shown just as it is goes into that hash too, or two judges could look alike.
+    """
     shown, withheld = dict(identity), {}
-    for name in sorted(hidden):
+    for name in sorted({*hidden, *_unfit_to_show(identity)}):
         key, _, inner = name.partition(".")
         if inner and inner in shown.get(key, ()):
             shown[key] = dict(shown[key])
             withheld[name] = shown[key].pop(inner)
         elif not inner and key in shown:
             withheld[name] = shown.pop(key)
-    settings: dict[str, Any] = publishable(shown)
+    settings = {key: publishable(value) if key in (*_PLACES, _ARGUMENTS) else value for key, value in shown.items()}
     if withheld:
         settings |= {PRIVATE_NAMES: list(withheld), PRIVATE_HASH: json_sha256(without_credentials(withheld))}
     return settings
 
 
-def settings_that_differ(recorded: Mapping[str, Any], identity: Mapping[str, Any]) -> list[str]:
-    """Names the settings in which a judge is not the one that a record describes."""
-    here = published(identity, recorded.get(PRIVATE_NAMES, ()))
+def _unfit_to_show(identity: Mapping[str, Any]) -> Iterator[str]:
+    """Names the settings that seem to hold a secret, and a plugin's that hold a path."""
+    for key, value in identity.items():
+        if key == _ARGUMENTS:
+            arguments = ({name: inner} for name, inner in value.items() if name not in SECRET_NAMES)
+            yield from (f"{key}.{name}" for one in arguments if publishable(one) != one for name in one)
+        elif key not in _PLACES and without_secrets({key: value}) != {key: value}:
+            yield key
+
+
+def as_format_1(value: Any) -> Any:
+    """Returns settings as records and fitted judges of the first format held them, which knew fewer secret names."""
+    if isinstance(value, Mapping):
+        return {key: as_format_1(inner) for key, inner in value.items() if not _SECRET_IN_FORMAT_1.search(key)}
+    return [as_format_1(inner) for inner in value] if isinstance(value, list | tuple) else publishable(value)
+
+
+def settings_that_differ(recorded: Mapping[str, Any], identity: Mapping[str, Any], format_version: int) -> list[str]:
+    """Names the settings in which a judge is not the one that a record of this format describes."""
+    if format_version == 1:
+        here, recorded = as_format_1(identity), as_format_1(recorded)
+    else:
+        here = published(identity, recorded.get(PRIVATE_NAMES, ()))
     keys = [key for key in {**here, **recorded} if here.get(key) != recorded.get(key) and key != PRIVATE_NAMES]
-    private = f"one of the private settings {', '.join(recorded.get(PRIVATE_NAMES, ()))}"
-    return [private if key == PRIVATE_HASH else key for key in keys]
+    names = dict.fromkeys([*recorded.get(PRIVATE_NAMES, ()), *here.get(PRIVATE_NAMES, ())])
+    return [f"one of the private settings {', '.join(names)}" if key == PRIVATE_HASH else key for key in keys]
