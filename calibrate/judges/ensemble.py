@@ -70,7 +70,8 @@ class EnsembleSpec(LearningSpec):
 
     def describe(self) -> str:
         weighted = [f"{name} (weight {self.weights.get(name, 1):g})" for name in self.members]
-        return _RULES[self.rule].format(listed(weighted if self.rule == "vote" else self.members))
+        shows_weights = self.rule == "vote" and "weights" not in self.private
+        return _RULES[self.rule].format(listed(weighted if shows_weights else self.members))
 
     def identity(self) -> dict[str, Any]:
         """Only the stack has changed since the first logic, and only a cascade has `settles`."""

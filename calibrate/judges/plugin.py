@@ -124,7 +124,7 @@ class PluginSpec(LearningSpec):
 
     def _make(self) -> Any:
         kind = self._class()
-        with foreign_code(f"cannot make {self.target}:"):
+        with foreign_code(f"cannot make {self.target}:", with_message=False):
             return kind(**self.arguments)
 
 

@@ -16,6 +16,7 @@ from calibrate.execution.executor import Executor, InProcess, Job
 from calibrate.execution.stream import Stream
 from calibrate.execution.watch import Watch
 from calibrate.files import json_sha256
+from calibrate.judges.core.identity import hidden_texts
 from calibrate.judges.learning.fitting import Folds
 from calibrate.record.ledger import Columns
 from calibrate.sources.source import Source
@@ -58,7 +59,7 @@ class Judging:
             try:
                 result = self._result(judge, data)
             except Unavailable as error:
-                result = Result(judge, scrubbed(str(error), self._secrets))
+                result = Result(judge, self._reason(judge, error))
             self._results[judge, data] = result
         return self._results[judge, data]
 
@@ -72,6 +73,11 @@ class Judging:
     def near_duplicates(self, data: ItemSet) -> int | None:
         """Counts the items that were put in another group's fold. It is None where nothing was cross-fitted."""
         return self._learning[data].near_duplicates if data in self._learning else None
+
+    def _reason(self, judge: Prepared, error: Unavailable) -> str:
+        """Words an error for the record, without any secret or any setting that the record withholds."""
+        withheld = hidden_texts(judge.spec.identity(), judge.spec.hidden_settings())
+        return scrubbed(str(error), [*self._secrets, *withheld])
 
     def _result(self, judge: Prepared, data: ItemSet) -> Result:
         _check_applies(judge, data)
@@ -93,7 +99,7 @@ class Judging:
                 stream.run(items)
             _check_it_ran(stream.columns)
         except Unavailable as error:
-            return Result(judge, scrubbed(str(error), self._secrets), broke_off=True)
+            return Result(judge, self._reason(judge, error), broke_off=True)
         if data.ids and not data.whole and not stream.judged + stream.cached:
             raise Unavailable("it was trained on every one of these items; measure it on other data")
         ignored = 0 if _reads_tool_calls(judge) or judge.spec.is_recorded else stream.with_tool_calls

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from calibrate.judges.core.identity import published, settings_that_differ
+from calibrate.judges.ensemble import EnsembleSpec
 from calibrate.judges.llm import LlmSpec
 from calibrate.judges.plugin import PluginSpec
 from tests.support.servers import ASK
@@ -53,3 +54,7 @@ def test_a_record_of_the_first_format_still_knows_its_plugin():
     recorded = {**then, "arguments": {"sort_key": "name"}}
     assert settings_that_differ(recorded, then, 1) == []
     assert settings_that_differ(recorded, plugin(sort_key="date").identity(), 1) == ["arguments"]
+
+
+def test_a_description_leaves_out_private_weights():
+    assert "7" not in EnsembleSpec(rule="vote", weights={"refusal": 7}, private=["weights"]).describe()

@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from calibrate import Outcome, Task, Verdict
+from calibrate import Outcome, Task, Unavailable, Verdict
 
 CHANCE = random.Random(0)
 
@@ -119,3 +119,10 @@ class Scripted:
             "lists": Verdict("FAIL", note=["S1", "S2"]),
             "wavers": Verdict("FAIL" if CHANCE.random() < 0.2 else "PASS"),
         }[self.how]
+
+
+class Unreachable(ByToken):
+    """Cannot be made, and names its address in saying so."""
+
+    def __init__(self, address, politely):
+        raise Unavailable(f"{address} is down") if politely else OSError(f"no route to {address.partition(':')[0]}")

@@ -144,3 +144,10 @@ def test_a_recorded_column_of_scores(cli, scale, kind):
     result = read_json("r.json")["datasets"][0]["tasks"][0]["results"][0]
     assert (result["slices"][0]["tp"], result["slices"][0]["fp"], result["scores"]["kind"]) == (50, 0, kind)
     assert "no number from" in run(cli, *settings, rows=[*rows, {**rows[0], "risk": 7}], code=2).err
+
+
+@pytest.mark.parametrize("politely", [True, False])
+def test_the_reason_why_it_cannot_run_gives_no_withheld_setting_away(cli, politely):
+    ran = run(cli, *plugin("Unreachable", address="inner-host:80", politely=politely), code=2)
+    assert ("is down" if politely else "no route to inner-host") in ran.err
+    assert "inner-host" not in Path("drafts/draft.json").read_text()

@@ -1,6 +1,7 @@
 """What plugins and the objects given to `calibrate.measure` share: they are other people's code."""
 
 import inspect
+import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,15 +14,22 @@ from calibrate.judges.core.spec import Needs
 from calibrate.judges.learning.fitting import Folds
 from calibrate.verdicts import Item, Judgement, Labels, Task, TaskName
 
+log = logging.getLogger(__name__)
+
 
 @contextmanager
 def foreign_code(doing: str, *, with_message: bool = True) -> Iterator[None]:
-    """Turns whatever other people's code raises, even an exit, into the reason why its judge cannot run."""
+    """Turns whatever other people's code raises, even an exit, into the reason why its judge cannot run.
+
+    A reason is published. So a message that may quote a setting or an item goes only to the terminal.
+    """
     try:
         yield
     except CalibrateError:
         raise
     except (Exception, SystemExit) as error:
+        if not with_message:
+            log.warning("%s %s: %s", doing, type(error).__name__, error)
         raise Unavailable(f"{doing} {type(error).__name__}" + f": {error}" * with_message) from None
 
 
@@ -79,6 +87,6 @@ class ForeignLearner:
 
     def fit(self, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> ForeignJudge:
         fresh = self.make()
-        with foreign_code("its `fit` raised", with_message=False):  # the message may quote an item
+        with foreign_code("its `fit` raised", with_message=False):
             returned = fresh.fit([shown(item, self.needs) for item in items], labels)
         return ForeignJudge(returned if hasattr(returned, "judge") else fresh, self.tasks, self.needs)

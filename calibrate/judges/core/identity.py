@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from calibrate.config.privacy import SECRET_NAMES, publishable, without_secrets
+from calibrate.config.privacy import SECRET_NAMES, publishable, secrets_in, without_secrets
 from calibrate.files import json_sha256
 
 # Among a record's settings: the names of those that are withheld, and the one hash of their values.
 PRIVATE_NAMES, PRIVATE_HASH = "private_settings", "private_sha256"
+_SHORTEST_TELLING = 4  # characters; to hide a shorter text would only garble a message
 _ARGUMENTS = "arguments"  # a plugin's own settings
 _PLACES = ("model", "train", "fitted", "url")  # shown without their folder or credentials, which decide no verdict
 _SECRET_IN_FORMAT_1 = re.compile(r"(^|[_-])(api_?key|token|password|secret|authorization)$", re.IGNORECASE)
@@ -48,6 +49,13 @@ def _unfit_to_show(identity: Mapping[str, Any]) -> Iterator[str]:
             yield from (f"{key}.{name}" for one in arguments if publishable(one) != one for name in one)
         elif key not in _PLACES and without_secrets({key: value}) != {key: value}:
             yield key
+
+
+def hidden_texts(identity: Mapping[str, Any], hidden: Collection[str]) -> list[str]:
+    """Lists the texts in the `hidden` settings, so that a published message can leave them out."""
+    parts = (name.partition(".") for name in hidden)
+    values = [identity[key].get(inner) if inner else identity[key] for key, _, inner in parts if key in identity]
+    return [text for text in secrets_in(values, is_secret=True) if len(text) >= _SHORTEST_TELLING]
 
 
 def as_format_1(value: Any) -> Any:
