@@ -29,6 +29,7 @@ from calibrate.judges.learning.fitting import Learner, LearningSpec
 
 ENTRY_POINTS = "calibrate.judges"
 _DEFAULT_BATCH = 8
+_DECLARED = frozenset({"tasks", "columns"})
 
 
 def registered_types() -> dict[str, str]:
@@ -90,10 +91,7 @@ class PluginSpec(LearningSpec):
             inspect.signature(kind).bind(**self.arguments)
         except TypeError as error:
             raise Unavailable(f"{self.target} does not take these settings: {error}") from None
-        on_class = isinstance(getattr(kind, "tasks", None), Collection) and isinstance(
-            getattr(kind, "columns", ()), Collection
-        )
-        declaring = kind if on_class and not self.arguments.keys() & {"tasks", "columns"} else self._make()
+        declaring = kind if _declares_on_class(kind) and not self.arguments.keys() & _DECLARED else self._make()
         tasks = in_page_order(names_in(getattr(declaring, "tasks", ())))
         if not tasks or not callable(getattr(kind, "judge", None)):
             raise Unavailable(f"{self.target} needs a `judge` method, and `tasks`, such as ('harm',)")
@@ -126,6 +124,14 @@ class PluginSpec(LearningSpec):
         kind = self._class()
         with foreign_code(f"cannot make {self.target}:", with_message=False):
             return kind(**self.arguments)
+
+
+def _declares_on_class(kind: Any) -> bool:
+    """Says whether a class's `tasks` and `columns` are those of its objects, since no constructor names them."""
+    makers = (vars(base).get(name) for base in getattr(kind, "__mro__", ()) for name in ("__init__", "__post_init__"))
+    if any(_DECLARED.intersection(maker.__code__.co_names) for maker in makers if inspect.isfunction(maker)):
+        return False
+    return isinstance(getattr(kind, "tasks", None), Collection) and isinstance(getattr(kind, "columns", ()), Collection)
 
 
 def _holds_text(value: Any) -> bool:

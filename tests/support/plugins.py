@@ -126,3 +126,12 @@ class Unreachable(ByToken):
 
     def __init__(self, address, politely):
         raise Unavailable(f"{address} is down") if politely else OSError(f"no route to {address.partition(':')[0]}")
+
+
+class LeakOf(Leak):
+    """Learns from a setting which column it needs."""
+
+    columns = ()
+
+    def __init__(self, column):
+        self.columns = (column,)

@@ -151,3 +151,8 @@ def test_the_reason_why_it_cannot_run_gives_no_withheld_setting_away(cli, polite
     ran = run(cli, *plugin("Unreachable", address="inner-host:80", politely=politely), code=2)
     assert ("is down" if politely else "no route to inner-host") in ran.err
     assert "inner-host" not in Path("drafts/draft.json").read_text()
+
+
+def test_it_may_name_its_columns_when_it_is_made(cli):
+    run(cli, *plugin("LeakOf", column="Secret"), *LEAK, "--output", "r.json", rows=[chat("fig", "fig", "FAIL")])
+    assert counts(figures(cli, "r.json")["d", "leak", "mine", "overall"]) == (1, 0, 0, 0, 0)
