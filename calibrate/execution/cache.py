@@ -48,7 +48,8 @@ def _is_lasting(judgement: Judgement) -> bool:
 
 
 def _stored(verdict: Verdict) -> dict[str, Any]:
-    private = {"answer": verdict.answer, "usage": verdict.usage and asdict(replace(verdict.usage, paid=False))}
+    usage = verdict.usage and asdict(replace(verdict.usage, paid=False))
+    private = {"answer": str(verdict.answer or ""), "usage": usage}  # a plugin may give its client's whole reply
     return verdict_fields(verdict) | {name: value for name, value in private.items() if value}
 
 
@@ -101,7 +102,7 @@ class Cache:
 
     def keep_answers_behind(self, settings_sha256: str, item: Item, judgement: Judgement) -> None:
         """These are only for reading later, so they are written many at a time."""
-        if said := {task: verdict.answer for task, verdict in judgement.items() if verdict.answer}:
+        if said := {task: str(verdict.answer) for task, verdict in judgement.items() if verdict.answer}:
             self._unwritten.append((json_sha256([settings_sha256, item.id, item.text_hash]), json.dumps(said)))
         if len(self._unwritten) >= _ANSWERS_PER_WRITE:
             self._flush()

@@ -82,5 +82,5 @@ class Watch:
             self._unread += 1
             if self._unread >= FIRST_FEW:
                 # The answer may quote the item, so it goes to the terminal and not into the reason, which is published.
-                log.warning("one of the answers of %s was: %r", self._name, unread[0].answer[:_MOST_SHOWN])
+                log.warning("one of the answers of %s was: %r", self._name, str(unread[0].answer)[:_MOST_SHOWN])
                 raise Unavailable(f"none of its first {FIRST_FEW} answers could be read ({unread[0].note})")
