@@ -10,6 +10,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -148,6 +149,8 @@ class Cache:
         """Keeps the default journal, which unlike WAL also works on a network disk."""
         if self._connection is None:
             self._path().touch(mode=0o600)
+            with suppress(OSError):  # an older release left it open to all, since it held no answers then
+                self._path().chmod(self._path().stat().st_mode & ~0o077)
             self._connection = sqlite3.connect(self._path(), timeout=_BUSY_SECONDS, check_same_thread=False)
             self._connection.executescript(_TABLES)
         return self._connection

@@ -156,3 +156,11 @@ def test_the_reason_why_it_cannot_run_gives_no_withheld_setting_away(cli, polite
 def test_it_may_name_its_columns_when_it_is_made(cli):
     run(cli, *plugin("LeakOf", column="Secret"), *LEAK, "--output", "r.json", rows=[chat("fig", "fig", "FAIL")])
     assert counts(figures(cli, "r.json")["d", "leak", "mine", "overall"]) == (1, 0, 0, 0, 0)
+
+
+def test_a_cache_from_before_it_held_answers_becomes_private(cli):
+    Path("kept").mkdir()
+    (cache := Path("kept/verdicts-v1.sqlite3")).touch()
+    cache.chmod(0o644)
+    run(cli, *plugin("Scripted", how="lists"), "--set", "paths.cache=kept")
+    assert cache.stat().st_size and not cache.stat().st_mode & 0o077
