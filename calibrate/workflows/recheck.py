@@ -28,7 +28,9 @@ def with_tasks_of(record: Record, config: Config) -> Config:
 
 def open_as_recorded(record: Record, texts: Sequence[str], config: Config) -> list[tuple[Dataset, Source, LabelTable]]:
     """Opens each source with the columns, labels and method that the record was made with."""
-    config, opened = with_tasks_of(record, config), []
+    # A task that was defined since has no part in the record, even if the data has a column for it.
+    config, opened = with_tasks_of(record, config.model_copy(update={"tasks": {}})), []
+    labels = {task: column for task, column in config.table.labels.items() if task in record.task_names}
     for spec in map(SourceSpec.parse, texts):
         if not record.dataset(spec.name) and record.dataset(named := spec.name.removesuffix(LOOKALIKE)):
             spec = SourceSpec.parse(f"{named}={spec.location}")
@@ -37,7 +39,7 @@ def open_as_recorded(record: Record, texts: Sequence[str], config: Config) -> li
         if not dataset:
             names = ", ".join(entry.name for entry in record.datasets)
             raise CalibrateError(f"the record has no data set {spec.name!r}, but {names}; write --data NAME=PATH")
-        layout = config.table.over(validated(Layout, dataset.layout, {}))
+        layout = config.table.model_copy(update={"labels": labels}).over(validated(Layout, dataset.layout, {}))
         source = open_source(spec, layout, config, method=record.method.version)
         opened.append((dataset, source, read_labels(source)))
     return opened

@@ -164,3 +164,9 @@ def test_a_cache_from_before_it_held_answers_becomes_private(cli):
     cache.chmod(0o644)
     run(cli, *plugin("Scripted", how="lists"), "--set", "paths.cache=kept")
     assert cache.stat().st_size and not cache.stat().st_mode & 0o077
+
+
+@pytest.mark.parametrize("labels", [[], ["--set", "table.labels.leak=leak"]])
+def test_a_task_defined_later_does_not_spoil_an_earlier_record(cli, labels):
+    run(cli, *plugin("ByToken"), rows=[{**row, "leak": row["harm"]} for row in ROWS])
+    cli("verify", "draft", "--data", "d.jsonl", *LEAK, *labels)
