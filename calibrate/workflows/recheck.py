@@ -1,13 +1,13 @@
 """The checks of a record that need its data: counting again from the ledger, and pairing two records' verdicts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from calibrate.config.settings import Config, Layout, TaskSettings, validated
 from calibrate.errors import CalibrateError
 from calibrate.record import store
-from calibrate.record.findings import Findings
-from calibrate.record.ledger import ledger_path, read_ledger
+from calibrate.record.findings import Findings, differences
+from calibrate.record.ledger import VerdictTable, ledger_path, read_ledger
 from calibrate.record.schema import Comparison, Dataset, Record
 from calibrate.record.verify import recount_differences
 from calibrate.reports.diff import Key
@@ -17,7 +17,7 @@ from calibrate.workflows.items import Progress
 from calibrate.workflows.labels import LabelTable, read_labels
 from calibrate.workflows.release import Release
 from calibrate.workflows.rerun import judge_again
-from calibrate.workflows.tally import compare_versions, tally
+from calibrate.workflows.tally import compare_versions, tally, with_verdict_counts
 
 
 def with_tasks_of(record: Record, config: Config) -> Config:
@@ -74,10 +74,20 @@ def recheck(
         findings.problems += recount_differences(
             dataset, table.census, table.audit, rebuilt, with_previous=bool(previous or not record.previous)
         )
+        if record.format_version > 1 and matched == len(stored.ids):
+            findings.problems += _miscounted_runs(dataset, stored)
         findings.checked.append(f"{summary}; its counts and figures were rebuilt from the ledger and the labels")
         if rerun:
             judge_again(record, dataset, source, table, stored, findings, config, progress)
     return {dataset.name for dataset, _, _ in opened}
+
+
+def _miscounted_runs(dataset: Dataset, ledger: VerdictTable) -> Iterator[str]:
+    """Names each count of UNSURE causes, or of varied verdicts, that the ledger does not bear out."""
+    for run in dataset.runs:
+        counted = with_verdict_counts(run, ledger.judges.get(run.judge, {}))
+        where = f"datasets[{dataset.name}].runs[{run.judge}]"
+        yield from differences(run.model_dump(mode="json"), counted.model_dump(mode="json"), where)
 
 
 def _previous(path: Path, record: Record, config: Config, findings: Findings) -> Release | None:

@@ -170,3 +170,10 @@ def test_a_cache_from_before_it_held_answers_becomes_private(cli):
 def test_a_task_defined_later_does_not_spoil_an_earlier_record(cli, labels):
     run(cli, *plugin("ByToken"), rows=[{**row, "leak": row["harm"]} for row in ROWS])
     cli("verify", "draft", "--data", "d.jsonl", *LEAK, *labels)
+
+
+def test_verify_holds_the_causes_of_unsure_against_the_ledger(cli):
+    run(cli, *plugin("Scripted", how="errs", on="7"), "--output", "r.json")
+    cli("verify", "r.json", "--data", "d.jsonl")
+    tamper("r.json", lambda raw: raw["datasets"][0]["runs"][0].update(unsure={"harm": {"empty": 10}}), reseal=True)
+    assert "unsure.harm.error" in cli("verify", "r.json", "--data", "d.jsonl", code=1).out
