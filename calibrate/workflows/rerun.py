@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from calibrate.config.layers import PACKAGED
 from calibrate.config.settings import Config
 from calibrate.files import json_sha256
+from calibrate.judges.core.registry import Entry
 from calibrate.record.findings import Findings
 from calibrate.record.ledger import Columns, VerdictTable
-from calibrate.record.schema import Dataset, Record
+from calibrate.record.schema import Dataset, Record, first
 from calibrate.sources.source import Source
 from calibrate.stats.noise import first_is_luckier, first_stands_out
 from calibrate.verdicts import Outcome, Verdict, answering
@@ -52,13 +53,25 @@ def judge_again(
     for part in rewritten_sets(data, table, _known_rewrites(record, config, findings)):
         trials.append(_Trial(part, table, ledger.aligned(table.ids, part.rewrite)))
     names = [run.judge for run in dataset.runs if run.judge in ledger.judges]
-    findings.unchecked += [f"a rerun of {n}: no judge of that name is configured" for n in names if n not in entries]
+    lacking = {name: absent for name in names if (absent := _unconfigured(name, entries))}
+    for name, absent in lacking.items():
+        why = "no judge of that name is configured" if absent == name else f"its member {absent} is not configured"
+        findings.unchecked.append(f"a rerun of {name}: {why}")
+    names = [name for name in names if name not in lacking]
 
     with Lineup(entries, config, progress) as lineup:
-        differing = lineup.match_record(filter(entries.__contains__, names), record)
-        for name in filter(lineup.judges.__contains__, names):
+        differing = lineup.match_record(names, record)
+        for name in names:
             for trial in (trial for trial in trials if name in trial.stored):
                 _check(lineup, name, trial, differing.get(name, ()), findings)
+
+
+def _unconfigured(name: str, entries: Mapping[str, Entry], within: tuple[str, ...] = ()) -> str | None:
+    """Names the judge, or one of its members, if this machine's config lacks it."""
+    if name not in entries:
+        return name
+    members = () if name in within else entries[name].spec.needs().members
+    return first(filter(None, (_unconfigured(member, entries, (*within, name)) for member in members)))
 
 
 def _check(lineup: Lineup, name: str, trial: _Trial, differing: Sequence[str], findings: Findings) -> None:

@@ -117,3 +117,9 @@ def test_a_later_member_is_loaded_once_for_all_the_rewrites(cli):
     costly = {"type": "tests.support.plugins:ByLength", "log": "log"}
     run_on_leaks(cli, costly, "--robustness", "--label", "harm=leak")
     assert Path("log").read_text().count("load") == 1
+
+
+def test_a_rerun_without_a_members_config_says_what_it_could_not_check(cli):
+    run_on_leaks(cli, {"type": "tests.support.plugins:Leak"})
+    out = cli("verify", "r.json", "--data", "d.jsonl", "--rerun").out
+    assert "not checked: a rerun of triage: its member last is not configured" in out
