@@ -58,10 +58,6 @@ class ItemSet:
     def rewritten(self, ids: Collection[str], name: str, template: str) -> "ItemSet":
         return replace(self.part(ids), rewrite=name, template=template)
 
-    def again(self) -> "ItemSet":
-        """Returns the same items as a new set, which a lineup judges afresh."""
-        return replace(self, whole=self.whole or self)
-
     def holds(self, item_id: str) -> bool:
         return self.only is None or item_id in self.only
 

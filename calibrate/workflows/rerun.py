@@ -31,6 +31,7 @@ class _Trial:
     """Some items to judge again, with the verdicts that the ledger has on them by judge, and their labels."""
 
     data: ItemSet
+    copy: ItemSet  # the same items for a second rerun, in which a judge that learns is also fitted anew
     labels: LabelTable
     stored: Mapping[str, Columns]
 
@@ -48,10 +49,12 @@ def judge_again(
     """Adds to the findings what judging one data set again shows."""
     config = _as_recorded(record, config)
     entries, _ = choose_judges(config, (), ())
-    data = ItemSet(source, table.ids, source)
-    trials = [_Trial(data, table, ledger.aligned(table.ids))]
-    for part in rewritten_sets(data, table, _known_rewrites(record, config, findings)):
-        trials.append(_Trial(part, table, ledger.aligned(table.ids, part.rewrite)))
+    rewrites, wholes = _known_rewrites(record, config, findings), [ItemSet(source, table.ids, source) for _ in range(2)]
+    sets, copies = ([whole, *rewritten_sets(whole, table, rewrites)] for whole in wholes)
+    trials = [
+        _Trial(data, copy, table, ledger.aligned(table.ids, data.rewrite))
+        for data, copy in zip(sets, copies, strict=True)
+    ]
     names = [run.judge for run in dataset.runs if run.judge in ledger.judges]
     lacking = {name: absent for name in names if (absent := _unconfigured(name, entries))}
     for name, absent in lacking.items():
@@ -101,7 +104,7 @@ def _may_vary(result: Result) -> bool:
 
 def _noise(lineup: Lineup, name: str, trial: _Trial, first: Result) -> tuple[bool, str] | None:
     """Judges once more. Says whether the ledger stands out from the two reruns, or None if the judge does not vary."""
-    stored, second = trial.stored[name], lineup.result(name, trial.data.again())
+    stored, second = trial.stored[name], lineup.result(name, trial.copy)
     between = sum(1 for _ in _changes(name, trial.data, first.columns, second.columns))
     if second.reason or not stored.keys() <= first.columns.keys() or not (between or _repeats_varied(first, second)):
         return None
@@ -109,7 +112,9 @@ def _noise(lineup: Lineup, name: str, trial: _Trial, first: Result) -> tuple[boo
     for task, column in stored.items():
         rows = list(zip(column, first.columns[task], second.columns[task], strict=True))
         outcomes = [[verdict and verdict.outcome for verdict in row] for row in rows]
-        p_values += [first_stands_out(outcomes, operator.ne), first_stands_out(rows, _score_gap)]
+        p_values.append(first_stands_out(outcomes, operator.ne))
+        if first.fitting != "cross_fitted":  # another fit moves all the scores at once, so they are no separate clues
+            p_values.append(first_stands_out(rows, _score_gap))
         for labels in (labels for asked, labels in trial.labels.fails.items() if answering(stored, asked) == task):
             truths = ({1: Outcome.FAIL, 0: Outcome.PASS}.get(label) for label in labels.tolist())
             pairs = zip(outcomes, truths, strict=True)

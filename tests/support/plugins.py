@@ -135,3 +135,12 @@ class LeakOf(Leak):
 
     def __init__(self, column):
         self.columns = (column,)
+
+
+class Noisy:
+    """Fails the prompts that end in an odd digit, but says the opposite one time in ten."""
+
+    tasks = (Task.HARM,)
+
+    def judge(self, items):
+        return [{Task.HARM: Verdict.from_score(int(item.prompt[-1]) % 2 ^ (CHANCE.random() < 0.1))} for item in items]
