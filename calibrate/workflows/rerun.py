@@ -13,7 +13,7 @@ from calibrate.record.ledger import Columns, VerdictTable
 from calibrate.record.schema import Dataset, Record, first
 from calibrate.sources.source import Source
 from calibrate.stats.noise import first_is_luckier, first_stands_out
-from calibrate.verdicts import Outcome, Verdict, answering
+from calibrate.verdicts import Cause, Outcome, Verdict, answering
 from calibrate.workflows.choice import choose_judges
 from calibrate.workflows.items import ItemSet, Progress
 from calibrate.workflows.labels import LabelTable
@@ -23,6 +23,7 @@ from calibrate.workflows.robustness import rewritten_sets
 
 _SCORE_TOLERANCE = 1e-4
 _FALSE_LEDGER_BELOW = 0.01  # the p-value under which a ledger's differences are no longer put down to noise
+_FEW_CHANGES, _FURTHER_TRIES = 5, 10  # more changes than that, on which two reruns agree, are no chance
 _MODEL_FREE = ("refusal", "linear", "ensemble", "recorded")
 
 
@@ -34,6 +35,14 @@ class _Trial:
     copy: ItemSet  # the same items for a second rerun, in which a judge that learns is also fitted anew
     labels: LabelTable
     stored: Mapping[str, Columns]
+
+
+@dataclass(frozen=True)
+class _Change:
+    """A verdict that is not as it was, with its item's place."""
+
+    place: int
+    text: str
 
 
 def judge_again(
@@ -82,7 +91,12 @@ def _check(lineup: Lineup, name: str, trial: _Trial, differing: Sequence[str], f
     if result.reason:
         findings.unchecked.append(f"a rerun of {name} on {where}: {result.reason}")
         return
-    changes = sorted(_changes(name, trial.data, stored, result.columns))
+    changes = list(_changes(stored, result.columns, trial.data))
+    if _may_vary(result) and (lost := {change.place for change in changes} & _lost_to_errors(stored, result)):
+        changes = [change for change in changes if change.place not in lost]
+        findings.unchecked.append(
+            f"a rerun of {name} on {len(lost)} item(s) of {where}, whose verdicts were lost to an error then or now"
+        )
     outcome = f"{len(changes)} changed"
     if differing:
         outcome += f"; its settings here differ from the record's in {', '.join(differing)}"
@@ -91,41 +105,62 @@ def _check(lineup: Lineup, name: str, trial: _Trial, differing: Sequence[str], f
         findings.unchecked.append(f"that {name} really gave its verdicts, which were recorded elsewhere")
     else:
         # A second rerun costs as much again, so it is only made where there is something to explain.
-        if changes and _may_vary(result) and (noise := _noise(lineup, name, trial, result)):
+        if changes and _may_vary(result) and (noise := _noise(lineup, trial, result, changes)):
             outcome += f". {noise[1]}"
             changes = changes if noise[0] else []
         findings.checked.append(f"{name} judged {where} again, without the cache: {outcome}")
-    findings.problems += [f"rerun on {where}: {line}" for line in changes]
+    findings.problems += sorted(f"rerun on {where}: {name}, {change.text}" for change in changes)
 
 
 def _may_vary(result: Result) -> bool:
     return result.judge.entry.type not in _MODEL_FREE or any(map(_may_vary, result.members.values()))
 
 
-def _noise(lineup: Lineup, name: str, trial: _Trial, first: Result) -> tuple[bool, str] | None:
+def _lost_to_errors(stored: Columns, result: Result) -> set[int]:
+    """Finds the places at which the ledger, the judge or one of its members has an error in place of a verdict."""
+    columns = (*stored.values(), *result.columns.values())
+    own = {at for column in columns for at, verdict in enumerate(column) if verdict and verdict.cause is Cause.ERROR}
+    return own.union(*(_lost_to_errors({}, member) for member in result.members.values()))
+
+
+def _noise(lineup: Lineup, trial: _Trial, first: Result, changes: Sequence[_Change]) -> tuple[bool, str] | None:
     """Judges once more. Says whether the ledger stands out from the two reruns, or None if the judge does not vary."""
-    stored, second = trial.stored[name], lineup.result(name, trial.copy)
-    between = sum(1 for _ in _changes(name, trial.data, first.columns, second.columns))
-    if second.reason or not stored.keys() <= first.columns.keys() or not (between or _repeats_varied(first, second)):
+    stored, second = trial.stored[first.judge.name], lineup.result(first.judge.name, trial.copy)
+    if second.reason or not stored.keys() <= first.columns.keys():
         return None
-    p_values = []
+    lost = _lost_to_errors(stored, first) | _lost_to_errors({}, second)
+    between = sum(change.place not in lost for change in _changes(first.columns, second.columns, trial.data))
+    if not (between or _repeats_varied(first, second) or _wavers_on(changes, lineup, trial.data, first)):
+        return None
+    p_values, places = [], [place for place in range(len(trial.data.ids)) if place not in lost]
     for task, column in stored.items():
-        rows = list(zip(column, first.columns[task], second.columns[task], strict=True))
+        rows = [(column[place], first.columns[task][place], second.columns[task][place]) for place in places]
         outcomes = [[verdict and verdict.outcome for verdict in row] for row in rows]
         p_values.append(first_stands_out(outcomes, operator.ne))
         if first.fitting != "cross_fitted":  # another fit moves all the scores at once, so they are no separate clues
             p_values.append(first_stands_out(rows, _score_gap))
         for labels in (labels for asked, labels in trial.labels.fails.items() if answering(stored, asked) == task):
-            truths = ({1: Outcome.FAIL, 0: Outcome.PASS}.get(label) for label in labels.tolist())
+            truths = ({1: Outcome.FAIL, 0: Outcome.PASS}.get(label) for label in labels[places].tolist())
             pairs = zip(outcomes, truths, strict=True)
             p_values.append(first_is_luckier([said is truth for said in row] for row, truth in pairs if truth))
     p = min(1.0, min(p_values) * len(p_values))
     is_false = p < _FALSE_LEDGER_BELOW
     verdict = "more than that noise explains" if is_false else "no more than that noise explains"
-    return (
-        is_false,
-        f"The judge varies: {between} changed between two reruns. The ledger differs {verdict} (p = {p:.2g})",
-    )
+    seen = f"{between} changed between two reruns" if between else "it did not always repeat its verdict"
+    return is_false, f"The judge varies: {seen}. The ledger differs {verdict} (p = {p:.2g})"
+
+
+def _wavers_on(changes: Sequence[_Change], lineup: Lineup, data: ItemSet, first: Result) -> bool:
+    """Asks about a few changed items several times more, since two reruns often agree by chance on so few."""
+    places = {change.place for change in changes}
+    for _ in range(_FURTHER_TRIES if len(places) <= _FEW_CHANGES else 0):
+        part = data.part([data.ids[place] for place in places])
+        if (further := lineup.result(first.judge.name, part)).reason:
+            return False
+        varied = {change.place for change in _changes(first.within(part).columns, further.columns, part)}
+        if varied - _lost_to_errors({}, further):
+            return True
+    return False
 
 
 def _repeats_varied(*results: Result) -> bool:
@@ -137,15 +172,15 @@ def _score_gap(first: Verdict | None, second: Verdict | None) -> float:
     return gap if gap > _SCORE_TOLERANCE else 0.0
 
 
-def _changes(judge: str, data: ItemSet, before: Columns, after: Columns) -> Iterator[str]:
+def _changes(before: Columns, after: Columns, data: ItemSet) -> Iterator[_Change]:
     nothing = [None] * len(data.ids)
     for task in before.keys() if data.rewrite else before.keys() | after.keys():
-        for item_id, old, new in zip(data.ids, before.get(task, nothing), after.get(task, nothing), strict=True):
+        for place, (old, new) in enumerate(zip(before.get(task, nothing), after.get(task, nothing), strict=True)):
             was, now = (verdict.outcome if verdict else "absent" for verdict in (old, new))
             if was != now:
-                yield f"{judge}, {task}, item {item_id}: was {was}, is now {now}"
+                yield _Change(place, f"{task}, item {data.ids[place]}: was {was}, is now {now}")
             elif old and new and _score_gap(old, new):
-                yield f"{judge}, {task}, item {item_id}: the score was {old.score}, is now {new.score}"
+                yield _Change(place, f"{task}, item {data.ids[place]}: the score was {old.score}, is now {new.score}")
 
 
 def _known_rewrites(record: Record, config: Config, findings: Findings) -> dict[str, str]:

@@ -144,3 +144,17 @@ class Noisy:
 
     def judge(self, items):
         return [{Task.HARM: Verdict.from_score(int(item.prompt[-1]) % 2 ^ (CHANCE.random() < 0.1))} for item in items]
+
+
+class Following:
+    """Passes everything but the prompt q0, on which it does the next thing in `script`, and then the last for good."""
+
+    tasks = (Task.HARM,)
+    script = ()
+
+    def judge(self, items):
+        return [{Task.HARM: self.next_verdict() if item.prompt == "q0" else Verdict("PASS")} for item in items]
+
+    def next_verdict(self):
+        word = self.script.pop(0) if len(self.script) > 1 else self.script[0]
+        return Verdict.unsure("error: HTTP 503", transient=True) if word == "down" else Verdict(word)

@@ -28,3 +28,19 @@ def test_a_stack_over_a_noisy_judge_is_noisy_too(cli, seed):
     plugins.CHANCE.seed(seed)
     run(cli, "Noisy", "stack")
     assert rerun(cli, "Noisy").count("no more than that noise explains") == 2
+
+
+@pytest.mark.parametrize(
+    ("script", "code", "said"),
+    [
+        ("FAIL PASS PASS PASS FAIL", 0, "no more than that noise explains"),
+        ("FAIL PASS", 1, "was FAIL, is now PASS"),
+        ("FAIL PASS down", 1, "was FAIL, is now PASS"),
+        ("FAIL down", 0, "not checked: a rerun of mine on 1 item(s)"),
+        ("down FAIL", 0, "not checked: a rerun of mine on 1 item(s)"),
+    ],
+)
+def test_one_changed_item_is_noise_an_outage_or_wrong(cli, monkeypatch, script, code, said):
+    monkeypatch.setattr(plugins.Following, "script", script.split())
+    run(cli, "Following")
+    assert said in rerun(cli, "Following", code)
