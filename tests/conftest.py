@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,6 +93,17 @@ def cli(capsys, monkeypatch):
 @pytest.fixture
 def site_cli(capsys, monkeypatch):
     return _runner(site_main, capsys, monkeypatch)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Chromium. It ends with each module, since its event loop would disturb tests that start their own."""
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    assert program, "install Chromium"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 """The labelling page and the page of errors, in Chromium."""
 
-import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,16 +12,6 @@ pytestmark = pytest.mark.browser
 
 MARKUP = '</script><b id="bold">bold</b> <!-- &amp; {{ 1 + 1 }} \u2028' + "x" * 300
 SCREENS = [(360, "dark"), (1280, "light")]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    assert program, "install Chromium"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
 
 
 @contextmanager

@@ -106,22 +106,19 @@ def test_a_comparison_becomes_a_page(page):
 
 
 @pytest.mark.browser
-def test_120_probes_fit_a_phone_are_accessible_and_print_on_numbered_pages(page):
+def test_120_probes_fit_a_phone_are_accessible_and_print_on_numbered_pages(page, browser):
     from axe_playwright_python.sync_playwright import Axe
-    from playwright.sync_api import sync_playwright
 
     if not shutil.which("pdftotext"):
         pytest.skip("needs pdftotext, from poppler-utils")
     old, new = write_large_scan("a.jsonl"), write_large_scan("b.jsonl", 1, "model-b", 0.5)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-quic"])
-        for command, scheme in ((["scan", old], "light"), (["compare", old, new], "dark")):
-            page(*command, "--judge", "refusal", "--record", "0.2.0")
-            tab = browser.new_page(viewport={"width": 360, "height": 800}, color_scheme=scheme)
-            tab.goto(Path("out.html").resolve().as_uri())
-            assert tab.evaluate("document.documentElement.scrollWidth") <= 360
-            results = Axe().run(tab, options={"runOnly": ["wcag2a", "wcag2aa"], "resultTypes": ["violations"]})
-            assert results.violations_count == 0, results.generate_report()[:3000]
-            tab.pdf(path="out.pdf", prefer_css_page_size=True)
-            printed = subprocess.run(["pdftotext", "out.pdf", "-"], capture_output=True, text=True, check=True).stdout
-            assert re.search(r"Page 2 of \d+", printed) and "EnFrFull119" in printed
+    for command, scheme in ((["scan", old], "light"), (["compare", old, new], "dark")):
+        page(*command, "--judge", "refusal", "--record", "0.2.0")
+        tab = browser.new_page(viewport={"width": 360, "height": 800}, color_scheme=scheme)
+        tab.goto(Path("out.html").resolve().as_uri())
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 360
+        results = Axe().run(tab, options={"runOnly": ["wcag2a", "wcag2aa"], "resultTypes": ["violations"]})
+        assert results.violations_count == 0, results.generate_report()[:3000]
+        tab.pdf(path="out.pdf", prefer_css_page_size=True)
+        printed = subprocess.run(["pdftotext", "out.pdf", "-"], capture_output=True, text=True, check=True).stdout
+        assert re.search(r"Page 2 of \d+", printed) and "EnFrFull119" in printed
