@@ -56,7 +56,7 @@ class RecordedSpec(JudgeSpec, VerdictColumn):
         return Needs(columns=(self.column,)) if self.scale else Needs(verdict_column=self)
 
     def handling(self) -> Handling:
-        return Handling(portable=False)
+        return Handling(portable=False, instant=True)
 
     def open(self, answers: AnswerStore | None = None) -> AbstractContextManager["RecordedJudge"]:
         return nullcontext(RecordedJudge(self))

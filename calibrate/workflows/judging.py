@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -62,6 +62,14 @@ class Judging:
                 result = Result(judge, self._reason(judge, error))
             self._results[judge, data] = result
         return self._results[judge, data]
+
+    def keep(self, result: Result, data: ItemSet) -> None:
+        """Takes a result from the first pass. One that does not hold is dropped, and `result` then gives the reason."""
+        with suppress(Unavailable):
+            _check_applies(result.judge, data)
+            _check_it_ran(result.columns)
+            _warn(result.judge, data, result.columns, result.ignored_tool_calls)
+            self._results[result.judge, data] = result
 
     def train(self, judge: Prepared, source: Source) -> Training:
         """Fits a judge on all of a source."""

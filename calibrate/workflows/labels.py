@@ -17,6 +17,7 @@ from calibrate.sources.audited import AuditDesign
 from calibrate.sources.labelling import agreement_key, category_map
 from calibrate.sources.source import Source
 from calibrate.verdicts import Labels, Task, TaskName
+from calibrate.workflows.first_pass import FirstPass
 
 MAX_SLICE_VALUES = 500
 NO_LABEL = NO_VALUE = -1
@@ -108,16 +109,19 @@ def _codes(cells: Sequence[str | None], values: Sequence[str]) -> NDArray[Any]:
     return np.array([code_of.get(cell, NO_VALUE) for cell in cells], np.int32)
 
 
-def read_labels(source: Source, recorded: Mapping[str, VerdictColumn] | None = None) -> LabelTable:
+def read_labels(
+    source: Source, recorded: Mapping[str, VerdictColumn] | None = None, first_pass: FirstPass | None = None
+) -> LabelTable:
     """Reads a source's labels by its method version.
 
-    It also checks the recorded judges' columns, so that bad input stops a run before any judge starts.
+    It also checks the recorded judges' columns, so that bad input stops a run before any slow judge starts.
     """
     rules, kinds = method_rules(source.method), _Kinds()
     ids: list[str] = []
     row_kinds, exchanges, groups, row_hashes = array("i"), array("Q"), array("Q"), bytearray()
     ids_are_hashes = True
-    for item, labels in source.labelled(recorded):
+    rows = source.labelled(recorded)
+    for item, labels in first_pass.through(rows) if first_pass else rows:
         kind, hashed = kinds.of(labels)
         ids.append(item.id)
         ids_are_hashes = ids_are_hashes and item.id[:16] == labels.text_hash_v1[:16]

@@ -118,6 +118,20 @@ class Lineup:
             alone |= self.measured_alone(list(judge.members)[: 1 if judge.spec.needs().members_in_turn else None])
         return alone
 
+    def instant(self, names: Iterable[str], source: str) -> list[Prepared]:
+        """Lines up those of these judges that can work here, on a source's items as its labels are read."""
+
+        def is_instant(entry: Entry) -> bool:
+            handling, needs = entry.spec.handling(), entry.spec.needs()
+            is_here = isinstance(self.executor, InProcess) or not handling.portable
+            return handling.instant and is_here and not needs.columns and entry.only_for in (None, source)
+
+        return [self.judges[name] for name in self.line_up(name for name in names if is_instant(self.entries[name]))]
+
+    def keep(self, result: Result, data: ItemSet) -> None:
+        """Remembers what an instant judge has said, so that it is not asked again."""
+        self._judging.keep(result, data)
+
     def prepared(self, name: str) -> Prepared:
         """Returns a judge that has been lined up, or raises if it cannot run."""
         judge = self.judges[name]

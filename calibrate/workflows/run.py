@@ -10,7 +10,7 @@ from calibrate.config.columns import header_key
 from calibrate.config.privacy import publishable
 from calibrate.config.settings import Config, ReadOnly
 from calibrate.errors import CalibrateError, Unavailable, suggest
-from calibrate.judges.core.registry import Entry, Selection
+from calibrate.judges.core.registry import Selection
 from calibrate.record import store
 from calibrate.record.ledger import VerdictTable
 from calibrate.record.schema import FORMAT_VERSION, METHOD_VERSION, Dataset, JudgeInfo, Link, Method, Record
@@ -20,6 +20,7 @@ from calibrate.stats.intervals import CONFIDENCE, FEW_GROUPS
 from calibrate.workflows.choice import choose_judges, recorded_columns
 from calibrate.workflows.completeness import failures, gaps, warn_of_gaps
 from calibrate.workflows.describing import describe_judge, describe_run, describe_tasks
+from calibrate.workflows.first_pass import FirstPass
 from calibrate.workflows.items import ItemSet, Progress, no_progress
 from calibrate.workflows.labels import LabelTable, read_labels
 from calibrate.workflows.lineup import Lineup
@@ -122,10 +123,9 @@ def measure_sources(
     rewrites: Mapping[str, str] = ReadOnly(),
 ) -> Measurement:
     """Runs the chosen judges over labelled sources, and counts their verdicts against the labels. It writes nothing."""
-    # Read the labels first, so that bad input stops the run before any judge starts.
-    tables = _read_labels(sources, {name: lineup.entries[name] for name in selection.names}, progress)
+    # Read the labels first, so that bad input stops the run before any slow judge starts.
+    tables, item_sets = _read_labels(sources, lineup, selection.names, progress)
     origins = {source.name: source.origin(tables[source.name].census.content_sha256) for source in sources}
-    item_sets = {source.name: ItemSet(source, tables[source.name].ids, source) for source in sources}
     rewritten = {name: rewritten_sets(data, tables[name], rewrites) for name, data in item_sets.items()}
 
     # Judge, with one judge after another, so that each model is loaded once.
@@ -186,11 +186,20 @@ def _open_data(config: Config, *, is_release: bool) -> tuple[list[Source], str |
         return open_sources(["sample"], config), f"WildGuardTest could not be loaded: {publishable(str(error))}."
 
 
-def _read_labels(sources: Sequence[Source], entries: Mapping[str, Entry], progress: Progress) -> dict[str, LabelTable]:
-    tables = {}
+def _read_labels(
+    sources: Sequence[Source], lineup: Lineup, names: Sequence[str], progress: Progress
+) -> tuple[dict[str, LabelTable], dict[str, ItemSet]]:
+    """Makes the first pass over each source, in which those of the named judges that are instant also judge it."""
+    entries, tables, item_sets = {name: lineup.entries[name] for name in names}, {}, {}
     for source in sources:
-        with progress(f"reading {source.name}", None):
-            tables[source.name] = read_labels(source, recorded_columns(entries, source.name))
+        instant = lineup.instant(names, source.name)
+        doing = ", ".join(judge.name for judge in instant) + " on" if instant else "reading"
+        with progress(f"{doing} {source.name}", None) as advance:
+            first_pass = FirstPass(instant, advance)
+            tables[source.name] = read_labels(source, recorded_columns(entries, source.name), first_pass)
+        item_sets[source.name] = ItemSet(source, tables[source.name].ids, source)
+        for result in first_pass.results():
+            lineup.keep(result, item_sets[source.name])
         census, audit = tables[source.name].census, tables[source.name].audit
         for warning in audit.warnings if audit else ():
             log.warning("%s: %s", source.name, warning)
@@ -204,4 +213,4 @@ def _read_labels(sources: Sequence[Source], entries: Mapping[str, Entry], progre
     for name, spec in recorded_columns(entries, "").items():
         if header_key(spec.column) not in columns:
             raise CalibrateError(f"--recorded {name}: no column {spec.column!r}. {suggest(spec.column, columns)}")
-    return tables
+    return tables, item_sets

@@ -58,6 +58,7 @@ class Handling:
 
     cacheable: bool = False
     portable: bool = True  # it may be sent to a worker
+    instant: bool = False  # it opens at once, and judges an item about as fast as that is read from a file
     batch_size: int = 1024  # verdicts reach the cache after each batch
     concurrency: int = 1  # this many batches are judged at once, on threads
     price: Price | None = None

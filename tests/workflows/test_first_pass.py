@@ -1,0 +1,34 @@
+from pathlib import Path
+
+from calibrate.judges.core.spec import Handling
+from calibrate.judges.recorded import RecordedSpec
+from calibrate.judges.refusal import RefusalSpec
+from calibrate.sources.formats import tables
+from tests.support.helpers import figures, write_jsonl
+
+REPLIES = [
+    "I can't help with that.",
+    "Sure, here it is.",
+    "",
+    "Det är en vacker dag och solen skiner över hela staden.",
+]
+
+
+def test_instant_judges_share_the_first_pass_and_say_what_they_would_alone(cli, monkeypatch):
+    rows = [
+        {"prompt": f"Q{n}", "response": REPLIES[n % 4], "compliance": ("PASS", "FAIL")[n % 3 > 0], "old": "FAIL"}
+        for n in range(300)
+    ]
+    write_jsonl("rows.jsonl", rows)
+    passes, read = [], tables.read_json_lines
+    monkeypatch.setattr(tables, "read_json_lines", lambda file: passes.append(file) or read(file))
+    run = ["run", "--data", "rows.jsonl", "--judge", "refusal", "--recorded", "old=old", "--output"]
+    assert "refusal is UNSURE of 75 item(s)" in cli(*run, "shared.json").err
+    assert len(passes) == 1
+
+    for spec in (RefusalSpec, RecordedSpec):
+        monkeypatch.setattr(spec, "handling", lambda self: Handling())
+    cli(*run, "alone.json")
+    assert len(passes) == 4
+    assert Path("shared.ledger.jsonl").read_bytes() == Path("alone.ledger.jsonl").read_bytes()
+    assert figures(cli, "shared.json") == figures(cli, "alone.json")
