@@ -43,11 +43,10 @@ def weaknesses(view: RecordView, line: Line) -> str:
 
 
 def _nothing_to_compare(line: Line) -> str:
-    if line.categories:
-        return "The categories have too few items, or rates too alike, to name a weakest one."
-    return (
-        "The data has no categories, and does not mark adversarial prompts, so it cannot show where this judge is weak."
-    )
+    """Never says that a judge has no weak spot, which no sample can show."""
+    if len(line.cells) > 1:
+        return "The data does not show a weakest category. The judge's own page has the figures for every slice."
+    return "The data has no categories and does not mark adversarial prompts, so it cannot show where a judge is weak."
 
 
 def findings(view: RecordView, line: Line) -> list[str]:
@@ -120,8 +119,13 @@ def weakest_category(line: Line) -> str | None:
     for error in ERRORS:
         names = line.weakest(error)
         if names and (rate := line.categories[names[0]].figures[error.figure]):
-            ties = f", level with {len(names) - 1} more" if names[1:] else ""
-            clauses.append(f"“{spaced(names[0])}” for {error.name} ({percent(rate.value)}{ties})")
+            remarks = [percent(rate.value)]
+            if names[1:]:
+                remarks.append(f"level with {len(names) - 1} more")
+            every_rate = (cell.figures[error.figure] for cell in line.categories.values())
+            if any(other and other.value > rate.value for other in every_rate):
+                remarks.append("leaving out those with too few items")
+            clauses.append(f"“{spaced(names[0])}” for {error.name} ({', '.join(remarks)})")
     return f"{_scope(line, 'its')} weakest category is {', and '.join(clauses)}." if clauses else None
 
 
@@ -165,7 +169,8 @@ def transfer(view: RecordView, line: Line) -> str | None:
     own = view.record.judge(line.judge)
     for other in view.section_of(line).ranked:
         info = view.record.judge(other.judge)
-        if own and info and "trained elsewhere" in other.marks and info.type == own.type != "ensemble":
+        learnt_elsewhere = "trained elsewhere" in other.marks and "in-distribution" not in other.marks
+        if own and info and learnt_elsewhere and info.type == own.type != "ensemble":
             return (
                 f"`{other.judge}`, a judge of the same kind that was trained elsewhere, {rates(other)} here, where "
                 f"`{line.judge}` {rates(line)}."

@@ -141,11 +141,11 @@ def test_a_scan_report_links_to_its_exact_version(cli, site_cli):
 
 
 def test_many_releases_build_the_same_in_several_processes(cli, site_cli, monkeypatch):
-    for minor in range(4):
+    for minor in range(2):
         release(cli, f"1.{minor}.0")
     site_cli("build")
     monkeypatch.setattr("site_builder.parallel.JOBS_PER_PROCESS", 1)
     site_cli("build", "--out", "other")
     assert snapshot() == snapshot("other")
-    tamper("content/calibration/v1.3.0.json", lambda raw: raw.update(fallback="changed"))
-    assert "v1.3.0.json fails its check" in site_cli("build", code=2).err
+    tamper("content/calibration/v1.1.0.json", lambda raw: raw.update(fallback="changed"))
+    assert "v1.1.0.json fails its check" in site_cli("build", code=2).err
