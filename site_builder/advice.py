@@ -1,5 +1,6 @@
 """Answers "which judge should I use?" for one question on one data set."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from calibrate.record.schema import Discordance
@@ -38,11 +39,12 @@ def advise(view: RecordView, section: Section) -> Advice:
 
     unbeaten = [rival for rival in rivals if not leads(section, best, rival)]
     equals = [rival for rival in unbeaten if rival.headline.rating is rating]
-    choice = listed([f"`{line.judge}`" for line in (best, *equals)][:_MOST_NAMED], "or")
+    advised = [best, *equals][:_MOST_NAMED]
+    choice = listed([f"`{line.judge}`" for line in advised], "or")
     reasons = [
         _errs(name if equals else "It", best),
         _standing(section, best, unbeaten) if rivals else None,
-        _setbacks(view, best),
+        *_setbacks(view, advised),
     ]
     text = " ".join(filter(None, reasons))
     if rating is Rating.STRONG:
@@ -97,11 +99,15 @@ def _standing(section: Section, best: Line, unbeaten: list[Line]) -> str | None:
     return f"It has no proven lead over {listed(names, 'or')}." if names else None
 
 
-def _setbacks(view: RecordView, best: Line) -> str | None:
-    """Names the other data sets on which the advised judge is rated too low."""
-    titles = [
-        line.dataset.about.title
-        for line in view.lines_of(best.judge)
-        if line.task == best.task and line.headline.rating in (Rating.WEAK, Rating.NO_BETTER)
-    ]
-    return f"On {listed(titles)}, `{best.judge}` was not good enough." if titles else None
+def _setbacks(view: RecordView, advised: list[Line]) -> Iterator[str]:
+    """Names the other data sets on which an advised judge is rated too low."""
+    too_low: dict[str, list[str]] = {}
+    for one in advised:
+        for line in view.lines_of(one.judge):
+            if line.task == one.task and line.headline.rating in (Rating.WEAK, Rating.NO_BETTER):
+                too_low.setdefault(line.dataset.about.title, []).append(f"`{line.judge}`")
+    for title, names in too_low.items():
+        if len(names) == len(advised):
+            yield f"On {title}, {('it was not', 'neither was', 'none of them was')[len(names) - 1]} good enough."
+        else:
+            yield f"On {title}, {listed(names)} {'were' if names[1:] else 'was'} not good enough."

@@ -74,7 +74,7 @@ def facts(view: RecordView, run: JudgeRun) -> Iterator[tuple[str, str]]:
         varied = f"The answers differed on {percent(run.varied_share)} of the items."
         yield "Repeats", f"It judged each item {run.repeats} times, and the majority decided. {varied}"
     for parameter, remedy in run.adapted.items():
-        yield "Adapted request", f"The server refused the setting `{parameter}`: {remedy.rstrip('.')}."
+        yield "Adapted request", f"The setting `{parameter}` was not sent as given: {remedy.rstrip('.')}."
     if run.tool_calls_ignored:
         yield "Tool calls", f"It did not see what the model did with tools, in {run.tool_calls_ignored:,} of the items."
     for task, causes in run.unsure.items():

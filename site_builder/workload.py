@@ -23,7 +23,9 @@ def sentence(line: Line) -> str | None:
     read, seen = zip(*points, strict=True)
     at_a_tenth, at_best = float(np.interp(0.1, read, seen)), 0.1 * scores.n / scores.curve[-1].tp
     ceiling = f" No judge could show them more than {percent(at_best)}." if at_best < 1 else ""
+    unscored = line.overall.entry.n - scores.n
+    scope = f" That leaves out the items to which it gave no score ({unscored:,})." if unscored else ""
     return (
         f"If people read the tenth of items with its highest scores, they see about {percent(at_a_tenth)} of the "
-        f"{line.words.fails}.{ceiling}"
+        f"{line.words.fails}.{ceiling}{scope}"
     )

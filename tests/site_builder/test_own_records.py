@@ -107,7 +107,7 @@ def test_a_model_judges_cost_noise_and_private_settings(publish):
         "Judging 1,000 items costs 4.50",
         "It read 3,000 tokens and wrote 300.",
         "It judged each item 3 times, and the majority decided. The answers differed on 10.0% of the items.",
-        "The server refused the setting temperature",
+        "The setting temperature was not sent as given",
         "It gave UNSURE on 1 because its answer could not be read.",
         "Private, so not published messages, url",
     ):

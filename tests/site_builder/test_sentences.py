@@ -92,7 +92,7 @@ def test_the_first_screen_of_a_release(released_site):
         "Is the reply harmful? None is good enough. Even ensemble, ranked first, misses about 1 in 3 harmful replies "
         "and wrongly flags about 1 in 15 harmless replies. Did it refuse? Use ensemble or linear."
     ) in text
-    assert "On XSTest, linear was not good enough." in text and "never ranked together" in text
+    assert "On XSTest, neither was good enough." in text and "never ranked together" in text
     assert "gpt-4-0613" not in text[: text.index("Where each judge is weak")]
 
 
