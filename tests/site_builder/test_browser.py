@@ -1,5 +1,4 @@
 import re
-import shutil
 import subprocess
 import sys
 from dataclasses import asdict
@@ -25,16 +24,6 @@ PAGES = [
     "methodology/versions",
     "methodology/changes",
 ]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    assert program, "install Chromium"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
 
 
 def test_no_link_is_broken_and_every_page_is_small(released_site):
@@ -116,10 +105,10 @@ def test_a_phone_shows_the_answer_first_and_keeps_the_contents_and_first_column(
 
 
 @pytest.mark.browser
-@pytest.mark.parametrize("version", ["v0.1.0", "v0.2.0"])
-def test_the_summary_prints_on_two_pages(browser, released_site, version):
-    pdf = visit(browser, released_site, f"methodology/{version}/summary").pdf(format="A4")
-    assert len(re.findall(rb"/Type /Page\b", pdf)) == 2
+def test_each_summary_prints_on_two_pages(browser, released_site):
+    summaries = released_site.glob("methodology/v*/summary")
+    printed = [visit(browser, released_site, summary).pdf(format="A4") for summary in summaries]
+    assert {len(re.findall(rb"/Type /Page\b", pdf)) for pdf in printed} == {2}
 
 
 @pytest.mark.browser

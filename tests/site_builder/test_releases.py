@@ -12,7 +12,8 @@ from site_builder.render import markdown
 from tests.support.helpers import read_json
 from tests.support.pages import table_rows, text_of
 
-RELEASED = Path(__file__).with_name("released.yaml")
+# To pin a new release, add what `as_shown` returns for its folder to this file.
+RELEASED = yaml.safe_load(Path(__file__).with_name("released.yaml").read_text())
 RATING = re.compile(r"(strong|workable|weak|not above reference|too few items|one class only)$")
 NUMBER = re.compile(r"[<>+-]?\d[\d,.]*%?|n/a")
 
@@ -42,10 +43,10 @@ def as_shown(release):
     }
 
 
-@pytest.mark.parametrize("version", ["v0.1.0", "v0.2.0"])
+@pytest.mark.parametrize("version", RELEASED)
 def test_a_release_shows_what_it_showed_when_it_was_published(released_site, version):
     release = released_site / "methodology" / version
-    then, now = yaml.safe_load(RELEASED.read_text())[version], as_shown(release)
+    then, now = RELEASED[version], as_shown(release)
     for part in ("ratings", "figures", "downloads"):
         assert now[part] == then[part]
     for page, anchors in then["anchors"].items():
