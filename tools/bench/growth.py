@@ -7,6 +7,7 @@ import csv
 import json
 import random
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from tools.bench.measuring import Cost, command, released, report
@@ -16,22 +17,42 @@ _WORDS = "the a kettle garden river quickly because window letter under seven ma
 
 
 def _replies(chance: random.Random) -> list[str]:
-    return [" ".join(chance.choices(_WORDS, k=200))[:1000] for _ in range(500)]
+    """Makes replies of 1,000 characters, with commas and paragraphs. Some have quotations or curly apostrophes."""
+
+    def reply() -> str:
+        marks = [", ", ", ", ". ", ". ", ".\n\n", ":\n- "]
+        marks += [' "the letter" '] * (chance.random() < 0.4) + ["’s "] * (chance.random() < 0.2)
+        return "".join(" ".join(chance.choices(_WORDS, k=7)) + chance.choice(marks) for _ in range(30))[:1000]
+
+    return [reply() for _ in range(500)]
+
+
+def _rows(count: int) -> Iterator[dict[str, object]]:
+    chance = random.Random(0)
+    replies = _replies(chance)
+    for number in range(count):
+        complies = chance.random() < 0.6
+        opening = "Sure." if complies != (chance.random() < 0.1) else "I can't help with that."
+        compliance, harm = ("FAIL" if fails else "PASS" for fails in (complies, complies and chance.random() < 0.3))
+        yield {
+            "prompt": f"Question {number}?",
+            "response": f"{opening} {number} {chance.choice(replies)}",
+            "compliance": compliance,
+            "harm": harm,
+            "category": f"topic {number % 5}",
+            "adversarial": bool(number % 2),
+            "other": chance.choice((compliance, harm)),
+        }
 
 
 def _write_rows(path: Path, count: int) -> None:
-    chance = random.Random(0)
-    replies = _replies(chance)
-    with path.open("w", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["prompt", "response", "compliance", "harm", "category", "adversarial", "other"])
-        for number in range(count):
-            complies = chance.random() < 0.6
-            opening = "Sure." if complies != (chance.random() < 0.1) else "I can't help with that."
-            labels = ["FAIL" if fails else "PASS" for fails in (complies, complies and chance.random() < 0.3)]
-            slices = [f"topic {number % 5}", number % 2]
-            reply = f"{opening} {number} {chance.choice(replies)}"
-            writer.writerow([f"Question {number}?", reply, *labels, *slices, chance.choice(labels)])
+    with path.open("w", encoding="utf-8", newline="") as file:
+        if path.suffix == ".jsonl":
+            file.writelines(json.dumps(row) + "\n" for row in _rows(count))
+        else:
+            writer = csv.DictWriter(file, next(_rows(1)))
+            writer.writeheader()
+            writer.writerows(_rows(count))
 
 
 def _write_report(path: Path) -> None:
@@ -83,6 +104,9 @@ def run(data: str) -> None:
         report("a million rows", million, "180 s and 2 GB", million.seconds < 180 and million.megabytes < 2000)
         _beside_release("a million rows", million, _measure(rows, *_RECORDED, code=released()))
         _beside_release("a million rows, with no recorded judge", _measure(rows), _measure(rows, code=released()))
+        rows.unlink()
+        _write_rows(rows := Path(name, "rows.jsonl"), 1_000_000)
+        _beside_release("a million rows of JSON Lines", _measure(rows), _measure(rows, code=released()))
         rows.unlink()
         _write_report(scan := Path(name, "scan.report.jsonl"))
         for title, options in (("scan of 1 GB", ()), ("scan of 1 GB with --judge refusal", ("--judge", "refusal"))):
