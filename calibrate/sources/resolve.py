@@ -18,14 +18,13 @@ from calibrate.sources.formats.tables import find_files, read_files
 from calibrate.sources.formats.text import DataFile
 from calibrate.sources.hub import HubSpec, load_from_hub
 from calibrate.sources.scanners.as_source import log_source
-from calibrate.sources.source import Source
+from calibrate.sources.source import UNNAMED_LABELLERS, Source
 from calibrate.verdicts import TaskName
 
 if TYPE_CHECKING:
     import pandas
 
 LOOKALIKE = "-file"  # ends the name of a plain file that is named like a benchmark, so that it cannot pass for one
-UNNAMED_LABELLERS = "whoever supplied the data"
 
 
 @dataclass(frozen=True)

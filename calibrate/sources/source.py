@@ -19,6 +19,8 @@ from calibrate.verdicts import Item, Task, TaskName
 
 log = logging.getLogger(__name__)
 
+UNNAMED_LABELLERS = "whoever supplied the data"
+
 Recorded = Mapping[str, VerdictColumn]  # the column of each recorded judge, by the judge's name
 
 
@@ -65,6 +67,9 @@ class Source:
         self._finish(mapper, repairs)
         labels.finish(warn=is_first)
         self.audit = labels.audit.design()
+        if self.audit and (count := self.audit.reviewers) and self.about.labelled_by == UNNAMED_LABELLERS:
+            reviewers = "one reviewer" if count == 1 else f"{count:,} reviewers"
+            self.about = self.about.model_copy(update={"labelled_by": f"{reviewers} in an audit"})
         if self.audit and not self.layout.labels:
             require_known_task(self.audit, self.tasks, self.name)
 
