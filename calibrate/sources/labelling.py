@@ -142,13 +142,15 @@ class LabelReader:
         keys = tuple(row.cells)
         plan = self._plans.get(keys) or self._plans.setdefault(keys, self._make_plan(row))
         values = plan.cells_of(row.cells)
+        typed = (*values, *map(type, values))  # to Python, 1 and True are one key
         try:
-            return plan.meanings[values]
+            return plan.meanings[typed]
         except (KeyError, TypeError):  # a list in a cell cannot be looked up
             meaning = self._fails(row, plan), self._attributes(row, plan)
-        # To Python 1 and True are one key, so only texts are remembered.
-        if len(plan.meanings) < _MAX_REMEMBERED and all(isinstance(value, str | None) for value in values):
-            plan.meanings[values] = meaning
+        if len(plan.meanings) < _MAX_REMEMBERED and all(
+            isinstance(value, str | int | float | None) for value in values
+        ):
+            plan.meanings[typed] = meaning
         return meaning
 
     def _fails(self, row: Row, plan: _Plan) -> dict[TaskName, bool]:
