@@ -84,20 +84,21 @@ class DataFile:
         codec = detected if detected in _MARKED else self.encoding or detected or "utf-8"
         if codec == "ascii" and not self.encoding:  # the sample would have held any other byte
             return Decoding(codec, 0)
+        guessed = codec == "cp1252" and not self.encoding
         try:
             "".encode(codec)
             marking, dropping = (codecs.getincrementaldecoder(codec)(errors) for errors in ("replace", "ignore"))
             size = bad = foreign = 0
             for chunk in chain(self.chunks(), [b""]):
+                dropping.setstate(marking.getstate())
                 text = marking.decode(chunk, not chunk)
                 size += len(text)
-                bad += len(text) - len(dropping.decode(chunk, not chunk))
-                foreign += 0 if text.isascii() else len(text) - len(text.encode("ascii", "ignore"))
+                bad += len(text) - len(dropping.decode(chunk, not chunk)) if "\ufffd" in text else 0
+                foreign += len(text) - len(text.encode("ascii", "ignore")) if guessed else 0
         except (LookupError, UnicodeError):
             raise CalibrateError(
                 f"table.encoding: {self.path} cannot be read as {codec!r}; try an encoding such as cp1252 or shift_jis"
             ) from None
-        guessed = codec == "cp1252" and not self.encoding
         if not self.encoding and (foreign if guessed else bad) > size / 4:
             raise CalibrateError(
                 f"{self.path} is neither UTF-8 nor Western text; save it as UTF-8, or name its encoding with "
