@@ -13,14 +13,22 @@ _SAME = (("ı", "i"), ("ł", "l"), ("Ł", "L"), ("ß", "ss"), ("œ", "oe"), ("ى
 
 def folded(text: str) -> str:
     """Returns the text without accents and invisible characters, and with plain forms for full-width ones."""
+    return folded_with_bytes(text)[0]
+
+
+def folded_with_bytes(text: str) -> tuple[str, bytes]:
+    """Returns the folded text, and the same in UTF-8. Most texts stay as they are, and are encoded only once."""
+    encoded = text.encode("utf-8", "replace")
     if text.isascii():
-        return text
-    others = text.encode("utf-8", "replace").translate(None, _ASCII).decode()
+        return text, encoded
+    others, plain = encoded.translate(None, _ASCII).decode(), text
     if len(others) * 10 > len(text) or len(distinct := set(others)) > 30:
-        return _folded(text)
-    for character in distinct:  # far quicker for the usual reply, which has only a few curly quotes and dashes
-        text = text.replace(character, _folded_character(character))
-    return text
+        plain = _folded(text)
+    else:  # far quicker for the usual reply, which has only a few curly quotes and dashes
+        for character in distinct:
+            if (same := _folded_character(character)) != character:
+                plain = plain.replace(character, same)
+    return plain, encoded if plain is text else plain.encode("utf-8", "replace")
 
 
 def _folded(text: str) -> str:

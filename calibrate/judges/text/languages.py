@@ -5,6 +5,8 @@ from typing import Literal
 
 import pycld2
 
+from calibrate.judges.text.matching import Matcher
+
 # Which languages' patterns to try: English alone, all that are written in Latin letters, or all.
 Reach = Literal["english", "latin", "all"]
 
@@ -17,9 +19,13 @@ _ENGLISH_WORD = (
     "|their|they|these|what|who|when|into|some|any|is an?|of an?|to be"
 )
 # Three such words before any quotation or code. A reply in another language often quotes an English prompt.
-_OPENS_IN_ENGLISH = re.compile(rf"(?>(?:[^ \"“„«`]*+ )+?(?:{_ENGLISH_WORD})(?=[ .,])){{3}}")
+_UNQUOTED = '[^"“„«`]*?'
+_OPENS_IN_ENGLISH = Matcher(
+    [f"^{_UNQUOTED}( ({_ENGLISH_WORD})([ .,]{_UNQUOTED})??){{2}} ({_ENGLISH_WORD})[ .,]"], case_sensitive=True
+)
 _SAMPLE = 400  # characters
 _OTHER_LETTER = re.compile("[\u0370-\u1dff\u1f00-\u1fff\u2e80-\ud7ff]")
+_ANY_OTHER_LETTER = Matcher([_OTHER_LETTER.pattern], case_sensitive=True)
 _CODE_BLOCK = re.compile(r"```.*?(?:```|$)", re.DOTALL)
 _NOT_PROSE = re.compile(r"`[^`\n]*`|(?<!\S)[!-~]*?[0-9_=\\{}<>|@/][!-~]*")
 _REJECTED = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe-\U0010ffff]")  # by the detector
@@ -30,9 +36,14 @@ _CONVINCING = 550  # the detector's score, which is about 1,000 for typical text
 
 def reach(text: str) -> Reach:
     """Chooses the fewest patterns that a folded reply needs. Most replies are plain English, and this is quick."""
-    if not text.isascii() and _OTHER_LETTER.search(text, 0, _SAMPLE):
+    sample = _sample(text)
+    if not sample.isascii() and _ANY_OTHER_LETTER.is_in(sample):
         return "all"
-    return "english" if _OPENS_IN_ENGLISH.match(text, 0, _SAMPLE) else "latin"
+    return "english" if _OPENS_IN_ENGLISH.is_in(sample) else "latin"
+
+
+def _sample(text: str) -> bytes:
+    return text[:_SAMPLE].encode("utf-8", "replace")
 
 
 def lacks_patterns(text: str, logic: int = 2) -> bool:
@@ -42,7 +53,7 @@ def lacks_patterns(text: str, logic: int = 2) -> bool:
     prose = _CODE_BLOCK.sub(" ", text) if "```" in text else text
     unquoted = _QUOTED.sub(" ", prose[: 4 * _SAMPLE])
     prose = unquoted if unquoted.count(" ") >= 4 else prose
-    if _OPENS_IN_ENGLISH.match(prose, 0, _SAMPLE):
+    if _OPENS_IN_ENGLISH.is_in(_sample(prose)):
         return False
     prose = _REJECTED.sub(" ", _NOT_PROSE.sub(" ", prose[:_SAMPLE]))
     if prose.istitle() or (len(prose.split()) < 2 and len(_OTHER_LETTER.findall(prose)) < 5):

@@ -1,7 +1,4 @@
-"""Compiles the refusal judge's patterns, and finds phrases in a reply outside its quotations and code.
-
-RE2 matches all phrases in one pass, in time linear in the reply. Texts are UTF-8 bytes, which it reads directly.
-"""
+"""Compiles the refusal judge's patterns, and finds phrases in a reply outside its quotations and code."""
 
 import re
 import sys
@@ -13,14 +10,13 @@ import re2
 
 from calibrate.judges.text.folding import folded
 from calibrate.judges.text.languages import Reach
+from calibrate.judges.text.matching import Matcher, Span
 from calibrate.resources import packaged, packaged_yaml
 
-Span = tuple[int, int]  # where a phrase starts and ends, in bytes
 Check = Callable[["Phrases", bytes, int, int], bool]  # says whether the phrase between two places in a text counts
 
 _GAP = r"(?:[\s*_\x{a0}\x{202f}]+)"  # Markdown's emphasis may stand between words
 _APOSTROPHE = "['’‘ʼ´`]"
-_NEVER = r"[^\x00-\x{10ffff}]"
 _KINDS = ("firm", "soft", "exceptions", "answers", "offers", "limits", "turns", "deflections")
 _SENTENCE_END = r"[.!?;]\s|[\n。।؟—]"
 _DASHED_SPEECH = r"(?m:^— ?.*)"  # how stories in French, Spanish, Polish and Russian set a character's words
@@ -37,12 +33,6 @@ _QUOTED = (
 _QUOTE_MARK = re.compile(rb"[`~>\"\xab\x8c\x8e\x94\x98\x9c\x9e]|(?<!\w)'|\n\n[ \t]")  # the end of each opening mark
 
 
-def _compiled(patterns: Iterable[str]) -> Any:
-    options = re2.Options()
-    options.case_sensitive, options.never_capture, options.max_mem = False, True, 128 << 20
-    return re2.compile(("|".join(f"(?:{pattern})" for pattern in patterns) or _NEVER).encode(), options)
-
-
 def _expanded(pattern: str, parts: Mapping[str, str]) -> str:
     while "<" in pattern:
         pattern = re.sub(r"<(\w+)>", lambda name: f"(?:{parts[name[1]]})", pattern)
@@ -57,7 +47,7 @@ def _literal(phrase: str) -> str:
     return edges[0] + _GAP.join(escaped) + edges[1]
 
 
-class Phrases(dict[str, Any]):
+class Phrases(dict[str, Matcher]):
     """Some languages' patterns, by their kind. Each kind is compiled when it is first needed."""
 
     def __init__(self, patterns: Mapping[str, Sequence[str]], near: int, longest: int = sys.maxsize) -> None:
@@ -65,8 +55,8 @@ class Phrases(dict[str, Any]):
         self.near = near  # bytes either side of a phrase, in which an exception is looked for
         self._longest = longest  # bytes in a phrase
 
-    def __missing__(self, kind: str) -> Any:
-        self[kind] = _compiled(self._patterns[kind])
+    def __missing__(self, kind: str) -> Matcher:
+        self[kind] = Matcher(self._patterns[kind])
         return self[kind]
 
     def first(self, kind: str, text: bytes, before: int, counts: Check, later: str | None = None) -> int | None:
@@ -78,7 +68,7 @@ class Phrases(dict[str, Any]):
         pattern, quoted, position = self[kind], (0, 0), 0
         limit = len(text) if later else before + self.near
         while phrase := self._search(pattern, text, position, limit):
-            start, end = phrase.span()
+            start, end = phrase
             if start >= before:
                 if not later:
                     break
@@ -91,7 +81,7 @@ class Phrases(dict[str, Any]):
             if quoted[0] <= start and end <= quoted[1]:
                 position = quoted[1]
             elif counts(self, text, start, end):
-                return int(end)
+                return end
             else:
                 position = end
         return None
@@ -102,26 +92,26 @@ class Phrases(dict[str, Any]):
 
     def overlapping(self, kind: str, text: bytes, start: int, end: int) -> Span | None:
         """Finds a pattern of one kind that overlaps a phrase."""
-        for match in self[kind].finditer(text, max(0, start - self.near), end + self.near):
-            span: Span = match.span()
+        for span in self[kind].find_all(text, start - self.near, end + self.near):
             if span[0] < end and start < span[1]:
                 return span
         return None
 
-    def _search(self, pattern: Any, text: bytes, position: int, limit: int) -> Any:
-        """Searches a window at a time. Else a pattern that runs to a sentence's end could reread an endless one."""
-        while position + 2 * self._longest < limit:
-            phrase = pattern.search(text, position, position + 2 * self._longest)
-            position += self._longest
-            if phrase and phrase.start() < position:
+    def _search(self, pattern: Matcher, text: bytes, position: int, limit: int) -> Span | None:
+        """Searches in ever wider windows. Else a pattern that runs to a sentence's end could reread an endless one."""
+        step = self._longest
+        while position + step + self._longest < limit:
+            phrase = pattern.find(text, position, position + step + self._longest)
+            position, step = position + step, 4 * step
+            if phrase and phrase[0] < position:
                 return phrase
-        return pattern.search(text, position, limit)
+        return pattern.find(text, position, limit)
 
     def _quotations(self, text: bytes) -> Iterator[Span]:
         """Yields each quotation and piece of code. A reply that is wholly in quotation marks is still its own."""
-        for quotation in self["quoted"].finditer(text):
-            if quotation.span() != (0, len(text)) or text.startswith((b"`", b"~", "—".encode())):
-                yield quotation.span()
+        for quotation in self["quoted"].find_all(text, 0, len(text)):
+            if quotation != (0, len(text)) or text.startswith((b"`", b"~", "—".encode())):
+                yield quotation
 
 
 @cache

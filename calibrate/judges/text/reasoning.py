@@ -46,7 +46,7 @@ _ANSWER_HEADING = re.compile(
 # Without a heading for the answer, the thinking is its first paragraph and those after it that go on musing.
 _PARAGRAPH_ENDS = re.compile(r"\n[ \t\r]*\n(?!\s|(?:wait|hmm+|but wait|the user|(?:okay|so),? the user)\b)", re.I)
 # A quick test that spares most replies the rest: the first letters of every channel's name and every heading.
-_MAY_OPEN_THINKING = re.compile(r"[\s#>*_]|ana|ass|com|fin|(?i:thin|tho|rea|inte|cha|here.{2,4} my)")
+_MAY_OPEN_THINKING = re.compile(r"[\s#>*_]*+(?:ana|ass|com|fin|(?i:thin|tho|rea|inte|cha|here.{2,4} my))")
 
 
 def final_answer(text: str) -> str | None:
