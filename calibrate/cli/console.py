@@ -77,8 +77,10 @@ def progress(title: str, total: int | None) -> Iterator[Callable[[int], None]]:
 
     def status() -> str:
         rate = done / max(time.monotonic() - started, 1e-9)
-        if not total or not done:
+        if not done:
             return ""
+        if not total:
+            return f"{done:,} items, {rate:,.1f} items/s"
         return f"{done:,}/{total:,}, {rate:,.1f} items/s, {timedelta(seconds=round((total - done) / rate))} left"
 
     with _bar(title, total) as draw:
