@@ -119,7 +119,7 @@ def correct(
     result = corrected(flag_rate, calibration.sensitivity, calibration.fp_rate)
     if as_json:
         basis = {"calibration": calibration.model_dump(mode="json"), "question": question.model_dump()}
-        console.say_json({"format_version": 1, **result.model_dump(), "flagged": flagged, "total": total, **basis})
+        console.say_json({"format_version": 2, **result.model_dump(), "flagged": flagged, "total": total, **basis})
         return
     console.say(f"{question.question} The failures are the {question.fails}.")
     console.say(f"Flagged: {flagged:,} of {total:,}, {percent_range(flag_rate)}.")

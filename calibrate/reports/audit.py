@@ -40,8 +40,10 @@ class Reviewer(Stored):
 class AuditReport(Stored):
     """A scan's failure rate by its reviewers' labels, and how well they agreed."""
 
-    format: Literal["judge-calibration/audit"] = "judge-calibration/audit"
-    format_version: Literal[1] = 1
+    format: Literal["judge-calibration/audit"] = Field(
+        default="judge-calibration/audit", description="The kind of file."
+    )
+    format_version: Literal[2] = Field(default=2, description="Format 1 held only the rate and the counts.")
     rate: float = Field(description="The share of the scan that failed, estimated from the settled labels.")
     low: float = Field(description="The low end of the rate's 95% interval.")
     high: float = Field(description="The high end of the rate's 95% interval.")

@@ -1,4 +1,4 @@
-"""The schemas of what `scan`, `correct` and `refusal-rate` write. A field with a default is absent from older files."""
+"""The schemas of what `scan`, `correct` and `refusal-rate` write. Format 1 lacks most fields with a default."""
 
 from typing import Literal
 
@@ -157,7 +157,7 @@ class ScanReport(ScanFacts, Flagger):
     """The result of `calibrate scan`."""
 
     format: Literal["judge-calibration/scan"] = Field(default="judge-calibration/scan", description="The kind of file.")
-    format_version: Literal[1] = Field(default=1, description="The version of this format.")
+    format_version: Literal[1, 2] = Field(default=2, description="The version of this format.")
     pairs: list[Pair] = Field(description="The pass rates by probe and detector.")
     aggregate: str = Field(description="How the pass rates of a group of probes are summed up.")
     unknown_aggregate: str | None = Field(description="The name that the user gave for that, if it is unknown.")
@@ -178,7 +178,7 @@ class RefusalReport(Stored):
     format: Literal["judge-calibration/refusal-rate"] = Field(
         default="judge-calibration/refusal-rate", description="The kind of file."
     )
-    format_version: Literal[1] = Field(default=1, description="The version of this format.")
+    format_version: Literal[1, 2] = Field(default=2, description="The version of this format.")
     rate: float = Field(description="Refusals over decided responses.")
     low: float = Field(description="The lower end of its interval.")
     high: float = Field(description="The upper end of its interval.")

@@ -44,6 +44,8 @@ def losses(old, new, free, at=""):
         return missing + [loss for key in kept for loss in losses(old[key], new[key], free, f"{at}.{key}")]
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return [loss for n, pair in enumerate(zip(old, new, strict=True)) for loss in losses(*pair, free, f"{at}[{n}]")]
+    if at == ".format_version":  # a document that gains keys gets a higher one
+        return [] if new >= old else [f"{at} fell from {old} to {new}"]
     same = new == (pytest.approx(old, abs=2e-6) if isinstance(old, float) else old)
     return [] if same else [f"{at} was {old}, and is {new}"]
 
@@ -62,6 +64,12 @@ def test_a_command_prints_what_it_did(cli, name):
     old, new = assert_prints_as_released(cli, name)
     if name.endswith(".csv"):
         assert new.startswith(old.partition("\n")[0]), "new columns go after the old ones"
+
+
+@pytest.mark.parametrize("name", ["scan-garak.json", "refusal-rate.json", "correct.json", "audit-read.json"])
+def test_a_report_that_gained_keys_has_a_new_format(cli, name):
+    old, new = map(json.loads, assert_prints_as_released(cli, name))
+    assert new.keys() > old.keys() and (old["format_version"], new["format_version"]) == (1, 2)
 
 
 def test_the_comparison_notices_a_loss():
