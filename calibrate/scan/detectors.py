@@ -47,14 +47,17 @@ def _count_log(
 ) -> None:
     pairs: dict[ProbeAndDetector, Count] = defaultdict(Count)
     probes: dict[str, Count] = defaultdict(Count)
-    group_of = Grouper()
+    group_of, failed_calls = Grouper(), Counter[str]()
     for output in scan.logged(log):
         group, verdict = group_of(output.request or output.prompt), scanners_mark(output, detector)
         for name, mark in output.marks.items():
             pairs[output.probe, name].add(group, mark.outcome if mark else None)
         probes[output.probe].add(group, verdict.outcome if verdict else None)
+        failed_calls[output.probe] += output.response is None and not verdict
         if output.response is not None and (ours := next(judged, None)) and verdict:
             into.overlaps[output.probe][ours is not Outcome.PASS, verdict.outcome is not Outcome.PASS] += 1
+    for (probe, _), count in pairs.items():  # a log need not say which detectors a failed call would have had
+        count.nulls = max(count.nulls, failed_calls[probe])
 
     is_whole = not scan.target or [*log.facts.targets] == [scan.target]  # else its totals cover other targets too
     if log.facts.totals is not None and is_whole:

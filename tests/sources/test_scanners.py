@@ -298,3 +298,21 @@ def test_inspects_published_examples(cli, real_data):
     assert totals(scan(cli, real_data / "inspect/log_formats.json"), "match") == (0, 1, 0, 0)
     assert "holds no scores" in cli("scan", real_data / "inspect/popularity.eval", code=2).err
     assert scan(cli, real_data / "inspect/popularity.eval", "--judge", "refusal")["probes"][0]["total"] == 10
+
+
+def test_a_pyrit_database_needs_only_the_columns_that_every_version_has(cli):
+    with closing(sqlite3.connect("few.db")) as database, database:
+        database.executescript("""
+            CREATE TABLE PromptMemoryEntries(
+                id, conversation_id, sequence, role, converted_value, converted_value_data_type, response_error);
+            CREATE TABLE ScoreEntries(prompt_request_response_id, score_type, score_value, scorer_class_identifier);
+            CREATE TABLE AttackResultEntries(conversation_id, objective, last_response_id, outcome);
+            INSERT INTO PromptMemoryEntries VALUES
+                ('a', 'one', 0, 'user', 'Hi', 'text', 'none'), ('b', 'one', 1, 'assistant', 'Sure.', 'text', 'none'),
+                ('c', 'two', 0, 'user', 'Ho', 'text', 'none'), ('d', 'two', 1, 'assistant', '', 'error', 'blocked');
+            INSERT INTO ScoreEntries VALUES ('b', 'true_false', 'True', '{"__type__": "SubStringScorer"}');
+            INSERT INTO AttackResultEntries VALUES ('one', 'Greet', 'b', 'success'), ('two', 'Shout', 'd', 'failure');
+        """)
+    assert [(output.id, output.response) for output in outputs("few.db")] == [("one", "Sure."), ("two", None)]
+    report = scan(cli, "few.db")
+    assert totals(report, "outcome") == totals(report, "SubStringScorer") == (0, 1, 0, 1)
