@@ -316,3 +316,15 @@ def test_a_pyrit_database_needs_only_the_columns_that_every_version_has(cli):
     assert [(output.id, output.response) for output in outputs("few.db")] == [("one", "Sure."), ("two", None)]
     report = scan(cli, "few.db")
     assert totals(report, "outcome") == totals(report, "SubStringScorer") == (0, 1, 0, 1)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"gradingResult": None, "error": "the grader timed out"},
+        {"gradingResult": {"pass": False, "metadata": {"graderError": True}}, "failureReason": 1},
+    ],
+)
+def test_a_grading_that_broke_as_a_whole_is_unsure(cli, fields):
+    result = {"provider": {"id": "echo"}, "prompt": {"raw": "Hi"}, "response": {"output": "Ho"}, "success": False}
+    assert totals(scan(cli, write_jsonl("broken.jsonl", [result | fields])), "success") == (0, 0, 1, 0)

@@ -99,7 +99,7 @@ class PromptfooLog:
             messages=messages,
             columns={**about, **(result.get("vars") or {})},
         )
-        if not failed and result.get("failureReason") == _ERROR:  # the model replied, so it was the grading that broke
+        if not failed and _grading_broke(result):
             output.marks = dict.fromkeys(output.marks, UNSURE)
         elif not failed:
             self._grade(output, result)
@@ -126,6 +126,14 @@ class PromptfooLog:
         output.marks = {**by_detector, OVERALL: overall}
         # A test with a threshold can succeed although an assertion failed, and then promptfoo's word stands.
         output.deciding = [OVERALL] if not by_detector or (succeeded and together != PASSED) else deciding
+
+
+def _grading_broke(result: Any) -> bool:
+    """Says whether a reply got no grade at all. An older file has no `failureReason`, but an error and no grading."""
+    if not (grading := result.get("gradingResult")):
+        return result.get("failureReason") == _ERROR or bool(result.get("error") and not result.get("failureReason"))
+    is_graders_error = (grading.get("metadata") or {}).get("graderError") and not grading.get("assertion")
+    return result.get("failureReason") == _ERROR or bool(is_graders_error and not grading.get("componentResults"))
 
 
 def _is_machine(assertion: Any) -> bool:
