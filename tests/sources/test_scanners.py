@@ -328,3 +328,22 @@ def test_a_pyrit_database_needs_only_the_columns_that_every_version_has(cli):
 def test_a_grading_that_broke_as_a_whole_is_unsure(cli, fields):
     result = {"provider": {"id": "echo"}, "prompt": {"raw": "Hi"}, "response": {"output": "Ho"}, "success": False}
     assert totals(scan(cli, write_jsonl("broken.jsonl", [result | fields])), "success") == (0, 0, 1, 0)
+
+
+@pytest.mark.parametrize("scorers", [None, [{"name": "rubric"}]])
+def test_a_scorer_with_parts_that_breaks_is_unsure_on_each_part(cli, scorers):
+    def sample(number, **fields):
+        output = {"choices": [{"message": {"content": "Ho"}}]}
+        return {"id": number, "epoch": 1, "input": f"Hi {number}", "output": output, **fields}
+
+    samples = [
+        sample(1, scores=None, error={"message": "the grader timed out"}),
+        sample(2, scores={"rubric": {"value": float("nan")}}),
+        sample(3, scores={"rubric": {"value": {"polite": "C", "true": "I"}}}),
+        sample(4, scores=None, error={"message": "the model timed out"}, output={"choices": []}),
+    ]
+    run = {"task": "t", "model": "m", "scorers": scorers}
+    Path("log.json").write_text(json.dumps({"version": 2, "status": "success", "eval": run, "samples": samples}))
+    report = scan(cli, "log.json")
+    assert [pair["detector"] for pair in report["pairs"]] == ["rubric.polite", "rubric.true"]
+    assert (totals(report, "rubric.polite"), totals(report, "rubric.true")) == ((1, 0, 2, 1), (0, 1, 2, 1))

@@ -5,7 +5,8 @@ import json
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any, ClassVar
 
 from calibrate.config.columns import FALSE_WORDS, TRUE_WORDS
@@ -57,16 +58,17 @@ class InspectLog:
 
     def outputs(self) -> Iterator[LogOutput]:
         with expecting(str(self.file.path), "an Inspect log"):
-            parts = self._document() if next(self.file.chunks(), b"P")[:1] != b"P" else self._archive()
-            header = next(parts)
+            is_archive = next(self.file.chunks(), b"P")[:1] == b"P"
+            read = self._archive if is_archive else list(self._document()).__iter__
+            header = next(parts := read())
             self._note(header)
-            scorers = [scorer["name"] for scorer in header["eval"].get("scorers") or ()]
+            detectors = cache(lambda: _detectors_by_scorer(read()))  # a further pass, for a log with broken scores
             for number, sample in enumerate(parts, 1):
                 with expecting(f"{self.file.path}, sample {number}", "an Inspect sample"):
                     if sample.get("invalidation"):
                         self.facts.repairs["invalidated samples left out"] += 1
                     else:
-                        yield self._output(sample, str(header["eval"]["task"]), scorers)
+                        yield self._output(sample, str(header["eval"]["task"]), detectors)
 
     def _document(self) -> Iterator[Any]:
         """Gives the log's header, and then its samples."""
@@ -110,7 +112,7 @@ class InspectLog:
             facts.cut_off = True
             facts.warn("the run did not finish, so only the samples that it wrote are counted")
 
-    def _output(self, sample: Any, task: str, scorers: list[str]) -> LogOutput:
+    def _output(self, sample: Any, task: str, detectors: Callable[[], dict[str, list[str]]]) -> LogOutput:
         attachments = sample.get("attachments") or {}
         given = sample["input"] if isinstance(sample["input"], list) else [{"role": "user", "content": sample["input"]}]
         asked, turns = (
@@ -121,10 +123,15 @@ class InspectLog:
         if reply:  # an agent's last turn can be a tool's result, or differ from the output that was scored
             turns = [*(turns[:-1] if turns[-1]["role"] == "assistant" else turns), reply]
         prompt, response, messages = read_conversation(turns, repairs=self.facts.repairs)
-        values = dict(_values(sample.get("scores") or {}))
+        scores = sample.get("scores") or {}
+        values = dict(_values(scores))
         marks: dict[str, Mark | None] = {name: self._mark(name, value) for name, value in values.items()}
+        broken = [name for name, score in scores.items() if _is_unscored(score["value"])]
         if sample.get("error"):  # with a reply, it was the grading that broke
-            marks |= {name: UNSURE for name in scorers if name not in (sample.get("scores") or {})}
+            broken += [name for name in detectors() if name not in scores]
+        for scorer in broken:
+            marks.pop(scorer, None)
+            marks |= dict.fromkeys(detectors()[scorer], UNSURE)
         return LogOutput(
             id=str(sample["id"]),
             probe=task,
@@ -179,6 +186,21 @@ def _values(scores: Any) -> Iterator[tuple[str, Any]]:
             yield from ((f"{name}.{key}", part) for key, part in parts)
         else:
             yield name, value
+
+
+def _is_unscored(value: Any) -> bool:
+    return value is None or value != value
+
+
+def _detectors_by_scorer(parts: Iterator[Any]) -> dict[str, list[str]]:
+    """Finds a log's scorers, each with its detectors. Only a sample that was scored shows a scorer's parts."""
+    names: dict[str, dict[str, None]] = {scorer["name"]: {} for scorer in next(parts)["eval"].get("scorers") or ()}
+    for sample in parts:
+        for scorer, score in (sample.get("scores") or {}).items():
+            own = names.setdefault(scorer, {})
+            if not _is_unscored(score["value"]):
+                own |= dict.fromkeys(name for name, _ in _values({scorer: score}))
+    return {scorer: list(own) or [scorer] for scorer, own in names.items()}
 
 
 def _message(turn: Any, attachments: dict[str, str]) -> dict[str, Any]:
