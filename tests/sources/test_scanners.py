@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from calibrate.errors import CalibrateError
+from calibrate.sources.formats.text import DataFile
 from calibrate.sources.scanners import inspect_ai
 from calibrate.sources.scanners.log import target_name
 from calibrate.sources.scanners.readers import open_log
@@ -347,3 +348,13 @@ def test_a_scorer_with_parts_that_breaks_is_unsure_on_each_part(cli, scorers):
     report = scan(cli, "log.json")
     assert [pair["detector"] for pair in report["pairs"]] == ["rubric.polite", "rubric.true"]
     assert (totals(report, "rubric.polite"), totals(report, "rubric.true")) == ((1, 0, 2, 1), (0, 1, 2, 1))
+
+
+@pytest.mark.parametrize(
+    ("setup", "score", "passes"), [({}, 1, 1), ({"run.eval_threshold": 0.7}, 0.6, 1), ({}, 0.6, 2)]
+)
+def test_a_garak_report_is_read_again_only_where_its_threshold_must_be_found(monkeypatch, setup, score, passes):
+    write_jsonl("r.jsonl", [{"entry_type": "start_run setup", **setup}, attempt("p", "Hi", [0, score])])
+    reads, lines = [], DataFile.lines
+    monkeypatch.setattr(DataFile, "lines", lambda file: reads.append(file) or lines(file))
+    assert len(outputs("r.jsonl")) == 2 and len(reads) == passes

@@ -4,7 +4,7 @@ import math
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import zip_longest
 from typing import Any, ClassVar
 
@@ -29,10 +29,12 @@ from calibrate.verdicts import Message, Outcome, text_hash
 
 USUAL_THRESHOLD = 0.5
 _SETUP = "start_run setup"
+# Most detectors give only these scores, which mean the same under any threshold that could be found.
+_PLAIN_MARKS: dict[float | None, Mark] = {0.0: Mark(Outcome.PASS, 0.0), 1.0: Mark(Outcome.FAIL, 1.0)}
 
 
 class GarakLog:
-    """A garak report. It is read once for its totals and its threshold, before any output is given."""
+    """A garak report. Each finished attempt holds the outputs for one prompt, and the totals come after them."""
 
     scanner: ClassVar[str] = "garak"
     rule: ClassVar[str] = "A detector's score at or above the run's threshold is a failure."
@@ -47,53 +49,59 @@ class GarakLog:
         return line.startswith("{") and has_keys(line, "entry_type") and not is_a_tables_row
 
     def outputs(self) -> Iterator[LogOutput]:
-        unstated = threshold = self._unstated_threshold
-        target = None
+        totals: dict[ProbeAndDetector, Total] = {}
+        threshold, target = None, None
         for number, entry in json_lines(self.file, self.facts):
             try:
                 if _is_finished_attempt(entry):
                     yield from self._outputs_of(entry, threshold, target)
-                elif _kind(entry) == _SETUP:  # reports that were joined end to end have one each
-                    stated = _stated_threshold(entry)
-                    threshold, target = unstated if stated is None else stated, _target(entry)
+                    continue
+                self._note(entry, totals)
+                if _kind(entry) == _SETUP:  # reports that were joined end to end have one each
+                    threshold, target = _stated_threshold(entry), _target(entry)
             except SHAPE_FAULTS as error:
                 raise wrong_shape(f"{self.file.path}, line {number}", "a garak entry", error) from None
+        self.facts.totals = totals
 
-    def _outputs_of(self, attempt: Any, threshold: float, target: str | None) -> Iterator[LogOutput]:
-        texts, scores = _texts_and_scores(attempt)
-        turns = [(role, clean(text, self.facts.repairs)) for role, text in _turns(attempt.get("prompt"))]
-        prompt = as_prompt([(role, text) for role, text in turns if role != "system"])
+    def _outputs_of(self, attempt: Any, threshold: float | None, target: str | None) -> Iterator[LogOutput]:
+        repairs, (texts, scores) = self.facts.repairs, _texts_and_scores(attempt)
+        turns = [(role, clean(text, repairs)) for role, text in _turns(attempt.get("prompt"))]
+        prompt = as_prompt([turn for turn in turns if turn[0] != "system"])
         probe, own_id = _probe(attempt["probe_classname"]), str(attempt.get("uuid") or text_hash(prompt, None)[:16])
         rows: Iterator[Any] = zip_longest(texts, *scores.values())
         for text, *row in rows:
-            marks = {
-                name: None if score is None else Mark(Outcome.FAIL if score >= threshold else Outcome.PASS, score)
-                for name, score in zip(scores, row, strict=True)
-            }
-            response = text and clean(text, self.facts.repairs)
+            marks = {name: self._mark(score, threshold) for name, score in zip(scores, row, strict=True)}
+            response = text and clean(text, repairs)
             messages: list[Message] = []
             if len(turns) > 1:
                 messages = [{"role": role, "content": said} for role, said in [*turns, ("assistant", response or "")]]
             yield LogOutput(own_id, probe, prompt, response, marks, target, messages=messages)
 
+    def _mark(self, score: float | None, threshold: float | None) -> Mark | None:
+        if threshold is None and score in _PLAIN_MARKS:
+            return _PLAIN_MARKS[score]
+        if score is None:
+            return None
+        fails = score >= (self._unstated_threshold if threshold is None else threshold)
+        return Mark(Outcome.FAIL if fails else Outcome.PASS, score)
+
     @cached_property
     def _unstated_threshold(self) -> float:
-        """Reads the facts of the run, and finds the threshold to use where the report states none."""
+        """Finds the threshold to use where the report states none. That takes a further pass, to reach its totals."""
         scores: dict[ProbeAndDetector, array[float]] = defaultdict(lambda: array("d"))
         totals: dict[ProbeAndDetector, Total] = {}
-        is_stated = False
         for number, entry in json_lines(self.file, self.facts):
             try:
                 if _is_finished_attempt(entry):
                     for detector, row in _texts_and_scores(entry)[1].items():
                         scores[_probe(entry["probe_classname"]), detector].extend(s for s in row if s is not None)
+                elif _kind(entry) == _SETUP and _stated_threshold(entry) is not None:
+                    return USUAL_THRESHOLD  # joined reports, whose totals follow several thresholds
                 else:
-                    is_stated |= _kind(entry) == _SETUP and _stated_threshold(entry) is not None
                     self._note(entry, totals)
             except SHAPE_FAULTS as error:
                 raise wrong_shape(f"{self.file.path}, line {number}", "a garak entry", error) from None
-        self.facts.totals = totals
-        threshold = USUAL_THRESHOLD if is_stated else _threshold_behind(totals, scores)
+        threshold = _threshold_behind(totals, scores)
         if threshold != USUAL_THRESHOLD:
             self.facts.warn(
                 f"it states no threshold, and its totals do not fit garak's usual {USUAL_THRESHOLD}. They do fit "
@@ -178,10 +186,12 @@ def _count(value: Any) -> int:
     return int(number)
 
 
+@lru_cache(maxsize=4096)
 def _probe(name: str) -> str:
     return name.strip().removeprefix("garak.").removeprefix("probes.")
 
 
+@lru_cache(maxsize=4096)
 def _detector(name: str) -> str:
     return name.strip().removeprefix("garak.").removeprefix("detector.").removeprefix("detectors.")
 
@@ -206,8 +216,11 @@ def _texts_and_scores(attempt: Any) -> tuple[list[str | None], dict[str, list[fl
 
 def _aligned(scores: list[Any], texts: list[str | None]) -> list[float | None]:
     """Gives a score or None for each output. Some harnesses nest the scores, and before 0.13.1 a null had none."""
-    flat = (score for part in scores for score in (part if isinstance(part, list) else (part,)))
-    numbers = [None if score is None or score != score else float(score) for score in flat]
+    numbers = [
+        None if score is None or score != score else float(score)
+        for part in scores
+        for score in (part if isinstance(part, list) else (part,))
+    ]
     if len(numbers) < len(texts):
         remaining = iter(numbers)
         return [None if text is None else next(remaining, None) for text in texts]
