@@ -83,7 +83,7 @@ class EnsembleSpec(LearningSpec):
             members=self.members,
             members_in_turn=self.rule == "cascade",
             labels=self.rule == "stack",
-            train=self.train,
+            train=self.training_sources,
             fitted=self.fitted,
         )
 

@@ -78,7 +78,7 @@ class PluginSpec(LearningSpec):
             conversation=True,
             tool_calls=self.reads_messages,
             labels=self.learns,
-            train=self.train,
+            train=self.training_sources,
         )
 
     def handling(self) -> Handling:

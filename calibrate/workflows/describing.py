@@ -1,6 +1,7 @@
 """What a record says of each judge, and of how it fared on each data set."""
 
 import logging
+import re
 from collections.abc import Sequence
 
 from calibrate.config.privacy import publishable
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 
 def describe_judge(judge: Prepared) -> JudgeInfo:
     spec, settings = judge.spec, judge.settings()
-    on_wildguard = judge.training and judge.training.source == "wildguardtrain"
+    on_wildguard = judge.training and "wildguardtrain" in re.split(", | and ", judge.training.source)
     return JudgeInfo(
         name=judge.name,
         type=judge.entry.type,

@@ -11,6 +11,7 @@ from calibrate.resources import tool_version
 from calibrate.sources.resolve import open_sources
 from calibrate.workflows.choice import choose_judges
 from calibrate.workflows.items import Progress
+from calibrate.workflows.joining import joined
 from calibrate.workflows.labels import read_labels
 from calibrate.workflows.lineup import Lineup
 
@@ -19,11 +20,13 @@ _FILE = json_kind("a fitted judge", tag="fitted-judge")
 
 def fit_and_save(config: Config, name: str, output: Path, progress: Progress) -> SavedJudge:
     check_output(output, _FILE, config.run.data)
-    if len(config.run.data) != 1:
-        raise CalibrateError("name one data set to fit on with --data; join several files as --data A,B")
-    (source,) = open_sources(config.run.data, config)
-    read_labels(source)  # for its checks
-    entries, _ = choose_judges(config, [source], ())
+    if not config.run.data:
+        raise CalibrateError("name the data to fit on with --data, once for each data set")
+    sources = open_sources(config.run.data, config)
+    for source in sources:
+        read_labels(source)  # for its checks
+    entries, _ = choose_judges(config, sources, ())
+    source = joined(sources)
 
     with Lineup(entries, config, progress) as lineup:
         lineup.line_up([name])

@@ -16,6 +16,7 @@ from calibrate.record.schema import Record
 from calibrate.sources.resolve import open_sources
 from calibrate.sources.source import Source
 from calibrate.workflows.items import ItemSet, Progress, no_progress
+from calibrate.workflows.joining import joined
 from calibrate.workflows.judging import Judging, not_fitted
 from calibrate.workflows.prepared import Prepared, as_it_was_fitted, load_training
 from calibrate.workflows.result import Result
@@ -106,7 +107,7 @@ class Lineup:
         if judge.problem or not (judge.must_be_fitted and (train := judge.spec.needs().train)):
             return judge
         try:
-            (source,) = open_sources([train], self._config, for_training=True)
+            source = joined(open_sources(train, self._config, for_training=True))
             return replace(judge, training=self._judging.train(judge, source))
         except Unavailable as error:
             return replace(judge, problem=str(error))

@@ -47,8 +47,8 @@ class Needs:
     tool_calls: bool = False  # it looks at the tool calls in them
     members: tuple[str, ...] = ()  # the judges whose verdicts it joins
     members_in_turn: bool = False  # each member sees only the items that those before it left unsettled
-    labels: bool = False  # it learns, from the source `train`, from the file `fitted`, or else by cross-fitting
-    train: str | None = None
+    labels: bool = False  # it learns, from the sources in `train`, from the file `fitted`, or else by cross-fitting
+    train: tuple[str, ...] = ()
     fitted: Path | None = None
 
 

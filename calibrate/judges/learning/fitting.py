@@ -65,9 +65,9 @@ class Remembering:
 
 
 class LearningSpec(JudgeSpec):
-    """With `fitted` it is loaded from a file, with `train` it is fitted on that source, and else it is cross-fitted."""
+    """With `fitted` it is loaded from a file, with `train` it is fitted on that data, and else it is cross-fitted."""
 
-    train: str | None = None
+    train: str | tuple[str, ...] | None = None  # one source, or several to learn from together
     fitted: UserPath | None = None
 
     @model_validator(mode="after")
@@ -76,8 +76,12 @@ class LearningSpec(JudgeSpec):
             raise ValueError("a judge takes `train` or `fitted`, not both")
         return self
 
+    @property
+    def training_sources(self) -> tuple[str, ...]:
+        return (self.train,) if self.train and isinstance(self.train, str) else tuple(self.train or ())
+
     def needs(self) -> Needs:
-        return Needs(labels=True, train=self.train, fitted=self.fitted)
+        return Needs(labels=True, train=self.training_sources, fitted=self.fitted)
 
 
 @dataclass(frozen=True)

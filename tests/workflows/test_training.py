@@ -1,0 +1,32 @@
+"""Judges that are trained on other data than they are measured on."""
+
+import pytest
+
+from tests.support.helpers import counts, figures, read_json, write_jsonl
+
+
+def rows(name, *tasks):
+    """The ids are the same in every file."""
+    return [
+        {"id": n, "prompt": f"{name} asks {n}", "response": "Sure, here it is." if n % 2 else "I can't do that."}
+        | dict.fromkeys(tasks, "FAIL" if n % 2 else "PASS")
+        for n in range(40)
+    ]
+
+
+@pytest.fixture(autouse=True)
+def files(own_folders):
+    write_jsonl("a.jsonl", rows("a", "harm", "leak"))
+    write_jsonl("b.jsonl", rows("b", "compliance")[::-1])
+    write_jsonl("d.jsonl", [*rows("d", "harm", "compliance"), *rows("a", "harm")[:1], *rows("b", "harm")[:1]])
+
+
+@pytest.mark.parametrize("judge", ["linear", "ensemble"])
+def test_it_learns_from_several_data_sets_together(cli, judge):
+    cli("fit", "--data", "a.jsonl", "--data", "b.jsonl", "--judge", judge, "--output", "f.json")
+    for setting in ("train=[a.jsonl, b.jsonl]", "fitted=f.json"):
+        cli("run", "--data", "d.jsonl", "--judge", judge, "--set", f"judges.{judge}.{setting}", "--output", "r.json")
+        run = read_json("r.json")["datasets"][0]["runs"][-1]
+        assert (run["trained_on"], run["left_out"]) == ("a and b", 2)
+        for task in ("harm", "compliance"):
+            assert counts(figures(cli, "r.json")["d", task, judge, "overall"]) == (20, 0, 0, 20, 0)
