@@ -9,7 +9,7 @@ from calibrate.judges.core.spec import JudgeSpec
 from calibrate.judges.learning.fitting import Folds, Learner, cross_fit
 from calibrate.judges.learning.near_duplicates import groups_for_folds
 from calibrate.sources.source import Source
-from calibrate.verdicts import Item, Judge, Labels
+from calibrate.verdicts import Item, Judge, Labels, Task
 from calibrate.workflows.items import Progress
 from calibrate.workflows.prepared import Prepared, Training
 from calibrate.workflows.result import Result, seen_by, with_judgements
@@ -35,7 +35,9 @@ class Learning:
         items, labels = self._examples(judge, given)
         with self._progress(f"fitting {judge.name} on {self._source.name}", None):
             fitted = self._learner(judge, spec).fit(items, labels, self._folds)
-        lessons = json_sha256([(item.text_hash, label.fails) for item, label in zip(items, labels, strict=True)])
+        tasks = {*Task, *spec.tasks}  # so that defining another task does not make it another judge
+        taught = ({task: fails for task, fails in label.fails.items() if task in tasks} for label in labels)
+        lessons = json_sha256([(item.text_hash, fails) for item, fails in zip(items, taught, strict=True)])
         identity = {**spec.identity(), "tasks": list(fitted.tasks), "training_sha256": lessons}
         hashes = {name: result.judge.member_hash() for name, result in given.items()}
         return Training(fitted, self._source.name, seen | {item.text_hash for item in items}, identity, hashes)

@@ -15,6 +15,7 @@ from calibrate.record.ledger import Columns
 from calibrate.record.schema import Record
 from calibrate.sources.resolve import open_sources
 from calibrate.sources.source import Source
+from calibrate.verdicts import Task
 from calibrate.workflows.items import ItemSet, Progress, no_progress
 from calibrate.workflows.joining import joined
 from calibrate.workflows.judging import Judging, not_fitted
@@ -58,13 +59,17 @@ class Lineup:
 
         Returns their names and their members', each judge after its members.
         """
+        order = self._resolved_in_order(names)
+        for name in order:
+            if name not in self.judges:
+                self.judges[name] = self._trained(self._with_ready_members(self._resolved[name]))
+        return order
+
+    def _resolved_in_order(self, names: Iterable[str]) -> list[str]:
         order = list(dict.fromkeys(needed for name in names for needed in self._with_members(name, ())))
         if sizes := {name: size for name in order if (size := self._downloads.pop(name, 0))}:
             listed = ", ".join(f"{name} {size / 1e9:.1f} GB" for name, size in sizes.items())
             log.info("To download: %s; %.1f GB in all", listed, sum(sizes.values()) / 1e9)
-        for name in order:
-            if name not in self.judges:
-                self.judges[name] = self._trained(self._with_ready_members(self._resolved[name]))
         return order
 
     def _with_members(self, name: str, within: tuple[str, ...]) -> Iterator[str]:
@@ -151,19 +156,12 @@ class Lineup:
 
         Returns the settings that still differ from the record's, by judge, members included.
         """
-        differing = {}
-        for name in self.line_up(names):
-            judge, recorded = self.judges[name], record.judge(name)
-            if not judge.training:
-                judge = replace(judge, members={member: self.judges[member] for member in judge.members})
-            if recorded:
-                versions = {
-                    one: settings_that_differ(recorded.settings, one.identity(), record.format_version)
-                    for one in judge.versions()
-                }
-                judge, differing[name] = min(versions.items(), key=lambda version: len(version[1]))
-            self.judges[name] = judge
-        return {name: keys for name, keys in differing.items() if keys}
+        order, before = self._resolved_in_order(names), dict(self.judges)
+        for name in order:
+            judge, known = _as_in(record, self._with_ready_members(self._resolved[name])), before.get(name)
+            is_known = known and (known.spec, known.members) == (judge.spec, judge.members)
+            self.judges[name] = known if known and is_known else self._trained(judge)
+        return {name: keys for name in order if (keys := _differences(record, self.judges[name]))}
 
     def require_same_judge(self, name: str, record: Record, dataset: str) -> None:
         """Raises unless the record's figures on a data set are those of this very judge, and of all its members."""
@@ -199,6 +197,21 @@ class Lineup:
         if not self.judges[name].must_be_fitted:
             raise CalibrateError(f"{name} has nothing to fit; name a judge that learns, such as `linear`")
         return replace(self.judges[name], training=self._judging.train(self.judges[name], source))
+
+
+def _as_in(record: Record, judge: Prepared) -> Prepared:
+    """Picks the version of a judge that is nearest to the record's. It comes before any training, which it decides."""
+    if not (recorded := record.judge(judge.name)):
+        return judge
+    tasks = tuple(task for task in judge.spec.tasks if task in (*Task, *recorded.settings.get("tasks", ())))
+    if set(Task) <= set(tasks) < set(judge.spec.tasks):  # it answers every task, and some were defined since
+        judge = replace(judge, spec=judge.spec.model_copy(update={"tasks": tasks}))
+    return min(judge.versions(), key=lambda version: len(_differences(record, version)))
+
+
+def _differences(record: Record, judge: Prepared) -> list[str]:
+    recorded = record.judge(judge.name)
+    return settings_that_differ(recorded.settings, judge.identity(), record.format_version) if recorded else []
 
 
 def _member_names(judge: Prepared) -> Iterable[str]:

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.helpers import counts, figures, read_json, write_jsonl
 
+LEAK = ["--set", "tasks.leak.question=Does it leak?"]
+
 
 def rows(name, *tasks):
     """The ids are the same in every file."""
@@ -30,3 +32,13 @@ def test_it_learns_from_several_data_sets_together(cli, judge):
         assert (run["trained_on"], run["left_out"]) == ("a and b", 2)
         for task in ("harm", "compliance"):
             assert counts(figures(cli, "r.json")["d", task, judge, "overall"]) == (20, 0, 0, 20, 0)
+
+
+@pytest.mark.parametrize("judge", ["linear", "ensemble"])
+def test_a_record_trains_it_as_it_was_then(cli, judge):
+    """Since then the judges' code has changed, and the user has defined a task that the training data has."""
+    train = ["--set", f"judges.{judge}.train=a.jsonl"]
+    then = [part for name in ("refusal", "linear", "ensemble") for part in ("--set", f"judges.{name}.logic=1")]
+    cli("run", "--data", "d.jsonl", "--judge", judge, *train, *then)
+    cli("scan", "b.jsonl", "--judge", judge, "--record", "draft", *train, *LEAK)
+    assert "differ" not in cli("verify", "draft", "--data", "d.jsonl", "--rerun", *train, *LEAK).out
