@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from calibrate.config.layers import PACKAGED
-from calibrate.config.settings import Config
+from calibrate.config.settings import Config, TaskSettings
 from calibrate.files import json_sha256
 from calibrate.judges.core.registry import Entry
 from calibrate.record.findings import Findings
@@ -208,4 +208,7 @@ def _as_recorded(record: Record, config: Config) -> Config:
             settings = {key: value for key, value in judge.settings.items() if key not in ("logic", "patterns_sha256")}
             judges[judge.name] = {**settings, "type": judge.type}
     run = config.run.model_copy(update={"cache": False, "seed": record.method.seed, "folds": record.method.folds})
-    return config.model_copy(update={"run": run, "judges": judges})
+    # A judge may list a task that had no labels, and that the record therefore does not define.
+    listed = (task for judge in record.judges for task in judge.settings.get("tasks", ()))
+    tasks = {task: TaskSettings(question=task) for task in listed if task not in config.task_names}
+    return config.model_copy(update={"run": run, "judges": judges, "tasks": {**config.tasks, **tasks}})

@@ -44,3 +44,8 @@ def test_one_changed_item_is_noise_an_outage_or_wrong(cli, monkeypatch, script, 
     monkeypatch.setattr(plugins.Following, "script", script.split())
     run(cli, "Following")
     assert said in rerun(cli, "Following", code)
+
+
+def test_it_needs_no_definition_of_a_task_that_had_no_labels(cli):
+    cli("run", "--data", write_jsonl("d.jsonl", ROWS), "--judge", "linear", "--set", "tasks.leak.question=A leak?")
+    assert "without the cache: 0 changed\n" in cli("verify", "draft", "--data", "d.jsonl", "--rerun").out
