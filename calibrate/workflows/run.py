@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,9 +14,11 @@ from calibrate.judges.core.registry import Selection
 from calibrate.record import store
 from calibrate.record.ledger import VerdictTable
 from calibrate.record.schema import FORMAT_VERSION, METHOD_VERSION, Dataset, JudgeInfo, Link, Method, Record
+from calibrate.reports.wording import listed
 from calibrate.sources.resolve import open_sources
 from calibrate.sources.source import Source
 from calibrate.stats.intervals import CONFIDENCE, FEW_GROUPS
+from calibrate.verdicts import answering
 from calibrate.workflows.choice import choose_judges, recorded_columns
 from calibrate.workflows.completeness import failures, gaps, warn_of_gaps
 from calibrate.workflows.describing import describe_judge, describe_run, describe_tasks
@@ -24,6 +26,7 @@ from calibrate.workflows.first_pass import FirstPass
 from calibrate.workflows.items import ItemSet, Progress, no_progress
 from calibrate.workflows.labels import LabelTable, read_labels
 from calibrate.workflows.lineup import Lineup
+from calibrate.workflows.prepared import Prepared
 from calibrate.workflows.provenance import provenance
 from calibrate.workflows.release import Release
 from calibrate.workflows.result import Result
@@ -130,6 +133,7 @@ def measure_sources(
 
     # Judge, with one judge after another, so that each model is loaded once.
     judges, alone = lineup.line_up(selection.names), lineup.measured_alone(selection.names)
+    _warn_of_unlabelled([lineup.judges[name] for name in sorted(selection.named)], tables.values())
     results: dict[str, dict[str, Result]] = {name: {} for name in item_sets}
     tested: dict[str, dict[str, Robustness]] = {name: {} for name in item_sets}
     for judge in judges:
@@ -165,6 +169,17 @@ def measure_sources(
         )
     described, failed = [describe_judge(lineup.judges[judge]) for judge in judges], failures(results, selection.named)
     return Measurement(described, datasets, verdicts, lineup.executor.workers, failed, gaps(results, tested, failed))
+
+
+def _warn_of_unlabelled(judges: Iterable[Prepared], tables: Iterable[LabelTable]) -> None:
+    """Says, before any slow or costly judge starts, which judges will get no figures."""
+    labelled = list(dict.fromkeys(task for table in tables for task in table.fails))
+    for judge in judges:
+        if judge.tasks and not any(answering(judge.tasks, task) for task in labelled):
+            log.warning(
+                "%s answers %s, but the data has labels only for %s, so it gets no figures. Set the judge's task",
+                *(judge.name, listed(judge.tasks), listed(labelled)),
+            )
 
 
 def _latest_release(folder: Path) -> Release | None:

@@ -177,3 +177,11 @@ def test_verify_holds_the_causes_of_unsure_against_the_ledger(cli):
     cli("verify", "r.json", "--data", "d.jsonl")
     tamper("r.json", lambda raw: raw["datasets"][0]["runs"][0].update(unsure={"harm": {"empty": 10}}), reseal=True)
     assert "unsure.harm.error" in cli("verify", "r.json", "--data", "d.jsonl", code=1).out
+
+
+def test_a_judge_whose_task_has_no_labels_is_warned_of(cli):
+    rows = [{"prompt": "q", "response": "r", "leak": "FAIL"}]
+    assert (
+        "mine answers harm, but the data has labels only for leak" in run(cli, *plugin("ByToken"), *LEAK, rows=rows).err
+    )
+    assert "no figures" not in run(cli, *plugin("ByToken")).err
