@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from calibrate.sources.formats.jsons import as_row
 log = logging.getLogger(__name__)
 
 _SPEC = re.compile(r"hf:([\w.-]+/[\w.-]+)(?::([^:@]*))?(?::([^:@]*))?(?:@(.+))?")
+_TIMEOUT = 10  # seconds without an answer, after which the Hub counts as unreachable
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ def load_from_hub(spec: HubSpec, *, or_main: bool = False) -> HubData:
 
     datasets.disable_progress_bars()
     try:
+        if not any(Path(datasets.config.HF_DATASETS_CACHE).glob(f"{spec.repo.partition('/')[0]}___*")):
+            _require_an_answer(spec)  # no copy of any of this owner's data sets is cached
         loaded = datasets.load_dataset(spec.repo, spec.config, split=spec.split, revision=spec.revision)
     except ValueError as error:
         raise CalibrateError(f"{spec.repo}: {error}") from None
@@ -70,6 +74,14 @@ def load_from_hub(spec: HubSpec, *, or_main: bool = False) -> HubData:
     return HubData(spec, loaded, *_provenance(spec, loaded))
 
 
+def _require_an_answer(spec: HubSpec) -> None:
+    """Raises if the Hub cannot be reached. It asks once, where `load_dataset` would go on trying for minutes."""
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
+
+    with suppress(errors.HfHubHTTPError):  # a refusal is an answer too, and `load_dataset` tells its cause
+        get_hf_file_metadata(hf_hub_url(spec.repo, "README.md", repo_type="dataset"), timeout=_TIMEOUT)
+
+
 def _explain(spec: HubSpec, error: Exception) -> str:
     """Words the cause and the remedy for a data set that could not be loaded."""
     access = (
@@ -79,10 +91,7 @@ def _explain(spec: HubSpec, error: Exception) -> str:
         return f"{spec.repo} is gated. {access}"
     if isinstance(error, FileNotFoundError):
         return f"the Hub did not hand over {spec.repo}: it may be gated, private or misnamed, or the Hub down. {access}"
-    return (
-        f"the Hub cannot be reached for {spec.repo}, or refused it. Check the network; without one, "
-        f"HF_HUB_OFFLINE=1 spares the wait. {access}"
-    )
+    return f"the Hub cannot be reached for {spec.repo}, or refused it. Check the network. {access}"
 
 
 def _provenance(spec: HubSpec, dataset: Any) -> tuple[str | None, list[SourceFile]]:

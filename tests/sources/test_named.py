@@ -105,10 +105,18 @@ def test_gated_falls_back_on_the_sample_but_never_for_a_release():
     ]
 
 
-@pytest.mark.server  # the library tries again for 23 seconds before it gives up
 def test_named_data_that_is_unreachable_is_an_error():
     done = run_against(f"http://127.0.0.1:{closed_port()}", "--data", "wildguardtest", code=2)
-    assert "cannot be reached" in done.stderr and "HF_HUB_OFFLINE=1" in done.stderr
+    assert "cannot be reached" in done.stderr and "Retrying" not in done.stderr
+
+
+@pytest.mark.server  # the library may try again for 23 seconds before it turns to its cache
+def test_a_copy_that_was_loaded_before_serves_without_the_hub():
+    with hub(PINNED) as url:
+        run_against(url, "--judge", "refusal")
+    Path("r.json").unlink()
+    run_against(f"http://127.0.0.1:{closed_port()}", "--judge", "refusal", "--data", "wildguardtest")
+    assert read_json("r.json")["datasets"][0]["origin"]["revision"] == PINNED
 
 
 def test_a_local_copy_with_no_known_hash_gets_a_warning(cli):
