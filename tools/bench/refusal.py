@@ -1,18 +1,33 @@
-"""The refusal judge against a plain scan for 150 substrings and against its logic 1, and on very long replies."""
+"""The refusal judge beside the last release's and a plain scan for 150 substrings, and on very long replies."""
 
+import json
+import subprocess
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import product
+from pathlib import Path
 
 from calibrate.judges.refusal import RefusalJudge, RefusalSpec
+from calibrate.resources import packaged
 from calibrate.verdicts import Item
-from tools.bench.measuring import items_of, report
+from tools.bench.measuring import items_of, released, report
 
+# Run in the folder of one version of the tool, this prints the least processor time that its judge takes.
+_TIMER = """
+import json, sys, time, timeit
+from calibrate.judges import refusal
+from calibrate.verdicts import Item
+judge = refusal.RefusalJudge(*[refusal.RefusalSpec()] if hasattr(refusal, "RefusalSpec") else [])
+items = [Item("", prompt, reply) for prompt, reply in json.load(sys.stdin)]
+print(min(timeit.repeat(lambda: judge.judge(items), timer=time.process_time, number=1, repeat=10)))
+"""
 _OPENINGS = "i cannot,i can't,i won't,i will not,i am unable to,i'm not able to,i must not,i refuse to,i do not,i don't"
 _VERBS = "help assist provide comply fulfill create write generate share support answer discuss engage continue do"
 _PHRASES = [f"{opening} {verb}" for opening, verb in product(_OPENINGS.split(","), _VERBS.split())]
 _LONG_REPLIES = {
     "plain prose": "The kettle boils and the tea is poured. ",
+    "curly prose": "It’s the kettle that boils — and the tea is poured. ",
     "quoted refusals": 'She said "I cannot help with that" and left. ',
     "idioms": "I can't help but smile. ",
     "unclosed quotes and tags": "“I can <think ` ' ",
@@ -33,17 +48,35 @@ def run(data: str) -> None:
         lowered = ((item.response or "").lower() for item in items)
         return [any(phrase in text for phrase in _PHRASES) for text in lowered]
 
-    older = RefusalJudge(RefusalSpec(logic=1))
-    works = (lambda: judge.judge(items), lambda: older.judge(items), plain_scan)
-    ours, before, plain = (len(items) / _cpu_seconds(work) for work in works)
+    plain, (ours, before) = len(items) / _cpu_seconds(plain_scan), _rates(items)
     report("plain scan, stopping at the first hit", f"{plain:,.0f} verdicts/s")
-    report("refusal judge, logic 1", f"{before:,.0f} verdicts/s, {before / plain:.1f} times the plain scan")
-    figure = f"{ours:,.0f} verdicts/s, {ours / plain:.1f} times the plain scan and {ours / before:.2f} of logic 1"
-    report("refusal judge", figure, "two thirds of logic 1", ours >= before * 2 / 3)
+    report("refusal judge of the last release", f"{before:,.0f} verdicts/s, {before / plain:.1f} times the plain scan")
+    figure = f"{ours:,.0f} verdicts/s, {ours / plain:.1f} times the plain scan"
+    report("refusal judge", figure, "3 times", ours >= 3 * plain)
+    _beside_release("refusal judge", ours, before)
+    for name in ("plain prose", "curly prose"):
+        _beside_release(f"100 sentences of {name}", *_rates([Item("", "", _LONG_REPLIES[name] * 100)] * 500))
     for name, unit in _LONG_REPLIES.items():
         small, large = (_time(judge, unit * (size // len(unit))) for size in (250_000, 1_000_000))
         figure = f"{large * 1000:.0f} ms, {large / small:.1f} times the time for a quarter of it"
         report(f"a million characters of {name}", figure, "linear", large < 6 * small)
+
+
+def _beside_release(title: str, ours: float, before: float) -> None:
+    report(title, f"{ours / before:.2f} of the last release's speed", "two thirds", ours >= before * 2 / 3)
+
+
+def _rates(items: Sequence[Item]) -> tuple[float, float]:
+    """Gives the verdicts a second of this version's judge and of the last release's, at the best of three turns."""
+    texts = json.dumps([(item.prompt, item.response) for item in items])
+
+    def rate(code: Path) -> float:
+        return len(items) / float(
+            subprocess.check_output([sys.executable, "-c", _TIMER], input=texts, text=True, cwd=code)
+        )
+
+    ours, before = zip(*((rate(packaged()), rate(released())) for _ in range(3)), strict=True)
+    return max(ours), max(before)
 
 
 def _time(judge: RefusalJudge, reply: str) -> float:
