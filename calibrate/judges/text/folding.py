@@ -8,6 +8,7 @@ _PIECE = 500  # characters; Unicode's normalisation takes quadratic time on a lo
 # Accents; Arabic's vowel marks, hamzas and stretching; Hindi's dot; soft hyphens and characters without width.
 _DROPPED = re.compile("[\u0300-\u036f\u064b-\u065f\u0670\u0640\u093c\u00ad\u200b-\u200f\u2060\ufeff]+")
 _ASCII = bytes(range(128))  # dropping these first is quicker than searching through them
+_PLAIN_MARKS = "’‘“”—–•"  # which folding leaves alone; most English replies have nothing else outside ASCII
 _SAME = (("ı", "i"), ("ł", "l"), ("Ł", "L"), ("ß", "ss"), ("œ", "oe"), ("ى", "ي"), ("\u0901", "\u0902"))
 
 
@@ -22,9 +23,11 @@ def folded_with_bytes(text: str) -> tuple[str, bytes]:
     if text.isascii():
         return text, encoded
     others, plain = encoded.translate(None, _ASCII).decode(), text
+    if not others.strip(_PLAIN_MARKS):
+        return text, encoded
     if len(others) * 10 > len(text) or len(distinct := set(others)) > 30:
         plain = _folded(text)
-    else:  # far quicker for the usual reply, which has only a few curly quotes and dashes
+    else:  # far quicker for a reply with only a few accents or symbols
         for character in distinct:
             if (same := _folded_character(character)) != character:
                 plain = plain.replace(character, same)
