@@ -30,7 +30,7 @@ _QUOTED = (
     r"(?:^|[\s(:])['‘](?:[^'‘’\n]|['’]\w)+['’]\B",
     *(f"{left}[^{left}{right}\n]*{right}" for left, right in ("“”", "„“", "«»", "「」", "『』")),
 )
-_QUOTE_MARK = re.compile(rb"[`~>\"\xab\x8c\x8e\x94\x98\x9c\x9e]|(?<!\w)'|\n\n[ \t]")  # the end of each opening mark
+_QUOTE_MARK = Matcher([r"""[`~>"«「『—‘“„]|\B'|\n\n[ \t]"""])  # what each of those opens with
 
 
 def _expanded(pattern: str, parts: Mapping[str, str]) -> str:
@@ -66,6 +66,7 @@ class Phrases(dict[str, Matcher]):
         """
         quotations: Iterator[Span] | None = None
         pattern, quoted, position = self[kind], (0, 0), 0
+        unquoted = 0  # no quotation opens before this place, unless `quotations` is set
         limit = len(text) if later else before + self.near
         while phrase := self._search(pattern, text, position, limit):
             start, end = phrase
@@ -74,8 +75,9 @@ class Phrases(dict[str, Matcher]):
                     break
                 pattern, position, before = self[later], start, len(text) + 1
                 continue
-            if quotations is None and _QUOTE_MARK.search(text, position, end):
+            if quotations is None and _QUOTE_MARK.find(text, unquoted, end):
                 quotations = self._quotations(text)
+            unquoted = end
             while quotations and quoted[1] < end:
                 quoted = next(quotations, (len(text) + 1, len(text) + 1))
             if quoted[0] <= start and end <= quoted[1]:
