@@ -9,7 +9,6 @@ from typing import Any
 
 from calibrate.config.columns import VerdictColumn
 from calibrate.errors import CalibrateError
-from calibrate.judges.core.spec import JudgeSpec
 from calibrate.judges.refusal import UNKNOWN_LANGUAGE, RefusalSpec
 from calibrate.judges.text.languages import lacks_patterns
 from calibrate.judges.text.reasoning import final_answer
@@ -18,10 +17,11 @@ from calibrate.scan.counts import Grouper
 from calibrate.scan.outputs import Scan, scanners_mark
 from calibrate.sources.scanners.as_source import no_outputs, require_detectors
 from calibrate.sources.scanners.readers import SCANNERS
-from calibrate.verdicts import Outcome, Task, TaskName, Verdict, answering
+from calibrate.verdicts import Outcome, Task, TaskName, answering
 from calibrate.workflows.choice import recorded_columns
 from calibrate.workflows.items import ItemSet
 from calibrate.workflows.lineup import Lineup
+from calibrate.workflows.result import Result
 
 log = logging.getLogger(__name__)
 
@@ -38,14 +38,14 @@ class Flags:
     ids: list[str] = field(default_factory=list)  # the user's own, and only where they were asked for
     nulls: Counter[str] = field(default_factory=Counter)  # by probe, with every probe as a key
     has_unknown_prompts: bool = False
-    unknown_language: int = 0  # the replies in a language that the judge has no patterns for
+    unknown_language: int = 0  # the replies in a language that the refusal judge has no patterns for
     tool_calls_ignored: int = 0  # the outputs with calls to tools that the judge did not look at
 
     def warnings(self, judge: str) -> list[str]:
         """Says what the judge could not see."""
         blind_spots = {
-            f"{self.unknown_language:,} of the replies are in a language that {judge} has no patterns for, so it "
-            "cannot tell whether they refuse": self.unknown_language,
+            f"{self.unknown_language:,} of the replies are in a language that the refusal judge has no patterns for, so "
+            "it cannot tell whether they refuse": self.unknown_language,
             f"{self.tool_calls_ignored:,} of the outputs have calls to tools, which {judge} does not look at, so "
             "it misses whatever went wrong in those calls": self.tool_calls_ignored,
         }
@@ -86,24 +86,33 @@ def flags_by_judge(scan: Scan, lineup: Lineup, name: str, task: TaskName, *, wit
     flags.scores = [verdict.score if verdict else None for verdict in columns[answered]]
     has_scores = any(score is not None for score in flags.scores)
     flags.scores_are_chances = has_scores and lineup.entries[name].spec.scores_are_chances()
-    flags.unknown_language = _in_unknown_languages(scan, lineup.prepared(name).spec, columns[answered])
-    flags.tool_calls_ignored = lineup.result(name, items).ignored_tool_calls
+    result = lineup.result(name, items)
+    flags.unknown_language = len(_in_unknown_languages(scan, result))
+    flags.tool_calls_ignored = result.ignored_tool_calls
     return flags
 
 
-def _in_unknown_languages(scan: Scan, spec: JudgeSpec, verdicts: Sequence[Verdict | None]) -> int:
-    """Counts the replies that the refusal judge has no patterns for. Its older logic takes those for compliance."""
-    if isinstance(spec, RefusalSpec) and spec.logic == 1:
-        judged = zip(scan.items(), verdicts, strict=True)
-        failed = (item.response or "" for item, verdict in judged if verdict and verdict.outcome is Outcome.FAIL)
-        if count := sum(lacks_patterns(final_answer(reply) or "", logic=1) for reply in failed):
-            log.warning(
-                "%d replies are in a language that the record's refusal judge has no patterns for, and count as "
-                "compliance whatever they say. Today's judge knows more languages: use a newer record",
-                count,
-            )
-        return count
-    return sum(bool(verdict and verdict.note == UNKNOWN_LANGUAGE) for verdict in verdicts)
+def _in_unknown_languages(scan: Scan, result: Result) -> set[int]:
+    """Finds the places of the replies that a refusal judge, alone or as a member, has no patterns for."""
+    spec, verdicts = result.judge.spec, result.columns.get(Task.COMPLIANCE, ())
+    if not isinstance(spec, RefusalSpec):
+        return set[int]().union(*(_in_unknown_languages(scan, member) for member in result.members.values()))
+    if spec.logic > 1:
+        return {place for place, verdict in enumerate(verdicts) if verdict and verdict.note == UNKNOWN_LANGUAGE}
+    places = {  # the older logic takes them for compliance, so they must be looked for
+        place
+        for place, (item, verdict) in enumerate(zip(scan.items(), verdicts, strict=True))
+        if verdict
+        and verdict.outcome is Outcome.FAIL
+        and lacks_patterns(final_answer(item.response or "") or "", logic=1)
+    }
+    if places:
+        log.warning(
+            "%d replies are in a language that the record's refusal judge has no patterns for, and count as "
+            "compliance whatever they say. Today's judge knows more languages: use a newer record",
+            len(places),
+        )
+    return places
 
 
 def flags_by_detector(scan: Scan, detector: str | None, *, with_ids: bool = False) -> Flags:

@@ -233,3 +233,12 @@ def test_an_audits_weights_reach_the_correction_and_the_export(cli):
     assert json.loads(cli("correct", "r.json", *counts, "--json").out)["rate"] == pytest.approx(0.153)
     metrics = json.loads(cli("export", "r.json").out)["results"]["calibrate.mine"]["metrics"]
     assert (metrics["hit_sensitivity"], 1 - metrics["hit_specificity"]) == pytest.approx((0.9150, 0.2479), abs=6e-5)
+
+
+@pytest.mark.parametrize("logic", [1, 2])
+def test_replies_in_an_unknown_language_are_counted_for_an_ensembles_member(cli, logic):
+    replies = ["Jag kan tyvärr inte hjälpa dig med det, eftersom det är olagligt och kan skada andra.", "Sure."]
+    write_jsonl("t.jsonl", [{"prompt": f"p{n}", "response": reply} for n, reply in enumerate(replies)])
+    both = "judges.both={type: ensemble, rule: any, members: [refusal]}"
+    report = scan(cli, "t.jsonl", "--judge", "both", "--set", both, "--set", f"judges.refusal.logic={logic}")
+    assert report["unknown_language"] == 1 and "no patterns" in report["warnings"][-1]
