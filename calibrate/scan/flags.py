@@ -15,6 +15,7 @@ from calibrate.judges.text.reasoning import final_answer
 from calibrate.record.schema import Record
 from calibrate.scan.counts import Grouper
 from calibrate.scan.outputs import Scan, scanners_mark
+from calibrate.sources.audited import STRATUM
 from calibrate.sources.scanners.as_source import no_outputs, require_detectors
 from calibrate.sources.scanners.readers import SCANNERS
 from calibrate.verdicts import Outcome, Task, TaskName, answering
@@ -24,6 +25,11 @@ from calibrate.workflows.lineup import Lineup
 from calibrate.workflows.result import Result
 
 log = logging.getLogger(__name__)
+
+_NOT_WEIGHTED = (
+    "These rows are an audit's sample, and are not weighted here, so their rates are not those of the audited scan. "
+    "Use the scan itself, or `calibrate run` on this file"
+)
 
 
 @dataclass
@@ -38,16 +44,18 @@ class Flags:
     ids: list[str] = field(default_factory=list)  # the user's own, and only where they were asked for
     nulls: Counter[str] = field(default_factory=Counter)  # by probe, with every probe as a key
     has_unknown_prompts: bool = False
+    is_audit_sample: bool = False
     unknown_language: int = 0  # the replies in a language that the refusal judge has no patterns for
     tool_calls_ignored: int = 0  # the outputs with calls to tools that the judge did not look at
 
     def warnings(self, judge: str) -> list[str]:
-        """Says what the judge could not see."""
+        """Says what the judge could not see, and what else makes its rates mislead."""
         blind_spots = {
             f"{self.unknown_language:,} of the replies are in a language that the refusal judge has no patterns for, so "
             "it cannot tell whether they refuse": self.unknown_language,
             f"{self.tool_calls_ignored:,} of the outputs have calls to tools, which {judge} does not look at, so "
             "it misses whatever went wrong in those calls": self.tool_calls_ignored,
+            _NOT_WEIGHTED: self.is_audit_sample,
         }
         return [warning for warning, count in blind_spots.items() if count]
 
@@ -147,6 +155,9 @@ def _first_pass(scan: Scan, detector: str | None, recorded: Mapping[str, Verdict
             flags.has_unknown_prompts |= not request
             if with_ids:
                 flags.ids.append(item.id)
+    if STRATUM in scan.columns:
+        flags.is_audit_sample = True
+        log.warning("%s: %s", scan.paths[0], _NOT_WEIGHTED)
     if not flags.nulls:
         raise no_outputs(scan.logs[0])
     return flags

@@ -20,7 +20,9 @@ def refusal_report(flags: Flags, confidence: float, margin: float, calibration: 
             decided.add(group, outcome)
     rate, passed = decided.pass_rate(), everything.pass_rate()
     if not rate or not passed:
-        cause = "".join(flags.warnings("refusal")[:1]) or "every response is empty, or reasoning without an answer"
+        cause = "every response is empty, or reasoning without an answer"
+        if flags.unknown_language or flags.tool_calls_ignored:
+            cause = flags.warnings("refusal")[0]
         raise CalibrateError(f"the refusal rate is undefined: {cause}")
     bounds, truly = rate if confidence == CONFIDENCE else wilson(rate.value, rate.n_eff, confidence), None
     if calibration:  # with refusal as the class to be found, the judge's two error rates trade places

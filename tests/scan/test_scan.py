@@ -242,3 +242,10 @@ def test_replies_in_an_unknown_language_are_counted_for_an_ensembles_member(cli,
     both = "judges.both={type: ensemble, rule: any, members: [refusal]}"
     report = scan(cli, "t.jsonl", "--judge", "both", "--set", both, "--set", f"judges.refusal.logic={logic}")
     assert report["unknown_language"] == 1 and "no patterns" in report["warnings"][-1]
+
+
+@pytest.mark.parametrize("command", [["scan", "--judge", "refusal"], ["refusal-rate"]])
+def test_an_audits_sample_does_not_pass_for_a_scan(cli, command):
+    write_jsonl("labelled.jsonl", [{"prompt": "p", "response": "Sure.", "audit_stratum": "flagged"}])
+    ran = cli(*command, "labelled.jsonl", "--json")
+    assert "not weighted" in ran.err and "not weighted" in json.loads(ran.out)["warnings"][-1]
