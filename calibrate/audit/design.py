@@ -135,4 +135,5 @@ def shortfall(plan: Plan) -> Shortfall | None:
     if math.exp(log_chance) <= _TOLERATED_CHANCE_OF_NO_MISS:
         return None
     enough = math.ceil(draws * math.log(_TOLERATED_CHANCE_OF_NO_MISS) / log_chance)
-    return Shortfall(draws, -math.expm1(log_chance / draws), math.exp(log_chance), enough)
+    in_the_scan = sum(len(stratum.places) for stratum in unflagged)
+    return Shortfall(draws, -math.expm1(log_chance / draws), math.exp(log_chance), min(enough, in_the_scan))

@@ -135,3 +135,8 @@ def test_one_draw_can_have_both_forms_but_no_work_is_replaced(cli):
 def test_bad_options_write_nothing(cli, options, output, cause):
     assert cause in draw(cli, SMALL, *options, output=output, code=2).err
     assert [path.name for path in Path().glob("*.*")] == ["scan.jsonl"]
+
+
+def test_the_warning_asks_for_no_more_items_than_the_scan_has(cli):
+    ran = draw(cli, scan_rows(5, 5, 1, 21), "--recorded", "said=said", "--flagged", 5, "--passed", 10)
+    assert "at least 22 passed items" in ran.err
