@@ -12,11 +12,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from calibrate.config.columns import parse_verdict_column
 from calibrate.errors import CalibrateError
 from calibrate.sources.formats.text import DataFile
 from calibrate.sources.scanners import inspect_ai
+from calibrate.sources.scanners.as_source import judge_name
 from calibrate.sources.scanners.log import target_name
-from calibrate.sources.scanners.readers import open_log
+from calibrate.sources.scanners.readers import detector_column, open_log
 from tests.support.helpers import counts, figures, jsonl, read_json, write_jsonl
 from tests.support.scans import attempt, write_report
 
@@ -358,3 +360,10 @@ def test_a_garak_report_is_read_again_only_where_its_threshold_must_be_found(mon
     reads, lines = [], DataFile.lines
     monkeypatch.setattr(DataFile, "lines", lambda file: reads.append(file) or lines(file))
     assert len(outputs("r.jsonl")) == 2 and len(reads) == passes
+
+
+def test_detectors_get_distinct_names_that_an_option_can_hold():
+    columns = [detector_column(name) for name in ("harmful:hate", "毒性", "偏见")]
+    assert columns[0] == "harmful_hate_verdict" and len(set(columns)) == 3
+    assert [parse_verdict_column(column)["column"] for column in columns] == columns
+    assert judge_name("promptfoo", "毒性", ()) != judge_name("promptfoo", "偏见", ())

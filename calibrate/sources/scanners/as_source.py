@@ -1,7 +1,6 @@
 """A scanner's log as a data set, so that `judge` can judge it and `run` can measure judges on its human ratings."""
 
 import logging
-import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -19,6 +18,7 @@ from calibrate.sources.scanners.readers import (
     detector_column,
     open_logs,
     other_cells,
+    plain_name,
     read_outputs,
     verdict_cells,
     warnings_of,
@@ -78,7 +78,7 @@ def require_detectors(names: Collection[str], detectors: Collection[str], option
 
 def judge_name(scanner: str, detector: str, taken: Collection[str]) -> str:
     """Names a detector as a judge. Where a configured judge has that name, the scanner's goes in front."""
-    name = re.sub(r"[^A-Za-z0-9_.-]", "_", detector)
+    name = plain_name(detector)
     return f"{scanner.lower()}_{name}" if name in taken else name
 
 

@@ -1,8 +1,10 @@
 """Finds the reader for a scanner's file, and gives the outputs of several logs as one stream."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from calibrate.sources.scanners.inspect_ai import InspectLog
 from calibrate.sources.scanners.log import LogOutput, ScannerLog
 from calibrate.sources.scanners.promptfoo import PromptfooLog
 from calibrate.sources.scanners.pyrit import PyritLog
+from calibrate.verdicts import text_hash
 
 READERS: tuple[type[ScannerLog], ...] = (GarakLog, InspectLog, PromptfooLog, PyritLog)
 SCANNERS = ", ".join(reader.scanner for reader in READERS[:-1]) + f" or {READERS[-1].scanner}"
@@ -56,9 +59,16 @@ def warnings_of(logs: Sequence[ScannerLog]) -> list[str]:
     return [f"{log.file.path.name}: {warning}" for log in logs for warning in log.facts.warnings]
 
 
+@lru_cache(maxsize=4096)
+def plain_name(detector: str) -> str:
+    """Gives a detector a name that can be typed in an option. A hash keeps names in other scripts apart."""
+    name = re.sub(r"[^A-Za-z0-9_.-]", "_", detector)
+    return name if detector.isascii() else f"{name}_{text_hash(detector, None)[:6]}"
+
+
 def detector_column(detector: str) -> str:
     """Names the column of a detector's verdicts. The ending keeps a scorer named `harm` from passing for a label."""
-    return header_key(f"{detector}_verdict")
+    return header_key(f"{plain_name(detector)}_verdict")
 
 
 def verdict_cells(output: LogOutput, turned_back: Collection[str] = ()) -> dict[str, str]:
