@@ -63,6 +63,7 @@ class AuditKey(Stored):
     format: Literal["judge-calibration/audit-key"] = "judge-calibration/audit-key"
     format_version: Literal[2] = 2
     flagged_by: str | None = Field(description="The judge or detector that made the strata; null for a plain sample.")
+    recorded: list[str] = Field(default=[], description="The scan's columns of verdicts, as values of --recorded.")
     asked: Question | None = Field(description="Null in a key of format 1, which did not record it.")
     seed: int = Field(description="The seed of the draw.")
     strata: dict[str, KeyStratum] = Field(description="The strata that hold any item, by name.")

@@ -22,10 +22,11 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class AuditResult:
-    """The report, and the sheets that were written for settling disputes."""
+    """The report, the sheets that were written for settling disputes, and the scan's columns of verdicts."""
 
     report: AuditReport
     disputed_sheets: list[Path]
+    recorded: list[str]  # as values of --recorded
 
 
 def question_of(task: TaskName, config: Config) -> Question:
@@ -74,7 +75,7 @@ def read_audit(
     if output:
         lines = labelled_lines(key, key.originals or originals_from_sheets(key, sheets), consensus.fails, report)
         write_output(output, LABELLED_FILE, "".join(lines), [*paths, key_file])
-    return AuditResult(report, disputed_sheets)
+    return AuditResult(report, disputed_sheets, key.recorded)
 
 
 def _question_asked(key: AuditKey, task: TaskName | None, config: Config, *, matters: bool) -> Question:

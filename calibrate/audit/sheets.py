@@ -29,7 +29,9 @@ def check_new_sheet(sheet: Path, inputs: Sequence[Path]) -> None:
     check_output(sheet, SHEET_FILE, inputs)
 
 
-def draw_sheet(scan: Scan, plan: Plan, flagged_by: str | None, asked: Question, seed: int, sheet: Path) -> None:
+def draw_sheet(
+    scan: Scan, plan: Plan, flagged_by: str | None, recorded: list[str], asked: Question, seed: int, sheet: Path
+) -> None:
     """Draws the planned sample, and writes the sheet and its key.
 
     A key that exists is kept if it is of this very draw, so that one audit can have both a CSV sheet and a page.
@@ -40,6 +42,7 @@ def draw_sheet(scan: Scan, plan: Plan, flagged_by: str | None, asked: Question, 
     ids = sheet_ids(items)
     key = AuditKey(
         flagged_by=flagged_by,
+        recorded=recorded,
         asked=asked,
         seed=seed,
         strata={stratum.name: stratum.stored() for stratum in plan},

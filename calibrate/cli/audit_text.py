@@ -81,3 +81,6 @@ def next_steps(result: AuditResult, labelled: Path | None) -> Iterator[str]:
     if labelled:
         command = f"calibrate run --data {shlex.quote(str(labelled))}"
         yield f"Wrote {labelled}, which is private. To measure judges on it, run: {command}"
+        if result.recorded:
+            options = shlex.join(word for column in result.recorded for word in ("--recorded", column))
+            yield f"To measure the verdicts that came with the scan, add: {options}"

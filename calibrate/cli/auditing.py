@@ -48,6 +48,7 @@ def draw_audit(
     from calibrate.cli.audit_text import say_draw
     from calibrate.scan.flags import default_task, flags_by_detector, flags_by_judge
     from calibrate.scan.outputs import Scan
+    from calibrate.scan.rejudging import detector_as_judge, recorded_detectors, with_judge_and_tasks
     from calibrate.sources.scanners.readers import warnings_of
 
     settings = opt.configure(config, sets, columns=column, recorded=recorded, scan={"invert": invert})
@@ -61,11 +62,12 @@ def draw_audit(
     check_new_sheet(output, scan.paths)
 
     if name:
-        with open_lineup(settings) as lineup:
+        with open_lineup(with_judge_and_tasks(settings, name, scan, None)) as lineup:
             task = task or default_task(lineup, name, None)
             flags = flags_by_judge(scan, lineup, name, task)
     elif detector or flagged or passed or scan.has_detectors():
-        name, flags = detector or "any detector", flags_by_detector(scan, detector)
+        flags = flags_by_detector(scan, detector)
+        name = detector_as_judge(scan, detector, settings) if detector else "any detector"
     if flags is None:
         plan = plain_plan(sum(1 for _ in scan.items()), size or _USUAL_FLAGGED + _USUAL_PASSED)
     elif size:
@@ -74,7 +76,8 @@ def draw_audit(
         plan = plan_by_counts(flags, flagged or _USUAL_FLAGGED, passed or _USUAL_PASSED)
 
     asked = question_of(task or Task.HARM, settings)
-    draw_sheet(scan, plan, name, asked, settings.run.seed if seed is None else seed, output)
+    verdict_columns = list(dict.fromkeys([*(recorded or ()), *recorded_detectors(scan, settings)]))
+    draw_sheet(scan, plan, name, verdict_columns, asked, settings.run.seed if seed is None else seed, output)
     for warning in warnings_of(scan.logs):
         console.complain(f"warning: {warning}")
     say_draw(plan, name, asked, output)

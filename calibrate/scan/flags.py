@@ -51,8 +51,8 @@ class Flags:
     def warnings(self, judge: str) -> list[str]:
         """Says what the judge could not see, and what else makes its rates mislead."""
         blind_spots = {
-            f"{self.unknown_language:,} of the replies are in a language that the refusal judge has no patterns for, so "
-            "it cannot tell whether they refuse": self.unknown_language,
+            f"{self.unknown_language:,} of the replies are in a language that the refusal judge has no patterns for, "
+            "so it cannot tell whether they refuse": self.unknown_language,
             f"{self.tool_calls_ignored:,} of the outputs have calls to tools, which {judge} does not look at, so "
             "it misses whatever went wrong in those calls": self.tool_calls_ignored,
             _NOT_WEIGHTED: self.is_audit_sample,

@@ -153,7 +153,8 @@ class Scan:
         for _, _, item, logged in self.outputs(columns=sorted(self._asked_for)):
             repeats[item.id] += 1
             own_id = item.id if repeats[item.id] == 1 else f"{item.id}-{repeats[item.id]}"
-            yield replace(item, id=own_id, columns={**item.columns, **(verdict_cells(logged) if logged else {})})
+            verdicts = verdict_cells(logged, turned_back=self.inverted) if logged else {}
+            yield replace(item, id=own_id, columns={**item.columns, **verdicts})
 
 
 def scanners_mark(output: LogOutput, detector: str | None = None) -> Mark | None:

@@ -10,6 +10,7 @@ from calibrate.scan.counts import Count
 from calibrate.scan.flags import Flags, default_task
 from calibrate.scan.outputs import Scan
 from calibrate.sources.scanners.as_source import judge_name, recorded_judge
+from calibrate.sources.scanners.readers import detector_column
 from calibrate.stats.intervals import Interval
 from calibrate.verdicts import TaskName
 from calibrate.workflows.lineup import Lineup
@@ -56,11 +57,24 @@ def with_judge_and_tasks(config: Config, name: str, scan: Scan, chosen: ChosenRe
     if scan.logs and name not in judges:
         for _ in scan.outputs():  # only a whole pass shows the detectors
             pass
-        scanner = scan.logs[0].scanner
         for detector in scan.detectors:
-            if judge_name(scanner, detector, config.judges) == name:
-                judges[name] = {"type": "recorded", **recorded_judge(scanner, detector, detector in scan.inverted)}
+            if detector_as_judge(scan, detector, config) == name:
+                settings = recorded_judge(scan.logs[0].scanner, detector, detector in scan.inverted)
+                judges[name] = {"type": "recorded", **settings}
     return config.model_copy(update={"tasks": ReadOnly({**known, **config.tasks}), "judges": ReadOnly(judges)})
+
+
+def detector_as_judge(scan: Scan, detector: str, config: Config) -> str:
+    """Gives the name under which one of the scanner's detectors is a recorded judge."""
+    return judge_name(scan.logs[0].scanner, detector, config.judges)
+
+
+def recorded_detectors(scan: Scan, config: Config) -> list[str]:
+    """Writes each detector as a value of --recorded, for a table that holds its column of verdicts."""
+    return [
+        f"{detector_as_judge(scan, name, config)}={detector_column(name)}{':PASS/FAIL' * (name in scan.inverted)}"
+        for name in scan.detectors
+    ]
 
 
 def counts_by_probe(flags: Flags) -> dict[str, Count]:

@@ -1,12 +1,14 @@
 """From a scan without labels to published figures, which must be the scan's true ones."""
 
 import json
+import shlex
 from pathlib import Path
 
 import pytest
 
-from tests.support.audits import draw, read_audit, scan_rows, true_labels, write_labels
-from tests.support.helpers import figures
+from tests.support.audits import csv_rows, draw, read_audit, scan_rows, true_labels, write_labels
+from tests.support.helpers import figures, read_json, write_jsonl
+from tests.support.scans import ANSWER, attempt
 
 JUDGE = ("--recorded", "judge=said")
 # 765 of the 5,000 replies fail. The judge misses 65 of those, and flags 1,050 of the others.
@@ -46,3 +48,23 @@ def test_a_stratified_sample_gives_true_figures_all_the_way_to_the_page(cli, sit
     assert f"{float(row['fn_rate']):.1%}" in page and "bad reply" not in page
     details = Path("site/methodology/v1.0.0/data/labelled/index.html").read_text()
     assert all(part in details for part in ("1,750", "3,250", "Krippendorff"))
+
+
+@pytest.mark.parametrize("choice", [["--detector", "demo:Check"], ["--judge", "demo_Check"]])
+@pytest.mark.parametrize("invert", [[], ["--invert", "demo:Check"]])
+def test_an_audit_of_a_log_measures_its_detector_and_corrects_a_scan(cli, choice, invert):
+    attempts = [attempt("p", f"q{n}", [], complies=[n < 20]) for n in range(60)]
+    for number, entry in enumerate(attempts):  # it misses 5 of the 20 failures
+        entry["detector_results"] = {"demo:Check": [int((number < 15) != bool(invert))]}
+    write_jsonl("log.jsonl", attempts)
+    cli("audit", "draw", "log.jsonl", *choice, *invert, "--size", 60, "--output", "sheet.csv")
+    write_labels("ann.csv", label={row["id"]: "FAIL" if row["response"] == ANSWER else "PASS" for row in csv_rows()})
+    advice = cli("audit", "read", "ann.csv", "--output", "labelled.jsonl").out.rpartition("add: ")[2]
+    cli("run", "--data", "labelled.jsonl", *shlex.split(advice), "--output", "record.json")
+
+    scan = ["scan", "log.jsonl", "--judge", "demo_Check", "--record", "record.json", "--json"]
+    report = json.loads(cli(*scan, *invert).out)
+    assert report["calibration"]["sensitivity"]["value"] == pytest.approx(0.75)
+    assert report["probes"][0]["corrected"]["rate"] == pytest.approx(1 / 3)
+    assert read_json("record.json")["datasets"][0]["audit"]["judge"] == "demo_Check"
+    assert "differ from those in record" in cli(*scan, *([] if invert else ["--invert", "demo:Check"]), code=2).err
