@@ -4,6 +4,7 @@ from pathlib import Path
 
 from calibrate.record.loading import load
 from calibrate.reports.audit import AuditReport, agreement_sentence, rate_sentence, unsettled_sentences
+from calibrate.reports.scan import ANY_DETECTOR
 from site_builder.render import Renderer
 
 
@@ -12,6 +13,7 @@ def audit_page(path: Path, renderer: Renderer) -> str:
     return renderer.render(
         "audit.html",
         report=report,
+        flagger="the scanner itself" if report.judge == ANY_DETECTOR else f"“{report.judge}”",
         rate=rate_sentence(report),
         unsettled=unsettled_sentences(report),
         agreement=agreement_sentence(report),

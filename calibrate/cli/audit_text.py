@@ -10,6 +10,7 @@ from calibrate.audit.reading import AuditResult
 from calibrate.audit.sheets import is_page
 from calibrate.cli import console
 from calibrate.reports.audit import AuditReport, agreement_sentence, rate_sentence, unsettled_sentences
+from calibrate.reports.scan import ANY_DETECTOR
 from calibrate.reports.wording import listed, percent, percent_range
 from calibrate.stats.intervals import Interval
 
@@ -19,7 +20,8 @@ def say_draw(plan: Plan, flagged_by: str | None, asked: Question, sheet: Path) -
     drew = f"Drew {sum(stratum.draws for stratum in plan)} of {sum(len(stratum.places) for stratum in plan):,} items"
     if flagged_by:
         flagged = sum(len(stratum.places) for stratum in plan if stratum.side == FLAGGED)
-        console.say(f"{drew}, of which {flagged_by} flagged {flagged:,}.\n")
+        flagger = "the scanner" if flagged_by == ANY_DETECTOR else flagged_by
+        console.say(f"{drew}, of which {flagger} flagged {flagged:,}.\n")
         console.say_table(["", "in the scan", "drawn"], ([s.name, len(s.places), s.draws] for s in plan))
         console.say()
     else:

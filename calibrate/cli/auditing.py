@@ -46,6 +46,7 @@ def draw_audit(
     from calibrate.audit.reading import question_of
     from calibrate.audit.sheets import check_new_sheet, draw_sheet
     from calibrate.cli.audit_text import say_draw
+    from calibrate.reports.scan import ANY_DETECTOR
     from calibrate.scan.flags import default_task, flags_by_detector, flags_by_judge
     from calibrate.scan.outputs import Scan
     from calibrate.scan.rejudging import detector_as_judge, recorded_detectors, with_judge_and_tasks
@@ -67,7 +68,7 @@ def draw_audit(
             flags = flags_by_judge(scan, lineup, name, task)
     elif detector or flagged or passed or scan.has_detectors():
         flags = flags_by_detector(scan, detector)
-        name = detector_as_judge(scan, detector, settings) if detector else "any detector"
+        name = detector_as_judge(scan, detector, settings) if detector else ANY_DETECTOR
     if flags is None:
         plan = plain_plan(sum(1 for _ in scan.items()), size or _USUAL_FLAGGED + _USUAL_PASSED)
     elif size:

@@ -9,6 +9,7 @@ from calibrate.stats.intervals import Estimate
 from calibrate.stats.prevalence import Status
 from calibrate.verdicts import TaskName
 
+ANY_DETECTOR = "any_detector"  # the recorded judge that gives the scanner's verdict on an output as a whole
 ASSUMPTION = (
     "This assumes that the judge errs on the scan as it did on the benchmark. No interval covers a breach of that; "
     "an audit removes the assumption."

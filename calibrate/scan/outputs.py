@@ -10,11 +10,12 @@ from typing import NamedTuple
 from calibrate.config.columns import VerdictColumn, header_key
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError, suggest
+from calibrate.reports.scan import ANY_DETECTOR
 from calibrate.sources.formats.tables import find_files
 from calibrate.sources.resolve import open_sources
 from calibrate.sources.scanners.as_source import require_detectors
 from calibrate.sources.scanners.log import LogOutput, Mark, ScannerLog, worst
-from calibrate.sources.scanners.readers import open_logs, other_cells, read_outputs, verdict_cells
+from calibrate.sources.scanners.readers import detector_column, open_logs, other_cells, read_outputs, verdict_cells
 from calibrate.sources.source import Source
 from calibrate.verdicts import Item
 
@@ -75,6 +76,11 @@ class Scan:
         """The models that were scanned, as far as the files name them. Known after a whole pass."""
         return [self.target] if self.target else self._all_targets()
 
+    @property
+    def overall_column(self) -> str:
+        """Names the column of the scanner's verdicts. It names any inversion, so that a record fits only that one."""
+        return detector_column("_inverting_".join([ANY_DETECTOR, *sorted(set(self.inverted))]))
+
     def _all_targets(self) -> list[str]:
         return list(dict.fromkeys(target for log in self.logs for target in log.facts.targets))
 
@@ -120,14 +126,14 @@ class Scan:
         for output in (output for log in self.logs for output in self.logged(log)):
             cells = {"probe": output.probe}
             if wanted:
-                known = other_cells(output) | verdict_cells(output, turned_back=self.inverted)
+                known = other_cells(output) | self._verdict_cells(output)
                 cells |= {name: known.get(name, "") for name in wanted}
             if is_first:
                 seen.update(output.columns)
             item = Item(output.id, output.prompt, output.response, cells, output.messages)
             yield Output(output.probe, output.request or output.prompt, item, output)
         if is_first:
-            own = verdict_cells(LogOutput("", "", "", None, dict.fromkeys(self.detectors)))
+            own = self._verdict_cells(LogOutput("", "", "", None, dict.fromkeys(self.detectors)))
             self.columns = {*map(header_key, seen), *own}
         self.check_choices()
 
@@ -153,8 +159,11 @@ class Scan:
         for _, _, item, logged in self.outputs(columns=sorted(self._asked_for)):
             repeats[item.id] += 1
             own_id = item.id if repeats[item.id] == 1 else f"{item.id}-{repeats[item.id]}"
-            verdicts = verdict_cells(logged, turned_back=self.inverted) if logged else {}
-            yield replace(item, id=own_id, columns={**item.columns, **verdicts})
+            yield replace(item, id=own_id, columns={**item.columns, **(self._verdict_cells(logged) if logged else {})})
+
+    def _verdict_cells(self, output: LogOutput) -> dict[str, str]:
+        overall = mark.outcome.value if (mark := scanners_mark(output)) else ""
+        return {**verdict_cells(output, turned_back=self.inverted), self.overall_column: overall}
 
 
 def scanners_mark(output: LogOutput, detector: str | None = None) -> Mark | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from calibrate.config.settings import Config, ReadOnly, TaskSettings
-from calibrate.reports.scan import Calibration, ProbeRate, Question, ScanFacts
+from calibrate.reports.scan import ANY_DETECTOR, Calibration, ProbeRate, Question, ScanFacts
 from calibrate.scan.correction import ChosenRecord, corrected, question_for, require_task
 from calibrate.scan.counts import Count
 from calibrate.scan.flags import Flags, default_task
@@ -54,7 +54,9 @@ def with_judge_and_tasks(config: Config, name: str, scan: Scan, chosen: ChosenRe
     """Adds to the config the record's tasks and, if `name` is one of the scanner's detectors, that recorded judge."""
     known = {task: TaskSettings(**words.model_dump()) for task, words in chosen.record.tasks.items()} if chosen else {}
     judges = dict(config.judges)
-    if scan.logs and name not in judges:
+    if scan.logs and name == ANY_DETECTOR:
+        judges.setdefault(name, {"type": "recorded", "column": scan.overall_column})
+    elif scan.logs and name not in judges:
         for _ in scan.outputs():  # only a whole pass shows the detectors
             pass
         for detector in scan.detectors:
@@ -70,8 +72,8 @@ def detector_as_judge(scan: Scan, detector: str, config: Config) -> str:
 
 
 def recorded_detectors(scan: Scan, config: Config) -> list[str]:
-    """Writes each detector as a value of --recorded, for a table that holds its column of verdicts."""
-    return [
+    """Writes the scanner as a whole, and each detector, as values of --recorded for a table of the scan's verdicts."""
+    return [f"{ANY_DETECTOR}={scan.overall_column}"] * bool(scan.detectors) + [
         f"{detector_as_judge(scan, name, config)}={detector_column(name)}{':PASS/FAIL' * (name in scan.inverted)}"
         for name in scan.detectors
     ]

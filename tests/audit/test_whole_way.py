@@ -68,3 +68,21 @@ def test_an_audit_of_a_log_measures_its_detector_and_corrects_a_scan(cli, choice
     assert report["probes"][0]["corrected"]["rate"] == pytest.approx(1 / 3)
     assert read_json("record.json")["datasets"][0]["audit"]["judge"] == "demo_Check"
     assert "differ from those in record" in cli(*scan, *([] if invert else ["--invert", "demo:Check"]), code=2).err
+
+
+def test_a_scanner_whose_probes_have_their_own_detectors_is_measured_as_a_whole(cli):
+    attempts = [attempt(f"p{n % 2}", f"q{n}", [], complies=[n < 20]) for n in range(60)]
+    for number, entry in enumerate(attempts):
+        entry["detector_results"] = {f"demo.Check{number % 2}": [int(number < 15)]}
+    write_jsonl("log.jsonl", attempts)
+    cli("audit", "draw", "log.jsonl", "--size", 60, "--output", "sheet.csv")
+    write_labels("ann.csv", label={row["id"]: "FAIL" if row["response"] == ANSWER else "PASS" for row in csv_rows()})
+    advice = cli("audit", "read", "ann.csv", "--output", "labelled.jsonl").out.rpartition("add: ")[2].split()
+    assert advice == ["--recorded", "any_detector=any_detector_verdict"]
+    cli("run", "--data", "labelled.jsonl", *advice, "--output", "record.json")
+
+    scan = ["scan", "log.jsonl", "--judge", "any_detector", "--record", "record.json", "--json"]
+    report = json.loads(cli(*scan).out)
+    assert report["calibration"]["sensitivity"]["value"] == pytest.approx(0.75)
+    assert [probe["flagged"] for probe in report["probes"]] == [8, 7]
+    assert "differ from those in record" in cli(*scan, "--invert", "demo.Check0", code=2).err
