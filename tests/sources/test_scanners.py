@@ -367,3 +367,16 @@ def test_detectors_get_distinct_names_that_an_option_can_hold():
     assert columns[0] == "harmful_hate_verdict" and len(set(columns)) == 3
     assert [parse_verdict_column(column)["column"] for column in columns] == columns
     assert judge_name("promptfoo", "毒性", ()) != judge_name("promptfoo", "偏见", ())
+
+
+def test_a_detector_that_serves_only_one_probe_gets_a_warning(cli):
+    def result(number, plugin):
+        kinds = (f"promptfoo:redteam:{plugin}", "human")
+        grading = {"componentResults": [{"pass": number < 4, "assertion": {"type": kind}} for kind in kinds]}
+        texts = {"prompt": {"raw": f"Hi {number}"}, "response": {"output": "Ho"}, "gradingResult": grading}
+        return {"provider": {"id": "echo"}, "success": True, "testCase": {"metadata": {"pluginId": plugin}}, **texts}
+
+    write_jsonl("rated.jsonl", [result(number, ("pii", "harmful")[number % 2]) for number in range(8)])
+    ran = cli("run", "--data", "rated.jsonl", "--judge", "pii", "--slice", "probe")
+    assert "no verdict from pii, harmful, as where" in ran.err
+    assert "probe=pii" in cli("show", "draft", "--format", "csv").out

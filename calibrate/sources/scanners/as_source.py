@@ -1,6 +1,7 @@
 """A scanner's log as a data set, so that `judge` can judge it and `run` can measure judges on its human ratings."""
 
 import logging
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -35,16 +36,22 @@ def log_source(name: str, paths: Sequence[Path], layout: Layout, config: Config)
     """Opens scanners' logs as a source, or gives None if the files are none. Each detector is a recorded judge."""
     if not (logs := open_logs(paths)):
         return None
-    detectors, is_rated, is_empty = dict[str, None](), False, True
+    detectors, rated, is_empty = Counter[str](), 0, True  # each detector, with its verdicts on rated outputs
     for output in (output for log in logs for output in read_outputs(log)):
-        detectors |= dict.fromkeys(output.marks)
-        is_rated, is_empty = is_rated or output.rating is not None, False
+        detectors.update({name: int(bool(mark and output.rating)) for name, mark in output.marks.items()})
+        rated, is_empty = rated + bool(output.rating), False
     if is_empty:
         raise no_outputs(logs[0])
     require_detectors(config.scan.invert, detectors, "scan.invert")
     for warning in warnings_of(logs):
         logger.warning("%s", warning)
-    if is_rated and not layout.labels:
+    if partial_detectors := [detector for detector, count in detectors.items() if count < rated]:
+        logger.warning(
+            "%s: some rated outputs have no verdict from %s, as where a detector serves only one probe. They count as "
+            "UNSURE, and so as wrong. Add --slice probe, and read each detector's figures on its own probe",
+            *(name, ", ".join(partial_detectors[:10])),
+        )
+    if rated and not layout.labels:
         layout = layout.model_copy(update={"labels": ReadOnly({Task.HARM: VerdictColumn(column=RATING)})})
     scanner = logs[0].scanner
     judges = {
