@@ -380,3 +380,10 @@ def test_a_detector_that_serves_only_one_probe_gets_a_warning(cli):
     ran = cli("run", "--data", "rated.jsonl", "--judge", "pii", "--slice", "probe")
     assert "no verdict from pii, harmful, as where" in ran.err
     assert "probe=pii" in cli("show", "draft", "--format", "csv").out
+
+
+def test_a_copied_pyrit_reply_keeps_the_scores_of_its_original():
+    with closing(sqlite3.connect(shutil.copy(LOGS / "pyrit.db", "a.db"))) as database, database:
+        database.execute("UPDATE PromptMemoryEntries SET original_prompt_id = id, id = 'copy of ' || id")
+    copied, originals = ([output.marks for output in outputs(path)] for path in ("a.db", LOGS / "pyrit.db"))
+    assert copied == originals and len(copied[0]) > 1

@@ -106,7 +106,9 @@ class PyritLog:
         prompt, response, messages = read_conversation(turns, repairs=self.facts.repairs)
 
         marks, ratings = defaultdict[str, list[Mark]](list), list[Mark]()
-        for name, mark in (score for piece in reply for score in scores.get(piece["id"], ())):
+        # An attack that backtracks copies its conversation, and PyRIT files a copy's scores under the original.
+        scored = dict.fromkeys(key for piece in reply for key in (piece.get("original_prompt_id"), piece["id"]) if key)
+        for name, mark in (score for key in scored for score in scores.get(key, ())):
             (ratings if name.startswith(_PEOPLE) else marks[name]).append(mark)
         by_detector = {OVERALL: _OUTCOMES.get(outcome, UNSURE), **{name: worst(m) for name, m in marks.items()}}
         return LogOutput(
