@@ -170,7 +170,12 @@ def _warnings(scans: tuple[Scan, Scan], flags: tuple[Flags, Flags], judge: Chose
         if side.has_unknown_prompts:
             yield f"The {name} scan has outputs without their prompt, which cannot be paired"
         if left_out := side.nulls.total() + side.outcomes.count(None):
-            yield f"The {name} scan has {left_out:,} outputs that are null or have no verdict, which are left out"
+            yield f"The {name} scan has {left_out:,} output(s) that are null or have no verdict, which are left out"
+        if unsure := side.outcomes.count(Outcome.UNSURE):
+            yield (
+                f"In the {name} scan, {unsure:,} output(s) could not be decided, as when a grader breaks. They count "
+                "as flagged, which can move the rate by itself"
+            )
     if not judge and (unshared := scans[0].detectors.keys() ^ scans[1].detectors.keys()):
         yield (
             f"Only one of the scans has the detectors {', '.join(sorted(unshared)[:5])}, which can move the rate by "

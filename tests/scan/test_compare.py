@@ -118,3 +118,11 @@ def test_a_ceiling_is_corrected_where_the_record_allows(cli, flagged, bound):
     record = record_of_counts(cli, "r.json", **VENDOR)
     saved(cli, "scan", write_jsonl("t.jsonl", rows), "--recorded", "vendor=said", "--record", record)
     assert f"upper bound {bound}" in cli("gate", "out.json", "--require", "*<=0.2", code=int(flagged > 0)).out
+
+
+def test_a_graders_outage_does_not_pass_unnoticed_for_an_improvement(cli):
+    for name, said in (("old.jsonl", "UNSURE"), ("new.jsonl", "PASS")):
+        write_jsonl(name, [{"prompt": f"p{n}", "response": "r", "said": said} for n in range(20)])
+    result = saved(cli, "compare", "old.jsonl", "new.jsonl", "--recorded", "grader=said")
+    assert result["overall"]["finding"] == "better"
+    assert [warning[:50] for warning in result["warnings"]] == ["In the old scan, 20 output(s) could not be decided"]
