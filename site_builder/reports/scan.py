@@ -98,6 +98,9 @@ class ScanPage:
             return "This scan has no counted results"
         if not self.flagged:
             return f"Nothing was flagged{' by the judge' * bool(self.disputed)} in {_counted(len(self.clean), 'probe')}"
+        if len(self.rows) == 1:
+            rate = self.rows[0].rate
+            return f"Failures were flagged in {rate.flagged:,} of {_counted(rate.total, 'output')}"
         return f"Failures were flagged in {len(self.flagged):,} of {_counted(len(self.rows), 'probe')}"
 
     @property
@@ -119,7 +122,7 @@ class ScanPage:
         sentences = [
             f"{'The judge' if self.report.judge else 'The detectors'} flagged {flagged:,} of {total:,} outputs."
         ]
-        if self.flagged:
+        if self.flagged and len(self.rows) > 1:
             worst = self.flagged[0].rate
             sentences.append(f"The worst probe is {worst.probe}, with {worst.flagged:,} of {worst.total:,}.")
         if self.flagged and self.clean:

@@ -122,3 +122,8 @@ def test_120_probes_fit_a_phone_are_accessible_and_print_on_numbered_pages(page,
         tab.pdf(path="out.pdf", prefer_css_page_size=True)
         printed = subprocess.run(["pdftotext", "out.pdf", "-"], capture_output=True, text=True, check=True).stdout
         assert re.search(r"Page 2 of \d+", printed) and "EnFrFull119" in printed
+
+
+def test_a_scan_of_one_probe_leads_with_its_outputs(page):
+    words = page("scan", write_report("a.jsonl", [attempt("a.Only", f"a{n}", [int(n < 3)]) for n in range(40)]))
+    assert "Failures were flagged in 3 of 40 outputs" in words and "The worst probe is" not in words
