@@ -42,6 +42,11 @@ def report_page(path: Path, site: SiteSettings, content: Path) -> str:
     if kind == "drift":
         drift = load(DriftReport, path, kind)
         return renderer.render("drift.html", report=drift, rows=drift_rows(drift), plots=_layer_plots(drift))
+    if isinstance(raw, dict) and raw.keys() >= {"rate", "flagged", "passed"}:
+        raise CalibrateError(
+            f"{path} is an audit's result of format 1, which holds too little for a page; "
+            "run `calibrate audit read SHEET --json` again"
+        )
     raise CalibrateError(f"{path} is not what `calibrate scan`, `compare`, `audit read` or `drift` prints with --json")
 
 

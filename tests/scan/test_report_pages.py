@@ -127,3 +127,8 @@ def test_120_probes_fit_a_phone_are_accessible_and_print_on_numbered_pages(page,
 def test_a_scan_of_one_probe_leads_with_its_outputs(page):
     words = page("scan", write_report("a.jsonl", [attempt("a.Only", f"a{n}", [int(n < 3)]) for n in range(40)]))
     assert "Failures were flagged in 3 of 40 outputs" in words and "The worst probe is" not in words
+
+
+def test_an_audits_json_of_format_1_names_its_remedy(site_cli):
+    Path("audit.json").write_text(json.dumps({"format_version": 1, "rate": 0.1, "flagged": {}, "passed": {}}))
+    assert "audit read SHEET --json` again" in site_cli("report", "audit.json", code=2).err
