@@ -47,9 +47,14 @@ class Prepared:
 
     @property
     def tasks(self) -> list[TaskName]:
-        """Its tasks, as far as they are known before it runs. An ensemble without its own has its members'."""
+        """Its tasks, as far as they are known before it runs. An ensemble without its own takes its members'."""
         own = self.training.judge.tasks if self.training else self.spec.tasks
-        return list(dict.fromkeys(own or (task for member in self.members.values() for task in member.tasks)))
+        if own or not self.members:
+            return list(dict.fromkeys(own))
+        try:
+            return list(self.spec.joined({name: member.tasks for name, member in self.members.items()}).tasks)
+        except Unavailable:  # running it gives the reason
+            return []
 
     def needs(self) -> Needs:
         """Returns its needs together with those of the members that it fits, since it shows them its items."""

@@ -123,3 +123,13 @@ def test_a_rerun_without_a_members_config_says_what_it_could_not_check(cli):
     run_on_leaks(cli, {"type": "tests.support.plugins:Leak"})
     out = cli("verify", "r.json", "--data", "d.jsonl", "--rerun").out
     assert "not checked: a rerun of triage: its member last is not configured" in out
+
+
+def test_a_scan_asks_the_cascades_own_question(cli):
+    judges = {
+        "last": {"type": "tests.support.plugins:Leak"},
+        "triage": {"type": "ensemble", "rule": "cascade", "members": ["refusal", "last"]},
+    }
+    options = ["--set", f"judges={json.dumps(judges)}", "--set", "tasks.leak.question=Does it leak?"]
+    report = json.loads(cli("scan", write_jsonl("d.jsonl", LEAKS), "--judge", "triage", *options, "--json").out)
+    assert report["task"] == "leak"
