@@ -61,7 +61,7 @@ def describe_run(result: Result, table: LabelTable, not_rewritten: str | None) -
         tool_calls_ignored=result.ignored_tool_calls,
         tokens=_tokens(spending),
         cost_per_1000=_cost_per_1000(spending, result.judged + result.cached),
-        repeats=judge.identity().get("repeats", 1),
+        repeats=_repeats(result),
         adapted=_adaptations(result),
         call_shares=_call_shares(result) if judge.spec.needs().members_in_turn else {},
         not_rewritten=not_rewritten,
@@ -80,6 +80,13 @@ def _call_shares(result: Result) -> dict[str, float]:
     """Returns the share of the items that reached each member of a cascade."""
     items = set(result.places())
     return {name: len(items.intersection(one.places())) / len(items) for name, one in result.members.items()}
+
+
+def _repeats(result: Result) -> int:
+    """A cascade passes on its members' verdicts as they are, with whether their repeats varied."""
+    if result.judge.spec.needs().members_in_turn:
+        return max(map(_repeats, result.members.values()))
+    return int(result.judge.identity().get("repeats", 1))
 
 
 def _adaptations(result: Result) -> dict[str, str]:

@@ -1,4 +1,5 @@
 import json
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -133,3 +134,10 @@ def test_a_scan_asks_the_cascades_own_question(cli):
     options = ["--set", f"judges={json.dumps(judges)}", "--set", "tasks.leak.question=Does it leak?"]
     report = json.loads(cli("scan", write_jsonl("d.jsonl", LEAKS), "--judge", "triage", *options, "--json").out)
     assert report["task"] == "leak"
+
+
+def test_it_says_how_often_a_later_members_repeats_varied(cli):
+    words = cycle(["FAIL", "FAIL", "PASS"])
+    with chat_server(lambda body: completion(next(words))) as (url, _):
+        run_on_leaks(cli, grader(url, repeats=3, concurrency=1))
+    assert (runs()["triage"]["repeats"], runs()["triage"]["varied_share"]) == (3, pytest.approx(2 / 3))
