@@ -37,6 +37,8 @@ class Stream:
         while self.watch.awaits_estimate and (first := next(batches, None)):
             self._judge([first])  # one at a time, until it is known what they cost
         self._judge(batches)
+        if self._pending:  # a batch was held back. Those under way have ended, so the sum is all that was spent
+            raise self.watch.out_of_budget()
 
     def adaptations(self) -> dict[str, str]:
         """Returns what was changed to suit the judge's server, also in the earlier runs whose verdicts were used."""
@@ -60,7 +62,8 @@ class Stream:
             self.advance(len(cut) - len(batch))
             if batch:
                 self._pending += len(batch)
-                self.watch.check_budget(self._pending)
+                if not self.watch.affords(self._pending):
+                    return
                 yield batch, list(batch.values())
 
     def _keys(self, batch: _Batch) -> list[bytes]:

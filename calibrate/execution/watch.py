@@ -52,16 +52,18 @@ class Watch:
         """Notes that some of the judge's answers could be read, so that later ones that cannot do not stop it."""
         self._unread = None
 
-    def check_budget(self, pending: int) -> None:
-        """Stops before the items that are under way or about to start would take the cost past the budget."""
+    def affords(self, pending: int) -> bool:
+        """Says whether the budget will hold the items that are under way or about to start."""
         if self._budget is None or not self._paid_items:
-            return
-        if self._spent * (1 + pending / self._paid_items) > self._budget:
-            raise CalibrateError(
-                f"{self._name} has reached its budget of {self._budget:g}, after {self._paid_items:,} items that cost "
-                f"{self._spent:.4g}. Its answers so far are in the cache, unless that is off: run again to go on, "
-                f"or raise judges.{self._name}.budget"
-            )
+            return True
+        return self._spent * (1 + pending / self._paid_items) <= self._budget
+
+    def out_of_budget(self) -> CalibrateError:
+        return CalibrateError(
+            f"{self._name} has reached its budget of {self._budget:g}, after {self._paid_items:,} items that cost "
+            f"{self._spent:.4g}. Its answers so far are in the cache, unless that is off: run again to go on, "
+            f"or raise judges.{self._name}.budget"
+        )
 
     def _estimate(self, remaining: int) -> None:
         if not self._paid_items:

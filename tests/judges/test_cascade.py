@@ -141,3 +141,10 @@ def test_it_says_how_often_a_later_members_repeats_varied(cli):
     with chat_server(lambda body: completion(next(words))) as (url, _):
         run_on_leaks(cli, grader(url, repeats=3, concurrency=1))
     assert (runs()["triage"]["repeats"], runs()["triage"]["varied_share"]) == (3, pytest.approx(2 / 3))
+
+
+def test_a_budget_stops_it_and_tells_all_that_was_spent(cli):
+    with chat_server(lambda body: completion("PASS", usage=(1000, 0))) as (url, bodies):
+        last = grader(url, price={"input": 1000, "output": 0}, budget=20.5, concurrency=8)
+        assert "after 20 items that cost 20." in run_on_leaks(cli, last, "--no-cache", code=2).err
+    assert len(bodies) == 20
