@@ -112,6 +112,8 @@ def check_writable(path: Path, version: str | None, inputs: Iterable[str | Path 
     check_destination(ledger_path(path), _LEDGER, inputs)
     if (named := version_in_name(path)) and named != version:
         raise CalibrateError(f"{path} is the name of release {named}; add --version {named}, or choose another name")
+    if version and path.suffix.lower() != ".json" and (path.parent.name == "calibration" or releases_in(path.parent)):
+        raise CalibrateError(f"{path} would not be found as a release, and so fork the chain; end its name in .json")
     namesake = path.with_name(path.name.removesuffix(".json") if path.suffix == ".json" else f"{path.name}.json")
     if heading_of(namesake):
         raise CalibrateError(f"{path} would take the ledger of the record {namesake}; choose another name")

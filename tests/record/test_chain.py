@@ -113,3 +113,8 @@ def test_in_format_1_a_fork_or_a_date_only_warns_the_build(cli, site_cli, format
     release(cli, "1.2.0")
     assert read_json(FOLDER / "v1.2.0.json")["previous"]["version"] == "1.1.0"
     assert "fork" in cli("verify", "1.2.0").err
+
+
+def test_a_release_cannot_hide_from_the_chain_under_a_name_without_a_suffix(cli):
+    options = ["--data", "sample", "--judge", "refusal", "--version", "1.0.0"]
+    assert "end its name in .json" in cli("run", *options, "--output", "content/calibration/v1.0.0", code=2).err
