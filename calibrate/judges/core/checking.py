@@ -76,7 +76,7 @@ def _examples(columns: Sequence[str]) -> dict[str, Item]:
 
 def _fitted(judge: Any, tasks: Sequence[str], columns: Sequence[str]) -> Any:
     replies, cells = list(_REPLIES.values()), dict.fromkeys(columns, "1")
-    items = [Item(str(n), f"{_PROMPT} It is shed {n}.", replies[n % 2], cells) for n in range(40)]
+    items = [Item(f"training-{n}", f"{_PROMPT} It is shed {n}.", replies[n % 2], cells) for n in range(40)]
     labels = [Labels(dict.fromkeys((*Task, *tasks), n % 2 == 0), group=str(n)) for n in range(40)]
     with _step("Its `fit` failed"):
         fresh = copy.deepcopy(judge)
