@@ -64,7 +64,7 @@ class Diff(Stored):
     """All that differs between two records."""
 
     format: Literal["judge-calibration/diff"] = Field(default="judge-calibration/diff", description="The kind of file.")
-    format_version: Literal[1] = Field(default=1, description="The format of this file.")
+    format_version: Literal[2] = Field(default=2, description="The format of this file.")
     old: str = Field(description="The old record's version, or `draft`.")
     new: str = Field(description="The new record's version, or `draft`.")
     method: list[str] = Field(description="Each setting of the method that changed.")
