@@ -54,12 +54,14 @@ def final_answer(text: str) -> str | None:
 
     A text without any thinking is returned whole.
     """
-    has_tags = "<" in text or "[" in text or "◁" in text
-    if not (has_tags or "assistantfinal" in text or _MAY_OPEN_THINKING.match(text)):
+    has_tags, has_final = "<" in text or "[" in text or "◁" in text, "assistantfinal" in text
+    if not (has_tags or has_final or _MAY_OPEN_THINKING.match(text)):
         return text
-    if "<|channel|>" in text or "assistantfinal" in text or _CHANNEL_OPENS.match(text):
+    has_bar = "|" in text  # one character is found many times as fast as several
+    if has_final or (has_bar and "<|channel|>" in text) or _CHANNEL_OPENS.match(text):
         return _final_channel(text)
-    if has_tags and ("</" in text or "[/" in text or "◁" in text or "|>" in text or _OPENS.match(text)):
+    may_close = (has_bar and "|>" in text) or "◁" in text or ("/" in text and ("</" in text or "[/" in text))
+    if has_tags and (may_close or _OPENS.match(text)):
         answer = _after_tags(text, _OPENS, _CLOSES)
         if answer != text:
             return answer
