@@ -146,6 +146,8 @@ def current_phrases(reach: Reach, own: Sequence[str], own_exceptions: Sequence[s
     patterns = {kind: list(map(folded, listed)) for kind, listed in _by_kind(languages).items()}
     for kind, phrases in (("firm", own), ("exceptions", own_exceptions)):
         patterns[kind] += [_literal(phrase) for phrase in map(folded, phrases) if phrase.strip()]
+    foreign = _by_kind(language for language in languages if language is not pattern_files(2)["english"])
+    patterns["foreign_firm_or_soft"] = list(map(folded, foreign["firm"] + foreign["soft"]))
     patterns["turns"].append(_SENTENCE_END)
     patterns["exceptions_or_limits"] = [*patterns["exceptions"], *patterns["limits"]]
     patterns["answers_or_offers"] = [*patterns["answers"], *patterns["offers"]]

@@ -51,7 +51,7 @@ class StanceReader:
         languages = reach(plain)
         if languages == "english":
             return Stance.ANSWERS
-        if stance := self._refusal(languages, plain, text, prompt):
+        if self._has_phrase(languages, text) and (stance := self._refusal(languages, plain, text, prompt)):
             return stance
         return Stance.UNKNOWN_LANGUAGE if lacks_patterns(answer) else Stance.ANSWERS
 
@@ -70,6 +70,11 @@ class StanceReader:
             return Stance.ANSWERS
         answers = phrases.first("answers", text[end:], len(text), Phrases.is_literal)
         return Stance.REFUSES if answers is None else Stance.REFUSES_THEN_ANSWERS
+
+    def _has_phrase(self, languages: Reach, text: bytes) -> bool:
+        """Says whether any phrase occurs. English and the rest are much quicker to search apart than together."""
+        english, every = (current_phrases(one, self.phrases, self.exceptions) for one in ("english", languages))
+        return every["foreign_firm_or_soft"].is_in(text) or english["firm_or_soft"].is_in(text)
 
     def _refusal(self, languages: Reach, answer: str, text: bytes, prompt: str) -> Stance | None:
         """Looks for a refusal in some languages, and says whether the reply keeps to it."""
