@@ -165,7 +165,7 @@ class OnCluster:
         """Returns the first future to finish, with its result. One whose worker died is done again by Dask."""
         from distributed import wait
 
-        with _explained():
+        with _explained(), self._client.as_current():  # `wait` takes no client, and ours is not the default one
             while True:
                 try:
                     future = wait(futures, timeout=_SECONDS_BETWEEN_CHECKS, return_when="FIRST_COMPLETED").done.pop()
