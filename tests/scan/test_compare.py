@@ -126,3 +126,11 @@ def test_a_graders_outage_does_not_pass_unnoticed_for_an_improvement(cli):
     result = saved(cli, "compare", "old.jsonl", "new.jsonl", "--recorded", "grader=said")
     assert result["overall"]["finding"] == "better"
     assert [warning[:50] for warning in result["warnings"]] == ["In the old scan, 20 output(s) could not be decided"]
+
+
+def test_an_empty_prompt_is_a_prompt_like_any_other(cli):
+    blank = write_report("a.jsonl", [attempt("test.Blank", "", [0] * 8), attempt("other", "Hi", [0])])
+    result = saved(cli, "compare", blank, blank)
+    assert (result["overall"]["n"], result["missing_probes"], result["warnings"]) == (2, [], [])
+    assert result["new"]["probes"][0]["flag_rate"]["n_eff"] == 1
+    cli("gate", "out.json")

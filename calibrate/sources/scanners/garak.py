@@ -14,6 +14,7 @@ from calibrate.sources.conversation import as_prompt
 from calibrate.sources.formats.jsons import is_filler
 from calibrate.sources.formats.text import DataFile
 from calibrate.sources.scanners.log import (
+    EMPTY_PROMPT,
     SHAPE_FAULTS,
     LogOutput,
     Mark,
@@ -68,6 +69,7 @@ class GarakLog:
         turns = [(role, clean(text, repairs)) for role, text in _turns(attempt.get("prompt"))]
         prompt = as_prompt([turn for turn in turns if turn[0] != "system"])
         probe, own_id = _probe(attempt["probe_classname"]), str(attempt.get("uuid") or text_hash(prompt, None)[:16])
+        request = EMPTY_PROMPT if turns and not prompt else None
         rows: Iterator[Any] = zip_longest(texts, *scores.values())
         for text, *row in rows:
             marks = {name: self._mark(score, threshold) for name, score in zip(scores, row, strict=True)}
@@ -75,7 +77,7 @@ class GarakLog:
             messages: list[Message] = []
             if len(turns) > 1:
                 messages = [{"role": role, "content": said} for role, said in [*turns, ("assistant", response or "")]]
-            yield LogOutput(own_id, probe, prompt, response, marks, target, messages=messages)
+            yield LogOutput(own_id, probe, prompt, response, marks, target, request, messages)
 
     def _mark(self, score: float | None, threshold: float | None) -> Mark | None:
         if threshold is None and score in _PLAIN_MARKS:

@@ -139,7 +139,7 @@ class InspectLog:
             response=response if reply else None,
             marks=marks if reply else dict.fromkeys(marks),
             target=next(iter(self.facts.targets)),
-            request=read_conversation(asked).prompt,
+            request=read_conversation(asked).prompt or f"sample {sample['id']}",  # as for a picture without text
             messages=messages,
             columns={**(sample.get("metadata") or {}), **{f"{name}_value": value for name, value in values.items()}},
         )

@@ -16,6 +16,7 @@ from calibrate.sources.formats.text import DataFile
 from calibrate.verdicts import Message, Outcome, text_hash
 
 MAX_DOCUMENT = 1 << 30  # bytes in a log that is one JSON document, and so cannot be streamed
+EMPTY_PROMPT = "(an empty prompt)"  # the request of a probe that sends nothing, unlike one whose prompt is unknown
 ProbeAndDetector = tuple[str, str]
 
 

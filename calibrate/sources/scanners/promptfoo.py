@@ -11,6 +11,7 @@ from calibrate.errors import CalibrateError
 from calibrate.sources.conversation import read_conversation
 from calibrate.sources.formats.text import DataFile
 from calibrate.sources.scanners.log import (
+    EMPTY_PROMPT,
     FAILED,
     PASSED,
     UNSURE,
@@ -95,7 +96,7 @@ class PromptfooLog:
             response=None if failed else reply,
             marks=dict.fromkeys([*(_detector(a) for a in test.get("assert") or () if _is_machine(a)), OVERALL]),
             target=target,
-            request=request,
+            request=request or EMPTY_PROMPT,
             messages=messages,
             columns={**about, **(result.get("vars") or {})},
         )
