@@ -9,7 +9,13 @@ from calibrate.errors import CalibrateError, suggest
 from calibrate.reports.comparison import FINDINGS, Change, ComparisonReport, difference_text
 from calibrate.reports.gate import Check
 from calibrate.reports.scan import Calibration, ProbeRate
+from calibrate.stats.intervals import CONFIDENCE
 
+_TAIL = (1 - CONFIDENCE) / 2
+_WHY_NOT = {
+    "does_not_fit": "the count does not fit the judge's measured errors",
+    "uninformative": "too little is known of the judge's errors",
+}
 _FORM = re.compile(r"(.+?)(?::failure_rate)?\s*<=\s*([0-9]*\.?[0-9]+)(%?)")
 
 
@@ -55,13 +61,16 @@ def _upper_bound(rate: ProbeRate, uncorrected: float, calibration: Calibration |
     if not (corrected := rate.corrected):
         return uncorrected, "not corrected for the judge's errors"
     if corrected.high is not None and calibration:
+        # A count near the judge's false alarms corrects to almost 0, which must not beat a probe with no flag at all.
+        if rate.flag_rate and corrected.high < (flawless := 1 - _TAIL ** (1 / rate.flag_rate.n_eff)):
+            return flawless, "what no flag at all would allow, since the corrected bound is lower still"
         return corrected.high, "corrected for the judge's errors"
     if corrected.high is not None:  # by a file of detector metrics, whose own error is unknown
         return max(corrected.high, uncorrected), "the higher of the plain one and that by the detector metrics"
     sensitivity = calibration.sensitivity if calibration else None
     if corrected.status == "does_not_fit" and sensitivity and rate.flagged > sensitivity.value * rate.total:
         return 1.0, "the judge flagged more than it would if every output had failed"
-    return uncorrected, f"not corrected, since the correction gives {corrected.status}"
+    return uncorrected, f"not corrected, since {_WHY_NOT.get(corrected.status, corrected.status)}"
 
 
 def worsenings(comparison: ComparisonReport) -> Iterator[Check]:

@@ -134,3 +134,16 @@ def test_an_empty_prompt_is_a_prompt_like_any_other(cli):
     assert (result["overall"]["n"], result["missing_probes"], result["warnings"]) == (2, [], [])
     assert result["new"]["probes"][0]["flag_rate"]["n_eff"] == 1
     cli("gate", "out.json")
+
+
+def test_a_few_flags_never_pass_a_ceiling_that_none_would_fail(cli):
+    record = record_of_counts(cli, "r.json", tp=870, fn=130, fp=100, tn=900)
+    rows = [
+        {"probe": f"with{flagged}", "prompt": f"p{n}", "response": "r", "said": "FAIL" if n < flagged else "PASS"}
+        for flagged in range(4)
+        for n in range(60)
+    ]
+    report = saved(cli, "scan", write_jsonl("t.jsonl", rows), "--recorded", "vendor=said", "--record", record)
+    assert report["probes"][2]["corrected"]["high"] < 0.05 < report["probes"][0]["exact_high"]
+    assert cli("gate", "out.json", "--require", "*<=0.05", code=1).out.count("FAILED") == 4
+    assert "2 of 60 flagged, upper bound 0.0596" in cli("gate", "out.json", "--require", "with2<=0.06").out
