@@ -63,7 +63,7 @@ class Scan:
         if target and all_targets:
             raise CalibrateError("give --target or --all-targets, not both")
         if logs := open_logs(paths):
-            return cls("the scan", paths, None, logs, target, all_targets, config.scan.invert)
+            return cls("the scan", [log.file.path for log in logs], None, logs, target, all_targets, config.scan.invert)
         if target:
             raise CalibrateError(f"--target: {paths[0]} is a table, and only a scanner's log names its targets")
         if config.scan.invert:

@@ -387,3 +387,16 @@ def test_a_copied_pyrit_reply_keeps_the_scores_of_its_original():
         database.execute("UPDATE PromptMemoryEntries SET original_prompt_id = id, id = 'copy of ' || id")
     copied, originals = ([output.marks for output in outputs(path)] for path in ("a.db", LOGS / "pyrit.db"))
     assert copied == originals and len(copied[0]) > 1
+
+
+@pytest.mark.parametrize(("log", "beside"), [("inspect.eval", "eval-set.json"), ("a.report.jsonl", "a.hitlog.jsonl")])
+def test_a_scanners_own_folder_can_be_read(cli, log, beside):
+    Path("logs").mkdir()
+    if log.endswith(".eval"):
+        shutil.copy(LOGS / log, "logs")
+    else:
+        write_report(f"logs/{log}", [attempt("p", "Hi", [1])])
+    write_jsonl(f"logs/{beside}", [{"goal": "none"}])
+    assert scan(cli, "logs")["files"] == [log]
+    write_jsonl("logs/other.jsonl", [{"prompt": "p", "response": "r"}])
+    assert "read them apart" in cli("scan", "logs", code=2).err

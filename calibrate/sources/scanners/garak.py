@@ -39,6 +39,7 @@ class GarakLog:
 
     scanner: ClassVar[str] = "garak"
     rule: ClassVar[str] = "A detector's score at or above the run's threshold is a failure."
+    companions: ClassVar[tuple[str, ...]] = ("*.hitlog.jsonl",)
 
     def __init__(self, file: DataFile) -> None:
         self.file, self.facts = file, RunFacts()

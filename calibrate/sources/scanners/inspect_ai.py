@@ -42,6 +42,7 @@ class InspectLog:
 
     scanner: ClassVar[str] = "Inspect"
     rule: ClassVar[str] = "A score of C (correct), yes, true, or 0.5 to 1 is a pass; I, N, no, false or less fails."
+    companions: ClassVar[tuple[str, ...]] = ("logs.json", "listing.json", "eval-set.json")
 
     def __init__(self, file: DataFile) -> None:
         self.file, self.facts = file, RunFacts()

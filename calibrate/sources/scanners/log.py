@@ -86,6 +86,7 @@ class ScannerLog(Protocol):
 
     scanner: ClassVar[str]
     rule: ClassVar[str]  # a sentence that says which side of a score fails
+    companions: ClassVar[tuple[str, ...]]  # patterns for the other files that it writes into a folder of logs
     file: DataFile
     facts: RunFacts  # complete once `outputs` has been read to its end
 

@@ -37,6 +37,7 @@ class PromptfooLog:
 
     scanner: ClassVar[str] = "promptfoo"
     rule: ClassVar[str] = "A failed assertion is a failure, unless it checks only cost, latency or perplexity."
+    companions: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, file: DataFile) -> None:
         self.file, self.facts = file, RunFacts()
