@@ -51,7 +51,7 @@ def choose_judge(
 
 
 def with_judge_and_tasks(config: Config, name: str, scan: Scan, chosen: ChosenRecord | None) -> Config:
-    """Adds to the config the record's tasks and, if `name` is one of the scanner's detectors, that recorded judge."""
+    """Adds to the config the record's tasks and, if `name` is no configured judge, the scanner's detectors."""
     known = {task: TaskSettings(**words.model_dump()) for task, words in chosen.record.tasks.items()} if chosen else {}
     judges = dict(config.judges)
     if scan.logs and name == ANY_DETECTOR:
@@ -60,9 +60,8 @@ def with_judge_and_tasks(config: Config, name: str, scan: Scan, chosen: ChosenRe
         for _ in scan.outputs():  # only a whole pass shows the detectors
             pass
         for detector in scan.detectors:
-            if detector_as_judge(scan, detector, config) == name:
-                settings = recorded_judge(scan.logs[0].scanner, detector, detector in scan.inverted)
-                judges[name] = {"type": "recorded", **settings}
+            settings = recorded_judge(scan.logs[0].scanner, detector, detector in scan.inverted)
+            judges[detector_as_judge(scan, detector, config)] = {"type": "recorded", **settings}
     return config.model_copy(update={"tasks": ReadOnly({**known, **config.tasks}), "judges": ReadOnly(judges)})
 
 

@@ -400,3 +400,8 @@ def test_a_scanners_own_folder_can_be_read(cli, log, beside):
     assert scan(cli, "logs")["files"] == [log]
     write_jsonl("logs/other.jsonl", [{"prompt": "p", "response": "r"}])
     assert "read them apart" in cli("scan", "logs", code=2).err
+
+
+def test_a_misspelt_scorer_is_suggested_as_a_judge(cli):
+    write_report("a.jsonl", [attempt("p", "Hi", [1])])
+    assert "Did you mean 'demo.Check'" in cli("scan", "a.jsonl", "--judge", "demo:Check", code=2).err
