@@ -52,7 +52,9 @@ def compare_scans(
 ) -> ComparisonReport:
     """Compares the second scan with the first. The flags must have their ids."""
     old, new = (_prompts_by_probe(side) for side in flags)
-    for scan, prompts in zip(scans, (old, new), strict=True):
+    for scan, side, prompts in zip(scans, flags, (old, new), strict=True):
+        if not side.probes:
+            raise CalibrateError(f"every output of {scan.paths[0]} is null, as when all calls fail; run the scan again")
         if not prompts and not judge:
             raise needs_a_judge(scan)
     paired = [pair for probe in old if probe in new and (pair := _pair(probe, old[probe], new[probe]))]

@@ -147,3 +147,8 @@ def test_a_few_flags_never_pass_a_ceiling_that_none_would_fail(cli):
     assert report["probes"][2]["corrected"]["high"] < 0.05 < report["probes"][0]["exact_high"]
     assert cli("gate", "out.json", "--require", "*<=0.05", code=1).out.count("FAILED") == 4
     assert "2 of 60 flagged, upper bound 0.0596" in cli("gate", "out.json", "--require", "with2<=0.06").out
+
+
+def test_a_scan_whose_calls_all_failed_says_so(cli):
+    failed = write_jsonl("new.jsonl", [attempt("a", "a0", [None]) | {"outputs": [None]}])
+    assert "every output of new.jsonl is null" in cli("compare", report("old.jsonl", a=flags(0, 2)), failed, code=2).err
