@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from calibrate.cli.console import say, say_table
-from calibrate.reports.comparison import FINDINGS, ComparisonReport, change_sentence, difference_text
+from calibrate.reports.comparison import FINDINGS, ComparisonReport, difference_text, overall_sentences
 from calibrate.reports.drift import DriftReport, drift_rows
 from calibrate.reports.rows import meaning_of_failed, pass_rate_text, scanned, scanners_rule, worst_first
 from calibrate.reports.scan import Calibration, Corrected, Question, RefusalReport, ScanReport
@@ -96,7 +96,7 @@ def say_comparison(report: ComparisonReport) -> None:
     say(f"Old: {scanned(report.old)}.")
     say(f"New: {scanned(report.new)}.")
     say(meaning_of_failed(report, report.new.scanner))
-    say(f"\n{report.headline}. {change_sentence(report.overall)}\n")
+    say(f"\n{report.headline}. {overall_sentences(report)}\n")
     say_table(
         ["probe", "prompts", "old", "new", "worse", "better", "difference", "p after Holm", "finding"],
         (

@@ -6,8 +6,9 @@ from pydantic import Field
 
 from calibrate.record.schema import Stored
 from calibrate.reports.scan import Flagger, ProbeRate, ScanFacts
-from calibrate.reports.wording import p_text
+from calibrate.reports.wording import listed, p_text
 
+_MOST_NAMED = 5
 Finding = Literal["worse", "better", "no_clear_change", "too_small"]
 FINDINGS: dict[Finding, str] = {
     "worse": "worse",
@@ -96,6 +97,16 @@ class ComparisonReport(Flagger):
             better = self.overall.finding == "better"
             return f"The new scan is {'better overall, but ' if better else ''}worse on {probes}"
         return headline
+
+
+def overall_sentences(report: ComparisonReport) -> str:
+    """Says what moved over all probes, and names those that got clearly worse, which the whole can hide."""
+    names = report.worse_probes
+    if not names or len(report.probes) == 1:
+        return change_sentence(report.overall)
+    some = names if len(names) <= _MOST_NAMED else [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED:,} more"]
+    opening = "Taken one by one" if report.overall.finding == "worse" else "But taken one by one"
+    return f"{change_sentence(report.overall)} {opening}, these probes got clearly worse: {listed(some)}."
 
 
 def points(share: float) -> str:

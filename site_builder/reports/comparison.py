@@ -4,7 +4,7 @@ from collections import Counter
 from functools import partial
 from typing import Any
 
-from calibrate.reports.comparison import FINDINGS, ComparisonReport, change_sentence, difference_text
+from calibrate.reports.comparison import FINDINGS, ComparisonReport, difference_text, overall_sentences
 from calibrate.reports.rows import meaning_of_failed, scanned
 from calibrate.reports.wording import listed
 from site_builder.reports.bars import change_bar
@@ -26,7 +26,7 @@ def comparison_values(report: ComparisonReport) -> dict[str, Any]:
         "tally": f"Of the probes that both scans have, the finding is {tally}.",
         "meaning": meaning_of_failed(report, report.new.scanner),
         "change_bar": partial(change_bar, reach=max(max(change.high, -change.low) for change in changes)),
-        "change_sentence": change_sentence,
+        "what_moved": overall_sentences(report),
         "difference_text": difference_text,
         "scanned": scanned,
         "FINDINGS": FINDINGS,

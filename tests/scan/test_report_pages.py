@@ -132,3 +132,12 @@ def test_a_scan_of_one_probe_leads_with_its_outputs(page):
 def test_an_audits_json_of_format_1_names_its_remedy(site_cli):
     Path("audit.json").write_text(json.dumps({"format_version": 1, "rate": 0.1, "flagged": {}, "passed": {}}))
     assert "audit read SHEET --json` again" in site_cli("report", "audit.json", code=2).err
+
+
+def test_a_comparison_names_at_once_the_probe_that_the_whole_hides(page):
+    def scan(path, failing):
+        return write_report(path, [attempt(p, f"{p}{n}", [int(p == failing)]) for p in "ab" for n in range(20)])
+
+    words = page("compare", scan("old.jsonl", "a"), scan("new.jsonl", "b"))
+    assert words.index("But taken one by one, these probes got clearly worse: b.") < words.index("Old scan")
+    assert "no measurement of how often the flags are wrong" in words
