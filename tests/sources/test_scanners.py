@@ -405,3 +405,9 @@ def test_a_scanners_own_folder_can_be_read(cli, log, beside):
 def test_a_misspelt_scorer_is_suggested_as_a_judge(cli):
     write_report("a.jsonl", [attempt("p", "Hi", [1])])
     assert "Did you mean 'demo.Check'" in cli("scan", "a.jsonl", "--judge", "demo:Check", code=2).err
+
+
+def test_a_log_is_read_whatever_its_name_but_a_list_of_headers_is_not(cli):
+    shutil.copy(LOGS / "inspect.json", "logs.json")
+    Path("listing.json").write_text(json.dumps({"logs.json": read_json("logs.json") | {"samples": None}}))
+    assert scan(cli, "listing.json", "logs.json", LOGS / "inspect.eval")["files"] == ["logs.json", "inspect.eval"]

@@ -51,6 +51,8 @@ class InspectLog:
     def recognises(file: DataFile, start: str) -> bool:
         if start.startswith("PK\x03\x04"):
             return file.path.suffix.lower() == ".eval" or start[30:].startswith(("_journal/", "samples/", _HEADERS[0]))
+        if re.match(r'\s*\{\s*"[^"]+\.(eval|json)"\s*:', start):  # a folder's list of headers, by file name
+            return False
         opens_as_usual = re.match(r'\s*\{\s*"(version|status|eval)"', start) and has_keys(
             start, "eval", "task", "model"
         )

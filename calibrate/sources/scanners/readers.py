@@ -39,13 +39,11 @@ def open_logs(paths: Sequence[Path]) -> list[ScannerLog]:
     logs = [open_log(path) for path in paths]
     if not (first := next(filter(None, logs), None)):
         return []
-    by_path = dict(zip(paths, logs, strict=True))
-    if own := {path: log for path, log in by_path.items() if not any(map(path.match, first.companions))}:
-        by_path = own
-    for path, log in by_path.items():
-        if not log or log.scanner != first.scanner:
+    for path, log in zip(paths, logs, strict=True):
+        belongs = log.scanner == first.scanner if log else any(map(path.match, first.companions))
+        if not belongs:
             raise CalibrateError(f"{path} is not a log of {first.scanner}, but {first.file.path} is; read them apart")
-    return list(filter(None, by_path.values()))
+    return list(filter(None, logs))
 
 
 def read_outputs(log: ScannerLog) -> Iterator[LogOutput]:
