@@ -116,8 +116,11 @@ class RowMapper:
         else:
             kept = {}
         for name, reader in self._recorded:
-            kept[name] = cell_text(row, name, repairs)
-            reader.read(row, name, kept[name])
+            # In an audit's labelled file the reviewers' labels have the task's name, and the scan's cells moved aside.
+            is_moved = (task := row.cells.get("audit_task")) and header_key(str(task)) == name
+            column = f"scan_{name}" if is_moved else name
+            kept[name] = cell_text(row, column, repairs)
+            reader.read(row, column, kept[name])
         return kept
 
     def _numbered(self, base: str) -> str:

@@ -2,6 +2,7 @@ import pandas
 import pytest
 
 from calibrate import CalibrateError, measure
+from calibrate.config.columns import VerdictColumn
 from calibrate.sources.audited import AuditDesign, AuditStratum
 from tests.support.helpers import write_jsonl
 from tests.support.sources import opened
@@ -70,3 +71,9 @@ def test_a_raw_sheet_is_never_measured_or_learnt_from(cli):
     )
     with pytest.raises(CalibrateError, match=remedy):
         measure(lambda prompt, response: True, sheet, labels={"harm": "label"})
+
+
+def test_a_recorded_judge_reads_the_scans_column_and_not_the_reviewers_labels():
+    write_jsonl("a.jsonl", [row | {"scan_harm": "FAIL"} for row in ROWS])
+    items = opened("a.jsonl").items({"filter": VerdictColumn(column="harm")})
+    assert [item.columns["harm"] for item in items] == ["FAIL"] * 3
