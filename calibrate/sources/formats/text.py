@@ -19,6 +19,7 @@ MAX_LINE = 64 << 20  # characters in a line or a cell
 MAX_WHOLE = 1 << 30  # bytes in a file that cannot be streamed: JSON and xlsx
 MAX_GZIP_RATIO = 500  # applies past MAX_LINE unpacked bytes
 _CHUNK = 1 << 20
+_SMALL_CHUNK = 1 << 14  # decodes several times as fast, since one emoji widens all the text that is decoded with it
 _NOT_ASCII = re.compile(rb"[\x80-\xff][^\r\n]*")
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")  # what the detector answers for a byte-order mark, and for nothing else
 _ENCODINGS = (*_MARKED, "ascii", "utf-8", "utf-16-le", "utf-16-be", "cp1252")
@@ -54,10 +55,10 @@ class DataFile:
         with self.open() as file:
             return file.read(4096)
 
-    def chunks(self) -> Iterator[bytes]:
+    def chunks(self, size: int = _CHUNK) -> Iterator[bytes]:
         allowed = max(MAX_LINE, MAX_GZIP_RATIO * self.path.stat().st_size)
         with self.open() as file:
-            while chunk := file.read(_CHUNK):
+            while chunk := file.read(size):
                 if (allowed := allowed - len(chunk)) < 0:
                     raise CalibrateError(
                         f"{self.path} unpacks to over {MAX_GZIP_RATIO} times its size; unpack it first"
@@ -89,7 +90,7 @@ class DataFile:
             "".encode(codec)
             marking, dropping = (codecs.getincrementaldecoder(codec)(errors) for errors in ("replace", "ignore"))
             size = bad = foreign = 0
-            for chunk in chain(self.chunks(), [b""]):
+            for chunk in chain(self.chunks(_SMALL_CHUNK), [b""]):
                 dropping.setstate(marking.getstate())
                 text = marking.decode(chunk, not chunk)
                 size += len(text)
