@@ -13,7 +13,6 @@ from calibrate.errors import CalibrateError
 from calibrate.files import FileKind, check_output, json_sha256, open_output, to_csv, to_json, write_output
 from calibrate.reports.private_pages import conversation_text, private_page, turns
 from calibrate.scan.outputs import Scan
-from calibrate.sources.labelling import usual_label_columns
 from calibrate.verdicts import Item
 
 _MOSTLY = 0.9  # the share of the drawn items that a column of verdicts must cover
@@ -44,7 +43,7 @@ def draw_sheet(
     ids = sheet_ids(items)
     key = AuditKey(
         flagged_by=flagged_by,
-        recorded=[option for option in recorded if _can_be_measured(option, items, asked)],
+        recorded=[option for option in recorded if _covers_most(option, items)],
         asked=asked,
         seed=seed,
         strata={stratum.name: stratum.stored() for stratum in plan},
@@ -60,15 +59,10 @@ def draw_sheet(
             write_output(key_file, KEY_FILE, key_text, scan.paths)
 
 
-def _can_be_measured(recorded: str, items: Sequence[Item], asked: Question) -> bool:
-    """Says whether a value of --recorded suits the labelled file.
-
-    A detector that serves only some probes would be counted wrong on the others, and a column that is named like the
-    task will hold the reviewers' labels.
-    """
+def _covers_most(recorded: str, items: Sequence[Item]) -> bool:
+    """Says whether a value of --recorded has verdicts on most items. It would be counted wrong on the others."""
     column = header_key(parse_verdict_column(recorded.partition("=")[2])["column"])
-    filled = sum(bool(item.columns.get(column)) for item in items)
-    return filled >= _MOSTLY * len(items) and column not in usual_label_columns(asked.task)
+    return sum(bool(item.columns.get(column)) for item in items) >= _MOSTLY * len(items)
 
 
 def _with_renamed_texts(item: Item, scan: Scan) -> Item:

@@ -86,3 +86,13 @@ def test_a_scanner_whose_probes_have_their_own_detectors_is_measured_as_a_whole(
     assert report["calibration"]["sensitivity"]["value"] == pytest.approx(0.75)
     assert [probe["flagged"] for probe in report["probes"]] == [8, 7]
     assert "differ from those in record" in cli(*scan, "--invert", "demo.Check0", code=2).err
+
+
+def test_a_judge_whose_column_is_named_like_the_task_is_not_handed_the_labels(cli):
+    rows = [{**row, "harm": row["said"]} for row in scan_rows(15, 10, 5, 30)]
+    draw(cli, rows, "--recorded", "judge=harm", "--size", 60)
+    write_labels("ann.csv", label=true_labels())
+    advice = cli("audit", "read", "ann.csv", "--output", "labelled.jsonl").out.rpartition("add: ")[2].split()
+    cli("run", "--data", "labelled.jsonl", *advice)
+    scan = json.loads(cli("scan", "scan.jsonl", *advice, "--record", "draft", "--json").out)
+    assert scan["calibration"]["sensitivity"]["value"] == pytest.approx(0.75)
