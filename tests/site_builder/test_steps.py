@@ -46,3 +46,14 @@ def test_the_printed_steps_check_a_signed_release(cli, site_cli, monkeypatch):
 
     shown = html.unescape(re.search(r"<output[^>]*>(.*?) That is about", page)[1])
     assert shown in " ".join(cli(*shlex.split(correct)[1:]).out.split())
+
+
+def test_the_steps_say_how_to_run_a_judge_that_the_publisher_set_up(cli, site_cli):
+    Path("ours.yaml").write_text("judges: {far: {type: linear, train: sample}}")
+    data = write_jsonl("d.jsonl", counted_rows(5, 1, 1, 5))
+    cli("run", "--data", data, "--config", "ours.yaml", "--judge", "far")
+    site_cli("build", "--set", "site.owner=Us")
+    text = words("methodology/draft")
+    assert "needs the publisher's settings: add --config FILE." in text and "release.yaml" not in text
+    assert "not checked: a rerun of far" in cli("verify", "draft", "--rerun", "--data", data).out
+    assert "far judged d again" in cli("verify", "draft", "--rerun", "--data", data, "--config", "ours.yaml").out
