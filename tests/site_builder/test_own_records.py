@@ -154,3 +154,9 @@ def test_a_page_with_many_slices_stays_small(publish):
     rows = [{**row, "category": f"c{n % 400}"} for n, row in enumerate(counted_rows(400, 400, 400, 400, "harm"))]
     assert "slices. The table of figures has them all" in publish(rows, "--recorded", "ours=said")("judges/ours")
     assert max(page.stat().st_size for page in Path("site").rglob("*.html")) < 300_000
+
+
+def test_the_limits_never_look_empty(publish):
+    publish(counted_rows(40, 5, 5, 40), "--recorded", "ours=said")
+    part = Path("site/methodology/draft/index.html").read_text().split('<h2 id="limitations">')[1].split("<h2")[0]
+    assert "<li>" in part.split("<details")[0]
