@@ -83,7 +83,7 @@ terms:
       it is never tested on a near copy of what it learnt from.
     also: [near-duplicates]
   off-label:
-    means: An off-label judge was built for another question. It is measured on this one because people use it so.
+    means: An off-label judge was built for another question. It is measured on this one too, as it is often used for it.
   paired test:
     means: >-
       A paired test compares two judges on the same items, for misses and for false alarms apart. A difference is clear

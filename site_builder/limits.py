@@ -102,5 +102,5 @@ def _of_long_texts(view: RecordView) -> Iterator[str]:
         for line in view.lines_of(judge.name):
             title = line.dataset.about.title
             cut[title] = max(cut.get(title, 0), line.overall.entry.truncated)
-        if counts := [f"{count:,} of {title}" for title, count in cut.items() if count]:
+        if counts := [f"{count:,} items of {title}" for title, count in cut.items() if count]:
             yield f"`{judge.name}` saw only the start and the end of long texts: up to {listed(counts)}."

@@ -136,3 +136,9 @@ def test_no_page_shows_a_raw_key_or_an_error_of_the_tool(released_site):
     for page in released_site.rglob("*.html"):
         text = text_of(page.read_text())
         assert not re.search(r"(category|style|prompt|agreement)=|data_extraction|logic \d|HTTP|Compliance", text), page
+
+
+def test_the_front_page_explains_its_words_and_promises_only_an_estimate(released_site):
+    text = words("methodology/v0.2.0", released_site)
+    assert "beats flagging everything. One that does not clearly do so is “not above reference”." in text
+    assert "This estimates the true number" in text and "long texts: up to 1,345 items of WildGuardTest" in text
