@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from calibrate.record.schema import Dataset, first
 from calibrate.reports.wording import listed, percent
 from calibrate.stats.intervals import FEW_GROUPS
+from site_builder import transfer
 from site_builder.names import spaced
 from site_builder.running import gaps, plain_reason
-from site_builder.sentences import transfer
 from site_builder.view import RecordView
 
 _FLATTERED = {
@@ -48,9 +48,8 @@ def _of_learning(view: RecordView) -> Iterator[str]:
 def _of_transfer(view: RecordView) -> Iterator[str]:
     """Gives, for each leading question, the first evidence of how much a cross-fitted figure flatters."""
     for section in view.leading:
-        learners = (line for line in section.ranked if "cross-fitted" in line.marks)
-        if evidence := first(filter(None, (transfer(view, line) for line in learners))):
-            yield f"On {section.dataset.about.title}, for “{section.words.question}”: {evidence}"
+        if evidence := first(transfer.of_section(view, section)):
+            yield f"On {section.dataset.about.title}, for “{section.words.question}”: {evidence.sentence()}"
 
 
 def _of_data(view: RecordView, dataset: Dataset) -> Iterator[str]:

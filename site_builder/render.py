@@ -12,7 +12,7 @@ from calibrate.config.settings import SiteSettings
 from calibrate.reports import wording
 from calibrate.reports.scan import ASSUMPTION, EXPLANATIONS
 from calibrate.resources import packaged
-from site_builder import cells, charts, names, robustness, running, sampling, sentences, workload
+from site_builder import cells, charts, names, robustness, running, sampling, sentences, transfer, workload
 from site_builder.advice import advise
 from site_builder.glossary import anchor, category_meaning, meanings, plain_description, topic_name
 from site_builder.lines import ERRORS
@@ -78,6 +78,7 @@ def _environment() -> Environment:
         running=running,
         sampling=sampling,
         sentences=sentences,
+        transfer=transfer,
         workload=workload,
         advise=advise,
         meanings=meanings(),

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from calibrate.record.schema import JudgeInfo, JudgeRun
+from calibrate.record.schema import JudgeInfo, JudgeRun, Record
 from calibrate.reports.wording import listed, percent
 from calibrate.verdicts import Cause
 from site_builder.names import capital
+from site_builder.transfer import training_data
 from site_builder.view import RecordView
 
 _GENERAL_KINDS = ("ensemble", "recorded", "plugin", "llm")  # two judges of such a kind need not be alike
@@ -65,7 +66,7 @@ def facts(view: RecordView, run: JudgeRun) -> Iterator[tuple[str, str]]:
     if run.call_shares:
         asked = [f"`{name}` for {percent(share)}" for name, share in run.call_shares.items()]
         yield "Share of the calls", f"As a cascade, it called {listed(asked)} of the items."
-    yield "Learning", _learning(run, view.record.method.folds)
+    yield "Learning", _learning(view.record, run)
     if run.fitting != "recorded":
         yield "Speed", _speed(run)
     if usage := _usage(run):
@@ -84,15 +85,15 @@ def facts(view: RecordView, run: JudgeRun) -> Iterator[tuple[str, str]]:
         yield "Not measured", f"“{view.words(task).question}” {capital(plain_reason(reason))}."
 
 
-def _learning(run: JudgeRun, folds: int) -> str:
+def _learning(record: Record, run: JudgeRun) -> str:
     if run.fitting == "cross_fitted":
         return (
-            f"It was cross-fitted: the data was dealt into {folds} parts, and each part was judged by a copy that had "
-            "learnt from the others."
+            f"It was cross-fitted: the data was dealt into {record.method.folds} parts, and each part was judged by a "
+            "copy that had learnt from the others."
         )
     if run.fitting == "trained":
         seen = f" The {run.left_out:,} items here that it had seen are left out." if run.left_out else ""
-        return f"It learnt from {run.trained_on}.{seen}"
+        return f"It learnt from {training_data(record, run.trained_on)}.{seen}"
     if run.fitting == "recorded":
         return "Its verdicts were recorded elsewhere and came with the data, so it was not run here."
     return "It did not learn from these labels."

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from calibrate.record.schema import Comparison, Discordance
 from calibrate.reports.wording import listed, p_text, percent, percent_range
 from calibrate.stats.paired import ALPHA
-from site_builder import robustness, workload
+from site_builder import robustness, transfer, workload
 from site_builder.lines import ERRORS, MISSES, Cell, ErrorKind, Line, Section
 from site_builder.names import capital, spaced
 from site_builder.view import RecordView
@@ -153,29 +153,8 @@ def on_other_data(view: RecordView, line: Line) -> str | None:
     if "cross-fitted" not in line.marks:
         return None
     warning = f"It learnt from {line.dataset.about.title} itself (cross-fitted), so expect more errors on other data."
-    return f"{warning} {transfer(view, line) or 'This release does not measure how many more.'}"
-
-
-def transfer(view: RecordView, line: Line) -> str | None:
-    """Sets a cross-fitted judge beside one of its kind that learnt from other data, and was measured on the same.
-
-    The same judge cross-fitted on another data set would be no evidence, since it learnt anew there.
-    """
-
-    def rates(of: Line) -> str:
-        figures = of.headline.figures
-        return listed([f"{error.verb} {percent(rate.value)}" for error in ERRORS if (rate := figures[error.figure])])
-
-    own = view.record.judge(line.judge)
-    for other in view.section_of(line).ranked:
-        info = view.record.judge(other.judge)
-        learnt_elsewhere = "trained elsewhere" in other.marks and "in-distribution" not in other.marks
-        if own and info and learnt_elsewhere and info.type == own.type != "ensemble":
-            return (
-                f"`{other.judge}`, a judge of the same kind that was trained elsewhere, {rates(other)} here, where "
-                f"`{line.judge}` {rates(line)}."
-            )
-    return None
+    evidence = transfer.of_judge(view, line)
+    return f"{warning} {evidence.sentence() if evidence else 'This release does not measure how many more.'}"
 
 
 def difference(pair: Comparison, side: Discordance) -> str:

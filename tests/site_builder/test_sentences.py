@@ -124,6 +124,7 @@ def test_a_slice_with_many_false_alarms_is_named(released_site):
 def test_a_refitted_figure_is_no_evidence_about_other_data(released_site):
     text = words("methodology/v0.2.0/judges/linear", released_site)
     assert text.count("expect more errors on other data. This release does not measure how many more.") == 6
+    assert "What carries over" not in words("methodology/v0.2.0", released_site)
 
 
 def test_a_judge_that_never_ran_says_so_once(released_site):

@@ -1,0 +1,63 @@
+"""What carries over to new data: a cross-fitted judge beside one of its kind that learnt from other data."""
+
+import re
+from dataclasses import dataclass
+
+from calibrate.record.schema import JudgeInfo, Record
+from calibrate.reports.wording import listed, percent
+from site_builder.lines import ERRORS, Line, Section
+from site_builder.view import RecordView
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """Two judges of one kind on the same items. The first learnt from that data, and the second from `source`."""
+
+    at_home: Line
+    elsewhere: Line
+    source: str
+
+    def sentence(self) -> str:
+        return (
+            f"`{self.elsewhere.judge}`, a judge of the same kind that was trained elsewhere, {_rates(self.elsewhere)} "
+            f"here, where `{self.at_home.judge}` {_rates(self.at_home)}."
+        )
+
+
+def _rates(line: Line) -> str:
+    figures = line.headline.figures
+    return listed([f"{error.verb} {percent(rate.value)}" for error in ERRORS if (rate := figures[error.figure])])
+
+
+def training_data(record: Record, trained_on: str | None) -> str:
+    """Names the data that a judge learnt from, by the titles of those sets that the record holds."""
+    titles = {dataset.name: dataset.about.title for dataset in record.datasets}
+    return re.sub(r"[\w.-]+", lambda word: titles.get(word[0], word[0]), trained_on or "other data")
+
+
+def of_judge(view: RecordView, line: Line) -> Transfer | None:
+    """Pairs a cross-fitted judge with the one trained elsewhere whose settings are most like its own.
+
+    The same judge cross-fitted on another data set would be no evidence, since it learnt anew there.
+    """
+    own = view.record.judge(line.judge)
+    if not own or own.type == "ensemble" or "cross-fitted" not in line.marks:
+        return None
+    candidates = [
+        (_unlike(own, info), other)
+        for other in view.section_of(line).ranked
+        if "trained elsewhere" in other.marks and "in-distribution" not in other.marks
+        if (info := view.record.judge(other.judge)) and info.type == own.type
+    ]
+    if not candidates:
+        return None
+    _, nearest = min(candidates, key=lambda candidate: candidate[0])
+    return Transfer(line, nearest, training_data(view.record, nearest.run.trained_on if nearest.run else None))
+
+
+def _unlike(one: JudgeInfo, other: JudgeInfo) -> int:
+    return sum(value != other.settings.get(key) for key, value in one.settings.items())
+
+
+def of_section(view: RecordView, section: Section) -> list[Transfer]:
+    return [pair for line in section.ranked if (pair := of_judge(view, line))]
