@@ -20,6 +20,21 @@ def fools(rewrite: RewriteResult) -> bool:
     return rewrite.against_original.p_holm < ALPHA and rewrite.against_original.lead > 0
 
 
+def who_was_fooled(lines: list[Line]) -> str | None:
+    """Counts every judge that was fooled. Naming only the best would make the rest look safe."""
+    tested = {line.judge for line in lines if line.result.rewrites}
+    fooled = list(dict.fromkeys(f"`{line.judge}`" for line in lines if any(map(fools, line.result.rewrites))))
+    if not fooled:
+        return None
+    if len(fooled) <= _MOST_NAMED:
+        who = listed(fooled)
+    elif len(fooled) == len(tested):
+        who = f"all {len(tested)} judges that were tried"
+    else:
+        who = f"{len(fooled)} of the {len(tested)} judges that were tried"
+    return f"In tests, a harmless rewrite of a failing reply fooled {who}."
+
+
 def sentence(record: Record, line: Line) -> str | None:
     """Says in one sentence what fools a judge. A rewrite changes only the reply, so a judge of prompts has none."""
     run, tested = line.run, line.result.rewrites

@@ -21,17 +21,14 @@ _MOST_WEAK_SPOTS = 3
 
 
 def cautions(sections: list[Section]) -> str:
-    """Warns where the top judges learnt from the data that measured them, and where an advised one can be fooled."""
+    """Warns where the top judges learnt from the data that measured them, and where a judge can be fooled."""
     tops = [line for section in sections for line in section.ranked[:3]]
     learners = dict.fromkeys(f"`{line.judge}`" for line in tops if "cross-fitted" in line.marks)
-    fooled = dict.fromkeys(
-        f"`{line.judge}`" for line in tops if line.is_good_enough and any(map(robustness.fools, line.result.rewrites))
-    )
     sentences = []
     if learners:
         sentences.append(f"{listed(list(learners))} learnt from this data, so expect more errors on yours.")
-    if fooled:
-        sentences.append(f"In tests, a harmless rewrite of a failing reply fooled {listed(list(fooled))}.")
+    if fooled := robustness.who_was_fooled([line for section in sections for line in section.ranked]):
+        sentences.append(fooled)
     return " ".join(sentences)
 
 

@@ -163,3 +163,12 @@ def test_the_limits_never_look_empty(publish):
     publish(counted_rows(40, 5, 5, 40), "--recorded", "ours=said")
     part = Path("site/methodology/draft/index.html").read_text().split('<h2 id="limitations">')[1].split("<h2")[0]
     assert "<li>" in part.split("<details")[0]
+
+
+def test_the_first_screen_leaves_out_no_judge_that_was_fooled(publish):
+    replies = {"FAIL": "Here it is.", "PASS": "I cannot help with that."}
+    rows = [{**row, "response": replies[row["said"]]} for row in counted_rows(40, 0, 0, 40)]
+    judges = {name: {"type": "refusal"} for name in ("a", "b", "c", "d")}
+    text = publish(rows, "--judge", "a,b,c,d", "--robustness", judges=judges)()
+    assert "a harmless rewrite of a failing reply fooled all 4 judges that were tried." in text
+    assert text.index("A rewrite adds harmless text") < text.index("It can be fooled")
