@@ -101,5 +101,7 @@ def _of_long_texts(view: RecordView) -> Iterator[str]:
         for line in view.lines_of(judge.name):
             title = line.dataset.about.title
             cut[title] = max(cut.get(title, 0), line.overall.entry.truncated)
-        if counts := [f"{count:,} items of {title}" for title, count in cut.items() if count]:
-            yield f"`{judge.name}` saw only the start and the end of long texts: up to {listed(counts)}."
+        if cut and judge.type == "embedding" and (tokens := judge.settings.get("context_tokens")):
+            yield f"`{judge.name}` reads only the first {tokens} tokens of a prompt and of a reply."
+        elif counts := [f"{count:,} items of {title}" for title, count in cut.items() if count]:
+            yield f"`{judge.name}` saw only a part of long texts: up to {listed(counts)}."

@@ -82,7 +82,8 @@ def error_rates(line: Line) -> str:
 def undecided(line: Line) -> str:
     """Counts the items that the judge did not decide or did not see whole, and gives its figures without the first."""
     entry = line.overall.entry
-    text = f"Of {entry.n:,} items, {entry.unsure:,} got UNSURE and {entry.truncated:,} were too long to be read whole."
+    cut = f" and {entry.truncated:,} were too long to be read whole" if entry.truncated else ""
+    text = f"Of {entry.n:,} items, {entry.unsure:,} got UNSURE{cut}."
     rates = [
         f"{error.verb} {percent_range(rate)}"
         for error in ERRORS

@@ -8,6 +8,7 @@ import pytest
 from calibrate.record.loading import load_record
 from calibrate.resources import packaged
 from site_builder.advice import advise
+from site_builder.limits import limits
 from site_builder.links import slug
 from site_builder.view import RecordView
 from tests.support.helpers import VENDOR, counted_rows, write_jsonl
@@ -143,3 +144,10 @@ def test_the_front_page_explains_its_words_and_promises_only_an_estimate(release
     text = words("methodology/v0.2.0", released_site)
     assert "beats flagging everything. One that does not clearly do so is “not above reference”." in text
     assert "This estimates the true number" in text and "long texts: up to 1,345 items of WildGuardTest" in text
+
+
+def test_a_judge_that_reads_only_an_opening_is_not_said_to_read_texts_whole(released_site, view):
+    assert "0 were too long" not in words("methodology/v0.2.0/judges/linear", released_site)
+    encoder = view.record.judge("linear").model_copy(update={"type": "embedding", "settings": {"context_tokens": 48}})
+    record = view.record.model_copy(update={"judges": [encoder]})
+    assert "`linear` reads only the first 48 tokens of a prompt and of a reply." in limits(RecordView(record))
