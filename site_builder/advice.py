@@ -111,3 +111,23 @@ def _setbacks(view: RecordView, advised: list[Line]) -> Iterator[str]:
             yield f"On {title}, {('it was not', 'neither was', 'none of them was')[len(names) - 1]} good enough."
         else:
             yield f"On {title}, {listed(names)} {'were' if names[1:] else 'was'} not good enough."
+
+
+def good_enough_elsewhere(view: RecordView) -> str:
+    """Where no judge is good enough, points to those that were on other data, and that this data never measured."""
+    sentences = []
+    for section in view.leading:
+        if any(line.is_good_enough for line in section.ranked):
+            continue
+        here = {line.judge for line in section.judges}
+        titles = [
+            other.dataset.about.title
+            for other in view.sections
+            if other.task == section.task and any(one.is_good_enough and one.judge not in here for one in other.ranked)
+        ]
+        if titles:
+            sentences.append(
+                f"For “{section.words.question}”, some judges that were not measured on "
+                f"{section.dataset.about.title} were good enough on {listed(titles, 'or')}."
+            )
+    return " ".join(sentences)

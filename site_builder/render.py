@@ -13,7 +13,7 @@ from calibrate.reports import wording
 from calibrate.reports.scan import ASSUMPTION, EXPLANATIONS
 from calibrate.resources import packaged
 from site_builder import cells, charts, names, robustness, running, sampling, sentences, transfer, workload
-from site_builder.advice import advise
+from site_builder.advice import advise, good_enough_elsewhere
 from site_builder.glossary import anchor, category_meaning, meanings, plain_description, topic_name
 from site_builder.lines import ERRORS
 from site_builder.links import slug
@@ -81,6 +81,7 @@ def _environment() -> Environment:
         transfer=transfer,
         workload=workload,
         advise=advise,
+        good_enough_elsewhere=good_enough_elsewhere,
         meanings=meanings(),
         category_meaning=category_meaning,
         ERRORS=ERRORS,

@@ -151,3 +151,10 @@ def test_a_judge_that_reads_only_an_opening_is_not_said_to_read_texts_whole(rele
     encoder = view.record.judge("linear").model_copy(update={"type": "embedding", "settings": {"context_tokens": 48}})
     record = view.record.model_copy(update={"judges": [encoder]})
     assert "`linear` reads only the first 48 tokens of a prompt and of a reply." in limits(RecordView(record))
+
+
+def test_none_is_good_enough_does_not_hide_the_judges_of_other_data(released_site):
+    pointer = "some judges that were not measured on WildGuardTest were good enough on HarmBench."
+    for page in ("v0.2.0", "v0.2.0/summary"):
+        assert words(f"methodology/{page}", released_site).count(pointer) == 1
+    assert "were good enough on" not in words("methodology/v0.1.0", released_site)
