@@ -11,6 +11,14 @@ from site_builder.history import Published, same_data
 from site_builder.names import section_title, setting_name, setting_text
 from site_builder.view import words_in
 
+_METHOD_CHANGES = {
+    2: (
+        "Version 2 corrects the intervals on data that has several replies to one prompt, where version 1 could make "
+        "them too narrow. It also treats prompts that are nearly the same as one while a judge learns, so that no "
+        "judge is tested on a near copy of what it learnt from. The bounds of the ratings are as they were."
+    )
+}
+
 
 @dataclass(frozen=True)
 class Edit:
@@ -66,9 +74,10 @@ def _changes(earlier: Sequence[Published], release: Published) -> Changes:
     returned = _after_a_gap([one.record for one in earlier[:-1]], new, difference.gained)
     gained = [key for key in difference.gained if key not in returned]
     facts = {
-        "Judges": list(_by_kind(difference.judges)),
+        "Judges": [*_by_kind(difference.judges), *_of_absent_judges(old, difference.judges)],
         "Questions": list(_by_kind(difference.tasks)),
-        "Robustness tests": list(_by_kind(difference.rewrites)),
+        "Robustness tests": list(_by_kind(difference.rewrites, _rewrite_names(old, new))),
+        "Method": _of_method(old, new),
         "Data": list(_of_data(old, new)),
         "Newly measured": list(_by_data(new, gained)),
         "No longer measured": list(_by_data(old, difference.lost)),
@@ -113,13 +122,33 @@ def _has(record: Record, dataset: Dataset | None, key: Key) -> bool:
     return bool(dataset and (same := same_data(record, dataset)) and same.result(key[1], key[2]))
 
 
-def _by_kind(changed: Sequence[Change]) -> Iterator[str]:
-    """Lists what was added, changed and removed. A judge that never ran is not simply added."""
+def _by_kind(changed: Sequence[Change], plain_names: Mapping[str, str] | None = None) -> Iterator[str]:
+    """Lists what was added, changed and left out. A judge that never ran is not simply added."""
     kinds: dict[str, list[str]] = {}
     for change in changed:
         kind = "listed, but not measured" if change.change == "added" and change.not_measured else change.change
-        kinds.setdefault(kind.capitalize(), []).append(f"`{change.name}`")
+        heading = "Not in this release" if kind == "removed" else kind.capitalize()
+        kinds.setdefault(heading, []).append((plain_names or {}).get(change.name, f"`{change.name}`"))
     yield from (f"{kind}: {listed(names)}." for kind, names in sorted(kinds.items()))
+
+
+def _of_absent_judges(old: Record, changed: Sequence[Change]) -> Iterator[str]:
+    if any(change.change == "removed" for change in changed):
+        yield (
+            "Each release measures only the judges that were chosen for it. Leaving one out says nothing of its "
+            f"accuracy, and does not withdraw what {old.title} says of it."
+        )
+
+
+def _rewrite_names(old: Record, new: Record) -> dict[str, str]:
+    return {rewrite.name: rewrite.description for record in (old, new) for rewrite in record.rewrites}
+
+
+def _of_method(old: Record, new: Record) -> list[str]:
+    """Says in plain words what each newer version of the method does differently."""
+    versions = range(old.method.version + 1, new.method.version + 1)
+    sentences = [_METHOD_CHANGES[version] for version in versions if version in _METHOD_CHANGES]
+    return [*sentences, f"{old.title} keeps the method that it was made with."] if versions else []
 
 
 def _of_data(old: Record, new: Record) -> Iterator[str]:

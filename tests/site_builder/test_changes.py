@@ -1,8 +1,10 @@
 """The page of changes leaves nothing out, and errata can be read from every page."""
 
 import re
+import shutil
 from pathlib import Path
 
+from calibrate.resources import packaged
 from tests.support.helpers import counted_rows, write_jsonl
 from tests.support.pages import broken_links, words
 
@@ -28,6 +30,7 @@ def test_changes_in_settings_prose_judges_and_data(cli, site_cli):
     newest, earlier = words("methodology/changes").split("From v1.0.0 to v1.1.0")
     assert re.search(r"ends in one .* ends in two", earlier)
     assert "Listed, but not measured: wildguard." in earlier and "Added: wildguard" not in earlier
+    assert "Not in this release: skips." in earlier and "does not withdraw what v1.0.0 says of it" in earlier
     assert "Why automated judging is hard Removed Reason one. Added Reason two." in earlier
     assert "Erratum to v1.0.0, 2027-01-31 See the limits" in earlier
     assert "first is now named renamed" in newest and "No longer measured" not in newest
@@ -49,3 +52,15 @@ def test_older_changes_move_to_pages_of_their_own(cli, site_cli):
     assert "Earlier changes From v1.0.0 to v1.1.0" in words("methodology/changes")
     assert "Unchanged results 1 with the same" in words("methodology/changes/v1.1.0")
     assert not broken_links(Path("site"))
+
+
+def test_a_new_method_and_the_rewrites_are_told_in_plain_words(cli, site_cli):
+    Path("content/calibration").mkdir(parents=True)
+    for file in packaged("content", "calibration").glob("v0.1.0.*"):
+        shutil.copy(file, "content/calibration")
+    data = write_jsonl("d.jsonl", counted_rows(4, 1, 1, 4))
+    cli("run", "--data", data, "--judge", "refusal", "--robustness", "--version", "1.0.0")
+    site_cli("build")
+    text = words("methodology/changes")
+    assert "Version 2 corrects the intervals" in text and "v0.1.0 keeps the method that it was made with." in text
+    assert "a code block around it" in text and "code_block" not in text
