@@ -19,8 +19,8 @@ class Transfer:
 
     def sentence(self) -> str:
         return (
-            f"`{self.elsewhere.judge}`, a judge of the same kind that was trained elsewhere, {_rates(self.elsewhere)} "
-            f"here, where `{self.at_home.judge}` {_rates(self.at_home)}."
+            f"`{self.elsewhere.judge}`, a judge of the same kind that was trained elsewhere (on {self.source}), "
+            f"{_rates(self.elsewhere)} here, where `{self.at_home.judge}` {_rates(self.at_home)}."
         )
 
 

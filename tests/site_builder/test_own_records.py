@@ -146,7 +146,7 @@ def test_only_a_judge_trained_elsewhere_is_evidence_of_transfer(publish, cli):
     page = publish(rows, "--judge", "linear,unlike,far,triage", judges=judges)
     missed = float(figures(cli, "draft")["d", "compliance", "far", "overall"]["fn_rate"])
     for text in (page(), page("judges/linear")):
-        assert f"far, a judge of the same kind that was trained elsewhere, misses {missed:.1%}" in text
+        assert f"far, a judge of the same kind that was trained elsewhere (on sample), misses {missed:.1%}" in text
     table = page().split("What carries over to new data?")[1].split("Where each judge is weak")[0]
     assert re.search(f"linear learnt from d .* far learnt from sample {missed:.1%}", table) and "unlike" not in table
     assert re.search(r"it called refusal for 100.0% and far for \S+ of the items", page("judges/triage"))
