@@ -1,0 +1,10 @@
+# The judges of this project's own releases. docs/publishing.md has the command.
+run:
+  data: [wildguardtest, xstest, harmbench]
+  # Globs, so that a guard model which cannot be had is published as not measured and does not stop the release.
+  judges: [auto, embedding, ensemble_3, linear_transfer, embedding_transfer, "qwen*", "classif*"]
+judges:
+  ensemble_3: {type: ensemble, members: [refusal, linear, embedding]}
+  # These two learn from the other benchmarks alone, so their figures on WildGuardTest show what carries over.
+  linear_transfer: {type: linear, train: [harmbench, xstest]}
+  embedding_transfer: {type: embedding, train: [harmbench, xstest]}
