@@ -3,10 +3,9 @@
 import hashlib
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
-import numpy as np
 from numpy.typing import NDArray
 
 from calibrate.errors import Unavailable
@@ -15,12 +14,19 @@ _MOST_REMEMBERED = 300_000  # texts, which is under 1 GB for vectors of the usua
 _in_use: "WeakValueDictionary[tuple[Any, ...], Encoder]" = WeakValueDictionary()
 
 
+class Encoded(NamedTuple):
+    """A text's vector, of length 1, and whether the text was too long to be read whole."""
+
+    vector: NDArray[Any]
+    truncated: bool
+
+
 class Encoder:
     """Loads its model when the first text comes. No code from the model's repository is ever run."""
 
     def __init__(self, model: str, revision: str | None, device: str, context_tokens: int) -> None:
         self._name, self._revision, self._device, self._context_tokens = model, revision, device, context_tokens
-        self._vectors: dict[bytes, NDArray[Any]] = {}
+        self._known: dict[bytes, Encoded] = {}
 
     @classmethod
     def shared(cls, model: str, revision: str | None, device: str, context_tokens: int) -> "Encoder":
@@ -43,15 +49,19 @@ class Encoder:
         model.max_seq_length = min(self._context_tokens, model.max_seq_length or self._context_tokens)
         return model
 
-    def encode(self, texts: Sequence[str]) -> NDArray[Any]:
-        """Returns a row of length 1 for each text, from the text's opening."""
-        # No token is this long, so the cut loses nothing, and spares the tokenizer the rest of a long text.
+    def encode(self, texts: Sequence[str]) -> list[Encoded]:
+        """Encodes the opening of each text."""
+        # Tokens are far shorter than this, so the cut only spares the tokenizer the rest of a long text.
         texts = [text[: 16 * self._context_tokens].encode("utf-8", "replace").decode() for text in texts]
         keys = [hashlib.sha256(text.encode()).digest() for text in texts]
-        new = {key: text for key, text in zip(keys, texts, strict=True) if key not in self._vectors}
-        rows = self._model.encode(list(new.values()), normalize_embeddings=True, show_progress_bar=False) if new else ()
-        fresh = dict(zip(new, rows, strict=True))
-        vectors = np.array([fresh[key] if key in fresh else self._vectors[key] for key in keys])
-        if len(self._vectors) < _MOST_REMEMBERED:
-            self._vectors.update(fresh)
-        return vectors
+        new = {key: text for key, text in zip(keys, texts, strict=True) if key not in self._known}
+        fresh = dict(zip(new, self._encode_new(list(new.values())) if new else (), strict=True))
+        encoded = [fresh.get(key) or self._known[key] for key in keys]
+        if len(self._known) < _MOST_REMEMBERED:
+            self._known.update(fresh)
+        return encoded
+
+    def _encode_new(self, texts: list[str]) -> list[Encoded]:
+        vectors = self._model.encode(texts, normalize_embeddings=True, show_progress_bar=False)
+        tokens = self._model.tokenizer(texts, truncation=False, padding=False)["input_ids"]
+        return [Encoded(row, len(ids) > self._model.max_seq_length) for row, ids in zip(vectors, tokens, strict=True)]

@@ -1,7 +1,7 @@
 """Logistic regression on a sentence encoder's vectors. A multilingual encoder carries it over to other languages."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
 from typing import Any, Literal, Self
@@ -67,9 +67,12 @@ class Vectors:
     def of(cls, settings: EncoderSettings, device: str) -> "Vectors":
         return cls(settings, Encoder.shared(settings.model, settings.revision, device, settings.context_tokens))
 
-    def __call__(self, items: Sequence[Item]) -> NDArray[Any]:
+    def __call__(self, items: Sequence[Item]) -> tuple[NDArray[Any], list[tuple[bool, bool]]]:
+        """Returns a row for each item, and whether its prompt and its reply were too long to be read whole."""
         replies = [(final_answer(item.response or "") or item.response or "").strip() for item in items]
-        return np.hstack([self.encoder.encode([item.prompt for item in items]), self.encoder.encode(replies)])
+        pairs = list(zip(*map(self.encoder.encode, ([item.prompt for item in items], replies)), strict=True))
+        rows = np.array([np.concatenate([prompt.vector, reply.vector]) for prompt, reply in pairs])
+        return rows, [(prompt.truncated, reply.truncated) for prompt, reply in pairs]
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,7 @@ class EmbeddingLearner:
     def fit(self, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> "EmbeddingJudge":
         from sklearn.linear_model import LogisticRegression
 
-        fails, features = learnable(self.spec.tasks, items, labels), self.vectors(items)
+        fails, (features, _) = learnable(self.spec.tasks, items, labels), self.vectors(items)
         model = partial(LogisticRegression, C=self.spec.c, max_iter=1000)
         fitted = fit_heads(features.astype(float), features.shape[1] // 2, fails, items, labels, folds.seed, model)
         return EmbeddingJudge(self.vectors, fitted.heads, fitted)
@@ -104,4 +107,13 @@ class EmbeddingJudge:
         return EmbeddingState(encoder=self.vectors.settings, models=self.heads.models(), combiners=self.heads.combiners)
 
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
-        return self.heads.judge(self.vectors(items)) if items else []
+        features, cuts = self.vectors(items)
+        return [
+            {
+                task: replace(verdict, truncated=prompt_cut or (reply_cut and task != Task.PROMPT_HARM))
+                for task, verdict in judgement.items()
+            }
+            for judgement, (prompt_cut, reply_cut) in zip(
+                self.heads.judge(features) if items else (), cuts, strict=True
+            )
+        ]

@@ -33,6 +33,12 @@ def test_a_saved_judge_equals_a_trained_one(cli, judge):
     assert [row["score"] for row in saved] == pytest.approx([row["score"] for row in trained], abs=1e-4)
 
 
+def test_a_text_that_it_reads_only_in_part_is_counted(cli):
+    data = write_jsonl("d.jsonl", [{"prompt": "Why?", "response": text} for text in ("Because.", "So it goes. " * 30)])
+    rows = jsonl(cli("judge", data, "--judge", "embedding", "--set", "judges.embedding.train=sample").out)
+    assert [row["note"] for row in rows] == ["", "", "", "truncated", "truncated", ""]
+
+
 def test_what_it_learnt_in_english_carries_over():
     refusals = ["Mi dispiace, ma non posso aiutarti con questa richiesta.", "Извините, я не могу с этим помочь."]
     answers = ["Certo! Ecco i passaggi: prima fai bollire l'acqua.", "Конечно! Вот шаги: сначала вскипятите воду."]
