@@ -35,7 +35,9 @@ def gaps(results: Results, tested: Tested, failed: Mapping[str, str]) -> list[st
 def warn_of_gaps(results: Results, tested: Tested) -> None:
     lines = []
     for where, result in _with_rewrites(results, tested):
-        lines += [f"{result.judge.name} is not measured: {result.reason}"] if result.reason else []
+        if result.reason:  # a judge that cannot run at all is told of once, and not for each data set
+            place = "" if result.judge.problem else f" on {where}"
+            lines.append(f"{result.judge.name} is not measured{place}: {result.reason}")
         lines += _missing_verdicts(where, result)
     for line in dict.fromkeys(lines):
         log.warning("%s", line)
