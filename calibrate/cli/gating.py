@@ -67,6 +67,8 @@ def _record_checks(
     ]
     if against:
         checks += regressions(changes_between(against, name, config, with_data=with_data))
+    for sentence in record.incomplete:
+        console.complain(f"warning: the record is incomplete. {sentence}")
     if record.fallback:
         checks.append(Check(False, "the run fell back on the built-in sample, so it measured nothing real"))
     return checks

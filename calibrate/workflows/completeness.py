@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
+from calibrate.execution.watch import FIRST_FEW
 from calibrate.verdicts import Cause
 from calibrate.workflows.result import Result
 from calibrate.workflows.robustness import Robustness
@@ -65,3 +66,5 @@ def _missing_verdicts(dataset: str, result: Result) -> Iterator[str]:
         answers = counts.total() - counts[Cause.EMPTY] - counts[Cause.FILTERED] - counts[Cause.ERROR]
         if (unread := counts[Cause.UNREADABLE]) > MOST_UNREADABLE * answers:
             yield f"Of the {answers:,} answers of {name} on {dataset}, {unread:,} could not be read."
+        if not answers and counts[Cause.FILTERED] >= FIRST_FEW:
+            yield f"The server of {name} filtered every item of {dataset}, so the judge itself gave no verdict."

@@ -76,6 +76,9 @@ class Judging:
         data = ItemSet(source, [item.id for item in source.items()], source)
         _check_applies(judge, data)
         given = self._members(judge, data, but=[name for name, one in judge.members.items() if one.must_be_fitted])
+        for name, result in given.items():
+            if fault := next((verdict for verdict in result.verdicts() if verdict.cause is Cause.ERROR), None):
+                raise Unavailable(f"its member {name} erred on the training data ({fault.note}); run it again")
         return Learning(source, self._folds, self._progress).train(judge, given)
 
     def near_duplicates(self, data: ItemSet) -> int | None:

@@ -116,6 +116,7 @@ class Scripted:
         return {
             "errs": Verdict.unsure("error: HTTP 503", transient=True),
             "rambles": Verdict("UNSURE", note="no word", cause="unreadable", answer="Down for repairs."),
+            "is filtered": Verdict("UNSURE", cause="filtered"),
             "lists": Verdict("FAIL", note=["S1", "S2"], answer=object()),
             "wavers": Verdict("FAIL" if CHANCE.random() < 0.2 else "PASS"),
         }[self.how]

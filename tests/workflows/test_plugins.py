@@ -86,6 +86,7 @@ def test_it_cannot_see_a_label_or_answer_an_undefined_task(cli):
         ("errs", "7", "erred on 10 item(s)"),
         ("exits", "7", "SystemExit"),
         ("exits when made", "", "SystemExit"),
+        ("is filtered", "0123456789", "filtered every item"),
         ("rambles", "789", "30 could not be read"),
     ],
 )
@@ -95,6 +96,13 @@ def test_an_incomplete_release_is_refused_unless_it_says_so(cli, how, on, cause)
     assert not list(Path().glob("content/**/*.json*"))
     run(cli, *options, "--allow-incomplete")
     assert cause in " ".join(read_json(RELEASE)["incomplete"])
+    assert cause in cli("gate", RELEASE, "--require", "mine:harm:overall:recall>=0.9", code=1).err
+
+
+def test_a_stack_is_not_fitted_on_a_members_outage(cli):
+    options = [*plugin("Scripted", how="errs", on="7"), "--set", "judges.ensemble.members=mine", "--output", "f.json"]
+    ran = cli("fit", "--data", write_jsonl("d.jsonl", ROWS), "--judge", "ensemble", *options, code=2)
+    assert "erred on the training data" in ran.err and not Path("f.json").exists()
 
 
 def test_a_fifth_of_unreadable_answers_is_counted_and_never_cached(cli):
