@@ -139,6 +139,3 @@ def errors(
     if listing.dev_only:
         console.say("It lists only the `dev` part. The `test` part stays unseen, so that its figures stay honest.")
     console.say("The file is private: it holds the items' texts and labels. Do not publish it.")
-
-
-COMMANDS = (errors,)

@@ -114,6 +114,3 @@ def drift(
     if output:
         write_output(output, kind, to_json(report.model_dump(mode="json")), inputs)
     (console.say_json if as_json else say_drift)(report)
-
-
-COMMANDS = (refusal_rate, drift)

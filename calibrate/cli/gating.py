@@ -95,6 +95,3 @@ def _scan_checks(path: Path, kind: str, rules: Sequence[str]) -> list["Check"]:
     for warning in report.warnings:
         console.complain(f"warning: {warning}")
     return checks + [check for ceiling in ceilings for check in ceiling.check(rates, report.calibration)]
-
-
-COMMANDS = (gate,)

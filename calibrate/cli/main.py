@@ -16,9 +16,13 @@ app = typer.Typer(
     rich_markup_mode=None,  # its other modes print a type beside each flag, as if that took a value
     context_settings={"max_content_width": 120},
 )
-for _module in (measuring, records, gating, scanning, auditing, drifting):
-    for _command in _module.COMMANDS:
-        app.command()(_command)
+for _command in (
+    *(measuring.run, measuring.judge, measuring.fit),
+    *(records.show, records.verify, records.sign, records.diff, auditing.errors, gating.gate),
+    *(scanning.correct, scanning.scan, scanning.compare, scanning.baseline, scanning.export),
+    *(drifting.refusal_rate, drifting.drift),
+):
+    app.command()(_command)
 app.add_typer(auditing.audit, name="audit")
 app.add_typer(settings.app, name="config")
 

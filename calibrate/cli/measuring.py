@@ -130,6 +130,3 @@ def fit(
         f"Fitted {judge} for {', '.join(saved.state.combiners)} on {len(saved.training_items):,} distinct items."
     )
     console.say(f"Use it with: --judge {judge} --set judges.{judge}.fitted={output}")
-
-
-COMMANDS = (run, judge, fit)

@@ -197,6 +197,3 @@ def diff(
 
     changes = changes_between(old, new, opt.configure(config, sets, data=data), with_data=bool(data))
     (console.say_json if as_json else say_diff)(changes)
-
-
-COMMANDS = (show, verify, sign, diff)

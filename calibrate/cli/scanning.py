@@ -297,6 +297,3 @@ def export(
     task = task and require_task(task, settings, chosen.record)
     document = export_metrics(chosen.record, dataset, task, opt.assignments("--name", name))
     _emit(document, output, METRICS_FILE, [chosen.path])
-
-
-COMMANDS = (correct, scan, compare, baseline, export)
