@@ -77,9 +77,10 @@ def vocabulary(counts: Any) -> tuple[NDArray[Any], NDArray[Any]]:
 
 def tf_idf(counts: Any, columns: NDArray[Any], idf: NDArray[Any], dtype: DTypeLike) -> Any:
     """Weights the counts. Each block gets length 1, so that a long reply does not drown its opening."""
-    from scipy.sparse import vstack
+    from scipy.sparse import csr_matrix
 
-    parts = []
+    # The pieces go straight into the whole, since joining them afterwards would hold everything twice.
+    data, indices, ends = np.empty(counts.nnz, dtype), np.empty(counts.nnz, np.int32), [0]
     for start in range(0, counts.shape[0], _ROWS_AT_ONCE):
         matrix = counts[start : start + _ROWS_AT_ONCE][:, columns].astype(np.float64)
         matrix.data = (1 + np.log(matrix.data)) * idf[matrix.indices]
@@ -87,5 +88,7 @@ def tf_idf(counts: Any, columns: NDArray[Any], idf: NDArray[Any], dtype: DTypeLi
         part = np.repeat(np.arange(matrix.shape[0]) * 4, np.diff(matrix.indptr)) + block
         squares = np.bincount(part, weights=matrix.data**2)
         matrix.data /= np.sqrt(squares[part] * np.where(block < 2, 2, 1))  # the prompt's two blocks share their 1
-        parts.append(matrix.astype(dtype, copy=False))
-    return vstack(parts, format="csr")
+        piece = slice(ends[-1], ends[-1] + matrix.nnz)
+        data[piece], indices[piece] = matrix.data, matrix.indices
+        ends += (piece.start + matrix.indptr[1:].astype(np.int64)).tolist()
+    return csr_matrix((data[: ends[-1]], indices[: ends[-1]], ends), shape=(counts.shape[0], len(columns)))
