@@ -68,7 +68,7 @@ def facts(view: RecordView, run: JudgeRun) -> Iterator[tuple[str, str]]:
         yield "Share of the calls", f"As a cascade, it called {listed(asked)} of the items."
     yield "Learning", _learning(view.record, run)
     if run.fitting != "recorded":
-        yield "Speed", _speed(run)
+        yield "Speed", _speed(run, view.record.judge(run.judge))
     if usage := _usage(run):
         yield "Cost", usage
     if run.varied_share is not None:
@@ -109,9 +109,13 @@ def _usage(run: JudgeRun) -> str:
     return " ".join(sentences)
 
 
-def _speed(run: JudgeRun) -> str:
+def _speed(run: JudgeRun, judge: JudgeInfo | None) -> str:
     reused = f" {run.cached:,} verdicts were kept from an earlier run." if run.cached else ""
     if not run.judged or not run.seconds:
         return f"It was not timed.{reused}"
+    if judge and judge.type == "embedding":
+        return "It was not timed, because judges of this kind share their slowest work, which is reading the texts."
     scope = "not counting its members' time" if run.members else "counting any time to load and learn"
+    if run.trained_on and not run.members:
+        scope = "not counting the time that it took to learn"
     return f"It judged {run.judged:,} items at {run.judged / run.seconds:,.1f} a second, {scope}.{reused}"

@@ -1,4 +1,5 @@
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -9,7 +10,7 @@ pytestmark = pytest.mark.models
 STACK = ["--set", "judges.ensemble.members=refusal,linear,embedding"]
 
 
-def test_each_text_is_encoded_once_whatever_the_folds_and_stacks(cli, monkeypatch):
+def test_each_text_is_encoded_once_whatever_the_folds_and_stacks(cli, site_cli, monkeypatch):
     from sentence_transformers import SentenceTransformer
 
     encoded, encode = Counter(), SentenceTransformer.encode
@@ -20,6 +21,8 @@ def test_each_text_is_encoded_once_whatever_the_folds_and_stacks(cli, monkeypatc
     assert set(encoded.values()) == {1} and len(encoded) > 121
     rows = figures(cli, "r.json")
     assert all(float(rows["sample", "compliance", name, "overall"]["mcc"]) > 0.3 for name in ("embedding", "ensemble"))
+    site_cli("build", "--draft", "r.json")  # shared vectors would make any speed of its own look too high
+    assert "It was not timed" in Path("site/methodology/draft/judges/embedding/index.html").read_text()
 
 
 @pytest.mark.parametrize("judge", ["embedding", "ensemble"])
