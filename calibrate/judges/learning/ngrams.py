@@ -13,6 +13,7 @@ from calibrate.verdicts import Item
 BLOCK = 1 << 20  # columns for each of: the prompt's words, its letters, the reply's opening, the whole reply
 PROMPT_COLUMNS = 2 * BLOCK
 _OPENING = 250
+_LARGE = 50_000  # items
 _ROWS_AT_ONCE = 2048  # which keeps the working arrays small beside the matrix itself
 _WORD = r"[\u3040-\u30ff\u4e00-\u9fff]|\w+(?:'\w+)?"  # Chinese and Japanese have no spaces
 
@@ -54,10 +55,14 @@ class NgramMemo:
         self._logic = logic
         self._rows: dict[str, int] = {}
         self._counts: Any = None
+        self._was_asked = False
 
     def counts(self, items: Sequence[Item]) -> Any:
         from scipy.sparse import vstack
 
+        is_first, self._was_asked = not self._was_asked, True
+        if is_first and len(items) > _LARGE:  # it may be the only fit, and then the counts would just take up memory
+            return count_ngrams(items, self._logic)
         hashes = [item.text_hash for item in items]
         new = {key: item for key, item in zip(hashes, items, strict=True) if key not in self._rows}
         if new:
