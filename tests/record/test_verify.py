@@ -164,7 +164,8 @@ def test_the_committed_releases_follow_from_the_real_data(cli, real_data):
         *(f"--data={n}={real_data}/{n}" for n in ("xstest", "harmbench")),
     ]
     assert cli("verify", "0.1.0", sources[0], "--rerun").out.count(": 0 changed") == 3
-    assert cli("verify", "0.2.0", *sources).out.count("rebuilt from the ledger") == 3
+    for version in ("0.2.0", "0.3.0"):
+        assert cli("verify", version, *sources).out.count("rebuilt from the ledger") == 3
     assert "not checked: xstest" in cli("verify", "0.2.0", sources[2]).out
     assert figures(cli, "0.1.0")["wildguardtest", "compliance", "refusal", "overall"]["n"] == "1720"
 
