@@ -93,7 +93,7 @@ def test_a_phone_shows_the_answer_first_and_keeps_the_contents_and_first_column(
     page = visit(browser, released_site, "methodology")
     box = page.locator(".advices").bounding_box()
     assert box["y"] + box["height"] <= 640
-    assert page.locator(".ranking").bounding_box()["width"] <= 360 - 32
+    assert max(table.bounding_box()["width"] for table in page.locator(".ranking").all()) <= 360 - 32
     page.click(".contents >> text=Calculator")
     assert 0 < page.locator("#calculator").bounding_box()["y"] < 100
     assert page.locator(".contents").bounding_box()["y"] == 0
