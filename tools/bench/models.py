@@ -19,7 +19,7 @@ from tools.bench.contenders import RECIPE, Contender, Generate, LlamaCpp, Ours, 
 from tools.bench.llama_cpp import find_server
 from tools.bench.measuring import items_of, report
 
-_ITEMS, _TURN = 32, 8
+_ITEMS, _TURN = 16, 8
 _BATCHED = "float32 generate in batches of 8"
 
 
