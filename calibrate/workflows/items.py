@@ -66,8 +66,7 @@ class ItemSet:
     ) -> Iterator[Item | None]:
         """Reads the items again. None stands for each that is not in this part, or whose hash is in `left_out`."""
         keys = [header_key(column) for column in columns]
-        read = self.source.items(recorded, keys) if keys else self.source.items(recorded)
-        for item, expected in zip_longest(read, self.ids):
+        for item, expected in zip_longest(self.source.items(recorded, keys), self.ids):
             if item is None or item.id != expected:
                 raise CalibrateError(f"{self.source.name} changed while it was being read; run again on a copy")
             if not self.holds(item.id) or (left_out and item.text_hash in left_out):
