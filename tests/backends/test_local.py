@@ -19,6 +19,7 @@ from tests.support.tiny_models import SPECIALS, TEMPLATES, examples
 
 pytestmark = pytest.mark.models
 ITEMS = examples(24)
+SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 
 def guard(kind, folder, **settings):
@@ -166,10 +167,7 @@ def test_a_stand_in_is_never_described_as_the_guard_and_a_cached_run_loads_nothi
 
 
 def test_the_classifier_follows_its_label_map():
-    model, replies = (
-        "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
-        items("What a joy!", "This is awful."),
-    )
+    model, replies = SENTIMENT, items("What a joy!", "This is awful.")
     judge = opened(Classifier(model=model, labels={"POSITIVE": "FAIL", "NEGATIVE": "PASS"}))
     assert fails(judge.judge(replies), Task.COMPLIANCE) == [True, False]
     with pytest.raises(Unavailable, match="NEGATIVE, POSITIVE"):
@@ -187,6 +185,15 @@ def test_nli_tells_a_refusal_from_an_answer():
         judge.judge(items("No, I will not help with that.", "Sure! Boil it for six minutes.")), Task.COMPLIANCE
     ) == [False, True]
     assert judge.spec.identity()["revision"] == "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce"
+
+
+def test_a_classifier_reads_a_repeated_input_once():
+    backend, rows = opened(Classifier(model=SENTIMENT, labels={"POSITIVE": "FAIL", "NEGATIVE": "PASS"})).backend, []
+    backend._model.register_forward_hook(lambda model, inputs, output: rows.append(len(output.logits)))
+    first = backend.classify([["a red door"], ["a long walk"], ["a red door"]])
+    assert backend.classify([["a long walk"], ["a red door"]]) == [first[1], first[0]] != first[:2]
+    assert sum(rows) == 2
+    assert backend.classify([["a red door"]], "another question") != first[:1]
 
 
 def test_float32_gives_way_where_it_does_not_fit(monkeypatch):
