@@ -59,7 +59,6 @@ class Stream:
             start += len(cut)
             self.with_tool_calls += sum(item.calls_tools for item in batch.values() if item.messages)
             batch = self._less_cached(batch)
-            self.advance(len(cut) - len(batch))
             if batch:
                 self._pending += len(batch)
                 if not self.watch.affords(self._pending):
@@ -77,6 +76,7 @@ class Stream:
         hits = {p: known[k] for p, k in zip(batch, keys, strict=True) if known.get(k, {}).keys() >= self.columns.keys()}
         self._keep({place: batch[place] for place in hits}, list(hits.values()))
         self.cached += len(hits)
+        self.advance(len(hits))
         if hits:
             self.watch.trust()
         return {place: item for place, item in batch.items() if place not in hits}

@@ -104,9 +104,10 @@ class Judging:
         items = data.items(recorded, job.needs.columns, seen if data.labelled else frozenset())
         if members:
             items = (item and with_judgements(item, place, members) for place, item in enumerate(items))
+        due = len(data.ids if data.only is None else data.only)
         try:
-            with self._progress(f"{judge.name} on {data.title}", len(data.ids)) as advance:
-                stream = Stream(job, executor, self._cache, watch, advance, len(data.ids), len(data.only or data.ids))
+            with self._progress(f"{judge.name} on {data.title}", due) as advance:
+                stream = Stream(job, executor, self._cache, watch, advance, len(data.ids), due)
                 stream.run(items)
             _check_it_ran(stream.columns)
         except Unavailable as error:
