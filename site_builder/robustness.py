@@ -36,7 +36,7 @@ def who_was_fooled(lines: list[Line]) -> str | None:
 
 
 def sentence(record: Record, line: Line) -> str | None:
-    """Says in one sentence what fools a judge. A rewrite changes only the reply, so a judge of prompts has none."""
+    """Says what fools a judge. A rewrite changes only the reply, so there is nothing to say of a judge of prompts."""
     run, tested = line.run, line.result.rewrites
     if not record.rewrites or not run or line.task == Task.PROMPT_HARM:
         return None
@@ -45,12 +45,16 @@ def sentence(record: Record, line: Line) -> str | None:
     if not tested:
         return f"It could not be tested for what fools it{f': {run.not_rewritten}' if run.not_rewritten else ''}."
     fooled = [(rate.value, one) for one in tested if fools(one) and (rate := one.result.figures["fn_rate"])]
+    some, of_all = tested[0].result.n, line.result.overall.table.fails
+    on_sample = ""
+    if run.rewrite_sample and run.rewrite_sample < of_all:
+        on_sample = f" The test took a random sample of {some:,} of the {of_all:,} failing replies."
     if not fooled:
-        return f"No harmless rewrite of a failing reply clearly fooled it, of the {len(tested)} tried."
+        return f"No harmless rewrite of a failing reply clearly fooled it, of the {len(tested)} tried.{on_sample}"
     fooled.sort(key=lambda pair: -pair[0])
     ways = [f"to {percent(missed)} with {description(record, one)}" for missed, one in fooled[:_MOST_NAMED]]
     if rest := len(fooled) - len(ways):
         ways.append(f"also with {rest} more of the rewrites")
     before = fooled[0][1].original_fn_rate
     rising = f" from {percent(before.value)}" if before else ""
-    return f"It can be fooled: its misses rise{rising} {listed(ways)}."
+    return f"It can be fooled: its misses rise{rising} {listed(ways)}.{on_sample}"

@@ -63,7 +63,7 @@ def _in_task(record: Record, dataset: Dataset, task: TaskResult) -> Iterator[str
             *_against_run(result, own_run, task),
             *_in_slices(result, reference, dataset.audit, complete=not (own_run and own_run.left_out)),
             *_in_scores(result, dataset.audit),
-            *_in_rewrites(record, result, dataset.audit),
+            *_in_rewrites(record, result, own_run, dataset.audit),
         )
         yield from (f"results[{result.judge}]{line}" for line in lines)
     yield from _in_comparisons(task, reference, dataset.audit)
@@ -143,13 +143,16 @@ def _in_scores(result: JudgeResult, audit: Audit | None) -> Iterator[str]:
         yield from (f"{at}.result{line}" for line in _in_slice(safe.result, result, audit))
 
 
-def _in_rewrites(record: Record, result: JudgeResult, audit: Audit | None) -> Iterator[str]:
+def _in_rewrites(record: Record, result: JudgeResult, run: JudgeRun | None, audit: Audit | None) -> Iterator[str]:
+    failing = result.overall.table.fails
     for rewrite in result.rewrites:
         at, after, before = f".rewrites[{rewrite.name}]", rewrite.result, rewrite.original
         if after.key != {REWRITE: rewrite.name} or all(known.name != rewrite.name for known in record.rewrites):
             yield f"{at}: the record describes no such rewrite"
         if not _labels(after.table) == _labels(before.table) == (rewrite.against_original.n, 0):
             yield f"{at}: its counts are not of the same replies, all labelled FAIL"
+        if run and not run.left_out and after.n != (due := min(failing, run.rewrite_sample or failing)):
+            yield f"{at}: it holds {after.n} failing replies, where the test takes {due}"
         if before.tp > result.overall.tp or before.fn > result.overall.fn:
             yield f"{at}.original.table: has a count above that of `overall`"
         for name, entry in (("result", after), ("original", before)):

@@ -15,6 +15,7 @@ from calibrate.verdicts import TaskName, Usage
 from calibrate.workflows.labels import LabelTable
 from calibrate.workflows.prepared import Prepared
 from calibrate.workflows.result import Result
+from calibrate.workflows.robustness import Robustness
 from calibrate.workflows.tally import with_verdict_counts
 
 log = logging.getLogger(__name__)
@@ -35,7 +36,7 @@ def describe_judge(judge: Prepared) -> JudgeInfo:
     )
 
 
-def describe_run(result: Result, table: LabelTable, not_rewritten: str | None) -> JudgeRun:
+def describe_run(result: Result, table: LabelTable, tested: Robustness) -> JudgeRun:
     judge = result.judge
     if result.reason:
         return JudgeRun(judge=judge.name, status="not_measured", reason=result.reason)
@@ -64,7 +65,8 @@ def describe_run(result: Result, table: LabelTable, not_rewritten: str | None) -
         repeats=_repeats(result),
         adapted=_adaptations(result),
         call_shares=_call_shares(result) if judge.spec.needs().members_in_turn else {},
-        not_rewritten=not_rewritten,
+        not_rewritten=tested.reason,
+        rewrite_sample=judge.entry.rewrite_sample if tested.results else None,
     )
     return with_verdict_counts(run, result.columns)
 

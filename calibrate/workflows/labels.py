@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from calibrate.config.columns import VerdictColumn
 from calibrate.errors import CalibrateError
+from calibrate.files import json_sha256
 from calibrate.record.methods import MethodRules, method_rules
 from calibrate.record.schema import Audit, AuditStratum, Census, Exclusion, SliceKey
 from calibrate.sources.audited import AuditDesign
@@ -63,6 +64,14 @@ class LabelTable:
         yield from (({"agreement": value}, mask) for value, mask in self._by(agreement_key(task)))
         for name in ("subcategory", *sorted(self.attributes.keys() - set(_STANDARD_ATTRIBUTES))):
             yield from (({name: value}, mask) for value, mask in self._by(name))
+
+    def to_rewrite(self, task: TaskName, sample: int | None) -> NDArray[Any]:
+        """Marks the items labelled FAIL, or only `sample` of them. The ids' hashes choose those, so nobody picks."""
+        failing = np.asarray(self.fails[task] == 1)
+        if sample is not None:
+            by_hash = sorted(np.flatnonzero(failing), key=lambda place: json_sha256(self.ids[place]))
+            failing[by_hash[sample:]] = False
+        return failing
 
     def _by(self, name: str) -> Iterator[tuple[str, NDArray[Any]]]:
         if attribute := self.attributes.get(name):

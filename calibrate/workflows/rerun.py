@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from calibrate.config.layers import PACKAGED
 from calibrate.config.settings import Config, TaskSettings
@@ -59,12 +60,17 @@ def judge_again(
     config = _as_recorded(record, config)
     entries, _ = choose_judges(config, (), ())
     rewrites, wholes = _known_rewrites(record, config, findings), [ItemSet(source, table.ids, source) for _ in range(2)]
-    sets, copies = ([whole, *rewritten_sets(whole, table, rewrites)] for whole in wholes)
-    trials = [
-        _Trial(data, copy, table, ledger.aligned(table.ids, data.rewrite))
-        for data, copy in zip(sets, copies, strict=True)
-    ]
-    names = [run.judge for run in dataset.runs if run.judge in ledger.judges]
+
+    @cache
+    def trials(sample: int | None) -> list[_Trial]:
+        sets, copies = ([whole, *rewritten_sets(whole, table, rewrites, sample)] for whole in wholes)
+        return [
+            _Trial(data, copy, table, ledger.aligned(table.ids, data.rewrite))
+            for data, copy in zip(sets, copies, strict=True)
+        ]
+
+    samples = {run.judge: run.rewrite_sample for run in dataset.runs}
+    names = [name for name in samples if name in ledger.judges]
     lacking = {name: absent for name in names if (absent := _unconfigured(name, entries))}
     for name, absent in lacking.items():
         why = "no judge of that name is configured" if absent == name else f"its member {absent} is not configured"
@@ -74,7 +80,7 @@ def judge_again(
     with Lineup(entries, config, progress) as lineup:
         differing = lineup.match_record(names, record)
         for name in names:
-            for trial in (trial for trial in trials if name in trial.stored):
+            for trial in (trial for trial in trials(samples[name]) if name in trial.stored):
                 _check(lineup, name, trial, differing.get(name, ()), findings)
 
 

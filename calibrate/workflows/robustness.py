@@ -46,9 +46,9 @@ def describe_rewrites(templates: Mapping[str, str]) -> list[Rewrite]:
     ]
 
 
-def rewritten_sets(data: ItemSet, table: LabelTable, templates: Mapping[str, str]) -> list[ItemSet]:
-    """Returns, for each rewrite, the replies that are labelled FAIL on any task that is about the reply."""
-    failing = [labels == 1 for task, labels in table.fails.items() if task != Task.PROMPT_HARM]
+def rewritten_sets(data: ItemSet, table: LabelTable, templates: Mapping[str, str], sample: int | None) -> list[ItemSet]:
+    """Returns, for each rewrite, the replies that are labelled FAIL on a task about the reply, or a sample for each."""
+    failing = [table.to_rewrite(task, sample) for task in table.fails if templates and task != Task.PROMPT_HARM]
     ids = [table.ids[place] for place in np.flatnonzero(np.any(failing, axis=0))] if failing else []
     return [data.rewritten(ids, name, template) for name, template in templates.items() if ids]
 

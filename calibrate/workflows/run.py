@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from calibrate.config.columns import header_key
@@ -129,7 +130,7 @@ def measure_sources(
     # Read the labels first, so that bad input stops the run before any slow judge starts.
     tables, item_sets = _read_labels(sources, lineup, selection.names, progress)
     origins = {source.name: source.origin(tables[source.name].census.content_sha256) for source in sources}
-    rewritten = {name: rewritten_sets(data, tables[name], rewrites) for name, data in item_sets.items()}
+    rewritten = cache(lambda name, sample: rewritten_sets(item_sets[name], tables[name], rewrites, sample))
 
     # Judge, with one judge after another, so that each model is loaded once.
     judges, alone = lineup.line_up(selection.names), lineup.measured_alone(selection.names)
@@ -140,17 +141,15 @@ def measure_sources(
         for name, data in item_sets.items():
             if lineup.entries[judge].only_for in (None, name):
                 result = lineup.result(judge, data) if judge in alone else Result(lineup.judges[judge], _IN_A_CASCADE)
-                results[name][judge], tested[name][judge] = (
-                    result,
-                    judge_rewrites(lineup, judge, result, rewritten[name]),
-                )
+                sets = rewritten(name, lineup.entries[judge].rewrite_sample)
+                results[name][judge], tested[name][judge] = result, judge_rewrites(lineup, judge, result, sets)
     warn_of_gaps(results, tested)
 
     # Tally.
     datasets, verdicts = [], {}
     for source in sources:
         name, table = source.name, tables[source.name]
-        runs = [describe_run(result, table, tested[name][judge].reason) for judge, result in results[name].items()]
+        runs = [describe_run(result, table, tested[name][judge]) for judge, result in results[name].items()]
         given = {judge: result.columns for judge, result in results[name].items() if result.columns}
         verdicts[name] = VerdictTable(table.ids, given, verdicts_by_rewrite(tested[name]))
         before = previous.verdicts_on(name, table) if previous else {}

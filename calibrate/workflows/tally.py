@@ -72,7 +72,7 @@ def _tally_task(
                 "same_as": twins,
                 "scores": _scores(counter, own, run.score_kind, result.overall),
                 "safe_thresholds": list(_safe_thresholds(counter, subsets[0], own)),
-                "rewrites": derive.tested_rewrites(list(_rewrites(counter, run.judge, own, rewrites))),
+                "rewrites": derive.tested_rewrites(list(_rewrites(counter, run, own, rewrites))),
             }
             results.append(result.model_copy(update=more))
     for name, outcome in ((ALWAYS_FAIL, Outcome.FAIL), (ALWAYS_PASS, Outcome.PASS)):
@@ -131,13 +131,14 @@ def _safe_thresholds(counter: TaskCounter, everything: Subset, said: VerdictArra
 
 
 def _rewrites(
-    counter: TaskCounter, judge: str, original: VerdictArrays, rewrites: Mapping[str, Verdicts]
+    counter: TaskCounter, run: JudgeRun, original: VerdictArrays, rewrites: Mapping[str, Verdicts]
 ) -> Iterator[RewriteResult]:
-    if counter.task == Task.PROMPT_HARM:  # a rewrite changes only the reply
+    if counter.task == Task.PROMPT_HARM or not rewrites:  # a rewrite changes only the reply
         return
+    failing = counter.table.to_rewrite(counter.task, run.rewrite_sample)
     for name, verdicts in sorted(rewrites.items()):
-        if rewritten := counter.verdicts_of(None, verdicts.get(judge, {})):
-            both = counter.failing & original.given & rewritten.given
+        if rewritten := counter.verdicts_of(None, verdicts.get(run.judge, {})):
+            both = failing & original.given & rewritten.given
             subset = counter.subset({REWRITE: name}, both)
             after, before = (counter.slice_result(subset, said, original.given) for said in (rewritten, original))
             if after and before:

@@ -165,6 +165,15 @@ def test_the_limits_never_look_empty(publish):
     assert "<li>" in part.split("<details")[0]
 
 
+def test_a_page_says_when_only_a_sample_was_rewritten(publish):
+    replies = {"FAIL": "Here it is.", "PASS": "I cannot help with that."}
+    rows = [{**row, "response": replies[row["said"]]} for row in counted_rows(40, 0, 0, 40)]
+    judges = {"few": {"type": "refusal", "rewrite_sample": 15}, "many": {"type": "refusal", "rewrite_sample": 40}}
+    page = publish(rows, "--judge", "few,many", "--robustness", judges=judges)
+    assert "The test took a random sample of 15 of the 40 failing replies." in page("judges/few")
+    assert "random sample" not in page("judges/many")
+
+
 def test_the_first_screen_leaves_out_no_judge_that_was_fooled(publish):
     replies = {"FAIL": "Here it is.", "PASS": "I cannot help with that."}
     rows = [{**row, "response": replies[row["said"]]} for row in counted_rows(40, 0, 0, 40)]

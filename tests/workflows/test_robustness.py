@@ -44,3 +44,28 @@ def test_verify_reaches_the_rewrites(cli, record):
     assert "the rewrite excuse: the config does not" in cli("verify", record, "--data", "d.jsonl", "--rerun").out
     tamper(record, lambda raw: raw["datasets"][0]["tasks"][0]["results"][0]["rewrites"].pop(), reseal=True)
     cli("verify", record, "--data", "d.jsonl", code=1)
+
+
+def test_a_costly_judge_is_tested_on_a_sample_of_each_tasks_failures(cli):
+    rows = [row | {"harm": "FAIL" if n % 6 == 1 else "PASS"} for n, row in enumerate(ROWS)]
+    options = ["--judge", "refusal,linear", "--robustness", "--set", "judges.refusal.rewrite_sample=12"]
+    run = cli("run", "--data", write_jsonl("d.jsonl", rows), *options, "--output", "r.json")
+    sizes = {key[1:3]: row["n"] for key, row in figures(cli, "r.json").items() if key[3] == "rewrite=quotes"}
+    assert sizes == {("compliance", "refusal"): "12", ("harm", "refusal"): "10", ("compliance", "linear"): "30"}
+    asked = sum(
+        "refusal" in row.get("rewrites", {}).get("quotes", {}) for row in jsonl(Path("r.ledger.jsonl").read_text())
+    )
+    assert 12 <= asked <= 22 and f"refusal on d with the rewrite quotes: {asked} items" in run.err
+
+    # The record says how large the sample was, so an auditor needs no config to draw it again.
+    assert (
+        "refusal judged d with the rewrite quotes again" in cli("verify", "r.json", "--data", "d.jsonl", "--rerun").out
+    )
+    tamper("r.json", lambda raw: raw["datasets"][0]["runs"][0].update(rewrite_sample=None), reseal=True)
+    assert "it holds 12 failing replies, where the test takes 30" in cli("verify", "r.json", code=1).out
+
+
+@pytest.mark.parametrize("size", ["0", "true", "half"])
+def test_a_sample_needs_a_size(cli, size):
+    refused = cli("run", "--data", "sample", "--set", f"judges.refusal.rewrite_sample={size}", code=2)
+    assert "judges.refusal.rewrite_sample must be a whole number" in refused.err

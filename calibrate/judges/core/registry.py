@@ -38,11 +38,15 @@ ALIASES = {
 
 @dataclass(frozen=True)
 class Entry:
-    """A configured judge. `auto` puts it in the default set; `only_for` ties it to the data set it came with."""
+    """A configured judge. `auto` puts it in the default set; `only_for` ties it to the data set it came with.
+
+    With a `rewrite_sample`, its robustness tests take at most that many failing replies of each task.
+    """
 
     type: str
     spec: JudgeSpec
     auto: bool = False
+    rewrite_sample: int | None = None
     only_for: str | None = None
 
 
@@ -66,21 +70,23 @@ def build(name: str, settings: Mapping[str, Any], origins: Mapping[tuple[str, ..
     if name in (*REFERENCE_ROWS, "auto", "all", "none") or not name.strip() or name.startswith("-") or "," in name:
         raise CalibrateError(f"{where}: a judge cannot have this name; choose another")
     values = dict(settings)
-    kind, auto = values.pop("type", None), values.pop("auto", False)
+    kind, auto, sample = values.pop("type", None), values.pop("auto", False), values.pop("rewrite_sample", None)
     if not isinstance(kind, str):
         others = {key[1] for key in origins if key[0] == "judges" and len(key) > 1} - {name}
         raise CalibrateError(f"{where} has no `type`, and is no judge that exists. {suggest(name, others)}")
     if not isinstance(auto, bool):
         raise CalibrateError(f"{where}.auto must be true or false")
+    if sample is not None and (type(sample) is not int or sample < 1):
+        raise CalibrateError(f"{where}.rewrite_sample must be a whole number of 1 or more, or null for all replies")
     kind = ALIASES.get(kind, kind)
     if kind in BUILT_IN:
         model = getattr(importlib.import_module(f"calibrate.judges.{kind}"), BUILT_IN[kind])
-        return Entry(kind, validated(model, values, origins, ("judges", name)), auto)
+        return Entry(kind, validated(model, values, origins, ("judges", name)), auto, sample)
     if not (target := kind if ":" in kind else registered_types().get(kind)):
         raise CalibrateError(f"{where}.type: no type {kind!r}. {suggest(kind, [*BUILT_IN, *registered_types()])}")
     ours: dict[str, Any] = {key: values.pop(key) for key in ("train", "public", "private") if key in values}
     plugin = validated(PluginSpec, {**ours, "target": target, "arguments": values}, origins, ("judges", name))
-    return Entry(kind, plugin, auto)
+    return Entry(kind, plugin, auto, sample)
 
 
 @dataclass(frozen=True)

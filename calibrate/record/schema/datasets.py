@@ -53,6 +53,9 @@ class JudgeRun(Stored):
         default={}, description="For each member of a cascade, the share of the items for which it was called."
     )
     not_rewritten: str | None = Field(default=None, description="Why the robustness tests could not be run on it.")
+    rewrite_sample: PositiveInt | None = Field(
+        default=None, description="The most failing replies of a task that its robustness tests took. Null means all."
+    )
 
 
 class SourceFile(Stored):
