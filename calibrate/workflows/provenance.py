@@ -12,8 +12,8 @@ from calibrate.record.schema import Provenance
 from calibrate.resources import checkout, tool_version, usable_cores
 
 _LIBRARIES = (
-    *("numpy", "scipy", "scikit-learn", "google-re2", "pydantic", "pyarrow", "datasets"),
-    *("torch", "transformers", "openai", "distributed"),
+    *("numpy", "scipy", "scikit-learn", "google-re2", "pycld2", "chardet", "pydantic", "pyarrow", "datasets"),
+    *("torch", "transformers", "tokenizers", "sentence-transformers", "openai", "distributed"),
 )
 
 
