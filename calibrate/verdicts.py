@@ -1,7 +1,7 @@
 """The vocabulary that every other module shares. FAIL is the positive class throughout."""
 
 import hashlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Protocol
@@ -87,6 +87,15 @@ class Usage:
     input_tokens: int
     output_tokens: int
     paid: bool = True
+
+
+def total_usage(usages: Iterable[Usage | None]) -> Usage | None:
+    """Adds up the tokens of several calls. It is None if none of them was counted."""
+    counted = [usage for usage in usages if usage]
+    if not counted:
+        return None
+    read, written = sum(usage.input_tokens for usage in counted), sum(usage.output_tokens for usage in counted)
+    return Usage(read, written, any(usage.paid for usage in counted))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """What a judge asks of a generative model, and what comes back, whether the model runs here or behind an endpoint."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -94,15 +94,6 @@ class Backend(Protocol):
         """Returns an answer for each item. `repeat` counts how often the same has been asked before."""
 
     def close(self) -> None: ...
-
-
-def total_usage(usages: Iterable[Usage | None]) -> Usage | None:
-    """Adds up the tokens of several calls. It is None if none of them was counted."""
-    counted = [usage for usage in usages if usage]
-    if not counted:
-        return None
-    read, written = sum(usage.input_tokens for usage in counted), sum(usage.output_tokens for usage in counted)
-    return Usage(read, written, any(usage.paid for usage in counted))
 
 
 def as_parts(messages: Messages) -> Messages:

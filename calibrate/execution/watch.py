@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from calibrate.errors import CalibrateError, Unavailable
 from calibrate.judges.core.spec import Handling
-from calibrate.verdicts import Cause, Judgement, Usage
+from calibrate.verdicts import Cause, Judgement, Usage, total_usage
 
 log = logging.getLogger(__name__)
 
@@ -15,10 +15,7 @@ _MOST_SHOWN = 400  # characters of an answer
 
 def usage_of(judgement: Judgement) -> Usage | None:
     """Adds up the tokens behind a judgement. Verdicts that came from one answer share one `Usage` object."""
-    parts = {id(verdict.usage): verdict.usage for verdict in judgement.values() if verdict.usage}.values()
-    if not parts:
-        return None
-    return Usage(sum(u.input_tokens for u in parts), sum(u.output_tokens for u in parts), any(u.paid for u in parts))
+    return total_usage({id(verdict.usage): verdict.usage for verdict in judgement.values()}.values())
 
 
 class Watch:

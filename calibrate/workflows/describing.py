@@ -11,7 +11,7 @@ from calibrate.files import json_sha256
 from calibrate.judges.core.spec import Price
 from calibrate.judges.learning.fitting import TOO_FEW
 from calibrate.record.schema import Dataset, JudgeInfo, JudgeRun, TaskDefinition, Tokens, first
-from calibrate.verdicts import TaskName, Usage
+from calibrate.verdicts import TaskName, Usage, total_usage
 from calibrate.workflows.labels import LabelTable
 from calibrate.workflows.prepared import Prepared
 from calibrate.workflows.result import Result
@@ -101,9 +101,8 @@ def _spending(result: Result) -> list[tuple[Price | None, Usage]]:
     """Returns the tokens that it and each of its members used, each with its price."""
     spending = [part for member in result.members.values() for part in _spending(member)]
     if not result.members and any(verdict.usage for verdict in result.verdicts()):
-        used = [usage for place in result.places() if (usage := usage_of(result.judgement(place)))]
-        total = Usage(sum(usage.input_tokens for usage in used), sum(usage.output_tokens for usage in used))
-        spending.append((result.judge.spec.handling().price, total))
+        total = total_usage(usage_of(result.judgement(place)) for place in result.places())
+        spending += [(result.judge.spec.handling().price, total)] if total else []
     return spending
 
 

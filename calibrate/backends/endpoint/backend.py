@@ -17,11 +17,11 @@ from calibrate.backends.endpoint.adapting import Adapter
 from calibrate.backends.endpoint.client import Client, Complaint, Server
 from calibrate.backends.endpoint.probes import IGNORES_CATEGORIES, probe
 from calibrate.backends.endpoint.replies import is_from_ollama, read_reply
-from calibrate.backends.question import Answer, Question, Texts, as_parts, total_usage
+from calibrate.backends.question import Answer, Question, Texts, as_parts
 from calibrate.backends.texts import defused, fitted, well_formed
 from calibrate.config.privacy import scrubbed
 from calibrate.errors import CalibrateError, Unavailable
-from calibrate.verdicts import Cause
+from calibrate.verdicts import Cause, total_usage
 
 log = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass, replace
 from statistics import median
 from typing import Any
 
-from calibrate.backends.question import Answer, Backend, Question, Texts, Token, total_usage
+from calibrate.backends.question import Answer, Backend, Question, Texts, Token
 from calibrate.judges.core.spec import AnswerStore
-from calibrate.verdicts import Cause, Item, Judgement, Outcome, TaskName, Usage, Verdict
+from calibrate.verdicts import Cause, Item, Judgement, Outcome, TaskName, Usage, Verdict, total_usage
 
 Readers = Mapping[TaskName, Callable[[Answer], Verdict]]
 _STORED_FORMAT = 1
