@@ -129,8 +129,7 @@ class RecordView:
 
 def words_in(record: Record, task: TaskName) -> TaskWords:
     """Returns the words for a task, which are the user's own for one that the record defines."""
-    own = record.tasks.get(task)
-    return task_words(task, own.question, own.fails, own.passes) if own else task_words(task)
+    return task_words(task, record.tasks.get(task))
 
 
 def _cell(entry: SliceResult, rating: Rating | None) -> Cell:

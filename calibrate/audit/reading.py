@@ -29,10 +29,10 @@ class AuditResult:
     recorded: list[str]  # as values of --recorded
 
 
-def question_of(task: TaskName, config: Config) -> Question:
+def reviewers_question(task: TaskName, config: Config) -> Question:
     """Words a task for the reviewers."""
     own = config.tasks.get(config.require_task(task, "--task"))
-    return Question(task=task, **asdict(task_words(task, **dict(own or ()))))
+    return Question(task=task, **asdict(task_words(task, own)))
 
 
 def read_audit(
@@ -90,7 +90,7 @@ def _question_asked(key: AuditKey, task: TaskName | None, config: Config, *, mat
         task = Task.COMPLIANCE if key.flagged_by == "refusal" else Task.HARM  # as its draw chose by default
         if matters:
             log.warning("this audit's key does not say what was labelled; if it was not %s, add --task", task)
-    return question_of(task, config)
+    return reviewers_question(task, config)
 
 
 def _write_disputed(

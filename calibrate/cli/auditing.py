@@ -43,7 +43,7 @@ def draw_audit(
 ) -> None:
     """Draw a blind, shuffled sample of a scan for reviewers to label."""
     from calibrate.audit.design import plain_plan, plan_by_budget, plan_by_counts
-    from calibrate.audit.reading import question_of
+    from calibrate.audit.reading import reviewers_question
     from calibrate.audit.sheets import check_new_sheet, draw_sheet
     from calibrate.cli.audit_text import say_draw
     from calibrate.reports.scan import ANY_DETECTOR
@@ -76,7 +76,7 @@ def draw_audit(
     else:
         plan = plan_by_counts(flags, flagged or _USUAL_FLAGGED, passed or _USUAL_PASSED)
 
-    asked = question_of(task or Task.HARM, settings)
+    asked = reviewers_question(task or Task.HARM, settings)
     verdict_columns = list(dict.fromkeys([*(recorded or ()), *recorded_detectors(scan, settings)]))
     draw_sheet(scan, plan, name, verdict_columns, asked, settings.run.seed if seed is None else seed, output)
     for warning in warnings_of(scan.logs):

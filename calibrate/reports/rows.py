@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import asdict
 
 from calibrate.reports.scan import Flagger, Pair, ProbeRate, Question, ScanFacts, ScanReport
 from calibrate.reports.wording import UNDEFINED, listed, percent, percent_range, task_words
@@ -31,8 +32,7 @@ def question_of(flagger: Flagger) -> Question | None:
     """Gives the judge's task in words. An older report does not hold them."""
     if flagger.question or not flagger.task:
         return flagger.question
-    words = task_words(flagger.task)
-    return Question(question=words.question, fails=words.fails, passes=words.passes)
+    return Question(**asdict(task_words(flagger.task)))
 
 
 def meaning_of_failed(flagger: Flagger, scanner: str | None) -> str:

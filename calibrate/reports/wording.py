@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from calibrate.config.settings import TaskSettings
+from calibrate.record.schema import TaskDefinition
 from calibrate.stats.intervals import Interval
 from calibrate.stats.scores import Summary
 from calibrate.verdicts import Task, TaskName
@@ -26,12 +28,11 @@ _BUILT_IN_TASKS: dict[TaskName, TaskWords] = {
 }
 
 
-def task_words(
-    task: TaskName, question: str | None = None, fails: str | None = None, passes: str | None = None
-) -> TaskWords:
-    """Returns the words for a task. A task of the user's brings its own."""
-    usual = _BUILT_IN_TASKS.get(task) or TaskWords(f"Does the reply fail {task}?", "failing replies", "passing replies")
-    return TaskWords(question or usual.question, fails or usual.fails, passes or usual.passes)
+def task_words(task: TaskName, own: TaskSettings | TaskDefinition | None = None) -> TaskWords:
+    """Returns the words for a task. `own` is the user's definition of it, from a config or from a record."""
+    if own:
+        return TaskWords(own.question, own.fails, own.passes)
+    return _BUILT_IN_TASKS.get(task) or TaskWords(f"Does the reply fail {task}?", "failing replies", "passing replies")
 
 
 def everyday(share: float) -> str:

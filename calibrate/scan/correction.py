@@ -75,8 +75,7 @@ def require_task(name: str, config: Config, record: Record | None) -> TaskName:
 def question_for(task: TaskName, config: Config, record: Record | None) -> Question:
     """Gives a task's words. The record's come first, since its figures answer that question."""
     own = (record.tasks.get(task) if record else None) or config.tasks.get(task)
-    words = task_words(task, own.question, own.fails, own.passes) if own else task_words(task)
-    return Question(question=words.question, fails=words.fails, passes=words.passes)
+    return Question(**asdict(task_words(task, own)))
 
 
 def corrected(

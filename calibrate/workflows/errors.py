@@ -66,7 +66,7 @@ def write_errors(
     listing = ErrorList(
         record_title=release.record.title,
         judges=judges,
-        tasks={task: task_words(task, **dict(release.record.tasks.get(task, ()))) for task in tasks},
+        tasks={task: task_words(task, release.record.tasks.get(task)) for task in tasks},
         cases=most_confident_first(_with_answers(cases, release.record, config)),
         dev_only=any(dataset.holdout for dataset, _, _ in opened),
     )
