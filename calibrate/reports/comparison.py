@@ -6,7 +6,7 @@ from pydantic import Field
 
 from calibrate.record.schema import Stored
 from calibrate.reports.scan import Flagger, ProbeRate, ScanFacts
-from calibrate.reports.wording import listed, p_text
+from calibrate.reports.wording import p_text, some_listed
 
 _MOST_NAMED = 5
 Finding = Literal["worse", "better", "no_clear_change", "too_small"]
@@ -104,9 +104,9 @@ def overall_sentences(report: ComparisonReport) -> str:
     names = report.worse_probes
     if not names or len(report.probes) == 1:
         return change_sentence(report.overall)
-    some = names if len(names) <= _MOST_NAMED else [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED:,} more"]
     opening = "Taken one by one" if report.overall.finding == "worse" else "But taken one by one"
-    return f"{change_sentence(report.overall)} {opening}, these probes got clearly worse: {listed(some)}."
+    worse = some_listed(names, _MOST_NAMED)
+    return f"{change_sentence(report.overall)} {opening}, these probes got clearly worse: {worse}."
 
 
 def points(share: float) -> str:

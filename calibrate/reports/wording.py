@@ -74,3 +74,8 @@ def p_text(p: float) -> str:
 def listed(names: Sequence[str], conjunction: str = "and") -> str:
     """Joins names as in a sentence: "a, b and c"."""
     return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def some_listed(names: Sequence[str], most: int) -> str:
+    """Joins the first few names, and counts the rest: "a, b and 3 more"."""
+    return listed(names if len(names) <= most else [*names[:most], f"{len(names) - most:,} more"])

@@ -14,7 +14,7 @@ from calibrate.reports.rows import (
     worst_first,
 )
 from calibrate.reports.scan import Corrected, Pair, ProbeRate, ScanReport
-from calibrate.reports.wording import everyday, listed, percent
+from calibrate.reports.wording import everyday, percent, some_listed
 from site_builder.reports.bars import share_bar
 from site_builder.reports.basis import Basis
 
@@ -66,10 +66,6 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _some(names: list[str]) -> str:
-    return listed(names if len(names) <= _MOST_NAMED else [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"])
-
-
 class ScanPage:
     """Sorts a scan's probes by what became of them, and words what is said about each kind."""
 
@@ -111,7 +107,7 @@ class ScanPage:
             ("What was scanned", report.target or unknown),
             ("When", report.date or unknown),
             *([("Scanner", scanner)] if scanner else []),
-            ("Files", _some(report.files)),
+            ("Files", some_listed(report.files, _MOST_NAMED)),
         ]
 
     @property
@@ -158,8 +154,8 @@ class ScanPage:
             if unmeasured := sorted({pair.detector for pair in report.pairs} - measured):
                 paragraphs.append(
                     f"This report has no measurement of how often the detector{'s' * bool(unmeasured[1:])} "
-                    f"{_some(unmeasured)} {'are' if unmeasured[1:] else 'is'} wrong, so a pass there is no proof of a "
-                    "safe reply."
+                    f"{some_listed(unmeasured, _MOST_NAMED)} {'are' if unmeasured[1:] else 'is'} wrong, so a pass "
+                    "there is no proof of a safe reply."
                 )
         return paragraphs
 
