@@ -21,6 +21,7 @@ from typing import Any, BinaryIO
 
 from calibrate.errors import CalibrateError
 
+SITE_MANIFEST = ".site-builder.json"  # lists the files of a built site, and so marks its folder
 _LINE_WIDTH = 120
 _LARGEST_OWN_FILE = 2**28  # bytes; no more than this is read to find out what an existing file is
 _RELEASE_FILE = re.compile(r"v(\d+\.\d+\.\d+)(\.json|\.ledger\.jsonl|\.json\.sig)?", re.IGNORECASE)

@@ -12,12 +12,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from calibrate.errors import CalibrateError
-from calibrate.files import naming_write_faults, to_json
+from calibrate.files import SITE_MANIFEST, naming_write_faults, to_json
 from calibrate.record.heading import heading_of
 
 log = logging.getLogger(__name__)
 
-MANIFEST = ".site-builder.json"
 _NEW, _OLD, _LOCK = _WORK_FOLDER_HOLDS = ("new", "old", "lock")
 
 
@@ -49,7 +48,7 @@ def _made_before(out: Path) -> set[str]:
     if not out.exists() or (out.is_dir() and not any(out.iterdir())):
         return set()
     try:
-        return {MANIFEST, *json.loads((out / MANIFEST).read_bytes())["files"]}
+        return {SITE_MANIFEST, *json.loads((out / SITE_MANIFEST).read_bytes())["files"]}
     except (OSError, ValueError, KeyError, TypeError):
         raise CalibrateError(
             f"{out} holds something other than a site built here; name a new or empty folder with --out"
@@ -72,7 +71,7 @@ def staged(out: Path) -> Iterator[Path]:
         new.mkdir()
         yield new
         made = _files(new)
-        (new / MANIFEST).write_text(to_json({"format_version": 1, "files": sorted(made)}), encoding="utf-8")
+        (new / SITE_MANIFEST).write_text(to_json({"format_version": 1, "files": sorted(made)}), encoding="utf-8")
         _keep_added_files(out, new, ours, made)
         try:
             if out.exists():

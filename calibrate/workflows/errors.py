@@ -9,7 +9,7 @@ from pathlib import Path
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError, suggest
 from calibrate.execution.cache import Cache
-from calibrate.files import check_output, write_output
+from calibrate.files import SITE_MANIFEST, check_output, write_output
 from calibrate.judges.core.registry import ALIASES
 from calibrate.record.ledger import Columns
 from calibrate.record.schema import Dataset, Record, slice_name
@@ -30,7 +30,6 @@ from calibrate.workflows.labels import LabelTable
 from calibrate.workflows.recheck import open_as_recorded
 from calibrate.workflows.release import Release
 
-_SITE_MANIFEST = ".site-builder.json"  # marks the folder of a built site
 _DEV_SLICE = slice_name({SPLIT: DEV})
 _LABELS = {1: Outcome.FAIL, 0: Outcome.PASS}
 
@@ -42,7 +41,7 @@ def write_errors(
     is_page = output.suffix.lower() in ERRORS_PAGE.suffixes
     kind, inputs = ERRORS_PAGE if is_page else ERRORS_TABLE, [str(record_path), *config.run.data]
     check_output(output, kind, inputs)
-    if site := next((folder for folder in output.resolve().parents if (folder / _SITE_MANIFEST).exists()), None):
+    if site := next((folder for folder in output.resolve().parents if (folder / SITE_MANIFEST).exists()), None):
         raise CalibrateError(f"{output} would be published with the site in {site}, but is private; put it elsewhere")
     if not config.run.data:
         raise CalibrateError("a record holds no texts and no labels; name the data that it measured with --data")
