@@ -7,25 +7,15 @@ from typing import Any
 
 from calibrate.config.columns import header_key
 from calibrate.errors import CalibrateError
+from calibrate.files import RepeatedKey, without_repeats
 from calibrate.sources.formats.grid import Reading, Row, keyed
 from calibrate.sources.formats.text import DataFile
 
 _TOO_DEEP = "nested deeper than the limit of about 900 levels"
 
 
-class _KeyTwice(ValueError):
-    pass
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members = dict(pairs)
-    if len(members) < len(pairs):
-        keys = [key for key, _ in pairs]
-        raise _KeyTwice(f"the key {next(key for key in keys if keys.count(key) > 1)!r} appears twice")
-    return members
-
-
-_decode = json.JSONDecoder(object_pairs_hook=_object, strict=False).decode
+_BAD_JSON = (ValueError, RecursionError, RepeatedKey)
+_decode = json.JSONDecoder(object_pairs_hook=without_repeats, strict=False).decode
 
 
 def _problem(error: Exception) -> str:
@@ -65,7 +55,7 @@ def read_json_lines(file: DataFile) -> Iterator[Row]:
             continue
         try:
             value = _decode(line.lstrip("\ufeff"))  # files that were joined end to end keep their marks
-        except (ValueError, RecursionError) as error:
+        except _BAD_JSON as error:
             raise CalibrateError(f"{place} {number}: {_problem(error)}") from None
         yield as_row(place, number, value)
 
@@ -73,7 +63,7 @@ def read_json_lines(file: DataFile) -> Iterator[Row]:
 def read_document(file: DataFile) -> Any:
     try:
         return _decode(file.whole().decode(file.decoding.codec, "replace"))
-    except (ValueError, RecursionError) as error:
+    except _BAD_JSON as error:
         line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
         raise CalibrateError(f"{file.path}{line}: {_problem(error)}") from None
 
@@ -92,7 +82,7 @@ def holds_lines(file: DataFile, reading: Reading) -> bool:
         return first.rstrip().endswith("}") or second.startswith("{")
     try:
         only = _decode(first)
-    except (ValueError, RecursionError):
+    except _BAD_JSON:
         return True
     return reading.header_score(list(only)) > 0 and not _by_column(only)
 
