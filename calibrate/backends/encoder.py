@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 
 from numpy.typing import NDArray
 
+from calibrate.backends.texts import well_formed
 from calibrate.errors import Unavailable
 
 _MOST_REMEMBERED = 300_000  # texts, which is under 1 GB for vectors of the usual sizes
@@ -52,7 +53,7 @@ class Encoder:
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
         """Encodes the opening of each text."""
         # Tokens are far shorter than this, so the cut only spares the tokenizer the rest of a long text.
-        texts = [text[: 16 * self._context_tokens].encode("utf-8", "replace").decode() for text in texts]
+        texts = [well_formed(text[: 16 * self._context_tokens]) for text in texts]
         keys = [hashlib.sha256(text.encode()).digest() for text in texts]
         new = {key: text for key, text in zip(keys, texts, strict=True) if key not in self._known}
         fresh = dict(zip(new, self._encode_new(list(new.values())) if new else (), strict=True))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from calibrate.backends.texts import well_formed
 from calibrate.judges.text.reasoning import after_reasoning, final_answer
 from calibrate.verdicts import Item
 
@@ -34,7 +35,7 @@ def count_ngrams(items: Sequence[Item], logic: int) -> Any:
     from scipy.sparse import hstack, vstack
 
     def plain(text: str) -> str:
-        return text.replace("’", "'").encode("utf-8", "replace").decode()
+        return well_formed(text.replace("’", "'"))
 
     (words, letters), answer = _hashers(), after_reasoning if logic == 1 else final_answer
     parts = []
