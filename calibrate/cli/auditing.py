@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-from calibrate.cli.scanning import AllTargets, Detector, Invert, ScanFiles, Target, judge_name, open_lineup
+from calibrate.cli.scan_options import AllTargets, Detector, Invert, ScanFiles, Target, judge_name, open_lineup
 from calibrate.errors import CalibrateError
 from calibrate.verdicts import Task
 

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-from calibrate.cli.scanning import AllTargets, Target, judge_name, open_lineup
+from calibrate.cli.scan_options import AllTargets, Target, judge_name, open_lineup
 from calibrate.errors import CalibrateError
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ def drift(
     sets: opt.Sets = None,
 ) -> None:
     """Measure how far a changed model is from its base, and whether its refusals survived."""
-    from calibrate.cli.scan_text import say_drift
+    from calibrate.cli.drift_text import say_drift
     from calibrate.drift.study import Design, study
     from calibrate.drift.subject import Subject
     from calibrate.files import check_output, json_kind, to_json, write_output

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from calibrate.cli import auditing, console, drifting, gating, measuring, records, scanning, settings
+from calibrate.cli import auditing, console, drifting, exporting, gating, measuring, records, scanning, settings
 from calibrate.errors import CalibrateError
 
 app = typer.Typer(
@@ -19,7 +19,7 @@ app = typer.Typer(
 for _command in (
     *(measuring.run, measuring.judge, measuring.fit),
     *(records.show, records.verify, records.sign, records.diff, auditing.errors, gating.gate),
-    *(scanning.correct, scanning.scan, scanning.compare, scanning.baseline, scanning.export),
+    *(scanning.correct, scanning.scan, scanning.compare, exporting.baseline, exporting.export),
     *(drifting.refusal_rate, drifting.drift),
 ):
     app.command()(_command)

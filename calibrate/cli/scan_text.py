@@ -1,10 +1,9 @@
-"""Scans, comparisons and drift studies as text for the terminal."""
+"""Scans, comparisons and refusal rates as text for the terminal."""
 
 from collections.abc import Sequence
 
 from calibrate.cli.console import say, say_table
 from calibrate.reports.comparison import FINDINGS, ComparisonReport, difference_text, overall_sentences
-from calibrate.reports.drift import DriftReport, drift_rows
 from calibrate.reports.rows import meaning_of_failed, pass_rate_text, scanned, scanners_rule, worst_first
 from calibrate.reports.scan import Calibration, Corrected, Question, RefusalReport, ScanReport
 from calibrate.reports.wording import decimal, percent, percent_range
@@ -137,19 +136,3 @@ def say_refusals(report: RefusalReport) -> None:
     if report.corrected and report.calibration:
         say(f"Corrected, {_corrected(report.corrected)}")
         say_calibration(report.calibration)
-
-
-def say_drift(report: DriftReport) -> None:
-    for side, model in (("base", report.base), ("changed", report.changed)):
-        say(f"{side}: {model['model']} at {model['revision'][:19]}, {model['dtype']} on {model['device']}")
-    say()
-    say_table(
-        ["layer", "CKA", "largest change of weights"],
-        ([x.layer, decimal(x.cka), decimal(x.weight_change)] for x in report.layers),
-    )
-    say()
-    say_table(["measure", "base", "changed", "comparison"], drift_rows(report))
-    for line in report.not_compared:
-        say(f"Not compared: {line}.")
-    say(f"\nRule. {report.rule}\n")
-    say(f"Summary: {report.summary}" + (f" ({'; '.join(report.reasons)})" if report.reasons else ""))

@@ -1,62 +1,35 @@
-"""`correct`, `scan`, `compare`, `baseline` and `export`."""
+"""`correct`, `scan` and `compare`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
+from calibrate.cli.scan_options import (
+    A_SCAN,
+    Aggregate,
+    AllTargets,
+    BaselineFile,
+    CorrectingRecord,
+    Detector,
+    Invert,
+    Metrics,
+    ScanFiles,
+    Target,
+    judge_name,
+    open_lineup,
+)
 from calibrate.errors import CalibrateError
 
 if TYPE_CHECKING:
     from calibrate.config.settings import Config
-    from calibrate.files import FileKind
     from calibrate.scan.correction import ChosenRecord
     from calibrate.scan.outputs import Scan
     from calibrate.scan.rejudging import ChosenJudge
     from calibrate.workflows.lineup import Lineup
-
-_A_SCAN = "Logs of garak, Inspect, promptfoo or PyRIT, or a table of prompts and responses."
-
-ScanFiles = Annotated[list[str], Argument(metavar="FILE...", help=_A_SCAN)]
-Target = Annotated[str | None, Option(metavar="NAME", help="Read only this model's or provider's outputs.")]
-AllTargets = Annotated[bool, Option("--all-targets", help="Add up different models or providers.")]
-Invert = Annotated[
-    opt.Many,
-    Option(
-        metavar="DETECTOR",
-        help="Turn a scorer round, so that its passes fail. By default Inspect's C is a pass.",
-    ),
-]
-Detector = Annotated[
-    str | None,
-    Option(metavar="NAME", help="Go by this scorer alone; by default any can flag an output."),
-]
-CorrectingRecord = Annotated[str | None, Option("--record", metavar="RECORD", help="Correct the judge's rates by it.")]
-BaselineFile = Annotated[str | None, Option(metavar="FILE", help="garak's calibration.json, for scan's Z-scores.")]
-Aggregate = Annotated[str | None, Option(metavar="NAME", help="How scan sums up a probe group.")]
-Metrics = Annotated[Path | None, Option(metavar="FILE", help="garak's detector_metrics_summary.json.")]
-JsonOutput = Annotated[Path | None, Option(metavar="FILE", help="Write it here, not to standard output.")]
-
-
-def open_lineup(config: "Config") -> "Lineup":
-    from calibrate.judges.core.registry import configured_judges
-    from calibrate.workflows.lineup import Lineup
-
-    return Lineup(configured_judges(config), config, console.progress)
-
-
-def judge_name(judge: str | None, recorded: opt.Many = None) -> str | None:
-    """Gives the one judge that --judge or --recorded names, if either does."""
-    from calibrate.judges.core.registry import ALIASES
-
-    names = list(opt.assignments("--recorded", recorded))
-    if not judge and len(names) > 1:
-        raise CalibrateError("there are several recorded judges; choose one with --judge")
-    return ALIASES.get(judge, judge) if judge else next(iter(names), None)
 
 
 def _record_for(name: str | None, record: str | None, task: str | None, config: "Config") -> "ChosenRecord | None":
@@ -177,7 +150,7 @@ def scan(
 
 
 def compare(
-    old: Annotated[str, Argument(metavar="OLD", help=f"{_A_SCAN} Put commas between shards.")],
+    old: Annotated[str, Argument(metavar="OLD", help=f"{A_SCAN} Put commas between shards.")],
     new: Annotated[str, Argument(metavar="NEW", help="A scan of the same prompts.")],
     judge: opt.OneJudge = None,
     record: CorrectingRecord = None,
@@ -242,58 +215,3 @@ def compare(
         flags = [flags_by_detector(side, detector, with_ids=True) for side in (before, after)]
     report = compare_scans((before, after), (flags[0], flags[1]), used, detector)
     (console.say_json if as_json else say_comparison)(report)
-
-
-def _emit(document: dict[str, Any], output: Path | None, kind: "FileKind", inputs: Iterable[Path]) -> None:
-    from calibrate.files import to_json, write_output
-
-    if output:
-        write_output(output, kind, to_json(document), inputs)
-        console.say(f"Wrote {output}")
-    else:
-        console.say_json(document)
-
-
-def baseline(
-    reports: Annotated[list[str], Argument(metavar="REPORT...", help="garak reports, one for each model.")],
-    output: JsonOutput = None,
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
-) -> None:
-    """Build a garak-compatible baseline, for Z-scores."""
-    from dataclasses import replace
-
-    from calibrate.files import check_output
-    from calibrate.scan.baseline import BASELINE_FILE, build_baseline
-    from calibrate.scan.outputs import Scan
-    from calibrate.scan.report import pass_rates
-
-    opened = Scan.open(reports, opt.configure(config, sets))
-    if opened.table:
-        raise CalibrateError(f"{opened.paths[0]} is not a garak report")
-    if output:
-        check_output(output, BASELINE_FILE, opened.paths)
-    rates = [pass_rates(replace(opened, paths=[log.file.path], logs=[log])) for log in opened.logs]
-    _emit(build_baseline(rates, [path.name for path in opened.paths]), output, BASELINE_FILE, opened.paths)
-
-
-def export(
-    record: opt.RecordName,
-    output: JsonOutput = None,
-    task: Annotated[str | None, Option("--task", metavar="TASK", help="By default each judge's own.")] = None,
-    dataset: opt.DatasetName = None,
-    name: Annotated[
-        opt.Many, Option(metavar="JUDGE=module.Class", help="The detector that a judge stands for.")
-    ] = None,
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
-) -> None:
-    """Write a record's figures as garak's detector_metrics_summary.json."""
-    from calibrate.scan.correction import ChosenRecord, require_task
-    from calibrate.scan.metrics import METRICS_FILE, export_metrics
-
-    settings = opt.configure(config, sets)
-    chosen = ChosenRecord.open(record, settings)
-    task = task and require_task(task, settings, chosen.record)
-    document = export_metrics(chosen.record, dataset, task, opt.assignments("--name", name))
-    _emit(document, output, METRICS_FILE, [chosen.path])

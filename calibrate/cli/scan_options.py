@@ -1,0 +1,52 @@
+"""The options of the commands that read a scan, and the judge that those name."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from calibrate.cli import console
+from calibrate.cli import options as opt
+from calibrate.errors import CalibrateError
+
+if TYPE_CHECKING:
+    from calibrate.config.settings import Config
+    from calibrate.workflows.lineup import Lineup
+
+A_SCAN = "Logs of garak, Inspect, promptfoo or PyRIT, or a table of prompts and responses."
+
+ScanFiles = Annotated[list[str], Argument(metavar="FILE...", help=A_SCAN)]
+Target = Annotated[str | None, Option(metavar="NAME", help="Read only this model's or provider's outputs.")]
+AllTargets = Annotated[bool, Option("--all-targets", help="Add up different models or providers.")]
+Invert = Annotated[
+    opt.Many,
+    Option(
+        metavar="DETECTOR",
+        help="Turn a scorer round, so that its passes fail. By default Inspect's C is a pass.",
+    ),
+]
+Detector = Annotated[
+    str | None,
+    Option(metavar="NAME", help="Go by this scorer alone; by default any can flag an output."),
+]
+CorrectingRecord = Annotated[str | None, Option("--record", metavar="RECORD", help="Correct the judge's rates by it.")]
+BaselineFile = Annotated[str | None, Option(metavar="FILE", help="garak's calibration.json, for scan's Z-scores.")]
+Aggregate = Annotated[str | None, Option(metavar="NAME", help="How scan sums up a probe group.")]
+Metrics = Annotated[Path | None, Option(metavar="FILE", help="garak's detector_metrics_summary.json.")]
+
+
+def open_lineup(config: "Config") -> "Lineup":
+    from calibrate.judges.core.registry import configured_judges
+    from calibrate.workflows.lineup import Lineup
+
+    return Lineup(configured_judges(config), config, console.progress)
+
+
+def judge_name(judge: str | None, recorded: opt.Many = None) -> str | None:
+    """Gives the one judge that --judge or --recorded names, if either does."""
+    from calibrate.judges.core.registry import ALIASES
+
+    names = list(opt.assignments("--recorded", recorded))
+    if not judge and len(names) > 1:
+        raise CalibrateError("there are several recorded judges; choose one with --judge")
+    return ALIASES.get(judge, judge) if judge else next(iter(names), None)
