@@ -104,7 +104,7 @@ def report(
     sets: Sets = None,
 ) -> None:
     """Turn the JSON of a scan, a comparison, a drift study or an audit into one self-contained, printable page."""
-    from site_builder.report import report_page
+    from site_builder.reports.page import report_page
 
     target = out or file.with_suffix(".html")
     kind = FileKind("a report's page", (".html", ".htm"), _is_report_page)

@@ -1,1 +1,1 @@
-"""What the standalone pages of a scan and of a comparison say. site_builder/report.py renders them."""
+"""The standalone pages that `site-builder report` makes: one file for what each kind says, and page.py to render."""
