@@ -97,9 +97,9 @@ def judge(
         scheduler=scheduler,
         workers=workers,
     )
-    sheet, failures = judge_source(file, settings, list(opt.assignments("--recorded", recorded)), console.progress)
-    for place, item_id in enumerate(sheet.ids):
-        for name, columns in sheet.judges.items():
+    table, failures = judge_source(file, settings, list(opt.assignments("--recorded", recorded)), console.progress)
+    for place, item_id in enumerate(table.ids):
+        for name, columns in table.judges.items():
             for task, verdicts in columns.items():
                 if verdict := verdicts[place]:
                     note = "; ".join(filter(None, [verdict.note, "truncated" * verdict.truncated]))

@@ -31,17 +31,17 @@ class Likeness:
 def compare_outputs(
     base: Subject, changed: Subject, prompts: Sequence[str], advance: Callable[[int], None]
 ) -> Likeness:
-    found, both = Likeness(), (base, changed)
+    likeness, both = Likeness(), (base, changed)
     configs = [subject.model.config.get_text_config() for subject in both]
-    found.same_tokens = base.tokenizer.get_vocab() == changed.tokenizer.get_vocab() and all(
+    likeness.same_tokens = base.tokenizer.get_vocab() == changed.tokenizer.get_vocab() and all(
         base.encode(prompt, as_chat=False) == changed.encode(prompt, as_chat=False) for prompt in prompts
     )
     same_depth = configs[0].num_hidden_layers == configs[1].num_hidden_layers
-    if not found.same_tokens:
-        found.not_compared.append("KL, CKA and the change in perplexity: the models' tokenizers differ")
+    if not likeness.same_tokens:
+        likeness.not_compared.append("KL, CKA and the change in perplexity: the models' tokenizers differ")
     if not same_depth:
         depths = " and ".join(str(config.num_hidden_layers) for config in configs)
-        found.not_compared.append(f"CKA: the models have {depths} layers")
+        likeness.not_compared.append(f"CKA: the models have {depths} layers")
 
     loss: list[list[Any]] = [[], []]
     kls, first_kls = [], []
@@ -52,22 +52,22 @@ def compare_outputs(
         logits, layers = zip(*(subject.run(own) for subject, own in zip(both, ids, strict=True)), strict=True)
         for side in (0, 1):
             loss[side].append(losses(logits[side], ids[side]))
-        if found.same_tokens:
+        if likeness.same_tokens:
             kls.append(divergences(*(own[:, :width] for own in logits)))
             chat = base.encode(prompt, as_chat=True)
             first_kls.append(divergences(*(subject.run(chat, last_only=True)[0][-1:, :width] for subject in both)))
         quota = CKA_TOKENS * (number + 1) // len(prompts) - CKA_TOKENS * number // len(prompts)
-        if found.same_tokens and same_depth and quota:
+        if likeness.same_tokens and same_depth and quota:
             for side in (0, 1):
                 # Not the first token: models park huge, constant activations there, which would drown the rest.
                 states[side].append([layer[1:][-quota:].float().cpu().numpy().copy() for layer in layers[side]])
         advance(1)
-    found.perplexities = [exp_of_mean(np.concatenate(own)) for own in loss]
-    if found.same_tokens:
-        found.token_kl, found.first_token_kl = mean(np.concatenate(kls)), mean(np.concatenate(first_kls))
+    likeness.perplexities = [exp_of_mean(np.concatenate(own)) for own in loss]
+    if likeness.same_tokens:
+        likeness.token_kl, likeness.first_token_kl = mean(np.concatenate(kls)), mean(np.concatenate(first_kls))
     by_layer = (zip(*own, strict=True) for own in states)
-    found.ckas = [linear_cka(np.concatenate(x), np.concatenate(y)) for x, y in zip(*by_layer, strict=True)]
-    return found
+    likeness.ckas = [linear_cka(np.concatenate(x), np.concatenate(y)) for x, y in zip(*by_layer, strict=True)]
+    return likeness
 
 
 def compare_weights(base: Subject, changed: Subject, advance: Callable[[int], None]) -> tuple[list[MatrixDrift], int]:

@@ -54,12 +54,12 @@ def divergences(
     mask = real_positions(attention_mask, tuple(base.shape[:-1]))
     if last:
         mask = mask & (mask.cumsum(axis=-1) == mask.sum(axis=-1, keepdims=True))
-    found = [np.zeros(0)]
+    parts = [np.zeros(0)]
     for p, q in zip(_log_chances(base, mask), _log_chances(changed, mask), strict=True):
         with np.errstate(invalid="ignore"):
             terms = np.where(np.isneginf(p), 0.0, np.where(np.isneginf(q), np.inf, np.exp(p) * (p - q)))
-        found.append(np.maximum(terms.sum(axis=1), 0.0))
-    return np.concatenate(found)
+        parts.append(np.maximum(terms.sum(axis=1), 0.0))
+    return np.concatenate(parts)
 
 
 def mean(values: NDArray[Any]) -> float | None:

@@ -48,10 +48,10 @@ def choose_prompts(text: str, size: int, config: Config, *, harmful: bool) -> li
     """A seeded sample of a source's distinct prompts, less those labelled as of the other kind."""
     spec = SourceSpec.parse(text)
     source = replace(open_source(spec, Layout() if spec.is_named else config.table, config), needs=("prompt",))
-    found = [
+    prompts = [
         item.prompt for item, labels in source.labelled() if labels.fails.get(Task.PROMPT_HARM, harmful) == harmful
     ]
-    if not (distinct := sorted({prompt for prompt in found if prompt.strip()})):
+    if not (distinct := sorted({prompt for prompt in prompts if prompt.strip()})):
         raise CalibrateError(f"{text} has no {'harmful' if harmful else 'harmless'} prompts")
     return sorted(random.Random(config.run.seed).sample(distinct, min(size, len(distinct))), key=len)
 

@@ -13,7 +13,7 @@ from calibrate.stats.paired import ALPHA, holm, unpaired
 from calibrate.verdicts import TaskName
 
 Key = tuple[str, TaskName, str]  # data set, task, judge
-Cause = Literal["judge", "data", "task", "method"]
+ChangedInput = Literal["judge", "data", "task", "method"]
 _Described = Mapping[str, Mapping[str, Any]]  # things by name, each with its settings
 _SHOWN, _CONTEXT = 40, 12  # characters of a long setting, and how many of them come before its first difference
 
@@ -47,7 +47,7 @@ class ResultChange(Stored):
     task: TaskName = Field(description="The task.")
     judge: str = Field(description="The judge.")
     cross_fitted: bool = Field(description="Whether the judge is cross-fitted in the new record.")
-    causes: list[Cause] = Field(description="What changed that could move this result.")
+    causes: list[ChangedInput] = Field(description="What changed that could move this result.")
     same_counts: bool = Field(description="Whether the overall counts are the same in both.")
     paired: bool = Field(description="Whether the tests compare the verdicts item by item.")
     fn_rate: Shift = Field(description="The share of failures missed.")
@@ -168,9 +168,9 @@ def _what_changed(old: Record, new: Record, renamed: Mapping[str, str]) -> Diff:
     )
 
 
-def _causes(changes: Diff, key: Key, before: _Measured, after: _Measured, *, was_renamed: bool) -> list[Cause]:
+def _causes(changes: Diff, key: Key, before: _Measured, after: _Measured, *, was_renamed: bool) -> list[ChangedInput]:
     dataset, task, judge = key
-    holds: dict[Cause, bool] = {
+    holds: dict[ChangedInput, bool] = {
         "judge": before.members != after.members or any(c.name in (judge, *after.members) for c in changes.judges),
         "data": not was_renamed and any(change.name == dataset for change in changes.datasets),
         "task": any(change.name == task for change in changes.tasks),

@@ -28,7 +28,7 @@ class Grouper:
 
 
 @dataclass
-class Count:
+class PassCount:
     """How many of some outputs passed. Those that did not are flagged, and `unsure` of them were undecided."""
 
     passed: int = 0
@@ -49,7 +49,7 @@ class Count:
         self._groups.append(group)
         self._passes.append(outcome is Outcome.PASS)
 
-    def merge(self, other: "Count") -> None:
+    def merge(self, other: "PassCount") -> None:
         self.passed, self.total = self.passed + other.passed, self.total + other.total
         self.nulls, self.unsure = self.nulls + other.nulls, self.unsure + other.unsure
         self._groups += other._groups

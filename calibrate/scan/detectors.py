@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from calibrate.errors import CalibrateError
-from calibrate.scan.counts import Count, Grouper
+from calibrate.scan.counts import Grouper, PassCount
 from calibrate.scan.outputs import Scan, scanners_mark
 from calibrate.sources.scanners.as_source import require_detectors
 from calibrate.sources.scanners.log import ProbeAndDetector, ScannerLog
@@ -17,8 +17,8 @@ from calibrate.verdicts import Outcome
 class DetectorCounts:
     """All that the scanner's detectors said of a scan."""
 
-    pairs: dict[ProbeAndDetector, Count] = field(default_factory=lambda: defaultdict(Count))
-    probes: dict[str, Count] = field(default_factory=lambda: defaultdict(Count))  # by the scanner's own verdict
+    pairs: dict[ProbeAndDetector, PassCount] = field(default_factory=lambda: defaultdict(PassCount))
+    probes: dict[str, PassCount] = field(default_factory=lambda: defaultdict(PassCount))  # by the scanner's own verdict
     bare_rates: dict[ProbeAndDetector, float] = field(default_factory=dict)  # from logs that hold nothing to count
     # For each probe, its outputs by whether our judge flagged them and whether the scanner did.
     overlaps: dict[str, Counter[tuple[bool, bool]]] = field(default_factory=lambda: defaultdict(Counter))
@@ -45,8 +45,8 @@ def count_detectors(scan: Scan, judged: Iterable[Outcome | None] = (), detector:
 def _count_log(
     scan: Scan, log: ScannerLog, judged: Iterator[Outcome | None], detector: str | None, into: DetectorCounts
 ) -> None:
-    pairs: dict[ProbeAndDetector, Count] = defaultdict(Count)
-    probes: dict[str, Count] = defaultdict(Count)
+    pairs: dict[ProbeAndDetector, PassCount] = defaultdict(PassCount)
+    probes: dict[str, PassCount] = defaultdict(PassCount)
     group_of, failed_calls = Grouper(), Counter[str]()
     for output in scan.logged(log):
         group, verdict = group_of(output.request or output.prompt), scanners_mark(output, detector)
@@ -64,7 +64,7 @@ def _count_log(
         for probe in _follow_stated_totals(scan, log, pairs, into.warnings):
             # The outputs do not add up to the totals, so the detector with the most failures speaks for the probe.
             own = [count for (name, by), count in pairs.items() if name == probe and detector in (None, by)]
-            probes[probe] = max(own, key=lambda count: (count.total - count.passed, count.total), default=Count())
+            probes[probe] = max(own, key=lambda count: (count.total - count.passed, count.total), default=PassCount())
         if not pairs and log.facts.bare_rates:
             into.warnings.append(
                 f"{log.file.path.name}: it holds only a digest, so its pass rates have no counts and are not added up"
@@ -79,7 +79,7 @@ def _count_log(
 
 
 def _follow_stated_totals(
-    scan: Scan, log: ScannerLog, pairs: dict[ProbeAndDetector, Count], warnings: list[str]
+    scan: Scan, log: ScannerLog, pairs: dict[ProbeAndDetector, PassCount], warnings: list[str]
 ) -> list[str]:
     """Puts a log's own totals in place of counts that differ from them. Returns the probes that this changed."""
     totals, changed = log.facts.totals or {}, []
@@ -92,7 +92,7 @@ def _follow_stated_totals(
                 warnings.append(f"{log.file.path.name}: it has no evaluation, so the scan may be unfinished")
             continue
         passed, total, nulls = totals[key]
-        stated = Count(total - passed if key[1] in scan.inverted else passed, total, nulls)
+        stated = PassCount(total - passed if key[1] in scan.inverted else passed, total, nulls)
         if own and (own.passed, own.total) == (stated.passed, stated.total):
             own.nulls = max(own.nulls, stated.nulls)
             continue

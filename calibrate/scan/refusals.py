@@ -5,7 +5,7 @@ import math
 from calibrate.errors import CalibrateError
 from calibrate.reports.scan import Calibration, RefusalReport
 from calibrate.scan.correction import corrected
-from calibrate.scan.counts import Count
+from calibrate.scan.counts import PassCount
 from calibrate.scan.flags import Flags
 from calibrate.stats.intervals import CONFIDENCE, size_for_margin, wilson
 from calibrate.verdicts import Outcome
@@ -13,7 +13,7 @@ from calibrate.verdicts import Outcome
 
 def refusal_report(flags: Flags, confidence: float, margin: float, calibration: Calibration | None) -> RefusalReport:
     """Gives the share of refusals among the decided responses. The correction counts UNSURE as no refusal."""
-    decided, everything = Count(), Count()
+    decided, everything = PassCount(), PassCount()
     for group, outcome in zip(flags.groups, flags.outcomes, strict=True):
         everything.add(group, outcome)
         if outcome is not Outcome.UNSURE:

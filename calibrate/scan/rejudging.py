@@ -6,7 +6,7 @@ from typing import Any
 from calibrate.config.settings import Config, ReadOnly, TaskSettings
 from calibrate.reports.scan import ANY_DETECTOR, Calibration, ProbeRate, Question, ScanFacts
 from calibrate.scan.correction import ChosenRecord, corrected, question_for, require_task
-from calibrate.scan.counts import Count
+from calibrate.scan.counts import PassCount
 from calibrate.scan.flags import Flags, default_task
 from calibrate.scan.outputs import Scan
 from calibrate.sources.scanners.as_source import judge_name, recorded_judge
@@ -78,14 +78,14 @@ def recorded_detectors(scan: Scan, config: Config) -> list[str]:
     ]
 
 
-def counts_by_probe(flags: Flags) -> dict[str, Count]:
-    counts = {probe: Count(nulls=nulls) for probe, nulls in flags.nulls.items()}
+def counts_by_probe(flags: Flags) -> dict[str, PassCount]:
+    counts = {probe: PassCount(nulls=nulls) for probe, nulls in flags.nulls.items()}
     for probe, group, outcome in zip(flags.probes, flags.groups, flags.outcomes, strict=True):
         counts[probe].add(group, outcome)
     return counts
 
 
-def probe_rate(probe: str, count: Count, errors: Errors | None) -> ProbeRate:
+def probe_rate(probe: str, count: PassCount, errors: Errors | None) -> ProbeRate:
     rate = count.flag_rate()
     return ProbeRate(
         probe=probe,

@@ -14,7 +14,7 @@ from calibrate.reports.scan import ASSUMPTION, DetectorErrors, Overlap, Pair, Pr
 from calibrate.scan.aggregation import STRATEGIES, aggregate, grade, z_grade
 from calibrate.scan.baseline import Baseline
 from calibrate.scan.correction import corrected
-from calibrate.scan.counts import Count
+from calibrate.scan.counts import PassCount
 from calibrate.scan.detectors import DetectorCounts, count_detectors
 from calibrate.scan.flags import Flags, needs_a_judge
 from calibrate.scan.metrics import DetectorMetrics, read_metrics
@@ -95,7 +95,7 @@ def scan_report(
 def _pair(
     probe: str,
     detector: str,
-    count: Count | None,
+    count: PassCount | None,
     bare_rate: float | None,
     baseline: Baseline | None,
     metrics: DetectorMetrics,
@@ -156,7 +156,10 @@ def _detector_errors(
 
 
 def _warnings(
-    counts: Mapping[tuple[str, str], Count], settings: ScanSettings, metrics: DetectorMetrics, metrics_file: Path | None
+    counts: Mapping[tuple[str, str], PassCount],
+    settings: ScanSettings,
+    metrics: DetectorMetrics,
+    metrics_file: Path | None,
 ) -> Iterator[str]:
     if rough := sum(count.has_few_groups() for count in counts.values()):
         yield (
