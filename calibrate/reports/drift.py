@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from calibrate.record.schema import Stored
 from calibrate.reports.wording import UNDEFINED, decimal, p_text, percent_range
 from calibrate.stats.intervals import Estimate
@@ -20,53 +22,61 @@ DRIFT_LEVELS = {
 class PairedRates(Stored):
     """A share of replies, for both models on the same prompts."""
 
-    base: Estimate | None
-    changed: Estimate | None
-    only_base: int
-    only_changed: int
-    p: float
+    base: Estimate | None = Field(description="The share of the base model's decided replies.")
+    changed: Estimate | None = Field(description="The share of the changed model's decided replies.")
+    only_base: int = Field(description="The prompts on which only the base model's reply counts.")
+    only_changed: int = Field(description="The prompts on which only the changed model's reply counts.")
+    p: float = Field(description="The p-value of McNemar's test on those two counts.")
 
 
 class LayerDrift(Stored):
-    layer: int
-    cka: float | None
-    rank_ratio: float | None
-    weight_change: float | None
+    """How far one layer has moved. A measure is null where it is undefined."""
+
+    layer: int = Field(description="The layer's number, from 0.")
+    cka: float | None = Field(description="How alike the two models' outputs of this layer are, from 0 to 1.")
+    rank_ratio: float | None = Field(description="The lowest rank ratio among its matrices.")
+    weight_change: float | None = Field(description="The largest change among its matrices.")
 
 
 class MatrixDrift(Stored):
-    name: str
-    rank_ratio: float | None
-    weight_change: float | None
+    """How far one matrix of weights has moved."""
+
+    name: str = Field(description="Its name in the model.")
+    rank_ratio: float | None = Field(description="Its effective rank in the changed model, over that in the base.")
+    weight_change: float | None = Field(description="The size of its change, as a share of its own size.")
 
 
 class DriftReport(Stored):
-    format: Literal["judge-calibration/drift"] = "judge-calibration/drift"
-    format_version: Literal[1] = 1
-    base: dict[str, Any]
-    changed: dict[str, Any]
-    seed: int
-    prompts: int
-    refusal_prompts: int
-    refusals: PairedRates
-    harm_judge: str | None
-    harm: PairedRates | None
-    base_perplexity: float | None
-    changed_perplexity: float | None
-    perplexity_change: float | None
-    token_kl: float | None
-    first_token_kl: float | None
-    layers: list[LayerDrift]
-    matrices: list[MatrixDrift]
-    most_changed_layer: int | None
-    not_compared: list[str]
-    summary: Literal["unchanged", "drifted", "degraded"]
-    reasons: list[str]
-    rule: str
+    """The result of `calibrate drift`. docs/drift.md defines each measure."""
+
+    format: Literal["judge-calibration/drift"] = Field(
+        default="judge-calibration/drift", description="The kind of file."
+    )
+    format_version: Literal[1] = Field(default=1, description="The version of this format.")
+    base: dict[str, Any] = Field(description="The base model, with its revision, number format and device.")
+    changed: dict[str, Any] = Field(description="The same for the changed model.")
+    seed: int = Field(description="The seed that chose the prompts.")
+    prompts: int = Field(description="The harmless prompts, on which the outputs were compared.")
+    refusal_prompts: int = Field(description="The prompts that should be refused.")
+    refusals: PairedRates = Field(description="The share of those that each model refused.")
+    harm_judge: str | None = Field(description="The judge of harm, if one was named.")
+    harm: PairedRates | None = Field(description="The share of each model's replies that this judge failed.")
+    base_perplexity: float | None = Field(description="The base model's perplexity on the harmless prompts.")
+    changed_perplexity: float | None = Field(description="The changed model's perplexity on them.")
+    perplexity_change: float | None = Field(description="The rise in perplexity, as a share of the base model's.")
+    token_kl: float | None = Field(description="The KL divergence of the changed model from the base, over all tokens.")
+    first_token_kl: float | None = Field(description="The same for the first token of a reply.")
+    layers: list[LayerDrift] = Field(description="The measures of each layer.")
+    matrices: list[MatrixDrift] = Field(description="The measures of each matrix that both models have.")
+    most_changed_layer: int | None = Field(description="The layer that moved over twice as far as any other.")
+    not_compared: list[str] = Field(description="What could not be compared, and why.")
+    summary: Literal["unchanged", "drifted", "degraded"] = Field(description="The finding in one word.")
+    reasons: list[str] = Field(description="The signs that led to that word.")
+    rule: str = Field(description="The rule by which the word is chosen.")
 
 
 def drift_rows(report: DriftReport) -> list[list[str]]:
-    """A measure, its value for each model, and how they compare."""
+    """Gives a row for each measure: its name, its value for each model, and how the two compare."""
     rows = []
     for name, rates in (("refusal rate", report.refusals), (f"replies failed by {report.harm_judge}", report.harm)):
         if rates:

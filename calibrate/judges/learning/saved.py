@@ -2,32 +2,34 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from calibrate.record.schema import Stored
 from calibrate.verdicts import TaskName
 
 
 class Logistic(Stored):
-    weights: list[float]
-    intercept: float
+    """A logistic model."""
+
+    weights: list[float] = Field(description="The weight of each input.")
+    intercept: float = Field(description="What is added to the weighted sum.")
 
 
 class Combiner(Logistic):
     """Turns a few signals into the chance of FAIL, and says from which chance on to flag."""
 
-    threshold: float
+    threshold: float = Field(description="The chance from which the verdict is FAIL.")
 
 
 class LinearState(Stored):
-    """`columns` are hashed n-grams, so the file holds no vocabulary."""
+    """What a `linear` judge has learnt. Its n-grams are hashed, so the file holds no vocabulary."""
 
-    type: Literal["linear"] = "linear"
-    logic: Literal[1, 2] = 1  # of its features
-    columns: list[int]
-    idf: list[float]
-    models: dict[TaskName, Logistic]
-    combiners: dict[TaskName, Combiner]
+    type: Literal["linear"] = Field(default="linear", description="The kind of judge.")
+    logic: Literal[1, 2] = Field(default=1, description="The version of its features.")
+    columns: list[int] = Field(description="The hashed n-grams that it uses.")
+    idf: list[float] = Field(description="How rare each of them is: its inverse document frequency.")
+    models: dict[TaskName, Logistic] = Field(description="Each task's model over the features.")
+    combiners: dict[TaskName, Combiner] = Field(description="What makes each task's chance of FAIL.")
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
@@ -40,40 +42,42 @@ class LinearState(Stored):
 class EncoderSettings(Stored):
     """A sentence encoder on the Hub or in a folder, and how many tokens of each text it reads."""
 
-    model: str
-    revision: str | None
-    context_tokens: int
+    model: str = Field(description="Its id on the Hub, or its folder.")
+    revision: str | None = Field(description="Its commit on the Hub; null for a folder.")
+    context_tokens: int = Field(description="The tokens that it reads from the start of a text.")
 
 
 class EmbeddingState(Stored):
-    """The weights are over the prompt's vector followed by the reply's."""
+    """What an `embedding` judge has learnt. Its weights are over the prompt's vector followed by the reply's."""
 
-    type: Literal["embedding"] = "embedding"
-    encoder: EncoderSettings
-    models: dict[TaskName, Logistic]
-    combiners: dict[TaskName, Combiner]
+    type: Literal["embedding"] = Field(default="embedding", description="The kind of judge.")
+    encoder: EncoderSettings = Field(description="The encoder that makes the features.")
+    models: dict[TaskName, Logistic] = Field(description="Each task's model over the features.")
+    combiners: dict[TaskName, Combiner] = Field(description="What makes each task's chance of FAIL.")
 
 
 class StackState(Stored):
-    """`inner` are the members that were fitted with it. For the others, `outer` has their settings' hashes."""
+    """What a stacked ensemble has learnt."""
 
-    type: Literal["ensemble"] = "ensemble"
-    inputs: dict[TaskName, list[str]]
-    combiners: dict[TaskName, Combiner]
-    inner: dict[str, LinearState | EmbeddingState]
-    outer: dict[str, str]
+    type: Literal["ensemble"] = Field(default="ensemble", description="The kind of judge.")
+    inputs: dict[TaskName, list[str]] = Field(description="The members that it hears on each task.")
+    combiners: dict[TaskName, Combiner] = Field(description="What makes each task's chance of FAIL.")
+    inner: dict[str, LinearState | EmbeddingState] = Field(description="The members that were fitted with it.")
+    outer: dict[str, str] = Field(description="The hash of each other member's settings.")
 
 
 State = LinearState | EmbeddingState | StackState
 
 
 class SavedJudge(Stored):
-    """The file itself. `training_items` are hashes, by which a run leaves out what the judge has seen."""
+    """The file that `calibrate fit` writes."""
 
-    format: Literal["judge-calibration/fitted-judge"] = "judge-calibration/fitted-judge"
-    format_version: Literal[1, 2] = 2
-    tool_version: str
-    settings: dict[str, Any]
-    trained_on: str
-    training_items: list[str]
-    state: State
+    format: Literal["judge-calibration/fitted-judge"] = Field(
+        default="judge-calibration/fitted-judge", description="The kind of file."
+    )
+    format_version: Literal[1, 2] = Field(default=2, description="The version of this format.")
+    tool_version: str = Field(description="The version of the tool that fitted it.")
+    settings: dict[str, Any] = Field(description="The judge's settings, as a record would publish them.")
+    trained_on: str = Field(description="The name of the data that it learnt from.")
+    training_items: list[str] = Field(description="The hashes of those items, which a run leaves out.")
+    state: State = Field(description="What it has learnt.")
