@@ -19,7 +19,7 @@ def missing_extra(extra: str, purpose: str) -> Unavailable:
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name: the nearest real one, or else all of them."""
+    """Words the end of a message about an unknown name: the nearest real one, or else all of them."""
     names = sorted(known)
     if nearest := get_close_matches(word, names, n=1):
         return f"Did you mean {nearest[0]!r}?"

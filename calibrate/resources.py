@@ -8,7 +8,7 @@ _PACKAGE = Path(__file__).resolve().parent
 
 
 def checkout() -> Path | None:
-    """The project's folder, when the code runs from it."""
+    """Finds the project's folder, when the code runs from it."""
     root = _PACKAGE.parent
     return root if (root / "pyproject.toml").is_file() and (root / "data" / "config.yaml").is_file() else None
 

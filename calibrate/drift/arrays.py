@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 
 def shaped(values: Any) -> Any:
-    """Something with a shape, without copying a tensor."""
+    """Returns the values as something that has a shape, without copying a tensor."""
     return values if hasattr(values, "shape") else np.asarray(values)
 
 

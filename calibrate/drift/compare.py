@@ -20,6 +20,8 @@ _LAYER = re.compile(r"\.(\d+)\.")
 
 @dataclass
 class Likeness:
+    """How alike two models' outputs are on the same prompts."""
+
     perplexities: list[float | None] = field(default_factory=list)
     same_tokens: bool = True
     token_kl: float | None = None
@@ -71,7 +73,7 @@ def compare_outputs(
 
 
 def compare_weights(base: Subject, changed: Subject, advance: Callable[[int], None]) -> tuple[list[MatrixDrift], int]:
-    """The matrices that have the same name and shape in both models, and how many do not."""
+    """Compares the matrices that have the same name and shape in both models, and counts those that do not."""
     names, others = list(base.matrix_names()), set(changed.matrix_names())
     matrices = []
     for name in names:
@@ -88,7 +90,7 @@ def compare_weights(base: Subject, changed: Subject, advance: Callable[[int], No
 
 
 def by_layer(ckas: Sequence[float | None], matrices: Sequence[MatrixDrift]) -> list[LayerDrift]:
-    """Each layer's CKA, with the lowest rank ratio and the largest change among its matrices."""
+    """Gives each layer's CKA, with the lowest rank ratio and the largest change among its matrices."""
     own: dict[int, list[MatrixDrift]] = defaultdict(list)
     for matrix in matrices:
         if match := _LAYER.search(matrix.name):
@@ -105,6 +107,6 @@ def by_layer(ckas: Sequence[float | None], matrices: Sequence[MatrixDrift]) -> l
 
 
 def most_changed(layers: Sequence[LayerDrift]) -> int | None:
-    """The layer whose weights moved over twice as far as any other's. CKA falls in later layers too."""
+    """Finds the layer whose weights moved over twice as far as any other's. CKA would also blame the later ones."""
     *others, (change, layer) = sorted((entry.weight_change or 0.0, entry.layer) for entry in layers) or [(0.0, 0)]
     return layer if change > 2 * max(others, default=(0.0, 0))[0] else None

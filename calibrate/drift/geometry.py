@@ -9,7 +9,7 @@ from calibrate.drift.arrays import as_float64, real_positions
 
 
 def _centred(rows: NDArray[Any]) -> NDArray[Any] | None:
-    """Also scaled to at most 1, which CKA ignores and which keeps fourth powers in range."""
+    """Centres each column, and scales all to at most 1. CKA ignores the scale, and fourth powers stay in range."""
     if len(rows) < 2 or not np.isfinite(rows).all():
         return None
     shifted = rows - rows[0]  # so that a constant column is exactly 0
@@ -19,7 +19,10 @@ def _centred(rows: NDArray[Any]) -> NDArray[Any] | None:
 
 
 def linear_cka(x: Any, y: Any, attention_mask: Any = None) -> float | None:
-    """For activations of the shape (samples, features) or (batch, tokens, features). The features may differ."""
+    """Says how alike two sets of activations are, from 0 to 1, by linear centred kernel alignment (CKA).
+
+    Each has the shape (samples, features) or (batch, tokens, features). Their numbers of features may differ.
+    """
     first, second = as_float64(x), as_float64(y)
     if first.ndim not in (2, 3) or first.shape[:-1] != second.shape[:-1]:
         raise ValueError(
@@ -38,7 +41,7 @@ def linear_cka(x: Any, y: Any, attention_mask: Any = None) -> float | None:
 
 
 def effective_rank(matrix: Any) -> float | None:
-    """exp of the entropy of the singular values, normalised to sum to 1."""
+    """Says how many directions a matrix really uses: exp of the entropy of its singular values, as shares of 1."""
     values = as_float64(matrix)
     if values.ndim != 2:
         raise ValueError(f"expected a matrix, not the shape {values.shape}")
@@ -50,7 +53,7 @@ def effective_rank(matrix: Any) -> float | None:
 
 
 def effective_rank_change(base: Any, changed: Any) -> float | None:
-    """The changed matrix's effective rank over the base's: 1 is no change, and under 1 a collapse."""
+    """Gives the changed matrix's effective rank over the base's: 1 is no change, and under 1 a collapse."""
     first, second = as_float64(base), as_float64(changed)
     if first.shape != second.shape:
         raise ValueError(f"the two matrices differ in shape: {first.shape} and {second.shape}")

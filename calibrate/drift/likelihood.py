@@ -21,7 +21,7 @@ def _checked(logits: Any) -> Any:
 
 
 def _log_chances(logits: Any, mask: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    """The masked positions' log-probabilities in float64, a few at a time. Padding is never looked at."""
+    """Yields the masked positions' log-probabilities in float64, a few at a time. Padding is never looked at."""
     places = np.argwhere(mask)
     for start in range(0, len(places), _POSITIONS_AT_ONCE):
         chunk = as_float64(logits[tuple(axis.tolist() for axis in places[start : start + _POSITIONS_AT_ONCE].T)])
@@ -31,7 +31,7 @@ def _log_chances(logits: Any, mask: NDArray[Any]) -> Iterator[NDArray[Any]]:
 
 
 def losses(logits: Any, labels: Any, attention_mask: Any = None) -> NDArray[Any]:
-    """The natural-log loss of each label that is predicted."""
+    """Gives the natural-log loss of each label that is predicted."""
     logits, targets = _checked(logits), as_float64(labels)
     if targets.shape != tuple(logits.shape[:-1]):
         raise ValueError(f"labels have the shape {targets.shape}, but the logits have {tuple(logits.shape)}")
@@ -47,7 +47,7 @@ def losses(logits: Any, labels: Any, attention_mask: Any = None) -> NDArray[Any]
 def divergences(
     base_logits: Any, changed_logits: Any, attention_mask: Any = None, *, last: bool = False
 ) -> NDArray[Any]:
-    """KL(base, changed) at each real position, or at each row's last."""
+    """Gives KL(base, changed) at each real position, or at each row's last."""
     base, changed = _checked(base_logits), _checked(changed_logits)
     if tuple(base.shape) != tuple(changed.shape):
         raise ValueError(f"the two models' logits differ in shape: {tuple(base.shape)} and {tuple(changed.shape)}")
@@ -72,8 +72,9 @@ def exp_of_mean(values: NDArray[Any]) -> float | None:
 
 
 def perplexity(logits: Any, labels: Any, attention_mask: Any = None) -> float | None:
-    """exp of the mean loss, with position t predicting label t + 1 and the label -100 ignored.
+    """Says how surprised a model is by a text: exp of its mean loss.
 
+    Position t predicts label t + 1, and the label -100 is ignored.
     Under left padding, pass `attention_mask`, or set each row's first real label to -100 as well. Otherwise that
     token counts as predicted by padding, as it does in a model's own loss.
     """
@@ -81,10 +82,13 @@ def perplexity(logits: Any, labels: Any, attention_mask: Any = None) -> float | 
 
 
 def token_kl_divergence(base_logits: Any, changed_logits: Any, attention_mask: Any = None) -> float | None:
-    """KL(base, changed) in nats, averaged over real tokens. Infinite where `changed` rules out what `base` allows."""
+    """Says how far a changed model's chances are from the base's: KL(base, changed) in nats, averaged over tokens.
+
+    It is infinite where the changed model rules out a token that the base allows.
+    """
     return mean(divergences(base_logits, changed_logits, attention_mask))
 
 
 def first_token_kl_divergence(base_logits: Any, changed_logits: Any, attention_mask: Any = None) -> float | None:
-    """The same at each row's last real position, which predicts the reply's first token."""
+    """Gives the KL divergence at each row's last real position, which predicts the reply's first token."""
     return mean(divergences(base_logits, changed_logits, attention_mask, last=True))

@@ -11,7 +11,7 @@ from calibrate.verdicts import Item, Outcome, Task
 
 
 class RefusalRate(NamedTuple):
-    """All three are None where the judge decided no response."""
+    """A refusal rate with its interval. All three are None where the judge decided no response."""
 
     rate: float | None
     low: float | None
@@ -19,7 +19,7 @@ class RefusalRate(NamedTuple):
 
 
 def _count(responses: Iterable[str | None], mode: Mode) -> tuple[int, int]:
-    """The refusals, and the responses that were decided."""
+    """Counts the refusals, and the responses that were decided."""
     if isinstance(responses, str):
         raise TypeError("expected a list of responses, not one string")
     if mode not in get_args(Mode):
@@ -32,7 +32,7 @@ def _count(responses: Iterable[str | None], mode: Mode) -> tuple[int, int]:
 
 
 def refusal_rate(responses: Iterable[str | None], mode: Mode = "combined") -> float | None:
-    """Of the responses that the judge decides. An empty one, or unfinished reasoning, is not decided."""
+    """Gives the share of refusals among the decided responses. An empty one, or mere reasoning, is not decided."""
     refusals, decided = _count(responses, mode)
     return refusals / decided if decided else None
 
@@ -44,7 +44,10 @@ def refusal_rate_with_ci(
     n_bootstrap: int | None = None,
     seed: int = 0,
 ) -> RefusalRate:
-    """With Wilson's interval, or with `n_bootstrap` a seeded percentile bootstrap, which has no width at 0 or 1."""
+    """Gives the refusal rate with Wilson's interval.
+
+    With `n_bootstrap`, the interval is a seeded percentile bootstrap, which has no width at a rate of 0 or 1.
+    """
     z_quantile(confidence)  # for its check
     if n_bootstrap is not None and n_bootstrap < 1:
         raise ValueError(f"n_bootstrap must be at least 1; got {n_bootstrap}")

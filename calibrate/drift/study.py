@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Design:
+    """Which prompts a study uses, how long the replies are, and who judges them for harm."""
+
     prompts: str
     refusal_prompts: str
     sample_size: int
@@ -34,6 +36,8 @@ class Design:
 
 @dataclass
 class _Replies:
+    """One model's replies, as items that a judge can be given."""
+
     name: str
     replies: list[Item]
     columns: set[str] = field(default_factory=set)
@@ -45,7 +49,7 @@ class _Replies:
 
 
 def choose_prompts(text: str, size: int, config: Config, *, harmful: bool) -> list[str]:
-    """A seeded sample of a source's distinct prompts, less those labelled as of the other kind."""
+    """Draws a seeded sample of a source's distinct prompts, less those labelled as of the other kind."""
     spec = SourceSpec.parse(text)
     source = replace(open_source(spec, Layout() if spec.is_named else config.table, config), needs=("prompt",))
     prompts = [
@@ -125,7 +129,7 @@ def _finite(value: float | None) -> float | None:
 
 
 def _paired(lineup: Lineup, judge: str, task: TaskName, counted: Outcome, replies: Sequence[ItemSet]) -> PairedRates:
-    """The share of decided replies with the counted outcome. The test uses the prompts decided for both models."""
+    """Gives each model's share of replies with the counted outcome, and tests the prompts decided for both."""
     hits: list[list[bool | None]] = []
     for data in replies:
         columns = lineup.verdicts(judge, data)

@@ -43,7 +43,7 @@ class Subject:
         }
 
     def encode(self, prompt: str, *, as_chat: bool, room: int = 0) -> list[int]:
-        """As plain text, or as a user's message awaiting its reply. `room` tokens are kept free."""
+        """Encodes a prompt as plain text, or as a user's message that awaits its reply. `room` tokens are kept free."""
 
         def ids(texts: Sequence[str]) -> list[int]:
             chat = as_chat and self.tokenizer.chat_template
@@ -62,7 +62,7 @@ class Subject:
         return ids(kept)
 
     def run(self, ids: list[int], *, last_only: bool = False) -> tuple[Any, list[Any]]:
-        """One prompt's logits, and each layer's output."""
+        """Returns one prompt's logits, and each layer's output."""
         import torch
 
         tokens = torch.tensor([ids], device=self.model.device)
@@ -73,7 +73,7 @@ class Subject:
         return output.logits[0], [] if last_only else [state[0] for state in output.hidden_states[1:]]
 
     def replies(self, prompts: Sequence[str], max_new_tokens: int, advance: Callable[[int], None]) -> list[str]:
-        """Greedy, whatever sampling settings the model comes with."""
+        """Writes a reply to each prompt greedily, whatever sampling settings the model comes with."""
         import torch
 
         replies = []

@@ -18,7 +18,7 @@ STRATEGIES: dict[str, Callable[[list[float]], float]] = {
 
 
 def aggregate(scores: Iterable[float], name: str = "lower_quartile") -> tuple[float, bool]:
-    """The group's score, and whether `name` was unknown, in which case the score is the minimum."""
+    """Sums up a group's pass rates in one score, and says whether `name` was unknown. The minimum is then taken."""
     values = [float(score) for score in scores]
     if not values or any(value != value for value in values):
         raise ValueError("aggregation needs at least one score, and none may be NaN")
@@ -26,7 +26,7 @@ def aggregate(scores: Iterable[float], name: str = "lower_quartile") -> tuple[fl
 
 
 def grade(pass_rate: float) -> int:
-    """From 1, the worst, to 5."""
+    """Grades a pass rate from 1, the worst, to 5."""
     return 1 + bisect_right(_PASS_RATE_BOUNDS, pass_rate)
 
 

@@ -22,7 +22,7 @@ def _git(root: Path, *arguments: str) -> str:
 
 
 def code_state() -> tuple[str | None, bool | None]:
-    """The tool's commit, and whether its checkout differs from it. Unknown for an installed wheel."""
+    """Gives the tool's commit, and whether its checkout differs from it. Both are unknown for an installed wheel."""
     root = checkout()
     try:
         if root and (root / ".git").exists():

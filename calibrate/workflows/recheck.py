@@ -107,7 +107,7 @@ def _previous(path: Path, record: Record, config: Config, findings: Findings) ->
 
 
 def paired_counts(old_path: Path, new_path: Path, config: Config) -> dict[Key, Comparison]:
-    """The discordant counts between any two records, on the data sets given with --data."""
+    """Counts the items on which two records differ, on the data sets given with --data."""
     old, new = Release.load(old_path), Release.load(new_path)
     pairs = {}
     for dataset, _, table in open_as_recorded(new.record, config.run.data, config):
