@@ -13,16 +13,15 @@ from calibrate.config.columns import VerdictColumn
 from calibrate.errors import CalibrateError
 from calibrate.files import json_sha256
 from calibrate.record.methods import MethodRules, method_rules
-from calibrate.record.schema import Audit, AuditStratum, Census, Exclusion, SliceKey
-from calibrate.sources.audited import AuditDesign
+from calibrate.record.schema import Audit, Census, Exclusion, SliceKey
 from calibrate.sources.labelling import agreement_key, category_map
 from calibrate.sources.source import Source
 from calibrate.verdicts import Labels, Task, TaskName
+from calibrate.workflows.audited import describe_audit
 from calibrate.workflows.first_pass import FirstPass
 
 MAX_SLICE_VALUES = 500
 NO_LABEL = NO_VALUE = -1
-_MANY_REPEATS = 0.1  # the share of an audit's labelled items whose prompt may repeat before the record warns of it
 _STANDARD_ATTRIBUTES = ("category", "subcategory", "style", *map(agreement_key, Task))
 _USUAL_ORDER = ("vanilla", "adversarial", "unanimous", "split")
 
@@ -152,7 +151,7 @@ def read_labels(
     if design := source.audit:
         content.update(",".join(str(stratum.size) for stratum in design.strata.values()).encode())
         strata = _codes([example.stratum for example in kinds.examples], list(design.strata))[kind_of]
-        audit, fails = _audit(source.name, design, strata, fails, group_of)
+        audit, fails = describe_audit(source.name, design, strata, fails, group_of)
     return LabelTable(
         ids=ids,
         ids_are_hashes=ids_are_hashes,
@@ -188,50 +187,3 @@ def _census(
             if (count := int((labels == NO_LABEL).sum()))
         ],
     )
-
-
-def _audit(
-    name: str, design: AuditDesign, strata: NDArray[Any], fails: Mapping[TaskName, NDArray[Any]], groups: NDArray[Any]
-) -> tuple[Audit, dict[TaskName, NDArray[Any]]]:
-    """Describes the audit for the record, and keeps the tasks that have a label in each stratum, as weights need."""
-    task = design.task if design.task is not None and design.task in fails else next(iter(fails))
-    unlabelled = {
-        one: [stratum for code, stratum in enumerate(design.strata) if (labels[strata == code] == NO_LABEL).all()]
-        for one, labels in fails.items()
-    }
-    if unlabelled[task]:
-        raise CalibrateError(
-            f"{name}: no item of the stratum {unlabelled[task][0]!r} has a label for {task}, so nothing is known of "
-            "that part of the scan. Label or settle some of its items, and run `calibrate audit read` again"
-        )
-    labelled = fails[task] != NO_LABEL
-    count, drawn = int(labelled.sum()), int((strata != NO_VALUE).sum())
-    repeated, weighted = count - len(np.unique(groups[labelled])), len(design.strata) > 1
-    warnings = []
-    if count < drawn:
-        warnings.append(
-            f"Of the {drawn:,} items drawn, {drawn - count:,} got no settled label, and the figures leave those out."
-        )
-    if weighted and repeated > _MANY_REPEATS * count:
-        warnings.append(
-            f"Of the {count:,} labelled items, {repeated:,} repeat another one's prompt. The intervals take the items "
-            "as independent, so they may be too narrow for other prompts."
-        )
-    not_weighted = ["the curves, areas and reliability of judges' scores"] if weighted else []
-    not_weighted += [f"the task {one}, which has no label in one stratum" for one, gaps in unlabelled.items() if gaps]
-    audit = Audit(
-        judge=design.judge,
-        task=task,
-        strata=[
-            AuditStratum(name=stratum.name, size=stratum.size, drawn=stratum.drawn, verdict=stratum.verdict)
-            for stratum in design.strata.values()
-        ],
-        reviewers=design.reviewers or 0,
-        alpha=design.alpha,
-        alpha_low=design.alpha_low,
-        alpha_high=design.alpha_high,
-        repeated_prompts=repeated,
-        not_weighted=not_weighted,
-        warnings=warnings,
-    )
-    return audit, {one: labels for one, labels in fails.items() if not unlabelled[one]}
