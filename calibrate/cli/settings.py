@@ -23,7 +23,8 @@ def show(as_json: opt.AsJson = False, config: opt.ConfigFiles = None, sets: opt.
     for name, entry in configured_judges(settings).items():
         # A plugin's settings are known only as the user wrote them. A built-in judge adds its defaults.
         own = tree["judges"][name] if isinstance(entry.spec, PluginSpec) else entry.spec.model_dump(mode="json")
-        tree["judges"][name] = without_secrets({"type": entry.type, "auto": entry.auto, **own})
+        sample = {"rewrite_sample": entry.rewrite_sample} if entry.rewrite_sample else {}
+        tree["judges"][name] = without_secrets({"type": entry.type, "auto": entry.auto, **sample, **own})
 
     def layer(key: tuple[str, ...]) -> str:
         if key in settings.origins:

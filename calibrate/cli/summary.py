@@ -152,6 +152,8 @@ def _about_run(run: JudgeRun) -> Iterator[str]:
         yield f"the server refused `{parameter}`: {instead}"
     if run.not_rewritten:
         yield f"not tested on rewrites: {run.not_rewritten}"
+    if run.rewrite_sample:
+        yield f"its rewrites were of a random sample of at most {run.rewrite_sample:,} failing replies for each task"
 
 
 def _not_measured(run: JudgeRun) -> Iterator[str]:

@@ -57,6 +57,9 @@ def test_a_costly_judge_is_tested_on_a_sample_of_each_tasks_failures(cli):
     )
     assert 12 <= asked <= 22 and f"refusal on d with the rewrite quotes: {asked} items" in run.err
 
+    assert "refusal: its rewrites were of a random sample of at most 12 failing replies" in run.out
+    assert "judges.refusal.rewrite_sample = 12" in cli("config", "show", *options[-2:]).out
+
     # The record says how large the sample was, so an auditor needs no config to draw it again.
     assert (
         "refusal judged d with the rewrite quotes again" in cli("verify", "r.json", "--data", "d.jsonl", "--rerun").out
