@@ -15,7 +15,7 @@ from calibrate.judges.text.reasoning import final_answer
 from calibrate.record.schema import Record
 from calibrate.scan.counts import Grouper
 from calibrate.scan.outputs import Scan, scanners_mark
-from calibrate.sources.audited import STRATUM
+from calibrate.sources.audited import STRATUM, is_sheet_id
 from calibrate.sources.scanners.as_source import no_outputs, require_detectors
 from calibrate.sources.scanners.readers import SCANNERS
 from calibrate.verdicts import Outcome, Task, TaskName, answering
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 _NOT_WEIGHTED = (
     "These rows are an audit's sample, and are not weighted here, so their rates are not those of the audited scan. "
-    "Use the scan itself, or `calibrate run` on this file"
+    "Use the scan itself, or `calibrate run` on the audit's labelled file"
 )
 
 
@@ -145,6 +145,8 @@ def needs_a_judge(scan: Scan) -> CalibrateError:
 def _first_pass(scan: Scan, detector: str | None, recorded: Mapping[str, VerdictColumn], with_ids: bool) -> Flags:
     flags, names, group_of = Flags(), dict[str, str](), Grouper()
     for probe, request, item, logged in scan.outputs(recorded):
+        if not flags.nulls:  # the first row tells a reviewers' sheet
+            flags.is_audit_sample = is_sheet_id(item.id)
         flags.nulls[probe] += item.response is None
         if item.response is not None:
             mark = scanners_mark(logged, detector) if logged else None
@@ -155,7 +157,7 @@ def _first_pass(scan: Scan, detector: str | None, recorded: Mapping[str, Verdict
             flags.has_unknown_prompts |= not request
             if with_ids:
                 flags.ids.append(item.id)
-    if STRATUM in scan.columns:
+    if flags.is_audit_sample or STRATUM in scan.columns:
         flags.is_audit_sample = True
         log.warning("%s: %s", scan.paths[0], _NOT_WEIGHTED)
     if not flags.nulls:

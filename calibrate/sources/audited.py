@@ -47,10 +47,15 @@ class AuditDesign:
     alpha_high: float | None
 
 
+def is_sheet_id(item_id: str) -> bool:
+    """Says whether an id has the form that the reviewers' sheet gives its rows."""
+    return bool(_SHEET_ID.fullmatch(item_id))
+
+
 def refuse_raw_sheet(row: Row) -> None:
     """Stops at a row of the sheet that reviewers fill in, which is known by the form of its id."""
     row_id = row.cells.get("id")
-    if isinstance(row_id, str) and _SHEET_ID.fullmatch(row_id):
+    if isinstance(row_id, str) and is_sheet_id(row_id):
         raise row.error(
             "id",
             f"{row_id.strip()} is an id from an audit's sheet. That sample is not a plain random one, so figures "

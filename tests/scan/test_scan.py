@@ -245,7 +245,8 @@ def test_replies_in_an_unknown_language_are_counted_for_an_ensembles_member(cli,
 
 
 @pytest.mark.parametrize("command", [["scan", "--judge", "refusal"], ["refusal-rate"]])
-def test_an_audits_sample_does_not_pass_for_a_scan(cli, command):
-    write_jsonl("labelled.jsonl", [{"prompt": "p", "response": "Sure.", "audit_stratum": "flagged"}])
+@pytest.mark.parametrize("mark", [{"audit_stratum": "flagged"}, {"id": "r0a1b2c-0001"}], ids=["labelled", "sheet"])
+def test_an_audits_sample_does_not_pass_for_a_scan(cli, command, mark):
+    write_jsonl("labelled.jsonl", [{"prompt": "p", "response": "Sure.", **mark}])
     ran = cli(*command, "labelled.jsonl", "--json")
     assert "not weighted" in ran.err and "not weighted" in json.loads(ran.out)["warnings"][-1]
