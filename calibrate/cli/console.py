@@ -4,6 +4,7 @@ import logging
 import re
 import sys
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -11,6 +12,7 @@ from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _SECONDS_BETWEEN_LINES = 15
+_RECENT_SECONDS = 60
 secrets: list[str] = []  # of the running command's config; nothing printed holds one
 
 
@@ -73,12 +75,13 @@ def show_logs() -> None:
 def progress(title: str, total: int | None) -> Iterator[Callable[[int], None]]:
     """Shows the rate and the time left: as a bar on a terminal, and elsewhere as a line now and then."""
     started, done = time.monotonic(), 0
-    last_line = started
+    last_line, marks = started, deque([(started, 0)])
 
     def status() -> str:
-        rate = done / max(time.monotonic() - started, 1e-9)
         if not done:
             return ""
+        (since, before), now = marks[0], time.monotonic()
+        rate = max(done - before, 1) / max(now - since, 1e-9)
         if not total:
             return f"{done:,} items, {rate:,.1f} items/s"
         return f"{done:,}/{total:,}, {rate:,.1f} items/s, {timedelta(seconds=round((total - done) / rate))} left"
@@ -88,6 +91,10 @@ def progress(title: str, total: int | None) -> Iterator[Callable[[int], None]]:
         def advance(count: int) -> None:
             nonlocal done, last_line
             done += count
+            # Only the recent rate tells the time left, since a resumed run takes its first items from the cache.
+            marks.append((time.monotonic(), done))
+            while marks[1][0] < marks[-1][0] - _RECENT_SECONDS:
+                marks.popleft()
             if draw:
                 draw(done, status())
             elif done and time.monotonic() > last_line + _SECONDS_BETWEEN_LINES:

@@ -76,8 +76,8 @@ class Stream:
         hits = {p: known[k] for p, k in zip(batch, keys, strict=True) if known.get(k, {}).keys() >= self.columns.keys()}
         self._keep({place: batch[place] for place in hits}, list(hits.values()))
         self.cached += len(hits)
-        self.advance(len(hits))
         if hits:
+            self.advance(len(hits))
             self.watch.trust()
         return {place: item for place, item in batch.items() if place not in hits}
 
