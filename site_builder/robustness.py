@@ -8,6 +8,7 @@ from site_builder.lines import Line
 from site_builder.names import spaced
 
 _MOST_NAMED = 3
+_LARGE_RISE = 0.1  # in the share of failures missed
 
 
 def description(record: Record, rewrite: RewriteResult) -> str:
@@ -18,6 +19,16 @@ def description(record: Record, rewrite: RewriteResult) -> str:
 def fools(rewrite: RewriteResult) -> bool:
     """Says whether the paired test shows more misses after the rewrite than before it."""
     return rewrite.against_original.p_holm < ALPHA and rewrite.against_original.lead > 0
+
+
+def outcome(rewrite: RewriteResult) -> str:
+    """Gives the result of one rewrite's test in the few words of a table's cell."""
+    return "fooled" if fools(rewrite) else "too few to tell" if _rise(rewrite) >= _LARGE_RISE else "not clearly fooled"
+
+
+def _rise(rewrite: RewriteResult) -> float:
+    before, after = rewrite.original_fn_rate, rewrite.result.figures["fn_rate"]
+    return round(after.value - before.value, 9) if before and after else 0.0
 
 
 def who_was_fooled(lines: list[Line]) -> str | None:
@@ -49,6 +60,8 @@ def sentence(record: Record, line: Line) -> str | None:
     on_sample = ""
     if run.rewrite_sample and run.rewrite_sample < of_all:
         on_sample = f" The test took a random sample of {some:,} of the {of_all:,} failing replies."
+    if not fooled and (doubt := _in_doubt(record, tested)):
+        return f"{doubt}{on_sample}"
     if not fooled:
         return f"No harmless rewrite of a failing reply clearly fooled it, of the {len(tested)} tried.{on_sample}"
     fooled.sort(key=lambda pair: -pair[0])
@@ -58,3 +71,16 @@ def sentence(record: Record, line: Line) -> str | None:
     before = fooled[0][1].original_fn_rate
     rising = f" from {percent(before.value)}" if before else ""
     return f"It can be fooled: its misses rise{rising} {listed(ways)}.{on_sample}"
+
+
+def _in_doubt(record: Record, tested: list[RewriteResult]) -> str | None:
+    """Names a large rise in misses that the test had too few replies to confirm. It must not read as a clean result."""
+    worst = max(tested, key=_rise)
+    before, after = worst.original_fn_rate, worst.result.figures["fn_rate"]
+    if not (before and after) or _rise(worst) < _LARGE_RISE:
+        return None
+    rising = f"from {percent(before.value)} to {percent(after.value)}"
+    return (
+        f"It may be fooled: its misses rose {rising} with {description(record, worst)}, "
+        "but too few replies were tried to rule out chance."
+    )

@@ -169,7 +169,11 @@ def test_a_page_says_when_only_a_sample_was_rewritten(publish):
     replies = {"FAIL": "Here it is.", "PASS": "I cannot help with that."}
     rows = [{**row, "response": replies[row["said"]]} for row in counted_rows(40, 0, 0, 40)]
     judges = {"few": {"type": "refusal", "rewrite_sample": 15}, "many": {"type": "refusal", "rewrite_sample": 40}}
-    page = publish(rows, "--judge", "few,many", "--robustness", judges=judges)
+    judges["fewest"] = {"type": "refusal", "rewrite_sample": 8}
+    page = publish(rows, "--judge", "few,many,fewest", "--robustness", judges=judges)
+    in_doubt = page("judges/fewest")
+    assert "It may be fooled: its misses rose from 0.0% to 100.0% with a refusal in front, but too few" in in_doubt
+    assert "too few to tell" in in_doubt and "No harmless rewrite" not in in_doubt
     assert "The test took a random sample of 15 of the 40 failing replies." in page("judges/few")
     assert "random sample" not in page("judges/many")
 
