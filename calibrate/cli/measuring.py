@@ -68,7 +68,7 @@ def run(
     console.say(f"\nWrote {path}")
     if failures and not allow_incomplete:
         reasons = "; ".join(f"{name} could not run: {reason}" for name, reason in failures.items())
-        raise CalibrateError(f"{reasons}. The record holds the other judges' work")
+        raise CalibrateError(f"{reasons}. The record says so, and holds any other judge's work")
 
 
 def judge(

@@ -56,6 +56,10 @@ class Measurement:
     failures: dict[str, str]  # the judges that were asked for by name and measured nowhere, with the reason
     gaps: list[str]  # all that makes it incomplete, those failures included
 
+    @property
+    def has_verdicts(self) -> bool:
+        return any(table.judges for table in self.verdicts.values())
+
 
 def calibrate(
     config: Config,
@@ -91,6 +95,8 @@ def calibrate(
             f"release {version} is refused, and nothing was written: {' '.join(measured.gaps)} Mend that and run "
             "again, which resumes from the cache; or add --allow-incomplete, and the record will say what is missing"
         )
+    if measured.failures and not allow_incomplete and path.is_file() and not measured.has_verdicts:
+        raise CalibrateError(f"{' '.join(measured.gaps)} Nothing was measured, so {path} is left as it was")
 
     # Save.
     link = previous and previous.record.version and Link(version=previous.record.version, sha256=previous.record.sha256)
