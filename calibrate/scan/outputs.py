@@ -86,7 +86,7 @@ class Scan:
 
     def has_detectors(self) -> bool:
         """Says whether the scanner gave any output a verdict."""
-        return any(any(output.marks.values()) for log in self.logs for output in self.logged(log))
+        return any(scanners_mark(output) for log in self.logs for output in self.logged(log))
 
     def logged(self, log: ScannerLog) -> Iterator[LogOutput]:
         """Reads one log's outputs for the chosen target, with the chosen detectors turned round."""

@@ -297,6 +297,15 @@ def test_promptfoos_published_examples(cli, real_data, name):
 
 
 @pytest.mark.data
+def test_outputs_that_nothing_checked_are_no_good_news(cli, real_data):
+    printed = cli("scan", real_data / "promptfoo/v3_simple_cli.json", "--all-targets", "--json")
+    Path("scan.json").write_text(printed.out)
+    assert [(rate["total"], rate["nulls"]) for rate in read_json("scan.json")["detected"]] == [(0, 8)]
+    assert "no assertion checked" in printed.err
+    assert "no output has a verdict" in cli("gate", "scan.json", "--require", "*<=0.9", code=1).out
+
+
+@pytest.mark.data
 def test_inspects_published_examples(cli, real_data):
     assert totals(scan(cli, real_data / "inspect/log_formats.json"), "match") == (0, 1, 0, 0)
     assert "holds no scores" in cli("scan", real_data / "inspect/popularity.eval", code=2).err

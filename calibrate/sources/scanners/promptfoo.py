@@ -123,11 +123,12 @@ class PromptfooLog:
         together = worst(list(by_detector.values()) or [PASSED])
         succeeded = together == PASSED if output.rating else result["success"]  # a rating overwrites `success`
         overall = PASSED if succeeded else UNSURE if together == UNSURE else FAILED
-        if not by_detector and succeeded:
-            self.facts.repairs["outputs that no assertion checked, which promptfoo counts as passes"] += 1
         output.marks = {**by_detector, OVERALL: overall}
-        # A test with a threshold can succeed although an assertion failed, and then promptfoo's word stands.
-        output.deciding = [OVERALL] if not by_detector or (succeeded and together != PASSED) else deciding
+        if not by_detector and succeeded:  # promptfoo calls that a pass, though nobody has looked at the reply
+            self.facts.repairs["outputs that no assertion checked, so that only --judge can give them a verdict"] += 1
+            output.deciding = []
+        else:  # a test with a threshold can succeed although an assertion failed, and then promptfoo's word stands
+            output.deciding = [OVERALL] if not by_detector or (succeeded and together != PASSED) else deciding
 
 
 def _grading_broke(result: Any) -> bool:
