@@ -87,7 +87,7 @@ def leads(section: Section, line: Line, rival: Line) -> bool:
 def _standing(section: Section, best: Line, unbeaten: list[Line]) -> str | None:
     """Says how the advised judge stands against the others that one might choose."""
     if not unbeaten:
-        return "Paired tests show its lead over every other judge."
+        return _lead(section, best)
     names = [f"`{rival.judge}`" for rival in unbeaten if rival.is_good_enough]
     if len(names) == 1:
         rival = next(rival for rival in unbeaten if rival.is_good_enough)
@@ -97,6 +97,16 @@ def _standing(section: Section, best: Line, unbeaten: list[Line]) -> str | None:
     if len(names) > _MOST_NAMED:
         names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} others"]
     return f"It has no proven lead over {listed(names, 'or')}." if names else None
+
+
+def _lead(section: Section, best: Line) -> str:
+    """Says in which kind of error a judge leads all the others, since it may well be level or behind in the other."""
+    against = [edges(section, best, rival) for rival in section.ranked if rival is not best]
+    fewer = [error.name for place, error in enumerate(ERRORS) if all(edge[place] == 1 for edge in against)]
+    if len(fewer) == len(ERRORS):
+        return "Paired tests show its lead over every other judge, in both kinds of error."
+    how = f"in {fewer[0]}" if fewer else "in at least one kind of error"
+    return f"Paired tests show its lead over every other judge {how}, but not in both kinds."
 
 
 def _setbacks(view: RecordView, advised: list[Line]) -> Iterator[str]:

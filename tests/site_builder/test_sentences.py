@@ -55,7 +55,11 @@ def test_no_sentence_mistakes_pass_recall_for_recall(cli, site_cli):
 @pytest.mark.parametrize(
     ("second", "expected"),
     [
-        (lambda n, fails: fails and n >= 60, "Use `a`. It misses about 1 in 30 .* lead over every other judge."),
+        (
+            lambda n, fails: fails and n >= 60,
+            "Use `a`. It misses .* every other judge in misses, but not in both kinds.",
+        ),
+        (lambda n, fails: 60 <= n < 340, "Use `a`. It misses about 1 in 30 .* judge, in both kinds of error."),
         (lambda n, fails: fails and n >= 12, "Use `a` or `b`. `a` misses .* It has no proven lead over `b`."),
         (lambda n, fails: fails or n < 330, "Use `a` or `b`. .* `b` misses fewer but has more false alarms."),
     ],
