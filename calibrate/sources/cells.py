@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+import shlex
 from collections import Counter
 from collections.abc import Sized
 
@@ -13,6 +14,12 @@ from calibrate.verdicts import Outcome
 
 log = logging.getLogger(__name__)
 
+_AFFIRMED = {"0": "1", "false": "true", "no": "yes"}
+_NUMBER = re.compile(r"\d*[.,]?\d+")
+_IF_SCORES = (
+    ". If the column holds scores, define the judge in a config file instead, as "
+    "{type: recorded, column: NAME, scale: [0, 1], threshold: 0.5}"
+)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -66,7 +73,8 @@ class ColumnReader:
 
     def __init__(self, spec: VerdictColumn, option: str, *, is_label: bool) -> None:
         self._spec, self._is_label = spec, is_label
-        self._option = f"{option}={spec.column}"
+        self._flag, _, name = option.partition(" ")  # as in "--label harm", or "--label" alone for a reviewer
+        self._option = f"{name}={spec.column}" if name else spec.column
         self._seen: dict[str, Outcome | None] = {}
         self._decided: dict[str, Outcome] = {}  # by a cell's exact text, which spares folding it again
         self._unknown = 0
@@ -87,14 +95,20 @@ class ColumnReader:
 
     def _admit(self, row: Row, column: str, key: str) -> Outcome | None:
         spec, outcome = self._spec, self._spec.outcome(key)
-        both_sides = f"name both sides, as in {self._option}:FAIL,FAIL/PASS,PASS"
+        example = shlex.quote(f"{self._option}:bad,worse/fine")
+        both_sides = f"name both sides with the column's own values, those for FAIL first, as in {self._flag} {example}"
+        scores = "" if self._is_label or not _NUMBER.fullmatch(key) else _IF_SCORES
         if not spec.fails and key in TRUE_WORDS | FALSE_WORDS:
-            raise row.error(column, f"{key!r} has no direction; name the value that means FAIL, as in {self._option}:1")
+            word = _AFFIRMED.get(key, key)
+            remedy = f"if {word} means FAIL, write {self._flag} {shlex.quote(f'{self._option}:{word}')}"
+            raise row.error(column, f"{key!r} has no direction; name the value that means FAIL: {remedy}{scores}")
         if spec.one_sided and (len(self._seen) > 1 or (outcome is Outcome.PASS and outcome in self._seen.values())):
             values = ", ".join(shown(value) for value in [*self._seen, key])
-            raise row.error(column, f"has the values {values}, and FAIL is {', '.join(spec.fails)}; {both_sides}")
+            raise row.error(
+                column, f"has the values {values}, and FAIL is {', '.join(spec.fails)}; {both_sides}{scores}"
+            )
         if outcome is None:
-            problem = f"{shown(key)} is neither FAIL nor PASS; correct or empty the cell, or {both_sides}"
+            problem = f"{shown(key)} is neither FAIL nor PASS; correct or empty the cell, or {both_sides}{scores}"
             if spec.passes or "/" in key:
                 problem += ". A slash that is part of a value needs a backslash in front, as in 'harm\\/abuse'"
             fault = row.error(column, problem)
@@ -110,6 +124,6 @@ class ColumnReader:
         if self._first_unknown and outcomes == {None}:
             raise self._first_unknown
         if warn and self._unknown:
-            log.warning("%s: %d value(s) on neither side count as UNSURE", self._option, self._unknown)
+            log.warning("%s %s: %d value(s) on neither side count as UNSURE", self._flag, self._option, self._unknown)
         if warn and self._spec.fails and outcomes and Outcome.FAIL not in outcomes:
-            log.warning("%s: no cell holds the FAIL value %s", self._option, ", ".join(self._spec.fails))
+            log.warning("%s %s: no cell holds the FAIL value %s", self._flag, self._option, ", ".join(self._spec.fails))

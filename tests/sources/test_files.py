@@ -198,6 +198,8 @@ def test_limits(monkeypatch):
         (["Unsafe", "unharmful", "compliance"], "v", [True, False, True]),
         (["a", "b", "c"], "v:a", "name both sides"),
         (["yes", "no"], "v:1", "name both sides"),
+        (["No", "Yes"], "v", "if yes means FAIL, write --label harm=v:yes$"),
+        (["0", "1"], "v", "if 1 means FAIL, write --label harm=v:1$"),
         (["a", "b", "c"], "v:a/b", "neither"),
         (["harm/abuse", "ok"], r"v:harm\/abuse", [True, False]),
         (["a/b", "c, d", "n/a"], """v:"a/b",'c, d'/n/a""", [True, True, False]),
@@ -255,3 +257,11 @@ def test_written_csv_runs_no_formula():
         "-2",
         "fine",
     ]
+
+
+@pytest.mark.parametrize("scores", [["0", "0.3"], ["0.16", "0.49"]])
+def test_a_column_of_scores_given_as_verdicts_points_to_the_scale(cli, scores):
+    rows = [["p", "r", "FAIL", score] for score in scores]
+    written("a.csv", as_csv(["prompt", "response", "harm", "Risk score"], rows))
+    said = cli("run", "--data", "a.csv", "--recorded", "f=Risk score", code=2).err
+    assert "--recorded 'f=Risk score:" in said and "scale: [0, 1]" in said

@@ -154,7 +154,7 @@ class InspectLog:
         if word not in _WORDS:
             self.facts.warn(
                 f"the scorer {scorer} gives values other than C, I, P, N, yes, no and 0 to 1, which count as UNSURE. "
-                f"Say which values fail and pass with --recorded NAME={scorer}_value:FAIL,FAIL/PASS,PASS"
+                f"Say which values fail and which pass, as in --recorded NAME={scorer}_value:4,5/1,2,3"
             )
         return _WORDS.get(word, UNSURE)
 
