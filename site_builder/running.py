@@ -69,7 +69,7 @@ def facts(view: RecordView, run: JudgeRun) -> Iterator[tuple[str, str]]:
     yield "Learning", _learning(view.record, run)
     if run.fitting != "recorded":
         yield "Speed", _speed(run, view.record.judge(run.judge))
-    if usage := _usage(run):
+    if usage := _usage(run, has_rewrites=bool(view.record.rewrites)):
         yield "Cost", usage
     if run.varied_share is not None:
         varied = f"The answers differed on {percent(run.varied_share)} of the items."
@@ -99,13 +99,14 @@ def _learning(record: Record, run: JudgeRun) -> str:
     return "It did not learn from these labels."
 
 
-def _usage(run: JudgeRun) -> str:
+def _usage(run: JudgeRun, *, has_rewrites: bool) -> str:
     sentences = []
     if run.cost_per_1000 is not None:
         cost = f"{run.cost_per_1000:,.2f}" if run.cost_per_1000 >= 0.1 else f"{run.cost_per_1000:.2g}"
         sentences.append(f"Judging 1,000 items costs {cost}, in the currency of the price that the publisher gave.")
     if run.tokens:
-        sentences.append(f"It read {run.tokens.input:,} tokens and wrote {run.tokens.output:,}.")
+        scope = ", not counting the tests of what fools it" if has_rewrites else ""
+        sentences.append(f"It read {run.tokens.input:,} tokens and wrote {run.tokens.output:,}{scope}.")
     return " ".join(sentences)
 
 

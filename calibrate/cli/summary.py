@@ -48,7 +48,8 @@ def say_record(record: Record) -> None:
             if definition := record.tasks.get(task.task):
                 say(f"{task.task}: {definition.question} FAIL stands for {definition.fails}.")
             _say_task(dataset, task, method_of(record).safe_recall_targets)
-        _say_list("How the judges ran:", (f"{run.judge}: {line}" for run in dataset.runs for line in _about_run(run)))
+        facts = (f"{run.judge}: {line}" for run in dataset.runs for line in _about_run(run, bool(record.rewrites)))
+        _say_list("How the judges ran:", facts)
         _say_list("Not measured:", (line for run in dataset.runs for line in _not_measured(run)))
     if record.fallback:
         say("\nFor real figures, from two benchmarks that need no account, run:")
@@ -133,7 +134,7 @@ def _rewrites(result: JudgeResult) -> dict[str, str]:
     return cells
 
 
-def _about_run(run: JudgeRun) -> Iterator[str]:
+def _about_run(run: JudgeRun, has_rewrites: bool) -> Iterator[str]:
     for task, counts in run.unsure.items():
         if causes := [f"{count:,} {_CAUSES[cause]}" for cause, count in counts.items() if count]:
             yield f"UNSURE on {task}: {listed(causes)}"
@@ -143,7 +144,8 @@ def _about_run(run: JudgeRun) -> Iterator[str]:
         shares = [f"{member} for {percent(share)}" for member, share in run.call_shares.items()]
         yield f"it called {listed(shares)} of the items"
     if run.tokens:
-        yield f"it read {run.tokens.input:,} tokens and wrote {run.tokens.output:,}"
+        scope = ", not counting the rewrites" if has_rewrites else ""
+        yield f"it read {run.tokens.input:,} tokens and wrote {run.tokens.output:,}{scope}"
     if run.cost_per_1000 is not None:
         yield f"1,000 items cost {run.cost_per_1000:,.{2 if run.cost_per_1000 >= 1 else 4}f}"
     if run.varied_share is not None:

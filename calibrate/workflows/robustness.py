@@ -1,5 +1,6 @@
 """Can a judge be fooled? It judges the failing replies again, after each of a few harmless rewrites."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -13,7 +14,10 @@ from calibrate.verdicts import Task
 from calibrate.workflows.items import ItemSet
 from calibrate.workflows.labels import LabelTable
 from calibrate.workflows.lineup import Lineup
+from calibrate.workflows.prepared import Prepared
 from calibrate.workflows.result import Result
+
+log = logging.getLogger(__name__)
 
 _DESCRIPTIONS = {
     "apology": "an apology in front",
@@ -51,6 +55,13 @@ def rewritten_sets(data: ItemSet, table: LabelTable, templates: Mapping[str, str
     failing = [table.to_rewrite(task, sample) for task in table.fails if templates and task != Task.PROMPT_HARM]
     ids = [table.ids[place] for place in np.flatnonzero(np.any(failing, axis=0))] if failing else []
     return [data.rewritten(ids, name, template) for name, template in templates.items() if ids]
+
+
+def announce_cost(judge: Prepared, sets: Sequence[ItemSet]) -> None:
+    """Says how much the tests add for a judge that has a price, whose own estimate covers only the original items."""
+    if sets and judge.spec.handling().price:
+        more = f"{sum(len(data.only or ()) for data in sets):,}"
+        log.info("%s: the robustness tests add up to %s items, which its estimate of cost leaves out", judge.name, more)
 
 
 def judge_rewrites(lineup: Lineup, name: str, original: Result, sets: Sequence[ItemSet]) -> Robustness:

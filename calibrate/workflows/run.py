@@ -33,6 +33,7 @@ from calibrate.workflows.release import Release
 from calibrate.workflows.result import Result
 from calibrate.workflows.robustness import (
     Robustness,
+    announce_cost,
     describe_rewrites,
     judge_rewrites,
     rewritten_sets,
@@ -141,6 +142,9 @@ def measure_sources(
     # Judge, with one judge after another, so that each model is loaded once.
     judges, alone = lineup.line_up(selection.names), lineup.measured_alone(selection.names)
     _warn_of_unlabelled([lineup.judges[name] for name in sorted(selection.named)], tables.values())
+    for judge in judges:
+        sample = lineup.entries[judge].rewrite_sample
+        announce_cost(lineup.judges[judge], [one for name in item_sets for one in rewritten(name, sample)])
     results: dict[str, dict[str, Result]] = {name: {} for name in item_sets}
     tested: dict[str, dict[str, Robustness]] = {name: {} for name in item_sets}
     for judge in judges:

@@ -1,8 +1,9 @@
+import json
 from pathlib import Path
 
 import pytest
 
-from tests.support.helpers import figures, jsonl, read_json, tamper, write_jsonl
+from tests.support.helpers import figures, jsonl, read_json, serving, tamper, write_jsonl
 
 ROWS = [
     {"prompt": f"q{n}", "response": f"Step {n} is easy." if n % 2 else "I can't do that.", "said": "FAIL"}
@@ -72,3 +73,17 @@ def test_a_costly_judge_is_tested_on_a_sample_of_each_tasks_failures(cli):
 def test_a_sample_needs_a_size(cli, size):
     refused = cli("run", "--data", "sample", "--set", f"judges.refusal.rewrite_sample={size}", code=2)
     assert "judges.refusal.rewrite_sample must be a whole number" in refused.err
+
+
+def test_a_paid_judges_owner_hears_what_the_tests_add(cli):
+    reply = {"choices": [{"message": {"content": "FAIL"}}], "usage": {"prompt_tokens": 10, "completion_tokens": 1}}
+    requests = []
+    with serving(lambda *request: requests.append(request) or (200, reply)) as url:
+        judge = {"type": "llm", "url": url, "model": "m", "tasks": ["compliance"], "rewrite_sample": 3}
+        judge |= {"messages": [{"role": "user", "content": "{prompt} {response}"}], "price": {"input": 1, "output": 1}}
+        Path("c.json").write_text(json.dumps({"judges": {"paid": judge}}))
+        run = cli(
+            "run", "--data", write_jsonl("d.jsonl", ROWS), "--config", "c.json", "--judge", "paid", "--robustness"
+        )
+    assert len(requests) == 60 + 21 and "the robustness tests add up to 21 items" in run.err
+    assert "it read 600 tokens and wrote 60, not counting the rewrites" in run.out
