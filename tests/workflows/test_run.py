@@ -235,3 +235,10 @@ def test_the_script(monkeypatch):
     with pytest.raises(SystemExit, match="0"):
         runpy.run_path(str(ROOT / "tools/run_calibration.py"), run_name="__main__")
     assert read_json("r.json")["judges"] == []
+
+
+def test_a_run_that_measures_nothing_spares_the_earlier_draft(cli):
+    cli(*SAMPLE, "--judge", "refusal", "--output", "r.json")
+    before = Path("r.json").read_bytes()
+    assert "left as it was" in cli(*SAMPLE, *plugin("Faulty", fault="always"), "--output", "r.json", code=2).err
+    assert Path("r.json").read_bytes() == before
