@@ -1,13 +1,15 @@
 """Scans, comparisons and refusal rates as text for the terminal."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 
 from calibrate.cli.console import say, say_table
 from calibrate.reports.comparison import FINDINGS, ComparisonReport, difference_text, overall_sentences
 from calibrate.reports.rows import meaning_of_failed, pass_rate_text, scanned, scanners_rule, worst_first
 from calibrate.reports.scan import Calibration, Corrected, Question, RefusalReport, ScanReport
-from calibrate.reports.wording import decimal, percent, percent_range
+from calibrate.reports.wording import decimal, percent, percent_range, task_words
 from calibrate.stats.intervals import Interval
+from calibrate.verdicts import Task
 
 _MOST_IDS = 20  # in one list; the JSON has them all
 
@@ -135,4 +137,4 @@ def say_refusals(report: RefusalReport) -> None:
     say(f"For a margin of {report.margin:g} either side, judge {report.sample_size:,} responses.")
     if report.corrected and report.calibration:
         say(f"Corrected, {_corrected(report.corrected)}")
-        say_calibration(report.calibration)
+        say_calibration(report.calibration, Question(**asdict(task_words(Task.COMPLIANCE))))

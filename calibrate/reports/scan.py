@@ -11,14 +11,14 @@ from calibrate.verdicts import TaskName
 
 ANY_DETECTOR = "any_detector"  # the recorded judge that gives the scanner's verdict on an output as a whole
 ASSUMPTION = (
-    "This assumes that the judge errs on the scan as it did on the benchmark. No interval covers a breach of that; "
-    "an audit removes the assumption."
+    "This assumes that the judge errs on the scan as it did on the labelled data. No interval covers a breach of "
+    "that; an audit of this scan removes the assumption."
 )
 # What each status of a correction means. The site's calculator fills in the same sentences.
 EXPLANATIONS = {
     "estimate": "About {rate} truly {found} (95% interval {low} to {high}).",
     "uninformative": "No rate: the calibration is too small or too weak to show that the judge beats guessing.",
-    "does_not_fit": "No corrected rate: given the judge's errors on the benchmark, no true rate gives this count.",
+    "does_not_fit": "No corrected rate: given the judge's measured errors, no true rate gives this count.",
     "upper_bound": (
         "Between {low} and {high} truly {found} (95% interval). There is no single estimate, since the judge found "
         "fewer than its errors alone would give."

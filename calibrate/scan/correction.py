@@ -15,12 +15,12 @@ from calibrate.stats.prevalence import correct
 from calibrate.verdicts import TaskName
 
 _FEWER_THAN_FITS = (
-    "{share}, which allows a flag rate of {low} to {high}. That is below even the judge's rate of false alarms on the "
-    "benchmark, so it is not corrected. The judge may still have missed some."
+    "{share}, which allows a rate of {low} to {high}. That is less than its errors alone would give if none had "
+    "{found}, so it is not corrected. The judge may still have missed some."
 )
 _MORE_THAN_FITS = (
-    "{share}, which allows a flag rate of {low} to {high}. That is more than the judge found on the benchmark even "
-    "where all had {found}, so it is not corrected."
+    "{share}, which allows a rate of {low} to {high}. That is more than it would find if all had {found}, so it is "
+    "not corrected."
 )
 
 

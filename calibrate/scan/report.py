@@ -163,8 +163,8 @@ def _warnings(
 ) -> Iterator[str]:
     if rough := sum(count.has_few_groups() for count in counts.values()):
         yield (
-            f"{rough} of the pass rates come from under {FEW_GROUPS} prompts with several outputs each, "
-            "so their intervals are rough"
+            f"For {rough} of the pass rates there are under {FEW_GROUPS} prompts with several outputs each, "
+            "so the intervals are rough"
         )
     if metrics_file:
         yield (
