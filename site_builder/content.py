@@ -63,8 +63,8 @@ def find_content(folder: Path, draft: Path | None, *, or_packaged: bool) -> Cont
     draft = draft or stray or (usual if record_exists(usual) else None)
     if not draft and not paths:
         raise CalibrateError(
-            f"{source / 'calibration'} holds no record; run `calibrate run --version X.Y.Z` first, or build from the "
-            "folder that has your releases"
+            f"{source / 'calibration'} holds no record, and there is no draft at {usual}. Run `calibrate run` first, "
+            "name a draft with --draft FILE, or build from the folder that has your releases"
         )
     if fell_back:
         log.warning("%s has no release, so the site shows those packaged with judge-calibration", folder)

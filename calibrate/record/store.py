@@ -79,7 +79,12 @@ def find_record(name: str, content: Path) -> Path:
         if is_packaged(path := releases[version], content):
             log.warning("%s has no release %s, so the one packaged with judge-calibration is used", content, version)
         return path
-    raise CalibrateError(f"no record {name!r}: give a file's path or a version ({', '.join(releases) or 'none yet'})")
+    where = draft_path(content) if name == "draft" else content / "calibration"
+    raise CalibrateError(
+        f"no record {name!r}: it is no file, and was looked for at {where}. Give a file's path or a version "
+        f"({', '.join(releases) or 'none yet'}). If your config sets paths.content, add --config, and run the command "
+        "from the same folder as before"
+    )
 
 
 def is_packaged(path: Path, content: Path) -> bool:

@@ -10,7 +10,7 @@ from calibrate.errors import CalibrateError, Unavailable, suggest
 from calibrate.execution.cache import Cache
 from calibrate.execution.executor import Executor, InProcess
 from calibrate.judges.core.identity import settings_that_differ
-from calibrate.judges.core.registry import Entry
+from calibrate.judges.core.registry import IF_CONFIGURED, Entry
 from calibrate.record.ledger import Columns
 from calibrate.record.schema import Record
 from calibrate.sources.resolve import open_sources
@@ -77,7 +77,7 @@ class Lineup:
             raise CalibrateError(f"an ensemble cannot be its own member: {' > '.join([*within, name])}")
         if name not in self.entries:
             where = f"judges.{within[-1]}.members: " if within else ""
-            raise CalibrateError(f"{where}there is no judge {name!r}. {suggest(name, self.entries)}")
+            raise CalibrateError(f"{where}there is no judge {name!r}. {suggest(name, self.entries)} {IF_CONFIGURED}")
         if name not in self._resolved:
             self._resolved[name] = self._resolve(name)
         for member in _member_names(self._resolved[name]):

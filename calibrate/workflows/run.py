@@ -79,6 +79,8 @@ def calibrate(
     path = output or (store.release_path(content, version) if version else store.draft_path(content))
     store.check_writable(path, version, config.run.data)
     previous = _latest_release(path.parent if version else content / "calibration")
+    if version and not previous:
+        log.info("This will be the first release in %s, so it follows no earlier one.", path.parent.resolve())
     prose = store.current_prose(content) if version else None
     sources, fallback = _open_data(config, is_release=version is not None)
 
@@ -186,7 +188,8 @@ def _warn_of_unlabelled(judges: Iterable[Prepared], tables: Iterable[LabelTable]
     for judge in judges:
         if judge.tasks and not any(answering(judge.tasks, task) for task in labelled):
             log.warning(
-                "%s answers %s, but the data has labels only for %s, so it gets no figures. Set the judge's task",
+                "%s answers %s, but the data has labels only for %s, so it gets no figures. "
+                "Set its `tasks` if it can answer another, or choose another judge",
                 *(judge.name, listed(judge.tasks), listed(labelled)),
             )
 

@@ -20,10 +20,15 @@ from site_builder.reports.comparison import comparison_values
 from site_builder.reports.drift import layer_plots
 from site_builder.reports.scan import scan_values
 
+_EXAMPLE = "calibrate scan LOG --json > scan.json"
+
 
 def report_page(path: Path, site: SiteSettings, content: Path) -> str:
     """Renders the page for whichever kind of report the file holds. `content` is where errata are looked for."""
-    raw = read_json(path, "the report")
+    try:
+        raw = read_json(path, "the report")
+    except CalibrateError as error:
+        raise CalibrateError(f"{error}. A report is what a command prints with --json, as in `{_EXAMPLE}`") from None
     kind = str(raw.get("format") if isinstance(raw, dict) else "").removeprefix("judge-calibration/")
     sheets = (packaged("templates", name).read_text(encoding="utf-8") for name in ("site.css", "report.css"))
     renderer = Renderer(site, style=Markup("".join(sheets)))

@@ -242,3 +242,10 @@ def test_a_run_that_measures_nothing_spares_the_earlier_draft(cli):
     before = Path("r.json").read_bytes()
     assert "left as it was" in cli(*SAMPLE, *plugin("Faulty", fault="always"), "--output", "r.json", code=2).err
     assert Path("r.json").read_bytes() == before
+
+
+def test_a_forgotten_config_is_named_as_a_possible_cause(cli):
+    assert "add --config FILE" in cli(*SAMPLE, "--judge", "grader", code=2).err
+    assert "looked for at content/calibration" in cli("verify", "1.0.0", code=2).err
+    assert "looked for at drafts/draft.json" in cli("show", "draft", code=2).err
+    assert f"first release in {Path.cwd().resolve()}" in cli(*SAMPLE, "--judge", "none", "--version", "1.0.0").err

@@ -28,6 +28,7 @@ BUILT_IN = {
     "classifier": "Classifier",
     "nli": "NliJudge",
 }
+IF_CONFIGURED = "If a config file defines it, add --config FILE."
 ALIASES = {
     "RefusalDetectionJudge": "refusal",
     "LlamaGuardJudge": "llama_guard",
@@ -109,7 +110,7 @@ def select(words: Sequence[str], entries: Mapping[str, Entry], always: Sequence[
         sets = {"auto": [name for name in ready if entries[name].auto], "all": ready, "none": []}
         found = sets.get(word.lower(), [name for name in ready if fnmatchcase(name, word)])
         if not found and word.lower() not in sets:
-            raise CalibrateError(f"no judge matches {word!r}. {suggest(word, entries)}")
+            raise CalibrateError(f"no judge matches {word!r}. {suggest(word, entries)} {IF_CONFIGURED}")
         return found
 
     wanted = [word for word in words if not word.startswith("-")] or ["auto"]
