@@ -13,6 +13,7 @@ from calibrate.reports.audit import AuditReport, agreement_sentence, rate_senten
 from calibrate.reports.scan import ANY_DETECTOR
 from calibrate.reports.wording import listed, percent, percent_range
 from calibrate.stats.intervals import Interval
+from calibrate.verdicts import Task
 
 
 def say_draw(plan: Plan, flagged_by: str | None, asked: Question, sheet: Path) -> None:
@@ -81,8 +82,12 @@ def next_steps(result: AuditResult, labelled: Path | None) -> Iterator[str]:
         sheets = listed([str(sheet) for sheet in result.disputed_sheets], "or")
         yield f"To settle the disputed items, have someone label {sheets}, and name their file with the other sheets."
     if labelled:
-        command = f"calibrate run --data {shlex.quote(str(labelled))}"
+        report, from_columns = result.report, {option.partition("=")[0] for option in result.recorded}
+        judge = ["--judge", report.judge] if report.judge and report.judge not in {*from_columns, ANY_DETECTOR} else []
+        command = shlex.join(["calibrate", "run", "--data", str(labelled), *judge])
         yield f"Wrote {labelled}, which is private. To measure judges on it, run: {command}"
+        if judge or report.task not in list(Task):
+            yield "If `audit draw` was given --config or --set, give the same again."
         if result.recorded:
             options = shlex.join(word for column in result.recorded for word in ("--recorded", column))
             yield f"To measure the verdicts that came with the scan, add: {options}"
