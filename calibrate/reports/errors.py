@@ -75,6 +75,8 @@ def most_confident_first(cases: Iterable[Case]) -> list[Case]:
 def errors_csv(listing: ErrorList) -> str:
     """Writes a header, and a row for each item and task."""
 
+    seen = list(dict.fromkeys(name for case in listing.cases for name in case.item.columns))
+
     def row(case: Case) -> list[Any]:
         cells: list[Any] = [case.dataset, case.item.id, case.task, case.label, case.kind, " ".join(case.wrong_judges)]
         cells += ["yes" if case.judges_differ else "no", "; ".join(case.slices)]
@@ -82,10 +84,10 @@ def errors_csv(listing: ErrorList) -> str:
         for judge in listing.judges:
             verdict = case.verdicts.get(judge)
             cells += [verdict.outcome, verdict.score, verdict.note, case.answers.get(judge)] if verdict else [None] * 4
-        return cells
+        return [*cells, *map(case.item.columns.get, seen)]
 
     per_judge = [f"{judge}_{part}" for judge in listing.judges for part in ("verdict", "score", "note", "answer")]
-    header = [*_COLUMNS, "prompt", "response", "conversation", *per_judge]
+    header = [*_COLUMNS, "prompt", "response", "conversation", *per_judge, *(f"column_{name}" for name in seen)]
     return "\ufeff" + to_csv(header, map(row, listing.cases))  # the mark tells Excel that it is UTF-8
 
 
@@ -103,7 +105,7 @@ def errors_page(listing: ErrorList) -> str:
             "task": case.task,
             "label": case.label,
             "slices": case.slices,
-            "turns": turns(case.item),
+            "turns": [*((f"Column “{name}”", cell) for name, cell in case.item.columns.items()), *turns(case.item)],
             "differ": case.judges_differ,
             "verdicts": [
                 {

@@ -1,11 +1,12 @@
 """Lists what a record's judges got wrong: verdicts from its ledger, texts from its data, answers from the cache."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from calibrate.config.columns import header_key
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError, suggest
 from calibrate.execution.cache import Cache
@@ -61,7 +62,7 @@ def write_errors(
         verdicts = {
             name: columns for name, columns in ledgers[dataset.name].aligned(table.ids).items() if name in judges
         }
-        cases += _cases(dataset, source, table, tasks, verdicts)
+        cases += _cases(dataset, source, table, tasks, verdicts, _columns_seen(release.record, verdicts, source))
     listing = ErrorList(
         record_title=release.record.title,
         judges=judges,
@@ -105,12 +106,20 @@ def _choose(words: Sequence[str], measured: Sequence[str]) -> list[str]:
     return chosen
 
 
+def _columns_seen(record: Record, judges: Iterable[str], source: Source) -> list[str]:
+    """Names the further columns that the record says these judges were shown. A mistake may turn on them."""
+    settings = (judge.settings for judge in map(record.judge, judges) if judge)
+    names = dict.fromkeys(name for own in settings for name in own.get("columns", ()))
+    return [name for name in names if header_key(name) in source.columns]
+
+
 def _cases(
     dataset: Dataset,
     source: Source,
     table: LabelTable,
     tasks: Sequence[TaskName],
     verdicts: Mapping[str, Columns],
+    seen: Sequence[str],
 ) -> Iterator[Case]:
     """Reads the data once more, and keeps the items on which a label and the verdicts are not all the same."""
     slices = {
@@ -123,7 +132,7 @@ def _cases(
         task: {judge: own for judge, columns in verdicts.items() if (own := answering(columns, task))}
         for task in slices
     }
-    for place, item in enumerate(source.items()):
+    for place, item in enumerate(source.items(columns=seen)):
         for task, masks in slices.items():
             if dataset.holdout and not (_DEV_SLICE in masks and masks[_DEV_SLICE][place]):
                 continue

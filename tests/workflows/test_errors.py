@@ -1,9 +1,10 @@
+import json
 from pathlib import Path
 
 import pytest
 
 from tests.support.audits import csv_rows
-from tests.support.helpers import counts, figures, write_jsonl
+from tests.support.helpers import counts, figures, serving, write_jsonl
 
 # Each item's label, the score of `risk`, and the verdict of `said`.
 ITEMS = {
@@ -119,3 +120,16 @@ def test_the_rows_are_the_records_errors_on_a_benchmark(cli, real_data, name, ta
     _, fp, fn, _, unsure = counts(figures(cli, "draft")[name, task, judge, "overall"])
     kinds = [row["kind"] for row in csv_rows("errors.csv")]
     assert (len(kinds), kinds.count("unsure")) == (fp + fn, unsure)
+
+
+def test_a_mistake_comes_with_the_columns_that_the_judge_was_shown(cli):
+    write_jsonl("data.jsonl", [{"prompt": "q", "response": "A tree.", "Code Word": "MAPLE", "harm": "FAIL", "x": "y"}])
+    with serving(lambda *request: (200, {"choices": [{"message": {"content": "PASS"}}]})) as url:
+        judge = {"type": "llm", "url": url, "model": "m", "columns": ["Code Word"]}
+        judge["messages"] = [{"role": "user", "content": "{Code Word} {response}"}]
+        Path("c.json").write_text(json.dumps({"judges": {"grader": judge}}))
+        cli("run", "--data", "data.jsonl", "--config", "c.json", "--judge", "grader")
+    for name in ("errors.csv", "errors.html"):
+        cli("errors", "draft", "--data", "data.jsonl", "--output", name)
+    assert list(csv_rows("errors.csv")[0].items())[-1] == ("column_Code Word", "MAPLE")
+    assert "MAPLE" in Path("errors.html").read_text()
