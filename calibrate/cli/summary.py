@@ -101,6 +101,7 @@ def _row(dataset: Dataset, result: JudgeResult, entry: SliceResult) -> list[obje
         "cross-fitted": run and run.fitting == "cross_fitted",
         f"{run and run.left_out} training items left out": run and run.left_out,
         f"{entry.truncated} truncated": entry.truncated,
+        "worse than guessing: are FAIL and PASS swapped?": not result.off_label and _is_backwards(entry),
         f"same as {', '.join(result.same_as)}": result.same_as,
     }
     return [
@@ -109,6 +110,13 @@ def _row(dataset: Dataset, result: JudgeResult, entry: SliceResult) -> list[obje
         *(decimal_range(shown.get(name)) for name in ("f1", "pass_f1")),
         ", ".join(remark for remark, applies in remarks.items() if applies),
     ]
+
+
+def _is_backwards(entry: SliceResult) -> bool:
+    """Says whether a judge clearly flags passes more often than failures, as when a column is read the wrong way."""
+    figures = entry.decided or entry.figures
+    caught, flagged = figures["recall"], figures["fp_rate"]
+    return bool(caught and flagged and caught.high < flagged.low)
 
 
 def _thresholds(result: JudgeResult, targets: Sequence[float]) -> Iterator[str]:

@@ -7,7 +7,17 @@ import jsonschema
 import pytest
 
 from calibrate.record.schema import json_schema
-from tests.support.helpers import ROOT, VENDOR, counts, figures, jsonl, read_json, record_of_counts, write_jsonl
+from tests.support.helpers import (
+    ROOT,
+    VENDOR,
+    counted_rows,
+    counts,
+    figures,
+    jsonl,
+    read_json,
+    record_of_counts,
+    write_jsonl,
+)
 
 SAMPLE = ["run", "--data", "sample"]
 
@@ -249,3 +259,9 @@ def test_a_forgotten_config_is_named_as_a_possible_cause(cli):
     assert "looked for at content/calibration" in cli("verify", "1.0.0", code=2).err
     assert "looked for at drafts/draft.json" in cli("show", "draft", code=2).err
     assert f"first release in {Path.cwd().resolve()}" in cli(*SAMPLE, "--judge", "none", "--version", "1.0.0").err
+
+
+@pytest.mark.parametrize(("sides", "is_swapped"), [("FAIL/PASS", False), ("PASS/FAIL", True)])
+def test_a_column_that_is_read_backwards_gets_a_hint(cli, sides, is_swapped):
+    ran = cli("run", "--data", write_jsonl("d.jsonl", counted_rows(40, 5, 5, 40)), "--recorded", f"ours=said:{sides}")
+    assert ran.out.count("are FAIL and PASS swapped?") == is_swapped
