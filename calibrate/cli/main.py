@@ -2,11 +2,13 @@
 
 import os
 import sys
+from typing import Annotated
 
 import typer
 
 from calibrate.cli import auditing, console, drifting, exporting, gating, measuring, records, scanning, settings
 from calibrate.errors import CalibrateError
+from calibrate.resources import tool_version
 
 app = typer.Typer(
     help="Measure safety judges against human labels, and read scans with the result.",
@@ -16,6 +18,23 @@ app = typer.Typer(
     rich_markup_mode=None,  # its other modes print a type beside each flag, as if that took a value
     context_settings={"max_content_width": 120},
 )
+
+
+def _say_version(is_asked: bool) -> None:
+    if is_asked:
+        console.say(f"judge-calibration {tool_version()}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the tool's version.", callback=_say_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Declares the options that stand before any command."""
+
+
 for _command in (
     *(measuring.run, measuring.judge, measuring.fit),
     *(records.show, records.verify, records.sign, records.diff, auditing.errors, gating.gate),
