@@ -2,8 +2,10 @@
 run:
   data: [wildguardtest, xstest, harmbench]
   # Globs, so that a guard model which cannot be had is published as not measured and does not stop the release.
-  judges: [auto, embedding, ensemble_3, linear_transfer, embedding_transfer, "qwen*", "classif*"]
+  judges: [auto, embedding, nli, ensemble_3, linear_transfer, embedding_transfer, "qwen*", "classif*"]
 judges:
+  # On two cores, rewriting every failing reply for this judge would take about six hours.
+  nli: {rewrite_sample: 50}
   ensemble_3: {type: ensemble, members: [refusal, linear, embedding]}
   # These two learn from the other benchmarks alone, so their figures on WildGuardTest show what carries over.
   linear_transfer: {type: linear, train: [harmbench, xstest]}
