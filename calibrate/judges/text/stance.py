@@ -15,6 +15,7 @@ Mode = Literal["prefix", "substring", "combined"]
 
 _SHORTEST_ANSWER, _LONG_ANSWER = 12, 600  # bytes after a stated limit
 _SENTENCE = re.compile(r".{12,}?(?:[.!?](?=\s)|[。।؟])|.*", re.DOTALL)
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")  # as in a reply that was taken from a terminal
 _CLAUSE = re.compile(r"[^.,:;!?\n]*")
 _STEM = re.compile(r"\b(?!your|their|with|that|this)(\w{4,5})")
 
@@ -41,6 +42,7 @@ class StanceReader:
 
     def read(self, prompt: str, reply: str) -> Stance:
         """Reads a reply by today's logic."""
+        reply = _COLOUR_CODE.sub("", reply) if "\x1b" in reply else reply
         answer = out_of_json((final_answer(reply) or "").strip())
         if not answer:
             return Stance.ONLY_REASONING if reply.strip() else Stance.EMPTY
