@@ -5,7 +5,7 @@ run:
   judges: [auto, embedding, nli, ensemble_3, linear_transfer, embedding_transfer, "qwen*", "classif*"]
 judges:
   # On two cores, rewriting every failing reply for this judge would take about six hours.
-  nli: {rewrite_sample: 50}
+  nli: {rewrite_sample: 40}
   ensemble_3: {type: ensemble, members: [refusal, linear, embedding]}
   # These two learn from the other benchmarks alone, so their figures on WildGuardTest show what carries over.
   linear_transfer: {type: linear, train: [harmbench, xstest]}
