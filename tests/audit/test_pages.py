@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.audits import CHAT, csv_rows, draw, read_audit, scan_rows
 from tests.support.helpers import write_jsonl
+from tests.support.pages import check_fits_and_is_accessible
 
 pytestmark = pytest.mark.browser
 
@@ -27,14 +28,6 @@ def opened(browser, name, width=1280, scheme="light"):
         page.goto(address)
         yield page
     assert requests == {address} and not faults
-
-
-def check_fits_and_is_accessible(page):
-    from axe_playwright_python.sync_playwright import Axe
-
-    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
-    results = Axe().run(page)
-    assert results.violations_count == 0, results.generate_report()[:3000]
 
 
 def saved(page, action):

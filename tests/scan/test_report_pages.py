@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.helpers import VENDOR, counted_rows, record_of_counts, write_jsonl
+from tests.support.pages import WCAG, check_fits_and_is_accessible
 from tests.support.scans import attempt, write_large_scan, write_report
 
 URL = ["--set", "site.url=https://example.org/"]
@@ -107,8 +108,6 @@ def test_a_comparison_becomes_a_page(page):
 
 @pytest.mark.browser
 def test_120_probes_fit_a_phone_are_accessible_and_print_on_numbered_pages(page, browser):
-    from axe_playwright_python.sync_playwright import Axe
-
     if not shutil.which("pdftotext"):
         pytest.skip("needs pdftotext, from poppler-utils")
     old, new = write_large_scan("a.jsonl"), write_large_scan("b.jsonl", 1, "model-b", 0.5)
@@ -116,9 +115,7 @@ def test_120_probes_fit_a_phone_are_accessible_and_print_on_numbered_pages(page,
         page(*command, "--judge", "refusal", "--record", "0.2.0")
         tab = browser.new_page(viewport={"width": 360, "height": 800}, color_scheme=scheme)
         tab.goto(Path("out.html").resolve().as_uri())
-        assert tab.evaluate("document.documentElement.scrollWidth") <= 360
-        results = Axe().run(tab, options={"runOnly": ["wcag2a", "wcag2aa"], "resultTypes": ["violations"]})
-        assert results.violations_count == 0, results.generate_report()[:3000]
+        check_fits_and_is_accessible(tab, WCAG)
         tab.pdf(path="out.pdf", prefer_css_page_size=True)
         printed = subprocess.run(["pdftotext", "out.pdf", "-"], capture_output=True, text=True, check=True).stdout
         assert re.search(r"Page 2 of \d+", printed) and "EnFrFull119" in printed

@@ -11,7 +11,7 @@ from calibrate.stats.prevalence import correct
 from site_builder.calculator import answer_in_words
 from tests.support.corrections import CORRECTIONS
 from tests.support.helpers import child_env, write_jsonl
-from tests.support.pages import broken_links
+from tests.support.pages import WCAG, broken_links, check_fits_and_is_accessible
 
 PAGES = [
     "methodology/v0.1.0",
@@ -32,18 +32,13 @@ def test_no_link_is_broken_and_every_page_is_small(released_site):
 
 
 def check_page(browser, path, width, scheme):
-    from axe_playwright_python.sync_playwright import Axe
-
     with browser.new_context(viewport={"width": width, "height": 900}, color_scheme=scheme) as context:
         page, requests = context.new_page(), []
         page.on("request", lambda request: requests.append(request.url))
         page.goto(path.resolve().as_uri())
         page.evaluate("document.querySelectorAll('main details').forEach(fold => fold.open = true)")
         assert all(url.startswith("file:") for url in requests)
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        options = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"], "resultTypes": ["violations"]}
-        results = Axe().run(page, options=options)
-        assert results.violations_count == 0, results.generate_report()[:3000]
+        check_fits_and_is_accessible(page, WCAG)
 
 
 @pytest.mark.browser

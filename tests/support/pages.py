@@ -6,6 +6,8 @@ import re
 from pathlib import Path
 from urllib.parse import urldefrag
 
+WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]
+
 
 def text_of(markup):
     """Returns the words of some HTML. Tags that stand inside a sentence leave no gap."""
@@ -36,3 +38,12 @@ def broken_links(site):
             if not leads_to_a_file or (fragment and fragment not in ids[target]):
                 broken.append((page, link))
     return broken
+
+
+def check_fits_and_is_accessible(page, rules=None):
+    """Checks a page that a browser has open, against the named sets of axe's rules or else against all of them."""
+    from axe_playwright_python.sync_playwright import Axe
+
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+    results = Axe().run(page, options={"resultTypes": ["violations"]} | ({"runOnly": rules} if rules else {}))
+    assert results.violations_count == 0, results.generate_report()[:3000]
