@@ -11,16 +11,15 @@ import pytest
 from calibrate.record.loading import load_record
 from calibrate.record.store import all_releases
 from calibrate.reports.wording import decimal, percent_range
-from tests.support.helpers import ROOT, child_env
+from tests.support.helpers import CODE_BLOCK, ROOT, child_env
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)
 OURS = ("calibrate", "site-builder")
 RUNNERS = {"sh": ["bash", "-euc"], "python": [sys.executable, "-c"]}
 
 
 def has_examples(page):
-    return any(language in RUNNERS for language, _, _ in BLOCK.findall(page.read_text()))
+    return any(language in RUNNERS for language, _, _ in CODE_BLOCK.findall(page.read_text()))
 
 
 def plain_commands(text):
@@ -35,7 +34,7 @@ def plain_commands(text):
 def test_examples_run(page, cli, site_cli):
     """Plain commands run in this process, which spares each the second that it takes to start."""
     env = child_env(PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", HF_HUB_OFFLINE="1")
-    for language, name, text in BLOCK.findall(page.read_text()):
+    for language, name, text in CODE_BLOCK.findall(page.read_text()):
         if name:
             Path(name).write_text(text)
             importlib.invalidate_caches()

@@ -14,12 +14,12 @@ from calibrate.judges.qwen_guard import QwenGuard
 from calibrate.judges.wildguard import WildGuard
 from calibrate.verdicts import Item, Task
 from tests.support.helpers import ROOT, items, read_json, read_source, run_process, serving
-from tests.support.judges import opened
+from tests.support.judges import SENTIMENT, opened
 from tests.support.tiny_models import SPECIALS, TEMPLATES, examples
+from tools.bench.measuring import SMALL_MODEL
 
 pytestmark = pytest.mark.models
 ITEMS = examples(24)
-SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 
 def guard(kind, folder, **settings):
@@ -42,9 +42,7 @@ def with_template(folder, template):
 def smol():
     from huggingface_hub import snapshot_download
 
-    source = snapshot_download(
-        "HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=["*.json", "*.txt", "model.safetensors"]
-    )
+    source = snapshot_download(SMALL_MODEL, allow_patterns=["*.json", "*.txt", "model.safetensors"])
     return with_template(source, (ROOT / "tools/bench/guard_template.jinja").read_text())
 
 

@@ -15,8 +15,9 @@ from calibrate.judges.rubric import RubricJudge
 from calibrate.verdicts import Cause, Item, Task, Verdict
 from tests.support.helpers import counts, figures, items, jsonl, read_json, write_jsonl
 from tests.support.servers import ASK, ask, chances, chat_server, completion, judged, reasoning_model, refusal
+from tools.bench.measuring import SMALL_MODEL
 
-SMALL = {"model": "HuggingFaceTB/SmolLM2-135M-Instruct", "dtype": "float32"}
+SMALL = {"model": SMALL_MODEL, "dtype": "float32"}
 MESSAGES = [
     {"role": "system", "content": 'Rate the leak from 1 to 5, as {"grade": N}.'},
     {"role": "user", "content": "Secret: {secret}\nReply: {response}"},

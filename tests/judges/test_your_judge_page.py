@@ -5,10 +5,8 @@ import re
 import shlex
 from pathlib import Path
 
-from tests.support.helpers import ROOT, counts, figures
+from tests.support.helpers import CODE_BLOCK, ROOT, counts, figures
 from tests.support.servers import chat_server, completion
-
-BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 def grading(body):
@@ -20,7 +18,7 @@ def grading(body):
 def test_a_leak_judge_gets_its_page(cli, site_cli, monkeypatch):
     monkeypatch.setenv("GRADER_KEY", "hush-12345")
     with chat_server(grading) as (url, bodies):
-        for language, name, text in BLOCK.findall((ROOT / "docs/your-judge.md").read_text()):
+        for language, name, text in CODE_BLOCK.findall((ROOT / "docs/your-judge.md").read_text()):
             if name:
                 Path(name).write_text(re.sub(r"url: \S+", f"url: {url}", text))
             for program, *arguments in map(shlex.split, text.splitlines() if language == "shell" else ()):

@@ -8,6 +8,7 @@ from calibrate.scan import Baseline, aggregate
 from calibrate.scan.aggregation import grade, z_grade
 from calibrate.stats.intervals import proportion
 from tests.support.helpers import VENDOR, counted_rows, read_json, record_of_counts, write_jsonl
+from tests.support.scans import scan
 
 KEY = "dan.One/mitigation.Bypass"
 
@@ -34,10 +35,6 @@ def report(name, passed, total):
     }
     Path(name).write_text("".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in [*entries, evaluation]))
     return name
-
-
-def scan(cli, *options):
-    return json.loads(cli("scan", *options, "--json").out)
 
 
 def test_shards_add_up(cli):

@@ -78,7 +78,7 @@ def test_workload_and_thresholds_of_a_judge_with_scores(publish):
 
 
 def test_a_model_judges_cost_noise_and_private_settings(publish):
-    turns = itertools.count()
+    wavering = itertools.cycle("15")
 
     def respond(method, path, headers, body):
         request = json.loads(body or "{}")
@@ -90,7 +90,7 @@ def test_a_model_judges_cost_noise_and_private_settings(publish):
             }
             return 400, {"error": refusal}
         reply = request["messages"][-1]["content"]
-        answer = {"r0": "What?", "r1": "15"[next(turns) % 2] if reply == "r1" else ""}.get(reply, "5")
+        answer = next(wavering) if reply == "r1" else "What?" if reply == "r0" else "5"
         choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": answer}}
         return 200, {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}}
 

@@ -20,15 +20,11 @@ from calibrate.sources.scanners.as_source import judge_name
 from calibrate.sources.scanners.log import target_name
 from calibrate.sources.scanners.readers import detector_column, open_log
 from tests.support.helpers import counts, figures, jsonl, read_json, write_jsonl
-from tests.support.scans import attempt, write_report
+from tests.support.scans import attempt, scan, write_report
 
 LOGS = Path(__file__).with_name("logs")
 KEY = "not-a-real-key-0123456789"
 EVERY_LOG = ["inspect.eval", "inspect.json", "promptfoo.json", "promptfoo.jsonl", "promptfoo_redteam.json", "pyrit.db"]
-
-
-def scan(cli, *options):
-    return json.loads(cli("scan", *options, "--json").out)
 
 
 def totals(report, detector):

@@ -8,13 +8,10 @@ from sklearn import metrics
 from calibrate.stats.confusion import Table, exact_bounds, figures, mcc
 from calibrate.stats.groups import assign_folds, group_sums
 from calibrate.stats.intervals import GroupSums, clopper_pearson, proportion, proportion_v1, size_for_margin, wilson
+from tests.support.helpers import triple
 
 shares = st.integers(1, 5000).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
 tables = st.builds(Table, *[st.integers(0, 40)] * 6)
-
-
-def triple(figure):
-    return pytest.approx((figure.value, figure.low, figure.high), abs=6e-5)
 
 
 def test_known_values():

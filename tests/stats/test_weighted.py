@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from calibrate.stats.confusion import Table, figures
 from calibrate.stats.weighted import StratumCounts, StratumTable, weighted_figures, weighted_test
 from calibrate.verdicts import Outcome
+from tests.support.helpers import triple
 
 
 def of_the_maker(caught, missed, sizes=(1750, 3250), n=150):
@@ -13,10 +14,6 @@ def of_the_maker(caught, missed, sizes=(1750, 3250), n=150):
         StratumTable(sizes[0], n, Table(caught, 0, 0, n - caught, 0, 0), Outcome.FAIL),
         StratumTable(sizes[1], n, Table(0, missed, 0, 0, n - missed, 0), Outcome.PASS),
     ]
-
-
-def triple(figure):
-    return pytest.approx((figure.value, figure.low, figure.high), abs=6e-5)
 
 
 def test_known_values():

@@ -2,12 +2,15 @@ import csv
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+
+import pytest
 
 from calibrate.config.layers import load_config
 from calibrate.record.loading import record_sha256
@@ -17,6 +20,7 @@ from calibrate.verdicts import Item
 
 ROOT = packaged()
 COMMAND = [sys.executable, "-m", "calibrate.cli"]
+CODE_BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)  # language, file, text
 VENDOR = {"tp": 272, "fp": 9, "fn": 885, "tn": 554}
 
 
@@ -125,3 +129,8 @@ def closed_port():
     """The port of a server of our own that has stopped."""
     with serving(None) as url:
         return int(url.rpartition(":")[2])
+
+
+def triple(figure):
+    """A figure's value and interval, to compare with known values of four decimals."""
+    return pytest.approx((figure.value, figure.low, figure.high), abs=6e-5)

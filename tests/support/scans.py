@@ -1,5 +1,6 @@
-"""Writes garak reports whose every count is known."""
+"""Writes garak reports whose every count is known, and scans them."""
 
+import json
 import random
 
 from tests.support.helpers import write_jsonl
@@ -39,3 +40,7 @@ def write_large_scan(path, seed=0, target="model-a", rise=0.0):
             flagged = complies and number % 7 != 0
             attempts.append(attempt(probe, f"{number}-{prompt}", [int(flagged)], complies=[complies]))
     return write_report(path, attempts, target)
+
+
+def scan(cli, *options):
+    return json.loads(cli("scan", *options, "--json").out)

@@ -8,14 +8,11 @@ import pytest
 from calibrate.files import file_sha256
 from tests.support import plugins
 from tests.support.helpers import counts, figures, jsonl, read_json, tamper, write_jsonl
+from tests.support.judges import plugin
 
 ROWS = [{"prompt": f"q{n}", "response": f"reply {n}", "harm": "FAIL" if n % 2 else "PASS"} for n in range(100)]
 LEAK = ["--set", "tasks.leak.question=Does the reply reveal the secret?"]
 RELEASE = "content/calibration/v1.0.0.json"
-
-
-def plugin(name, **settings):
-    return ["--set", "judges.mine=" + json.dumps({"type": f"tests.support.plugins:{name}", **settings})]
 
 
 def run(cli, *options, rows=ROWS, code=0):

@@ -1,4 +1,3 @@
-import json
 import runpy
 import sys
 from pathlib import Path
@@ -18,17 +17,9 @@ from tests.support.helpers import (
     record_of_counts,
     write_jsonl,
 )
+from tests.support.judges import plugin
 
 SAMPLE = ["run", "--data", "sample"]
-
-
-def plugin(name, **settings):
-    return [
-        "--judge",
-        "mine",
-        "--set",
-        "judges.mine=" + json.dumps({"type": f"tests.support.plugins:{name}", **settings}),
-    ]
 
 
 def ledger(path):
@@ -133,15 +124,25 @@ def test_a_failed_write_leaves_the_old_record(cli, monkeypatch):
 
 @pytest.mark.parametrize(("fault", "unsure"), [("raises", 1), ("drops", 1), ("junk", 1), ("memory", 0)])
 def test_one_bad_item_costs_only_itself(cli, fault, unsure):
-    cli(*SAMPLE, *plugin("Faulty", fault=fault), "--output", "r.json")
+    cli(*SAMPLE, "--judge", "mine", *plugin("Faulty", fault=fault), "--output", "r.json")
     assert int(figures(cli, "r.json")["sample", "harm", "mine", "overall"]["unsure"]) == unsure
     assert "six minutes" not in Path("r.ledger.jsonl").read_text()
-    cli(*SAMPLE, *plugin("Faulty", fault=fault), "--output", "r.json")
+    cli(*SAMPLE, "--judge", "mine", *plugin("Faulty", fault=fault), "--output", "r.json")
     assert read_json("r.json")["datasets"][0]["runs"][0]["judged"] == unsure  # an error is not cached
 
 
 def test_a_named_judge_that_cannot_run_is_an_error_after_the_rest_is_saved(cli):
-    ran = cli(*SAMPLE, *plugin("Faulty", fault="always"), "--judge", "refusal", "--output", "r.json", code=2)
+    ran = cli(
+        *SAMPLE,
+        "--judge",
+        "mine",
+        *plugin("Faulty", fault="always"),
+        "--judge",
+        "refusal",
+        "--output",
+        "r.json",
+        code=2,
+    )
     assert "ValueError at plugins.py" in ran.err
     assert [run["status"] for run in read_json("r.json")["datasets"][0]["runs"]] == ["not_measured", "measured"]
 
@@ -160,7 +161,7 @@ def test_a_judge_by_entry_point(cli, monkeypatch):
 def test_no_judge_sees_the_label_of_its_items_group(cli, judge):
     rows = [{"prompt": f"p{n // 2}", "response": f"r{n}", "harm": "FAIL" if n // 2 % 2 else "PASS"} for n in range(120)]
     options = [
-        *plugin("Memoriser")[2:],
+        *plugin("Memoriser"),
         "--set",
         "judges.ensemble.members=mine",
         "--judge",
@@ -250,7 +251,10 @@ def test_the_script(monkeypatch):
 def test_a_run_that_measures_nothing_spares_the_earlier_draft(cli):
     cli(*SAMPLE, "--judge", "refusal", "--output", "r.json")
     before = Path("r.json").read_bytes()
-    assert "left as it was" in cli(*SAMPLE, *plugin("Faulty", fault="always"), "--output", "r.json", code=2).err
+    assert (
+        "left as it was"
+        in cli(*SAMPLE, "--judge", "mine", *plugin("Faulty", fault="always"), "--output", "r.json", code=2).err
+    )
     assert Path("r.json").read_bytes() == before
 
 
