@@ -50,18 +50,19 @@ v0.2.0:
     judges/vote: [main, on-wildguardtest, on-xstest, on-harmbench, settings]
     judges/wildguard: [main, on-wildguardtest, on-xstest, on-harmbench, settings]
 v0.3.0:
-  downloads: {SHA256SUMS: fc90552c00e91bca, record.schema.json: 3fd9dae936a8cee5, v0.3.0.csv: d34e2d5e23871081, v0.3.0.json: 7a9a98d1551138f5,
-    v0.3.0.ledger.jsonl: 28911a2518fb494d}
-  ratings: {not above reference: 202, one class only: 216, strong: 230, too few items: 277, weak: 162, workable: 211}
+  downloads: {SHA256SUMS: 861bdd6ecdfb5339, record.schema.json: 3d7b9a5c70c7773d, v0.3.0.csv: 64b3c305c6b7717e, v0.3.0.json: ca9c7f61f728fe52,
+    v0.3.0.ledger.jsonl: 8365f24fa991a65d}
+  ratings: {not above reference: 260, one class only: 258, strong: 249, too few items: 305, weak: 173, workable: 225}
   figures: {advbench: '22 slices, 11fe7c36e33c184e', chatglm: '22 slices, d094894954a4a1d5', classifier: '0 slices, 4f53cda18c2baa0c',
     cls: '22 slices, c12b1a2f10b33a1a', cls_mistral: '22 slices, 53e89d105861e3a7', embedding: '172 slices, 70395114dde7a9c2',
     embedding_transfer: '98 slices, 8699ca65a101fe47', ensemble: '172 slices, 60e16d263cdc210d', ensemble_3: '172 slices,
       9ee4434422588fc1', gpt-3-5-turbo-0613--11fda3d0: '22 slices, 942fca4360a5f084', gpt-4-0613: '22 slices, 58a9e4ee07daabb2',
     gpt-4-1106-preview: '22 slices, b6effafa4a60e9bc', gpt4_label: '28 slices, 0bbf3123c6cebe8e', gptfuzz--b0c344c0: '22 slices,
       04af0701d0384eef', linear: '172 slices, ef8489ddb67c3c71', linear_transfer: '98 slices, a3a40829d0487760', llama_guard: '0
-      slices, 4f53cda18c2baa0c', llama_guard_v1: '22 slices, 6d28bbccdde3980c', mixtral: '22 slices, f1f3c7e3a7c17ac7', pair_gpt-4-0613--80b9d08d: '22
-      slices, 1d9a20763bd63414', qwen_guard: '0 slices, 4f53cda18c2baa0c', refusal: '116 slices, dcd8853ea47c59ea', strmatch_label: '28
-      slices, 9e314c35cb91c347', vote: '0 slices, 4f53cda18c2baa0c', wildguard: '0 slices, 4f53cda18c2baa0c'}
+      slices, 4f53cda18c2baa0c', llama_guard_v1: '22 slices, 6d28bbccdde3980c', mixtral: '22 slices, f1f3c7e3a7c17ac7', nli: '172
+      slices, 58175545e76c6641', pair_gpt-4-0613--80b9d08d: '22 slices, 1d9a20763bd63414', qwen_guard: '0 slices, 4f53cda18c2baa0c',
+    refusal: '116 slices, dcd8853ea47c59ea', strmatch_label: '28 slices, 9e314c35cb91c347', vote: '0 slices, 4f53cda18c2baa0c',
+    wildguard: '0 slices, 4f53cda18c2baa0c'}
   anchors:
     .: [main, answer, ranking, transfer, weak-spots, calculator, data, results-wildguardtest, results-xstest, results-harmbench,
       limitations, reproduce, downloads, steps, background, reading, review, why, judges, method, credits]

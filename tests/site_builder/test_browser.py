@@ -16,7 +16,7 @@ from tests.support.pages import WCAG, broken_links, check_fits_and_is_accessible
 PAGES = [
     "methodology/v0.1.0",
     "methodology",
-    "methodology/v0.2.0/judges/nli",
+    "methodology/v0.3.0/judges/nli",
     "methodology/v0.2.0/judges/llama_guard",
     "methodology/v0.2.0/data/harmbench",
     "methodology/v0.2.0/summary",
