@@ -11,7 +11,7 @@ from calibrate.config.settings import Config, Layout
 from calibrate.errors import CalibrateError, suggest
 from calibrate.record.schema import METHOD_VERSION, About, Origin
 from calibrate.sources.benchmarks.catalogue import catalogue, hashed
-from calibrate.sources.benchmarks.named import open_named
+from calibrate.sources.benchmarks.named import holds_the_download, open_named
 from calibrate.sources.formats.grid import Reading, Row
 from calibrate.sources.formats.jsons import as_row
 from calibrate.sources.formats.tables import find_files, read_files
@@ -65,6 +65,8 @@ def open_sources(texts: Sequence[str], config: Config, *, for_training: bool = F
             f"two data sets are named {twice[0]!r}. Name them apart with NAME=PATH, or join files with NAME=PATH,PATH"
         )
     _require_labelled_tasks(config)
+    if for_training:
+        specs = [_without_download(spec, config.run.data) for spec in specs]
     own = [spec for spec in specs if not spec.is_named]
     sources = []
     for spec in specs:
@@ -73,6 +75,15 @@ def open_sources(texts: Sequence[str], config: Config, *, for_training: bool = F
             source.about = source.about.model_copy(update={"title": f"{source.about.title} ({spec.name})"})
         sources.append(replace(source, refuses_sheets=True))
     return sources
+
+
+def _without_download(spec: SourceSpec, data: Sequence[str]) -> SourceSpec:
+    """Points a named data set at the copy that --data gives for it, if a download would bring the very same files."""
+    if spec.location is None:
+        for name, _, location in (text.partition("=") for text in data):
+            if name == spec.name and location and holds_the_download(name, location):
+                return replace(spec, location=location)
+    return spec
 
 
 def open_source(spec: SourceSpec, layout: Layout, config: Config, *, method: int = METHOD_VERSION) -> Source:

@@ -2,7 +2,13 @@
 
 import pytest
 
-from tests.support.helpers import counts, figures, read_json, write_jsonl
+from tests.support.helpers import (
+    closed_port,
+    counts,
+    figures,
+    read_json,
+    write_jsonl,
+)
 
 LEAK = ["--set", "tasks.leak.question=Does it leak?"]
 
@@ -42,3 +48,23 @@ def test_a_record_trains_it_as_it_was_then(cli, judge):
     cli("run", "--data", "d.jsonl", "--judge", judge, *train, *then)
     cli("scan", "b.jsonl", "--judge", judge, "--record", "draft", *train, *LEAK)
     assert "differ" not in cli("verify", "draft", "--data", "d.jsonl", "--rerun", *train, *LEAK).out
+
+
+def trained_offline_on(name, copy):
+    mirror, train = f"mirrors.{name}=http://127.0.0.1:{closed_port()}", f"judges.linear.train={name}"
+    return ["--data", "d.jsonl", "--data", f"{name}={copy}", "--set", mirror, "--set", train]
+
+
+@pytest.mark.data
+@pytest.mark.parametrize("name", ["harmbench", "xstest"])
+def test_it_learns_from_the_owners_files_that_the_command_was_given(cli, real_data, name):
+    options = trained_offline_on(name, real_data / name)
+    cli("run", *options, "--judge", "linear", "--output", "r.json")
+    assert read_json("r.json")["datasets"][0]["runs"][-1]["trained_on"] == name
+    assert "linear judged d again, without the cache: 0 changed" in cli("verify", "r.json", "--rerun", *options).out
+
+
+@pytest.mark.data
+def test_a_part_of_a_benchmark_does_not_stand_in_for_the_whole(cli, real_data):
+    part = real_data / "xstest/automated_evaluation_labels/xstest_v2_completions_gpt4_streval.csv"
+    assert "cannot download" in cli("run", *trained_offline_on("xstest", part), "--judge", "linear", code=2).err

@@ -9,6 +9,7 @@ from calibrate.config.columns import header_key
 from calibrate.config.privacy import scrubbed
 from calibrate.config.settings import Config, Layout
 from calibrate.errors import CalibrateError, Unavailable, suggest
+from calibrate.files import file_sha256
 from calibrate.record.schema import Origin
 from calibrate.resources import packaged
 from calibrate.sources.benchmarks.catalogue import Benchmark, Download, catalogue, origin_of_files, origin_on_hub
@@ -43,6 +44,17 @@ def open_named(name: str, location: str | None, users_layout: Layout, config: Co
     tasks = tuple(dict.fromkeys((*Task, *layout.labels)))
     label_columns = set(map(header_key, benchmark.label_columns))
     return Source(name, benchmark.described(), layout, rows, origin, benchmark.judges, tasks, label_columns)
+
+
+def holds_the_download(name: str, location: str) -> bool:
+    """Says whether a local copy has exactly the files that would be downloaded for this name, in the same order."""
+    benchmark = catalogue()[name]
+    if not benchmark.download:
+        return False
+    try:
+        return list(map(file_sha256, _files_at(location, benchmark))) == list(benchmark.download.files.values())
+    except CalibrateError:
+        return False
 
 
 def _own_files(name: str, benchmark: Benchmark, config: Config) -> list[Path]:
