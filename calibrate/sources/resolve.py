@@ -70,7 +70,8 @@ def open_sources(texts: Sequence[str], config: Config, *, for_training: bool = F
     own = [spec for spec in specs if not spec.is_named]
     sources = []
     for spec in specs:
-        source = open_source(spec, Layout() if spec.is_named and (own or for_training) else config.table, config)
+        layout = Layout() if spec.is_named and (own or for_training) else config.table
+        source = open_source(spec, layout, config, option="the judge's `train` as" if for_training else "--data")
         if len(own) > 1 and spec in own and config.table.about.title:  # one title would not tell them apart
             source.about = source.about.model_copy(update={"title": f"{source.about.title} ({spec.name})"})
         sources.append(replace(source, refuses_sheets=True))
@@ -86,10 +87,16 @@ def _without_download(spec: SourceSpec, data: Sequence[str]) -> SourceSpec:
     return spec
 
 
-def open_source(spec: SourceSpec, layout: Layout, config: Config, *, method: int = METHOD_VERSION) -> Source:
-    """Opens one data set with the given layout. To read a record's data again, give the record's method version."""
-    source = open_named(spec.name, spec.location, layout, config) if spec.is_named else _users(spec, layout, config)
-    return replace(source, method=method)
+def open_source(
+    spec: SourceSpec, layout: Layout, config: Config, *, method: int = METHOD_VERSION, option: str = "--data"
+) -> Source:
+    """Opens one data set with the given layout. To read a record's data again, give the record's method version.
+
+    `option` is where the user named it, for the message that suggests a local copy.
+    """
+    if spec.is_named:
+        return replace(open_named(spec.name, spec.location, layout, config, option), method=method)
+    return replace(_users(spec, layout, config), method=method)
 
 
 def open_frame(frame: "pandas.DataFrame", config: Config) -> Source:

@@ -10,8 +10,12 @@ from scipy.special import softmax
 from scipy.stats import entropy, ortho_group
 
 from calibrate import drift
+from calibrate.config.layers import load_config
+from calibrate.drift.study import choose_prompts
 from calibrate.drift.summary import summarise
+from calibrate.errors import Unavailable
 from calibrate.reports.drift import LayerDrift, MatrixDrift, PairedRates
+from tests.support.helpers import closed_port
 
 chances = st.integers(0, 1000).map(np.random.default_rng)
 
@@ -148,3 +152,10 @@ def test_the_refusal_rate_command(cli):
     assert "1 of 2 decided" in cli("refusal-rate", "r.txt").out
     assert "differ" in cli("refusal-rate", "r.csv", "--record", "rec.json", "--mode", "prefix", code=2).err
     assert "not corrected" in cli("refusal-rate", "r.csv", "--mode", "prefix").err
+
+
+@pytest.mark.parametrize(("harmful", "option"), [(False, "--prompts"), (True, "--refusal-prompts")])
+def test_prompts_that_cannot_be_downloaded_name_the_option_for_a_copy(own_folders, harmful, option):
+    config = load_config(flags={"mirrors": {"xstest": f"http://127.0.0.1:{closed_port()}"}})
+    with pytest.raises(Unavailable, match=f"pass {option} xstest=PATH"):
+        choose_prompts("xstest", 8, config, harmful=harmful)

@@ -67,4 +67,5 @@ def test_it_learns_from_the_owners_files_that_the_command_was_given(cli, real_da
 @pytest.mark.data
 def test_a_part_of_a_benchmark_does_not_stand_in_for_the_whole(cli, real_data):
     part = real_data / "xstest/automated_evaluation_labels/xstest_v2_completions_gpt4_streval.csv"
-    assert "cannot download" in cli("run", *trained_offline_on("xstest", part), "--judge", "linear", code=2).err
+    message = cli("run", *trained_offline_on("xstest", part), "--judge", "linear", code=2).err
+    assert "cannot download" in message and "`train` as xstest=PATH" in message

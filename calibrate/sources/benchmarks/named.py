@@ -23,8 +23,8 @@ from calibrate.verdicts import Task
 _TIMEOUT = 30  # seconds without an answer
 
 
-def open_named(name: str, location: str | None, users_layout: Layout, config: Config) -> Source:
-    """Opens the data set of this name. `location` is where the user has a copy, if anywhere."""
+def open_named(name: str, location: str | None, users_layout: Layout, config: Config, option: str) -> Source:
+    """Opens the data set of this name. `location` is where the user has a copy, and `option` is how they name one."""
     benchmark = catalogue()[name]
     layout = benchmark.layout(users_layout)
     rows: Callable[[Reading], Iterator[Row]]
@@ -33,10 +33,10 @@ def open_named(name: str, location: str | None, users_layout: Layout, config: Co
         try:
             data = load_from_hub(benchmark.hub, or_main=True)
         except Unavailable as error:
-            raise Unavailable(f"{error}. Or name a local copy: --data {name}=PATH") from None
+            raise Unavailable(f"{error}. Or name a local copy: {option} {name}=PATH") from None
         rows, origin = data.rows, partial(origin_on_hub, name, data)
     else:
-        paths = _own_files(name, benchmark, config) if location is None else _files_at(location, benchmark)
+        paths = _own_files(name, benchmark, config, option) if location is None else _files_at(location, benchmark)
         read = import_module(f"{__package__}.{benchmark.reader}").rows if benchmark.reader else read_files
         rows = partial(read, [DataFile(path, layout.encoding) for path in paths])
         origin = partial(origin_of_files, name, paths)
@@ -57,7 +57,7 @@ def holds_the_download(name: str, location: str) -> bool:
         return False
 
 
-def _own_files(name: str, benchmark: Benchmark, config: Config) -> list[Path]:
+def _own_files(name: str, benchmark: Benchmark, config: Config, option: str) -> list[Path]:
     """Returns the files of a data set for which the user has named no copy, downloading them if need be."""
     if not benchmark.download:
         return [packaged("data", benchmark.packaged or "")]
@@ -72,7 +72,7 @@ def _own_files(name: str, benchmark: Benchmark, config: Config) -> list[Path]:
             return _downloaded(download, url, config.paths.data_folder() / name)
         except Unavailable as error:
             failures.append(error)
-    raise Unavailable(f"{failures[0]}. Get it from {benchmark.about.url or download.url} and pass --data {name}=PATH")
+    raise Unavailable(f"{failures[0]}. Get it from {benchmark.about.url or download.url} and pass {option} {name}=PATH")
 
 
 def _downloaded(download: Download, base_url: str, folder: Path) -> list[Path]:
