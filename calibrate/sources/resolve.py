@@ -81,9 +81,9 @@ def open_sources(texts: Sequence[str], config: Config, *, for_training: bool = F
 def _without_download(spec: SourceSpec, data: Sequence[str]) -> SourceSpec:
     """Points a named data set at the copy that --data gives for it, if a download would bring the very same files."""
     if spec.location is None:
-        for name, _, location in (text.partition("=") for text in data):
-            if name == spec.name and location and holds_the_download(name, location):
-                return replace(spec, location=location)
+        for copy in (SourceSpec.parse(text) for text in data if text.startswith(f"{spec.name}=")):
+            if copy.is_named and copy.location and holds_the_download(copy.name, copy.location):
+                return copy
     return spec
 
 
@@ -95,8 +95,10 @@ def open_source(
     `option` is where the user named it, for the message that suggests a local copy.
     """
     if spec.is_named:
-        return replace(open_named(spec.name, spec.location, layout, config, option), method=method)
-    return replace(_users(spec, layout, config), method=method)
+        source = open_named(spec.name, spec.location, layout, config, option)
+    else:
+        source = _users(spec, layout, config)
+    return replace(source, method=method)
 
 
 def open_frame(frame: "pandas.DataFrame", config: Config) -> Source:
