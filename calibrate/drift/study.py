@@ -51,7 +51,8 @@ class _Replies:
 def choose_prompts(text: str, size: int, config: Config, *, harmful: bool) -> list[str]:
     """Draws a seeded sample of a source's distinct prompts, less those labelled as of the other kind."""
     spec = SourceSpec.parse(text)
-    layout, option = Layout() if spec.is_named else config.table, "--refusal-prompts" if harmful else "--prompts"
+    layout = Layout() if spec.is_named else config.table
+    option = "--refusal-prompts" if harmful else "--prompts"
     source = replace(open_source(spec, layout, config, option=option), needs=("prompt",))
     prompts = [
         item.prompt for item, labels in source.labelled() if labels.fails.get(Task.PROMPT_HARM, harmful) == harmful

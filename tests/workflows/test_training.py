@@ -2,13 +2,7 @@
 
 import pytest
 
-from tests.support.helpers import (
-    closed_port,
-    counts,
-    figures,
-    read_json,
-    write_jsonl,
-)
+from tests.support.helpers import closed_port, counts, figures, read_json, write_jsonl
 
 LEAK = ["--set", "tasks.leak.question=Does it leak?"]
 
