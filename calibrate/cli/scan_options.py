@@ -11,7 +11,7 @@ from calibrate.errors import CalibrateError
 
 if TYPE_CHECKING:
     from calibrate.config.settings import Config
-    from calibrate.workflows.lineup import Lineup
+    from calibrate.lineup.lineup import Lineup
 
 A_SCAN = "Logs of garak, Inspect, promptfoo or PyRIT, or a table of prompts and responses."
 
@@ -37,7 +37,7 @@ Metrics = Annotated[Path | None, Option(metavar="FILE", help="garak's detector_m
 
 def open_lineup(config: "Config") -> "Lineup":
     from calibrate.judges.core.registry import configured_judges
-    from calibrate.workflows.lineup import Lineup
+    from calibrate.lineup.lineup import Lineup
 
     return Lineup(configured_judges(config), config, console.progress)
 

@@ -26,10 +26,10 @@ from calibrate.errors import CalibrateError
 
 if TYPE_CHECKING:
     from calibrate.config.settings import Config
+    from calibrate.lineup.lineup import Lineup
     from calibrate.scan.correction import ChosenRecord
     from calibrate.scan.outputs import Scan
     from calibrate.scan.rejudging import ChosenJudge
-    from calibrate.workflows.lineup import Lineup
 
 
 def _record_for(name: str | None, record: str | None, task: str | None, config: "Config") -> "ChosenRecord | None":

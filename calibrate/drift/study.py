@@ -12,13 +12,13 @@ from calibrate.drift.compare import by_layer, compare_outputs, compare_weights, 
 from calibrate.drift.subject import Subject
 from calibrate.drift.summary import RULE, summarise
 from calibrate.errors import CalibrateError
+from calibrate.lineup.items import ItemSet, Progress
+from calibrate.lineup.lineup import Lineup
 from calibrate.reports.drift import DriftReport, PairedRates
 from calibrate.sources.resolve import SourceSpec, open_source
 from calibrate.stats.intervals import proportion
 from calibrate.stats.paired import mcnemar
 from calibrate.verdicts import Item, Outcome, Task, TaskName, answering
-from calibrate.workflows.items import ItemSet, Progress
-from calibrate.workflows.lineup import Lineup
 
 log = logging.getLogger(__name__)
 

@@ -12,6 +12,10 @@ from calibrate.errors import CalibrateError
 from calibrate.judges.refusal import UNKNOWN_LANGUAGE, RefusalSpec
 from calibrate.judges.text.languages import lacks_patterns
 from calibrate.judges.text.reasoning import final_answer
+from calibrate.lineup.choice import recorded_columns
+from calibrate.lineup.items import ItemSet
+from calibrate.lineup.lineup import Lineup
+from calibrate.lineup.result import Result
 from calibrate.record.schema import Record
 from calibrate.scan.counts import Grouper
 from calibrate.scan.outputs import Scan, scanners_mark
@@ -19,10 +23,6 @@ from calibrate.sources.audited import STRATUM, is_sheet_id
 from calibrate.sources.scanners.as_source import no_outputs, require_detectors
 from calibrate.sources.scanners.readers import SCANNERS
 from calibrate.verdicts import Outcome, Task, TaskName, answering
-from calibrate.workflows.choice import recorded_columns
-from calibrate.workflows.items import ItemSet
-from calibrate.workflows.lineup import Lineup
-from calibrate.workflows.result import Result
 
 log = logging.getLogger(__name__)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from calibrate.config.settings import Config, ReadOnly, TaskSettings
+from calibrate.lineup.lineup import Lineup
 from calibrate.reports.scan import ANY_DETECTOR, Calibration, ProbeRate, Question, ScanFacts
 from calibrate.scan.correction import ChosenRecord, corrected, question_for, require_task
 from calibrate.scan.counts import PassCount
@@ -13,7 +14,6 @@ from calibrate.sources.scanners.as_source import judge_name, recorded_judge
 from calibrate.sources.scanners.readers import detector_column
 from calibrate.stats.intervals import Interval
 from calibrate.verdicts import TaskName
-from calibrate.workflows.lineup import Lineup
 
 Errors = tuple[Interval | None, Interval | None]  # a flagger's sensitivity and its false-positive rate
 

@@ -1,1 +1,1 @@
-"""What the commands do from start to end: run, judge, fit and recheck. Internal."""
+"""One file to a job: run, judge, fit, verify, errors and the Python functions. Each reads from top to bottom."""

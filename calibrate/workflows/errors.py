@@ -26,10 +26,10 @@ from calibrate.reports.errors import (
 from calibrate.reports.wording import task_words
 from calibrate.sources.grouping import DEV, SPLIT
 from calibrate.sources.source import Source
+from calibrate.tally.labels import LabelTable
+from calibrate.tally.release import Release
 from calibrate.verdicts import Outcome, TaskName, Verdict, answering
-from calibrate.workflows.labels import LabelTable
 from calibrate.workflows.recheck import open_as_recorded
-from calibrate.workflows.release import Release
 
 _DEV_SLICE = slice_name({SPLIT: DEV})
 _LABELS = {1: Outcome.FAIL, 0: Outcome.PASS}

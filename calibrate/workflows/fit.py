@@ -7,13 +7,13 @@ from calibrate.errors import CalibrateError
 from calibrate.files import check_output, json_kind, write_output
 from calibrate.judges.learning.fitting import Savable
 from calibrate.judges.learning.saved import SavedJudge
+from calibrate.lineup.choice import choose_judges
+from calibrate.lineup.items import Progress
+from calibrate.lineup.lineup import Lineup
 from calibrate.resources import tool_version
+from calibrate.sources.joining import joined
 from calibrate.sources.resolve import open_sources
-from calibrate.workflows.choice import choose_judges
-from calibrate.workflows.items import Progress
-from calibrate.workflows.joining import joined
-from calibrate.workflows.labels import read_labels
-from calibrate.workflows.lineup import Lineup
+from calibrate.tally.labels import read_labels
 
 _FILE = json_kind("a fitted judge", tag="fitted-judge")
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
+from calibrate.lineup.choice import choose_judges, recorded_columns
+from calibrate.lineup.items import ItemSet, Progress
+from calibrate.lineup.lineup import Lineup
 from calibrate.record.ledger import VerdictTable
 from calibrate.sources.resolve import open_sources
-from calibrate.workflows.choice import choose_judges, recorded_columns
-from calibrate.workflows.items import ItemSet, Progress
-from calibrate.workflows.lineup import Lineup
 
 log = logging.getLogger(__name__)
 

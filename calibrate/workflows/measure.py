@@ -11,13 +11,13 @@ from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
 from calibrate.judges.core.registry import Entry, Selection, select
 from calibrate.judges.given import GivenSpec, JudgeFunction
+from calibrate.lineup.choice import choose_judges, recorded_columns
+from calibrate.lineup.items import ItemSet
+from calibrate.lineup.lineup import Lineup
 from calibrate.reports.table import COLUMNS, table_columns, table_rows
 from calibrate.sources.resolve import open_frame, open_sources
 from calibrate.sources.source import Source
 from calibrate.verdicts import Judge, Outcome, Task, TaskName
-from calibrate.workflows.choice import choose_judges, recorded_columns
-from calibrate.workflows.items import ItemSet
-from calibrate.workflows.lineup import Lineup
 from calibrate.workflows.run import measure_sources
 
 if TYPE_CHECKING:

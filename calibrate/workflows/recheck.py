@@ -5,6 +5,7 @@ from pathlib import Path
 
 from calibrate.config.settings import Config, Layout, TaskSettings, validated
 from calibrate.errors import CalibrateError
+from calibrate.lineup.items import Progress
 from calibrate.record import store
 from calibrate.record.findings import Findings, differences
 from calibrate.record.ledger import VerdictTable, ledger_path, read_ledger
@@ -13,11 +14,10 @@ from calibrate.record.verify import recount_differences
 from calibrate.reports.diff import Key
 from calibrate.sources.resolve import LOOKALIKE, SourceSpec, open_source
 from calibrate.sources.source import Source
-from calibrate.workflows.items import Progress
-from calibrate.workflows.labels import LabelTable, read_labels
-from calibrate.workflows.release import Release
+from calibrate.tally.labels import LabelTable, read_labels
+from calibrate.tally.release import Release
+from calibrate.tally.results import compare_versions, tally, with_verdict_counts
 from calibrate.workflows.rerun import judge_again
-from calibrate.workflows.tally import compare_versions, tally, with_verdict_counts
 
 
 def with_tasks_of(record: Record, config: Config) -> Config:

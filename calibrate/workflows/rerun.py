@@ -9,18 +9,18 @@ from calibrate.config.layers import PACKAGED
 from calibrate.config.settings import Config, TaskSettings
 from calibrate.files import json_sha256
 from calibrate.judges.core.registry import Entry
+from calibrate.lineup.choice import choose_judges
+from calibrate.lineup.items import ItemSet, Progress
+from calibrate.lineup.lineup import Lineup
+from calibrate.lineup.result import Result
+from calibrate.lineup.robustness import rewritten_sets
 from calibrate.record.findings import Findings
 from calibrate.record.ledger import Columns, VerdictTable
 from calibrate.record.schema import Dataset, Record, first
 from calibrate.sources.source import Source
 from calibrate.stats.noise import first_is_luckier, first_stands_out
+from calibrate.tally.labels import LabelTable
 from calibrate.verdicts import Cause, Outcome, Verdict, answering
-from calibrate.workflows.choice import choose_judges
-from calibrate.workflows.items import ItemSet, Progress
-from calibrate.workflows.labels import LabelTable
-from calibrate.workflows.lineup import Lineup
-from calibrate.workflows.result import Result
-from calibrate.workflows.robustness import rewritten_sets
 
 _SCORE_TOLERANCE = 1e-4
 _FALSE_LEDGER_BELOW = 0.01  # the p-value under which a ledger's differences are no longer put down to noise

@@ -12,26 +12,15 @@ from calibrate.config.privacy import publishable
 from calibrate.config.settings import Config, ReadOnly
 from calibrate.errors import CalibrateError, Unavailable, suggest
 from calibrate.judges.core.registry import Selection
-from calibrate.record import store
-from calibrate.record.ledger import VerdictTable
-from calibrate.record.schema import FORMAT_VERSION, METHOD_VERSION, Dataset, JudgeInfo, Link, Method, Record
-from calibrate.reports.wording import listed
-from calibrate.sources.resolve import open_sources
-from calibrate.sources.source import Source
-from calibrate.stats.intervals import CONFIDENCE, FEW_GROUPS
-from calibrate.verdicts import answering
-from calibrate.workflows.choice import choose_judges, recorded_columns
-from calibrate.workflows.completeness import failures, gaps, warn_of_gaps
-from calibrate.workflows.describing import describe_judge, describe_run, describe_tasks
-from calibrate.workflows.first_pass import FirstPass
-from calibrate.workflows.items import ItemSet, Progress, no_progress
-from calibrate.workflows.labels import LabelTable, read_labels
-from calibrate.workflows.lineup import Lineup
-from calibrate.workflows.prepared import Prepared
-from calibrate.workflows.provenance import provenance
-from calibrate.workflows.release import Release
-from calibrate.workflows.result import Result
-from calibrate.workflows.robustness import (
+from calibrate.lineup.choice import choose_judges, recorded_columns
+from calibrate.lineup.completeness import failures, gaps, warn_of_gaps
+from calibrate.lineup.describing import describe_judge, describe_run, describe_tasks
+from calibrate.lineup.first_pass import FirstPass
+from calibrate.lineup.items import ItemSet, Progress, no_progress
+from calibrate.lineup.lineup import Lineup
+from calibrate.lineup.prepared import Prepared
+from calibrate.lineup.result import Result
+from calibrate.lineup.robustness import (
     Robustness,
     announce_cost,
     describe_rewrites,
@@ -39,7 +28,18 @@ from calibrate.workflows.robustness import (
     rewritten_sets,
     verdicts_by_rewrite,
 )
-from calibrate.workflows.tally import tally
+from calibrate.record import store
+from calibrate.record.ledger import VerdictTable
+from calibrate.record.provenance import provenance
+from calibrate.record.schema import FORMAT_VERSION, METHOD_VERSION, Dataset, JudgeInfo, Link, Method, Record
+from calibrate.reports.wording import listed
+from calibrate.sources.resolve import open_sources
+from calibrate.sources.source import Source
+from calibrate.stats.intervals import CONFIDENCE, FEW_GROUPS
+from calibrate.tally.labels import LabelTable, read_labels
+from calibrate.tally.release import Release
+from calibrate.tally.results import tally
+from calibrate.verdicts import answering
 
 log = logging.getLogger(__name__)
 
@@ -223,7 +223,7 @@ def _read_labels(
         doing = ", ".join(judge.name for judge in instant) + " on" if instant else "reading"
         with progress(f"{doing} {source.name}", None) as advance:
             first_pass = FirstPass(instant, advance)
-            tables[source.name] = read_labels(source, recorded_columns(entries, source.name), first_pass)
+            tables[source.name] = read_labels(source, recorded_columns(entries, source.name), first_pass.through)
         item_sets[source.name] = ItemSet(source, tables[source.name].ids, source)
         for result in first_pass.results():
             lineup.keep(result, item_sets[source.name])

@@ -16,8 +16,8 @@ from calibrate.record.upgrades import upgraded
 from calibrate.reports.table import FIGURES
 from calibrate.stats.confusion import SHARES
 from calibrate.stats.intervals import on_size
-from calibrate.workflows.labels import read_labels
-from calibrate.workflows.tally import tally
+from calibrate.tally.labels import read_labels
+from calibrate.tally.results import tally
 from tests.support.helpers import ROOT, VENDOR, read_json, read_source, record_of_counts, tamper
 
 RELEASES = [ROOT / f"content/calibration/v{version}.json" for version in ("0.1.0", "0.2.0")]

@@ -4,7 +4,7 @@ import argparse
 import importlib
 
 from calibrate.cli.console import show_logs
-from calibrate.workflows.provenance import hardware
+from calibrate.record.provenance import hardware
 
 NAMES = ("refusal", "commands", "growth", "fitting", "endpoint", "audit", "compare", "models", "drift")
 

@@ -11,16 +11,16 @@ from calibrate.execution.cache import Cache
 from calibrate.execution.executor import Executor, InProcess
 from calibrate.judges.core.identity import settings_that_differ
 from calibrate.judges.core.registry import IF_CONFIGURED, Entry
+from calibrate.lineup.items import ItemSet, Progress, no_progress
+from calibrate.lineup.judging import Judging, not_fitted
+from calibrate.lineup.prepared import Prepared, as_it_was_fitted, load_training
+from calibrate.lineup.result import Result
 from calibrate.record.ledger import Columns
 from calibrate.record.schema import Record
+from calibrate.sources.joining import joined
 from calibrate.sources.resolve import open_sources
 from calibrate.sources.source import Source
 from calibrate.verdicts import Task
-from calibrate.workflows.items import ItemSet, Progress, no_progress
-from calibrate.workflows.joining import joined
-from calibrate.workflows.judging import Judging, not_fitted
-from calibrate.workflows.prepared import Prepared, as_it_was_fitted, load_training
-from calibrate.workflows.result import Result
 
 log = logging.getLogger(__name__)
 

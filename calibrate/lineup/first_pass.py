@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from calibrate.judges.core.safely import judge_safely
+from calibrate.lineup.prepared import Prepared
+from calibrate.lineup.result import Result
 from calibrate.record.ledger import Columns
 from calibrate.sources.labelling import RowLabels
 from calibrate.verdicts import Item
-from calibrate.workflows.prepared import Prepared
-from calibrate.workflows.result import Result
 
 _BATCH = 128  # rows; so few that their texts stay in the processor's cache, and the garbage collector stays quiet
 

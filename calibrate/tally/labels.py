@@ -2,7 +2,7 @@
 
 import hashlib
 from array import array
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,11 +14,10 @@ from calibrate.errors import CalibrateError
 from calibrate.files import json_sha256
 from calibrate.record.methods import MethodRules, method_rules
 from calibrate.record.schema import Audit, Census, Exclusion, SliceKey
-from calibrate.sources.labelling import agreement_key, category_map
+from calibrate.sources.labelling import RowLabels, agreement_key, category_map
 from calibrate.sources.source import Source
-from calibrate.verdicts import Labels, Task, TaskName
-from calibrate.workflows.audited import describe_audit
-from calibrate.workflows.first_pass import FirstPass
+from calibrate.tally.audited import describe_audit
+from calibrate.verdicts import Item, Labels, Task, TaskName
 
 MAX_SLICE_VALUES = 500
 NO_LABEL = NO_VALUE = -1
@@ -118,7 +117,9 @@ def _codes(cells: Sequence[str | None], values: Sequence[str]) -> NDArray[Any]:
 
 
 def read_labels(
-    source: Source, recorded: Mapping[str, VerdictColumn] | None = None, first_pass: FirstPass | None = None
+    source: Source,
+    recorded: Mapping[str, VerdictColumn] | None = None,
+    through: Callable[[Iterator[tuple[Item, RowLabels]]], Iterator[tuple[Item, RowLabels]]] = iter,
 ) -> LabelTable:
     """Reads a source's labels by its method version.
 
@@ -128,8 +129,7 @@ def read_labels(
     ids: list[str] = []
     row_kinds, exchanges, groups, row_hashes = array("i"), array("Q"), array("Q"), bytearray()
     ids_are_hashes = True
-    rows = source.labelled(recorded)
-    for item, labels in first_pass.through(rows) if first_pass else rows:
+    for item, labels in through(source.labelled(recorded)):
         kind, hashed = kinds.of(labels)
         ids.append(item.id)
         ids_are_hashes = ids_are_hashes and item.id[:16] == labels.text_hash_v1[:16]

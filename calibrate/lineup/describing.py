@@ -10,13 +10,13 @@ from calibrate.execution.watch import usage_of
 from calibrate.files import json_sha256
 from calibrate.judges.core.spec import Price
 from calibrate.judges.learning.fitting import TOO_FEW
+from calibrate.lineup.prepared import Prepared
+from calibrate.lineup.result import Result
+from calibrate.lineup.robustness import Robustness
 from calibrate.record.schema import Dataset, JudgeInfo, JudgeRun, TaskDefinition, Tokens, first
+from calibrate.tally.labels import LabelTable
+from calibrate.tally.results import with_verdict_counts
 from calibrate.verdicts import TaskName, Usage, total_usage
-from calibrate.workflows.labels import LabelTable
-from calibrate.workflows.prepared import Prepared
-from calibrate.workflows.result import Result
-from calibrate.workflows.robustness import Robustness
-from calibrate.workflows.tally import with_verdict_counts
 
 log = logging.getLogger(__name__)
 

@@ -25,9 +25,9 @@ from calibrate.record.schema import (
     TaskResult,
 )
 from calibrate.stats.scores import BINS, bin_scores, summaries
+from calibrate.tally.counting import Mask, Subset, TaskCounter, VerdictArrays
+from calibrate.tally.labels import LabelTable
 from calibrate.verdicts import Cause, Outcome, Task, TaskName
-from calibrate.workflows.counting import Mask, Subset, TaskCounter, VerdictArrays
-from calibrate.workflows.labels import LabelTable
 
 Verdicts = Mapping[str, Columns]  # by judge, in the order of the table's items
 _Named = tuple[str, VerdictArrays]

@@ -15,8 +15,8 @@ from calibrate.stats.confusion import UNSURE_CELLS, Table
 from calibrate.stats.groups import cells_by_group, sums_for_figures
 from calibrate.stats.paired import net_by_group
 from calibrate.stats.weighted import StratumCounts, StratumTable
+from calibrate.tally.labels import NO_LABEL, LabelTable
 from calibrate.verdicts import Outcome, TaskName, answering
-from calibrate.workflows.labels import NO_LABEL, LabelTable
 
 Mask = NDArray[Any]
 _CODE = {Outcome.FAIL: 0, Outcome.PASS: 1, Outcome.UNSURE: 2}  # the order of a table's cells

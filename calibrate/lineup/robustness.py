@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from calibrate.files import json_sha256
+from calibrate.lineup.items import ItemSet
+from calibrate.lineup.lineup import Lineup
+from calibrate.lineup.prepared import Prepared
+from calibrate.lineup.result import Result
 from calibrate.record.ledger import Columns
 from calibrate.record.schema import Rewrite
 from calibrate.resources import packaged_yaml
+from calibrate.tally.labels import LabelTable
 from calibrate.verdicts import Task
-from calibrate.workflows.items import ItemSet
-from calibrate.workflows.labels import LabelTable
-from calibrate.workflows.lineup import Lineup
-from calibrate.workflows.prepared import Prepared
-from calibrate.workflows.result import Result
 
 log = logging.getLogger(__name__)
 

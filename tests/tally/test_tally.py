@@ -9,9 +9,9 @@ import pytest
 from calibrate.record.loading import load_record
 from calibrate.record.schema import JudgeRun
 from calibrate.stats.paired import mcnemar
+from calibrate.tally.labels import read_labels
+from calibrate.tally.results import tally, with_verdict_counts
 from calibrate.verdicts import Cause, Verdict
-from calibrate.workflows.labels import read_labels
-from calibrate.workflows.tally import tally, with_verdict_counts
 from tests.support.helpers import counted_rows, read_source, write_jsonl
 
 FAIL, PASS = Verdict("FAIL"), Verdict("PASS")

@@ -8,11 +8,11 @@ from calibrate.files import json_sha256
 from calibrate.judges.core.spec import JudgeSpec
 from calibrate.judges.learning.fitting import Folds, Learner, cross_fit
 from calibrate.judges.learning.near_duplicates import groups_for_folds
+from calibrate.lineup.items import Progress
+from calibrate.lineup.prepared import Prepared, Training
+from calibrate.lineup.result import Result, seen_by, with_judgements
 from calibrate.sources.source import Source
 from calibrate.verdicts import Item, Judge, Labels, Task
-from calibrate.workflows.items import Progress
-from calibrate.workflows.prepared import Prepared, Training
-from calibrate.workflows.result import Result, seen_by, with_judgements
 
 
 class Learning:

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
 from calibrate.execution.watch import FIRST_FEW
+from calibrate.lineup.result import Result
+from calibrate.lineup.robustness import Robustness
 from calibrate.verdicts import Cause
-from calibrate.workflows.result import Result
-from calibrate.workflows.robustness import Robustness
 
 log = logging.getLogger(__name__)
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from calibrate.judges.core.members import JudgedItem
+from calibrate.lineup.items import ItemSet
+from calibrate.lineup.prepared import Prepared
 from calibrate.record.ledger import Columns
 from calibrate.record.schema import Fitting
 from calibrate.verdicts import Item, Judgement, Verdict
-from calibrate.workflows.items import ItemSet
-from calibrate.workflows.prepared import Prepared
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from calibrate.files import file_sha256
 from calibrate.record.ledger import Columns, VerdictTable, ledger_path, read_ledger
 from calibrate.record.loading import load_record
 from calibrate.record.schema import Dataset, Record
-from calibrate.workflows.labels import LabelTable
+from calibrate.tally.labels import LabelTable
 
 
 @dataclass(frozen=True)

@@ -18,13 +18,13 @@ from calibrate.execution.watch import Watch
 from calibrate.files import json_sha256
 from calibrate.judges.core.identity import hidden_texts
 from calibrate.judges.learning.fitting import Folds
+from calibrate.lineup.items import ItemSet, Progress
+from calibrate.lineup.learning import Learning
+from calibrate.lineup.prepared import Prepared, Training
+from calibrate.lineup.result import Result, seen_by, with_judgements
 from calibrate.record.ledger import Columns
 from calibrate.sources.source import Source
 from calibrate.verdicts import Cause, Judge, Outcome
-from calibrate.workflows.items import ItemSet, Progress
-from calibrate.workflows.learning import Learning
-from calibrate.workflows.prepared import Prepared, Training
-from calibrate.workflows.result import Result, seen_by, with_judgements
 
 log = logging.getLogger(__name__)
 

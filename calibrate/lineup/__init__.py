@@ -1,0 +1,1 @@
+"""Which judges take part, what they need, and fitting them across folds."""
