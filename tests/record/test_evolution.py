@@ -39,7 +39,8 @@ def test_a_new_record_fits_the_new_schema_alone(cli):
     assert not jsonschema.Draft202012Validator(read_json(schema_file(1))).is_valid(record)
 
 
-def test_the_schema_of_format_1_keeps_its_bytes():
+def test_the_schemas_of_released_formats_keep_their_bytes():
+    assert file_sha256(schema_file(2)) == "3d7b9a5c70c7773d860cfd9033979f909254b479210a7dde59c51b1ccf8f04c3"
     assert file_sha256(schema_file(1)) == "9f0a66fdfeb663d3fa65e339faf1a548f4af0401a96fa41f5f67f650de58c7be"
 
 

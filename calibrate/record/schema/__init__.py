@@ -93,7 +93,7 @@ __all__ = [
     "slice_name",
 ]
 
-FORMAT_VERSION: Final = 2  # of the records that are written now
+FORMAT_VERSION: Final = 3  # of the records that are written now
 METHOD_VERSION = 2  # record/methods.py says what each version fixes
 
 

@@ -78,7 +78,7 @@ class Record(Stored):
     """One calibration's counts, figures and provenance."""
 
     format: Literal["judge-calibration/record"] = Field(description="The kind of file.")
-    format_version: Literal[1, 2] = Field(description="The format in which the file is stored.")
+    format_version: Literal[1, 2, 3] = Field(description="The format in which the file is stored.")
     version: Version | None = Field(description="The release's version. Null for a draft.")
     sha256: Sha256 = Field(
         description="The hash of all the other fields, as JSON with sorted keys, no spaces and ASCII escapes."
