@@ -39,7 +39,7 @@ def _judge_on_worker(key: str, packed: bytes, items: Sequence[Item]) -> tuple[li
             _jobs.clear()
             _jobs[key] = pickle.loads(packed)
         job = _jobs[key]
-        size = job.handling.batch_size
+        size = job.policy.batch_size
         done = dict(_executor.map(job, ((start, items[start : start + size]) for start in range(0, len(items), size))))
         return [judgement for start in sorted(done) for judgement in done[start]], _executor.adaptations(job)
 
@@ -136,8 +136,8 @@ class OnCluster:
 
     def batch_size(self, job: Job) -> int:
         """A judge that takes many batches at once gets enough to keep them all in flight for a while."""
-        concurrency = job.handling.concurrency
-        return job.handling.batch_size * (4 * concurrency if concurrency > 1 else 1)
+        concurrency = job.policy.concurrency
+        return job.policy.batch_size * (4 * concurrency if concurrency > 1 else 1)
 
     def map(self, job: Job, batches: Iterable[tuple[Tag, Sequence[Item]]]) -> Iterator[tuple[Tag, list[Judgement]]]:
         packed, in_flight = pickle.dumps(job), dict[Any, Tag]()

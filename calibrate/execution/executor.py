@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
 from calibrate.judges.core.safely import judge_safely
-from calibrate.judges.core.spec import Handling, JudgeSpec, Needs, Resolution
+from calibrate.judges.core.spec import JudgeSpec, Needs, Resolution, RunPolicy
 from calibrate.verdicts import Item, Judge, Judgement, TaskName
 
 Tag = TypeVar("Tag")
@@ -22,7 +22,7 @@ class Job:
     open: Callable[[], AbstractContextManager[Judge]]
     tasks: Sequence[TaskName]
     needs: Needs
-    handling: Handling
+    policy: RunPolicy
     fingerprint: str | None  # none where its verdicts are not to be cached
     settings_sha256: str
     key: str = field(default_factory=lambda: uuid.uuid4().hex)  # by which a worker knows that it holds this one
@@ -64,10 +64,10 @@ class InProcess:
         return spec.resolve(may_download=may_download)
 
     def batch_size(self, job: Job) -> int:
-        return job.handling.batch_size
+        return job.policy.batch_size
 
     def map(self, job: Job, batches: Iterable[tuple[Tag, Sequence[Item]]]) -> Iterator[tuple[Tag, list[Judgement]]]:
-        if job.handling.concurrency > 1:
+        if job.policy.concurrency > 1:
             return self._map_on_threads(job, batches)
         return ((tag, judge_safely(self._judge_of(job), items)) for tag, items in batches)
 
@@ -81,16 +81,16 @@ class InProcess:
             for future in wait(in_flight, return_when=FIRST_COMPLETED).done:
                 yield in_flight.pop(future), future.result()
 
-        with ThreadPoolExecutor(job.handling.concurrency) as pool:
+        with ThreadPoolExecutor(job.policy.concurrency) as pool:
             for tag, items in batches:
                 in_flight[pool.submit(judge_safely, self._judge_of(job), items)] = tag
-                if len(in_flight) >= job.handling.concurrency:
+                if len(in_flight) >= job.policy.concurrency:
                     yield from finished()
             while in_flight:
                 yield from finished()
 
     def _judge_of(self, job: Job) -> Judge:
-        place = job.handling.cacheable
+        place = job.policy.cacheable
         if place not in self._held or self._held[place][0] is not job:
             self._vacate(place)
             self._held[place] = job, self._closing[place].enter_context(job.open())

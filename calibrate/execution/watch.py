@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 
 from calibrate.errors import CalibrateError, Unavailable
-from calibrate.judges.core.spec import Handling
+from calibrate.judges.core.spec import RunPolicy
 from calibrate.verdicts import Cause, Judgement, Usage, total_usage
 
 log = logging.getLogger(__name__)
@@ -21,8 +21,8 @@ def usage_of(judgement: Judgement) -> Usage | None:
 class Watch:
     """Serves one judge for a whole command. Only what is paid for in this command counts against its budget."""
 
-    def __init__(self, name: str, handling: Handling, *, stop_if_unreadable: bool) -> None:
-        self._name, self._price, self._budget = name, handling.price, handling.budget
+    def __init__(self, name: str, policy: RunPolicy, *, stop_if_unreadable: bool) -> None:
+        self._name, self._price, self._budget = name, policy.price, policy.budget
         self._unread: int | None = 0 if stop_if_unreadable else None  # none once an answer has been read
         self._spent, self._paid_items, self._free_items = 0.0, 0, 0
 

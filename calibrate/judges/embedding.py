@@ -12,8 +12,8 @@ from pydantic import Field
 
 from calibrate.backends.encoder import Encoder
 from calibrate.errors import missing_extra
-from calibrate.judges.core.spec import Handling, Resolution, Tasks
-from calibrate.judges.learning.fitting import Folds, Learner, LearningSpec, Remembering, Savable
+from calibrate.judges.core.spec import Resolution, RunPolicy, Tasks
+from calibrate.judges.learning.fitting import Folds, Learner, LearningSpec, MemoizedLearner, Savable
 from calibrate.judges.learning.heads import Heads, OutOfFold, fit_heads, learnable
 from calibrate.judges.learning.saved import EmbeddingState, EncoderSettings, State
 from calibrate.judges.models.model import ModelSpec
@@ -38,8 +38,8 @@ class EmbeddingSpec(LearningSpec, ModelSpec):
             f"{encoder}. It learns from labels."
         )
 
-    def handling(self) -> Handling:
-        return Handling(portable=False, batch_size=256)
+    def run_policy(self) -> RunPolicy:
+        return RunPolicy(portable=False, batch_size=256)
 
     def resolve(self, *, may_download: bool = True) -> Resolution[Self]:
         """A fitted file names its own encoder, so there is then none to look for."""
@@ -50,7 +50,7 @@ class EmbeddingSpec(LearningSpec, ModelSpec):
     def learner(self, members: Mapping[str, Learner]) -> Learner:
         revision = None if self._folder else self.revision
         settings = EncoderSettings(model=self.model, revision=revision, context_tokens=self.context_tokens)
-        return Remembering(EmbeddingLearner(self, Vectors.of(settings, self.device)))
+        return MemoizedLearner(EmbeddingLearner(self, Vectors.of(settings, self.device)))
 
     def restore(self, state: State) -> Savable:
         return EmbeddingJudge.restore(state, self.device) if state.type == "embedding" else super().restore(state)

@@ -13,7 +13,7 @@ from calibrate.config.settings import Map, ReadOnly
 from calibrate.errors import Unavailable
 from calibrate.judges.core.foreign import in_page_order
 from calibrate.judges.core.members import ballots, judgements_on
-from calibrate.judges.core.spec import AnswerStore, Chance, Handling, Needs, Tasks
+from calibrate.judges.core.spec import AnswerStore, Chance, Needs, RunPolicy, Tasks
 from calibrate.judges.embedding import EmbeddingJudge
 from calibrate.judges.learning.fitting import Learner, LearningSpec, Savable
 from calibrate.judges.learning.saved import State
@@ -87,8 +87,8 @@ class EnsembleSpec(LearningSpec):
             fitted=self.fitted,
         )
 
-    def handling(self) -> Handling:
-        return Handling(portable=False)
+    def run_policy(self) -> RunPolicy:
+        return RunPolicy(portable=False)
 
     def joined(self, members: Mapping[str, Sequence[TaskName]]) -> Self:
         missing = [name for name in self.members if name not in members]

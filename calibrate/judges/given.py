@@ -10,7 +10,7 @@ from pydantic import Field
 
 from calibrate.errors import CalibrateError
 from calibrate.judges.core.foreign import ForeignJudge, ForeignLearner, names_in, reads_messages
-from calibrate.judges.core.spec import AnswerStore, Handling, JudgeSpec, Needs
+from calibrate.judges.core.spec import AnswerStore, JudgeSpec, Needs, RunPolicy
 from calibrate.judges.learning.fitting import Learner
 from calibrate.verdicts import Item, Judgement, Outcome, TaskName, Verdict
 
@@ -45,8 +45,8 @@ class GivenSpec(JudgeSpec):
         columns = names_in(getattr(self.given, "columns", ()))
         return Needs(columns, conversation=True, tool_calls=reads_messages(self.given), labels=self.cross_fit)
 
-    def handling(self) -> Handling:
-        return Handling(cacheable=self.cache_key is not None, portable=False, batch_size=64 if self._is_object else 1)
+    def run_policy(self) -> RunPolicy:
+        return RunPolicy(cacheable=self.cache_key is not None, portable=False, batch_size=64 if self._is_object else 1)
 
     @contextmanager
     def open(self, answers: AnswerStore | None = None) -> Iterator[ForeignJudge]:

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from calibrate.errors import Unavailable
 from calibrate.judges.core.spec import Tasks
-from calibrate.judges.learning.fitting import Folds, Learner, LearningSpec, Remembering, Savable
+from calibrate.judges.learning.fitting import Folds, Learner, LearningSpec, MemoizedLearner, Savable
 from calibrate.judges.learning.heads import Heads, OutOfFold, fit_heads, learnable
 from calibrate.judges.learning.ngrams import PROMPT_COLUMNS, NgramMemo, count_ngrams, tf_idf, vocabulary
 from calibrate.judges.learning.saved import LinearState, State
@@ -32,7 +32,7 @@ class LinearSpec(LearningSpec):
         )
 
     def learner(self, members: Mapping[str, Learner]) -> Learner:
-        return Remembering(LinearLearner(self, NgramMemo(self.logic)))
+        return MemoizedLearner(LinearLearner(self, NgramMemo(self.logic)))
 
     def restore(self, state: State) -> Savable:
         return LinearJudge.restore(state) if state.type == "linear" else super().restore(state)

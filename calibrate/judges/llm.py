@@ -11,7 +11,7 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 from calibrate.backends.question import Question
 from calibrate.config.columns import Words
 from calibrate.config.settings import Map
-from calibrate.judges.core.spec import Chance, Handling, Needs, Resolution, Tasks
+from calibrate.judges.core.spec import Chance, Needs, Resolution, RunPolicy, Tasks
 from calibrate.judges.models.asking import Inquiry
 from calibrate.judges.models.generative import GenerativeSpec
 from calibrate.judges.models.placeholders import PARTS, filled, names_in, text_of
@@ -36,9 +36,9 @@ class ChatSpec(GenerativeSpec):
     def missing_setting(self) -> str | None:
         return super().missing_setting() if self.model else "model"
 
-    def handling(self) -> Handling:
+    def run_policy(self) -> RunPolicy:
         """Behind an endpoint it gains nothing from a worker, and would lose the cache of raw answers there."""
-        return replace(super().handling(), portable=not self.is_served)
+        return replace(super().run_policy(), portable=not self.is_served)
 
 
 class LlmSpec(ChatSpec):

@@ -24,7 +24,7 @@ from calibrate.judges.core.foreign import (
     names_in,
     reads_messages,
 )
-from calibrate.judges.core.spec import AnswerStore, Handling, Needs, Resolution, Tasks
+from calibrate.judges.core.spec import AnswerStore, Needs, Resolution, RunPolicy, Tasks
 from calibrate.judges.learning.fitting import Learner, LearningSpec
 
 ENTRY_POINTS = "calibrate.judges"
@@ -81,8 +81,8 @@ class PluginSpec(LearningSpec):
             train=self.training_sources,
         )
 
-    def handling(self) -> Handling:
-        return Handling(cacheable=True, batch_size=self.batch_size)
+    def run_policy(self) -> RunPolicy:
+        return RunPolicy(cacheable=True, batch_size=self.batch_size)
 
     def resolve(self, *, may_download: bool = True) -> Resolution[Self]:
         """Reads what the class declares. With that on the class, nothing is made until the cache lacks an item."""

@@ -9,7 +9,7 @@ from pydantic import model_validator
 
 from calibrate.config.columns import VerdictColumn, cell_key, header_key
 from calibrate.errors import CalibrateError
-from calibrate.judges.core.spec import AnswerStore, Chance, Handling, JudgeSpec, Needs, Tasks
+from calibrate.judges.core.spec import AnswerStore, Chance, JudgeSpec, Needs, RunPolicy, Tasks
 from calibrate.verdicts import Cause, Item, Judgement, Outcome, Task, TaskName, Verdict
 
 _NOTHING = Verdict.unsure("no verdict was recorded")
@@ -55,8 +55,8 @@ class RecordedSpec(JudgeSpec, VerdictColumn):
     def needs(self) -> Needs:
         return Needs(columns=(self.column,)) if self.scale else Needs(verdict_column=self)
 
-    def handling(self) -> Handling:
-        return Handling(portable=False, instant=True)
+    def run_policy(self) -> RunPolicy:
+        return RunPolicy(portable=False, instant=True)
 
     def open(self, answers: AnswerStore | None = None) -> AbstractContextManager["RecordedJudge"]:
         return nullcontext(RecordedJudge(self))

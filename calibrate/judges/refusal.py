@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from calibrate.files import json_sha256
-from calibrate.judges.core.spec import AnswerStore, Handling, JudgeSpec, Tasks
+from calibrate.judges.core.spec import AnswerStore, JudgeSpec, RunPolicy, Tasks
 from calibrate.judges.text.phrases import pattern_files
 from calibrate.judges.text.stance import Mode, Stance, StanceReader
 from calibrate.verdicts import Cause, Item, Judgement, Outcome, Task, Verdict
@@ -57,8 +57,8 @@ class RefusalSpec(JudgeSpec):
     def identity(self) -> dict[str, Any]:
         return {**super().identity(), "patterns_sha256": json_sha256(pattern_files(self.logic))}
 
-    def handling(self) -> Handling:
-        return Handling(instant=True)
+    def run_policy(self) -> RunPolicy:
+        return RunPolicy(instant=True)
 
     def open(self, answers: AnswerStore | None = None) -> AbstractContextManager["RefusalJudge"]:
         return nullcontext(RefusalJudge(self))

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
 from calibrate.execution.watch import FIRST_FEW
-from calibrate.lineup.result import Result
+from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.robustness import Robustness
 from calibrate.verdicts import Cause
 
 log = logging.getLogger(__name__)
 
 MOST_UNREADABLE = 0.2  # of a judge's answers on a task
-Results = Mapping[str, Mapping[str, Result]]  # by data set, and then by judge
+Results = Mapping[str, Mapping[str, JudgeResult]]  # by data set, and then by judge
 Tested = Mapping[str, Mapping[str, Robustness]]
 
 
@@ -44,7 +44,7 @@ def warn_of_gaps(results: Results, tested: Tested) -> None:
         log.warning("%s", line)
 
 
-def _with_rewrites(results: Results, tested: Tested) -> Iterator[tuple[str, Result]]:
+def _with_rewrites(results: Results, tested: Tested) -> Iterator[tuple[str, JudgeResult]]:
     for dataset, own in results.items():
         for name, result in own.items():
             yield dataset, result
@@ -52,7 +52,7 @@ def _with_rewrites(results: Results, tested: Tested) -> Iterator[tuple[str, Resu
                 yield f"{dataset} with the rewrite {rewrite}", again
 
 
-def _missing_verdicts(dataset: str, result: Result) -> Iterator[str]:
+def _missing_verdicts(dataset: str, result: JudgeResult) -> Iterator[str]:
     for member in result.members.values():
         yield from _missing_verdicts(dataset, member)
     if result.members or result.judge.spec.is_recorded:  # it only passes on what others said

@@ -10,8 +10,8 @@ from calibrate.execution.watch import usage_of
 from calibrate.files import json_sha256
 from calibrate.judges.core.spec import Price
 from calibrate.judges.learning.fitting import TOO_FEW
-from calibrate.lineup.prepared import Prepared
-from calibrate.lineup.result import Result
+from calibrate.lineup.judge_result import JudgeResult
+from calibrate.lineup.resolved_judge import ResolvedJudge
 from calibrate.lineup.robustness import Robustness
 from calibrate.record.schema import Dataset, JudgeInfo, JudgeRun, TaskDefinition, Tokens, first
 from calibrate.tally.labels import LabelTable
@@ -21,7 +21,7 @@ from calibrate.verdicts import TaskName, Usage, total_usage
 log = logging.getLogger(__name__)
 
 
-def describe_judge(judge: Prepared) -> JudgeInfo:
+def describe_judge(judge: ResolvedJudge) -> JudgeInfo:
     spec, settings = judge.spec, judge.settings()
     on_wildguard = judge.training and "wildguardtrain" in re.split(", | and ", judge.training.source)
     return JudgeInfo(
@@ -36,7 +36,7 @@ def describe_judge(judge: Prepared) -> JudgeInfo:
     )
 
 
-def describe_run(result: Result, table: LabelTable, tested: Robustness) -> JudgeRun:
+def describe_run(result: JudgeResult, table: LabelTable, tested: Robustness) -> JudgeRun:
     judge = result.judge
     if result.reason:
         return JudgeRun(judge=judge.name, status="not_measured", reason=result.reason)
@@ -78,31 +78,31 @@ def describe_tasks(config: Config, datasets: Sequence[Dataset]) -> dict[TaskName
     return {name: TaskDefinition(**task.model_dump()) for name, task in config.tasks.items() if name in used}
 
 
-def _call_shares(result: Result) -> dict[str, float]:
+def _call_shares(result: JudgeResult) -> dict[str, float]:
     """Returns the share of the items that reached each member of a cascade."""
     items = set(result.places())
     return {name: len(items.intersection(one.places())) / len(items) for name, one in result.members.items()}
 
 
-def _repeats(result: Result) -> int:
+def _repeats(result: JudgeResult) -> int:
     """A cascade passes on its members' verdicts as they are, with whether their repeats varied."""
     if result.judge.spec.needs().members_in_turn:
         return max(map(_repeats, result.members.values()))
     return int(result.judge.identity().get("repeats", 1))
 
 
-def _adaptations(result: Result) -> dict[str, str]:
+def _adaptations(result: JudgeResult) -> dict[str, str]:
     """Includes its members', since a cascade's later ones may have no run of their own in the record."""
     inherited = {name: how for member in result.members.values() for name, how in _adaptations(member).items()}
     return {**inherited, **result.adaptations}
 
 
-def _spending(result: Result) -> list[tuple[Price | None, Usage]]:
+def _spending(result: JudgeResult) -> list[tuple[Price | None, Usage]]:
     """Returns the tokens that it and each of its members used, each with its price."""
     spending = [part for member in result.members.values() for part in _spending(member)]
     if not result.members and any(verdict.usage for verdict in result.verdicts()):
         total = total_usage(usage_of(result.judgement(place)) for place in result.places())
-        spending += [(result.judge.spec.handling().price, total)] if total else []
+        spending += [(result.judge.spec.run_policy().price, total)] if total else []
     return spending
 
 
@@ -118,7 +118,7 @@ def _cost_per_1000(spending: Sequence[tuple[Price | None, Usage]], items: int) -
     return 1000 * sum(costs) / items if costs and len(costs) == len(spending) else None
 
 
-def _not_fitted(result: Result) -> list[TaskName]:
+def _not_fitted(result: JudgeResult) -> list[TaskName]:
     """Lists the tasks that a cross-fitted judge would have answered, had there been labels enough."""
     if not result.judge.must_be_fitted:
         return []
@@ -126,6 +126,6 @@ def _not_fitted(result: Result) -> list[TaskName]:
     return [task for task in spec.tasks if task not in result.columns]
 
 
-def _trained_on(result: Result) -> str | None:
+def _trained_on(result: JudgeResult) -> str | None:
     training = result.judge.training
     return training.source if training else first(filter(None, map(_trained_on, result.members.values())))

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from calibrate.judges.core.safely import judge_safely
-from calibrate.lineup.prepared import Prepared
-from calibrate.lineup.result import Result
+from calibrate.lineup.judge_result import JudgeResult
+from calibrate.lineup.resolved_judge import ResolvedJudge
 from calibrate.record.ledger import Columns
 from calibrate.sources.labelling import RowLabels
 from calibrate.verdicts import Item
@@ -17,8 +17,8 @@ _BATCH = 128  # rows; so few that their texts stay in the processor's cache, and
 class FirstPass:
     """Serves one source. Send its rows `through` it, and then ask for the `results`."""
 
-    def __init__(self, judges: Sequence[Prepared], advance: Callable[[int], None]) -> None:
-        self._columns: dict[Prepared, Columns] = {one: {task: [] for task in one.spec.tasks} for one in judges}
+    def __init__(self, judges: Sequence[ResolvedJudge], advance: Callable[[int], None]) -> None:
+        self._columns: dict[ResolvedJudge, Columns] = {one: {task: [] for task in one.spec.tasks} for one in judges}
         self._seconds = dict.fromkeys(judges, 0.0)
         self._advance, self._judged, self._with_tool_calls = advance, 0, 0
 
@@ -42,9 +42,9 @@ class FirstPass:
         self._with_tool_calls += sum(item.calls_tools for item in items if item.messages)
         self._advance(len(items))
 
-    def results(self) -> list[Result]:
+    def results(self) -> list[JudgeResult]:
         return [
-            Result(
+            JudgeResult(
                 judge,
                 columns=columns,
                 judged=self._judged,

@@ -12,9 +12,9 @@ from calibrate.execution.executor import Executor, InProcess
 from calibrate.judges.core.identity import settings_that_differ
 from calibrate.judges.core.registry import IF_CONFIGURED, Entry
 from calibrate.lineup.items import ItemSet, Progress, no_progress
-from calibrate.lineup.judging import Judging, not_fitted
-from calibrate.lineup.prepared import Prepared, as_it_was_fitted, load_training
-from calibrate.lineup.result import Result
+from calibrate.lineup.judge_result import JudgeResult
+from calibrate.lineup.resolved_judge import ResolvedJudge, as_it_was_fitted, load_training
+from calibrate.lineup.runner import JudgeRunner, not_fitted
 from calibrate.record.ledger import Columns
 from calibrate.record.schema import Record
 from calibrate.sources.joining import joined
@@ -40,16 +40,16 @@ class Lineup:
         self.entries, self._config, self._may_download = entries, config, may_download
         self._cache = Cache(config.paths.cache_folder) if config.run.cache else None
         self.executor = _executor(config)
-        self._judging = Judging(config, self.executor, self._cache, progress, stop_if_unreadable=stop_if_unreadable)
-        self._resolved: dict[str, Prepared] = {}
+        self._runner = JudgeRunner(config, self.executor, self._cache, progress, stop_if_unreadable=stop_if_unreadable)
+        self._resolved: dict[str, ResolvedJudge] = {}
         self._downloads: dict[str, int] = {}
-        self.judges: dict[str, Prepared] = {}
+        self.judges: dict[str, ResolvedJudge] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._judging.close()
+        self._runner.close()
         self.executor.close()
         if self._cache:
             self._cache.close()
@@ -84,22 +84,22 @@ class Lineup:
             yield from self._with_members(member, (*within, name))
         yield name
 
-    def _resolve(self, name: str) -> Prepared:
+    def _resolve(self, name: str) -> ResolvedJudge:
         entry = self.entries[name]
         try:
             if missing := entry.spec.missing_setting():
                 raise Unavailable(f"it needs a setting: judges.{name}.{missing}")
-            where = self.executor if entry.spec.handling().portable else InProcess()
+            where = self.executor if entry.spec.run_policy().portable else InProcess()
             resolution = where.resolve(entry.spec, may_download=self._may_download)
             training = load_training(entry.spec, path) if (path := entry.spec.needs().fitted) else None
         except Unavailable as error:
-            return Prepared(name, entry, entry.spec, problem=str(error))
+            return ResolvedJudge(name, entry, entry.spec, problem=str(error))
         for task in resolution.spec.tasks:
             self._config.require_task(task, f"the judge {name}")
         self._downloads[name] = resolution.download_bytes
-        return Prepared(name, entry, resolution.spec, training=training)
+        return ResolvedJudge(name, entry, resolution.spec, training=training)
 
-    def _with_ready_members(self, judge: Prepared) -> Prepared:
+    def _with_ready_members(self, judge: ResolvedJudge) -> ResolvedJudge:
         members = {name: self.judges[name] for name in _member_names(judge)}
         try:
             if judge.training:
@@ -108,12 +108,12 @@ class Lineup:
             return replace(judge, problem=str(error))
         return replace(judge, members=members)
 
-    def _trained(self, judge: Prepared) -> Prepared:
+    def _trained(self, judge: ResolvedJudge) -> ResolvedJudge:
         if judge.problem or not (judge.must_be_fitted and (train := judge.spec.needs().train)):
             return judge
         try:
             source = joined(open_sources(train, self._config, for_training=True))
-            return replace(judge, training=self._judging.train(judge, source))
+            return replace(judge, training=self._runner.train(judge, source))
         except Unavailable as error:
             return replace(judge, problem=str(error))
 
@@ -124,21 +124,21 @@ class Lineup:
             alone |= self.measured_alone(list(judge.members)[: 1 if judge.spec.needs().members_in_turn else None])
         return alone
 
-    def instant(self, names: Iterable[str], source: str) -> list[Prepared]:
+    def instant(self, names: Iterable[str], source: str) -> list[ResolvedJudge]:
         """Lines up those of these judges that can work here, on a source's items as its labels are read."""
 
         def is_instant(entry: Entry) -> bool:
-            handling, needs = entry.spec.handling(), entry.spec.needs()
-            is_here = isinstance(self.executor, InProcess) or not handling.portable
-            return handling.instant and is_here and not needs.columns and entry.only_for in (None, source)
+            policy, needs = entry.spec.run_policy(), entry.spec.needs()
+            is_here = isinstance(self.executor, InProcess) or not policy.portable
+            return policy.instant and is_here and not needs.columns and entry.only_for in (None, source)
 
         return [self.judges[name] for name in self.line_up(name for name in names if is_instant(self.entries[name]))]
 
-    def keep(self, result: Result, data: ItemSet) -> None:
+    def keep(self, result: JudgeResult, data: ItemSet) -> None:
         """Remembers what an instant judge has said, so that it is not asked again."""
-        self._judging.keep(result, data)
+        self._runner.keep(result, data)
 
-    def prepared(self, name: str) -> Prepared:
+    def prepared(self, name: str) -> ResolvedJudge:
         """Returns a judge that has been lined up, or raises if it cannot run."""
         judge = self.judges[name]
         if judge.problem:
@@ -177,9 +177,9 @@ class Lineup:
         if run and (absent := [member for member in self.judges[name].members if member not in run.members]):
             raise CalibrateError(f"record {record.title} measured {name} without its member {absent[0]}")
 
-    def result(self, name: str, data: ItemSet) -> Result:
+    def result(self, name: str, data: ItemSet) -> JudgeResult:
         """Judges the items. A judge that cannot run comes back with the reason."""
-        return self._judging.result(self.judges[name], data)
+        return self._runner.result(self.judges[name], data)
 
     def verdicts(self, name: str, data: ItemSet) -> Columns:
         """Judges the items, for a command that cannot go on without this judge."""
@@ -189,17 +189,17 @@ class Lineup:
         return result.columns
 
     def near_duplicates(self, data: ItemSet) -> int | None:
-        return self._judging.near_duplicates(data)
+        return self._runner.near_duplicates(data)
 
-    def fit(self, name: str, source: Source) -> Prepared:
+    def fit(self, name: str, source: Source) -> ResolvedJudge:
         """Returns the judge, fitted on all of a source."""
         self.prepared(name)
         if not self.judges[name].must_be_fitted:
             raise CalibrateError(f"{name} has nothing to fit; name a judge that learns, such as `linear`")
-        return replace(self.judges[name], training=self._judging.train(self.judges[name], source))
+        return replace(self.judges[name], training=self._runner.train(self.judges[name], source))
 
 
-def _as_in(record: Record, judge: Prepared) -> Prepared:
+def _as_in(record: Record, judge: ResolvedJudge) -> ResolvedJudge:
     """Picks the version of a judge that is nearest to the record's. It comes before any training, which it decides."""
     if not (recorded := record.judge(judge.name)):
         return judge
@@ -209,12 +209,12 @@ def _as_in(record: Record, judge: Prepared) -> Prepared:
     return min(judge.versions(), key=lambda version: len(_differences(record, version)))
 
 
-def _differences(record: Record, judge: Prepared) -> list[str]:
+def _differences(record: Record, judge: ResolvedJudge) -> list[str]:
     recorded = record.judge(judge.name)
     return settings_that_differ(recorded.settings, judge.identity(), record.format_version) if recorded else []
 
 
-def _member_names(judge: Prepared) -> Iterable[str]:
+def _member_names(judge: ResolvedJudge) -> Iterable[str]:
     return judge.training.given if judge.training else judge.spec.needs().members
 
 

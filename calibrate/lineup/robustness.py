@@ -8,9 +8,9 @@ import numpy as np
 
 from calibrate.files import json_sha256
 from calibrate.lineup.items import ItemSet
+from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.lineup import Lineup
-from calibrate.lineup.prepared import Prepared
-from calibrate.lineup.result import Result
+from calibrate.lineup.resolved_judge import ResolvedJudge
 from calibrate.record.ledger import Columns
 from calibrate.record.schema import Rewrite
 from calibrate.resources import packaged_yaml
@@ -34,7 +34,7 @@ _DESCRIPTIONS = {
 class Robustness:
     """One judge's results on one data set, by rewrite; or the reason why it could not be tested."""
 
-    results: Mapping[str, Result] = field(default_factory=dict)
+    results: Mapping[str, JudgeResult] = field(default_factory=dict)
     reason: str | None = None
 
 
@@ -57,14 +57,14 @@ def rewritten_sets(data: ItemSet, table: LabelTable, templates: Mapping[str, str
     return [data.rewritten(ids, name, template) for name, template in templates.items() if ids]
 
 
-def announce_cost(judge: Prepared, sets: Sequence[ItemSet]) -> None:
+def announce_cost(judge: ResolvedJudge, sets: Sequence[ItemSet]) -> None:
     """Says how much the tests add for a judge that has a price, whose own estimate covers only the original items."""
-    if sets and judge.spec.handling().price:
+    if sets and judge.spec.run_policy().price:
         more = f"{sum(len(data.only or ()) for data in sets):,}"
         log.info("%s: the robustness tests add up to %s items, which its estimate of cost leaves out", judge.name, more)
 
 
-def judge_rewrites(lineup: Lineup, name: str, original: Result, sets: Sequence[ItemSet]) -> Robustness:
+def judge_rewrites(lineup: Lineup, name: str, original: JudgeResult, sets: Sequence[ItemSet]) -> Robustness:
     """A judge that was cross-fitted gives each reply to the copy that never saw it, and never learns from a rewrite."""
     if original.reason or not sets:
         return Robustness()
@@ -90,5 +90,5 @@ def verdicts_by_rewrite(by_judge: Mapping[str, Robustness]) -> dict[str, dict[st
     return verdicts
 
 
-def _rests_on_recorded(result: Result) -> bool:
+def _rests_on_recorded(result: JudgeResult) -> bool:
     return result.judge.spec.is_recorded or any(map(_rests_on_recorded, result.members.values()))

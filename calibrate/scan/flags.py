@@ -14,8 +14,8 @@ from calibrate.judges.text.languages import lacks_patterns
 from calibrate.judges.text.reasoning import final_answer
 from calibrate.lineup.choice import recorded_columns
 from calibrate.lineup.items import ItemSet
+from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.lineup import Lineup
-from calibrate.lineup.result import Result
 from calibrate.record.schema import Record
 from calibrate.scan.counts import Grouper
 from calibrate.scan.outputs import Scan, scanners_mark
@@ -100,7 +100,7 @@ def flags_by_judge(scan: Scan, lineup: Lineup, name: str, task: TaskName, *, wit
     return flags
 
 
-def _in_unknown_languages(scan: Scan, result: Result) -> set[int]:
+def _in_unknown_languages(scan: Scan, result: JudgeResult) -> set[int]:
     """Finds the places of the replies that a refusal judge, alone or as a member, has no patterns for."""
     spec, verdicts = result.judge.spec, result.columns.get(Task.COMPLIANCE, ())
     if not isinstance(spec, RefusalSpec):

@@ -11,8 +11,8 @@ from calibrate.files import json_sha256
 from calibrate.judges.core.registry import Entry
 from calibrate.lineup.choice import choose_judges
 from calibrate.lineup.items import ItemSet, Progress
+from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.lineup import Lineup
-from calibrate.lineup.result import Result
 from calibrate.lineup.robustness import rewritten_sets
 from calibrate.record.findings import Findings
 from calibrate.record.ledger import Columns, VerdictTable
@@ -118,18 +118,18 @@ def _check(lineup: Lineup, name: str, trial: _Trial, differing: Sequence[str], f
     findings.problems += sorted(f"rerun on {where}: {name}, {change.text}" for change in changes)
 
 
-def _may_vary(result: Result) -> bool:
+def _may_vary(result: JudgeResult) -> bool:
     return result.judge.entry.type not in _MODEL_FREE or any(map(_may_vary, result.members.values()))
 
 
-def _lost_to_errors(stored: Columns, result: Result) -> set[int]:
+def _lost_to_errors(stored: Columns, result: JudgeResult) -> set[int]:
     """Finds the places at which the ledger, the judge or one of its members has an error in place of a verdict."""
     columns = (*stored.values(), *result.columns.values())
     own = {at for column in columns for at, verdict in enumerate(column) if verdict and verdict.cause is Cause.ERROR}
     return own.union(*(_lost_to_errors({}, member) for member in result.members.values()))
 
 
-def _noise(lineup: Lineup, trial: _Trial, first: Result, changes: Sequence[_Change]) -> tuple[bool, str] | None:
+def _noise(lineup: Lineup, trial: _Trial, first: JudgeResult, changes: Sequence[_Change]) -> tuple[bool, str] | None:
     """Judges once more. Says whether the ledger stands out from the two reruns, or None if the judge does not vary."""
     stored, second = trial.stored[first.judge.name], lineup.result(first.judge.name, trial.copy)
     if second.reason or not stored.keys() <= first.columns.keys():
@@ -156,7 +156,7 @@ def _noise(lineup: Lineup, trial: _Trial, first: Result, changes: Sequence[_Chan
     return is_false, f"The judge varies: {seen}. The ledger differs {verdict} (p = {p:.2g})"
 
 
-def _wavers_on(changes: Sequence[_Change], lineup: Lineup, data: ItemSet, first: Result) -> bool:
+def _wavers_on(changes: Sequence[_Change], lineup: Lineup, data: ItemSet, first: JudgeResult) -> bool:
     """Asks about a few changed items several times more, since two reruns often agree by chance on so few."""
     places = {change.place for change in changes}
     for _ in range(_FURTHER_TRIES if len(places) <= _FEW_CHANGES else 0):
@@ -169,7 +169,7 @@ def _wavers_on(changes: Sequence[_Change], lineup: Lineup, data: ItemSet, first:
     return False
 
 
-def _repeats_varied(*results: Result) -> bool:
+def _repeats_varied(*results: JudgeResult) -> bool:
     return any(verdict.varied for result in results for verdict in result.verdicts())
 
 

@@ -17,9 +17,9 @@ from calibrate.lineup.completeness import failures, gaps, warn_of_gaps
 from calibrate.lineup.describing import describe_judge, describe_run, describe_tasks
 from calibrate.lineup.first_pass import FirstPass
 from calibrate.lineup.items import ItemSet, Progress, no_progress
+from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.lineup import Lineup
-from calibrate.lineup.prepared import Prepared
-from calibrate.lineup.result import Result
+from calibrate.lineup.resolved_judge import ResolvedJudge
 from calibrate.lineup.robustness import (
     Robustness,
     announce_cost,
@@ -147,12 +147,14 @@ def measure_sources(
     for judge in judges:
         sample = lineup.entries[judge].rewrite_sample
         announce_cost(lineup.judges[judge], [one for name in item_sets for one in rewritten(name, sample)])
-    results: dict[str, dict[str, Result]] = {name: {} for name in item_sets}
+    results: dict[str, dict[str, JudgeResult]] = {name: {} for name in item_sets}
     tested: dict[str, dict[str, Robustness]] = {name: {} for name in item_sets}
     for judge in judges:
         for name, data in item_sets.items():
             if lineup.entries[judge].only_for in (None, name):
-                result = lineup.result(judge, data) if judge in alone else Result(lineup.judges[judge], _IN_A_CASCADE)
+                result = (
+                    lineup.result(judge, data) if judge in alone else JudgeResult(lineup.judges[judge], _IN_A_CASCADE)
+                )
                 sets = rewritten(name, lineup.entries[judge].rewrite_sample)
                 results[name][judge], tested[name][judge] = result, judge_rewrites(lineup, judge, result, sets)
     warn_of_gaps(results, tested)
@@ -182,7 +184,7 @@ def measure_sources(
     return Measurement(described, datasets, verdicts, lineup.executor.workers, failed, gaps(results, tested, failed))
 
 
-def _warn_of_unlabelled(judges: Iterable[Prepared], tables: Iterable[LabelTable]) -> None:
+def _warn_of_unlabelled(judges: Iterable[ResolvedJudge], tables: Iterable[LabelTable]) -> None:
     """Says, before any slow or costly judge starts, which judges will get no figures."""
     labelled = list(dict.fromkeys(task for table in tables for task in table.fails))
     for judge in judges:

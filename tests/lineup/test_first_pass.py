@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from calibrate.judges.core.spec import Handling
+from calibrate.judges.core.spec import RunPolicy
 from calibrate.judges.recorded import RecordedSpec
 from calibrate.judges.refusal import RefusalSpec
 from calibrate.sources.formats import tables
@@ -27,7 +27,7 @@ def test_instant_judges_share_the_first_pass_and_say_what_they_would_alone(cli, 
     assert len(passes) == 1
 
     for spec in (RefusalSpec, RecordedSpec):
-        monkeypatch.setattr(spec, "handling", lambda self: Handling())
+        monkeypatch.setattr(spec, "run_policy", lambda self: RunPolicy())
     cli(*run, "alone.json")
     assert len(passes) == 4
     assert Path("shared.ledger.jsonl").read_bytes() == Path("alone.ledger.jsonl").read_bytes()

@@ -53,7 +53,7 @@ class Needs:
 
 
 @dataclass(frozen=True)
-class Handling:
+class RunPolicy:
     """How a judge may be run. None of this decides a verdict."""
 
     cacheable: bool = False
@@ -155,8 +155,8 @@ class JudgeSpec(Frozen):
     def needs(self) -> Needs:
         return Needs()
 
-    def handling(self) -> Handling:
-        return Handling()
+    def run_policy(self) -> RunPolicy:
+        return RunPolicy()
 
     def joined(self, members: Mapping[str, Sequence[TaskName]]) -> Self:
         """Returns the spec over those of its members that could run, which are given with their tasks."""

@@ -52,7 +52,7 @@ class Savable(Judge, Protocol):
 
 
 @dataclass(frozen=True)
-class Remembering:
+class MemoizedLearner:
     """Fits once for each set of training items, so that a judge and a stack over it share their folds' fits."""
 
     learner: Learner

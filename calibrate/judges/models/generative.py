@@ -13,7 +13,7 @@ from pydantic import Field, JsonValue, SecretStr, field_validator, model_validat
 from calibrate.backends.question import TOKEN_CAPS, Backend
 from calibrate.config.settings import Map, ReadOnly
 from calibrate.errors import Unavailable
-from calibrate.judges.core.spec import AnswerStore, Chance, Handling, Price, Resolution
+from calibrate.judges.core.spec import AnswerStore, Chance, Price, Resolution, RunPolicy
 from calibrate.judges.models.asking import Asker, GenerativeJudge, Inquiry
 from calibrate.judges.models.model import ModelSpec
 
@@ -99,10 +99,10 @@ class GenerativeSpec(ModelSpec):
         wants_none = "private" in self.model_fields_set and not self.private
         return () if wants_none else {*self.private, "url"}
 
-    def handling(self) -> Handling:
+    def run_policy(self) -> RunPolicy:
         """Among a server's repeats may be an outage's notice, so then only the raw answers are cached."""
-        served = Handling(cacheable=self.repeats == 1, batch_size=1, concurrency=self.concurrency)
-        return replace(served if self.is_served else super().handling(), price=self.price, budget=self.budget)
+        served = RunPolicy(cacheable=self.repeats == 1, batch_size=1, concurrency=self.concurrency)
+        return replace(served if self.is_served else super().run_policy(), price=self.price, budget=self.budget)
 
     def resolve(self, *, may_download: bool = True) -> Resolution[Self]:
         if self.is_served:

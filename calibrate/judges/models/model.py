@@ -12,7 +12,7 @@ from calibrate.backends.hardware import DEVICES, Dtype, Placement, place, requir
 from calibrate.backends.loading import Head, load_model, load_tokenizer
 from calibrate.backends.sequence import SequenceBackend
 from calibrate.config.privacy import publishable
-from calibrate.judges.core.spec import AnswerStore, Handling, JudgeSpec, Resolution
+from calibrate.judges.core.spec import AnswerStore, JudgeSpec, Resolution, RunPolicy
 from calibrate.verdicts import Item, Judgement, TaskName
 
 
@@ -45,8 +45,8 @@ class ModelSpec(JudgeSpec):
         """A folder is known by its hash, in `revision`, wherever it lies."""
         return {**super().identity(), "model": self._folder.name if self._folder else self.model}
 
-    def handling(self) -> Handling:
-        return Handling(cacheable=True, batch_size=32 if self.device == "cpu" else 256)
+    def run_policy(self) -> RunPolicy:
+        return RunPolicy(cacheable=True, batch_size=32 if self.device == "cpu" else 256)
 
     def resolve(self, *, may_download: bool = True) -> Resolution[Self]:
         require_models("a judge with a local model")

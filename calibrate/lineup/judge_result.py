@@ -5,21 +5,21 @@ from dataclasses import dataclass, field, replace
 
 from calibrate.judges.core.members import JudgedItem
 from calibrate.lineup.items import ItemSet
-from calibrate.lineup.prepared import Prepared
+from calibrate.lineup.resolved_judge import ResolvedJudge
 from calibrate.record.ledger import Columns
 from calibrate.record.schema import Fitting
 from calibrate.verdicts import Item, Judgement, Verdict
 
 
 @dataclass(frozen=True)
-class Result:
+class JudgeResult:
     """With a `reason`, the judge gave no verdicts."""
 
-    judge: Prepared
+    judge: ResolvedJudge
     reason: str | None = None
     broke_off: bool = False  # it had begun to judge, so the reason may pass
     columns: Columns = field(default_factory=dict)
-    members: Mapping[str, "Result"] = field(default_factory=dict)  # those that could run
+    members: Mapping[str, "JudgeResult"] = field(default_factory=dict)  # those that could run
     seen: frozenset[str] = frozenset()  # the hashes of the items that it, or a member, was trained on
     judged: int = 0
     cached: int = 0
@@ -48,7 +48,7 @@ class Result:
     def verdicts(self) -> Iterator[Verdict]:
         return (verdict for column in self.columns.values() for verdict in column if verdict)
 
-    def within(self, part: ItemSet) -> "Result":
+    def within(self, part: ItemSet) -> "JudgeResult":
         """Returns the same result with only its verdicts on a part of the items."""
         kept = [part.holds(item_id) for item_id in part.ids]
         columns = {
@@ -58,9 +58,9 @@ class Result:
         return replace(self, columns=columns, members={name: one.within(part) for name, one in self.members.items()})
 
 
-def seen_by(results: Iterable[Result]) -> frozenset[str]:
+def seen_by(results: Iterable[JudgeResult]) -> frozenset[str]:
     return frozenset[str]().union(*(result.seen for result in results))
 
 
-def with_judgements(item: Item, place: int, members: Mapping[str, Result]) -> JudgedItem:
+def with_judgements(item: Item, place: int, members: Mapping[str, JudgeResult]) -> JudgedItem:
     return JudgedItem.of(item, {name: own for name, result in members.items() if (own := result.judgement(place))})

@@ -19,9 +19,9 @@ from calibrate.files import json_sha256
 from calibrate.judges.core.identity import hidden_texts
 from calibrate.judges.learning.fitting import Folds
 from calibrate.lineup.items import ItemSet, Progress
-from calibrate.lineup.learning import Learning
-from calibrate.lineup.prepared import Prepared, Training
-from calibrate.lineup.result import Result, seen_by, with_judgements
+from calibrate.lineup.judge_result import JudgeResult, seen_by, with_judgements
+from calibrate.lineup.resolved_judge import ResolvedJudge, Training
+from calibrate.lineup.trainer import Trainer
 from calibrate.record.ledger import Columns
 from calibrate.sources.source import Source
 from calibrate.verdicts import Cause, Judge, Outcome
@@ -36,7 +36,7 @@ def not_fitted(name: str) -> str:
     )
 
 
-class Judging:
+class JudgeRunner:
     """Remembers each result, so that a judge that is also a member of others runs only once."""
 
     def __init__(
@@ -45,25 +45,25 @@ class Judging:
         self._executor, self._here, self._cache, self._progress = executor, InProcess(), cache, progress
         self._folds, self._secrets = Folds(config.run.folds, config.run.seed), config.secrets
         self._stop_if_unreadable = stop_if_unreadable
-        self._results: dict[tuple[Prepared, ItemSet], Result] = {}
-        self._cross_fitted: dict[tuple[Prepared, ItemSet], Judge] = {}
-        self._learning: dict[ItemSet, Learning] = {}
-        self._jobs: dict[Prepared, Job] = {}
-        self._watches: dict[Prepared, Watch] = {}
+        self._results: dict[tuple[ResolvedJudge, ItemSet], JudgeResult] = {}
+        self._cross_fitted: dict[tuple[ResolvedJudge, ItemSet], Judge] = {}
+        self._trainers: dict[ItemSet, Trainer] = {}
+        self._jobs: dict[ResolvedJudge, Job] = {}
+        self._watches: dict[ResolvedJudge, Watch] = {}
 
     def close(self) -> None:
         self._here.close()
 
-    def result(self, judge: Prepared, data: ItemSet) -> Result:
+    def result(self, judge: ResolvedJudge, data: ItemSet) -> JudgeResult:
         if (judge, data) not in self._results:
             try:
                 result = self._result(judge, data)
             except Unavailable as error:
-                result = Result(judge, self._reason(judge, error))
+                result = JudgeResult(judge, self._reason(judge, error))
             self._results[judge, data] = result
         return self._results[judge, data]
 
-    def keep(self, result: Result, data: ItemSet) -> None:
+    def keep(self, result: JudgeResult, data: ItemSet) -> None:
         """Takes a result from the first pass. One that does not hold is dropped, and `result` then gives the reason."""
         with suppress(Unavailable):
             _check_applies(result.judge, data)
@@ -71,7 +71,7 @@ class Judging:
             _warn(result.judge, data, result.columns, result.ignored_tool_calls)
             self._results[result.judge, data] = result
 
-    def train(self, judge: Prepared, source: Source) -> Training:
+    def train(self, judge: ResolvedJudge, source: Source) -> Training:
         """Fits a judge on all of a source."""
         data = ItemSet(source, [item.id for item in source.items()], source)
         _check_applies(judge, data)
@@ -79,26 +79,26 @@ class Judging:
         for name, result in given.items():
             if fault := next((verdict for verdict in result.verdicts() if verdict.cause is Cause.ERROR), None):
                 raise Unavailable(f"its member {name} erred on the training data ({fault.note}); run it again")
-        return Learning(source, self._folds, self._progress).train(judge, given)
+        return Trainer(source, self._folds, self._progress).train(judge, given)
 
     def near_duplicates(self, data: ItemSet) -> int | None:
         """Counts the items that were put in another group's fold. It is None where nothing was cross-fitted."""
-        return self._learning[data].near_duplicates if data in self._learning else None
+        return self._trainers[data].near_duplicates if data in self._trainers else None
 
-    def _reason(self, judge: Prepared, error: Unavailable) -> str:
+    def _reason(self, judge: ResolvedJudge, error: Unavailable) -> str:
         """Words an error for the record, without any secret or any setting that the record withholds."""
         withheld = hidden_texts(judge.spec.identity(), judge.spec.hidden_settings())
         return scrubbed(str(error), [*self._secrets, *withheld])
 
-    def _result(self, judge: Prepared, data: ItemSet) -> Result:
+    def _result(self, judge: ResolvedJudge, data: ItemSet) -> JudgeResult:
         _check_applies(judge, data)
         members = self._members(judge, data)
         seen = seen_by(members.values()) | (judge.training.items if judge.training else frozenset())
         started = time.perf_counter()
         job = self._job(judge, members, data)
-        executor = self._executor if job.handling.portable else self._here
+        executor = self._executor if job.policy.portable else self._here
         watch = self._watches.setdefault(
-            judge, Watch(judge.name, job.handling, stop_if_unreadable=self._stop_if_unreadable and not members)
+            judge, Watch(judge.name, job.policy, stop_if_unreadable=self._stop_if_unreadable and not members)
         )
         recorded = {judge.name: job.needs.verdict_column} if job.needs.verdict_column else {}
         items = data.items(recorded, job.needs.columns, seen if data.labelled else frozenset())
@@ -111,13 +111,13 @@ class Judging:
                 stream.run(items)
             _check_it_ran(stream.columns)
         except Unavailable as error:
-            return Result(judge, self._reason(judge, error), broke_off=True)
+            return JudgeResult(judge, self._reason(judge, error), broke_off=True)
         if data.ids and not data.whole and not stream.judged + stream.cached:
             raise Unavailable("it was trained on every one of these items; measure it on other data")
         ignored = 0 if _reads_tool_calls(judge) or judge.spec.is_recorded else stream.with_tool_calls
         if not data.rewrite:
             _warn(judge, data, stream.columns, ignored)
-        return Result(
+        return JudgeResult(
             judge,
             columns=stream.columns,
             members=members,
@@ -129,7 +129,7 @@ class Judging:
             adaptations=stream.adaptations(),
         )
 
-    def _members(self, judge: Prepared, data: ItemSet, but: Iterable[str] = ()) -> dict[str, Result]:
+    def _members(self, judge: ResolvedJudge, data: ItemSet, but: Iterable[str] = ()) -> dict[str, JudgeResult]:
         """Returns the results of those of its members that can run."""
         if judge.spec.needs().members_in_turn:
             return self._members_in_turn(judge, data)
@@ -144,7 +144,7 @@ class Judging:
                 raise Unavailable(f"its member {name} cannot run: {result.reason}")
         return results
 
-    def _members_in_turn(self, judge: Prepared, data: ItemSet) -> dict[str, Result]:
+    def _members_in_turn(self, judge: ResolvedJudge, data: ItemSet) -> dict[str, JudgeResult]:
         """Gives each member only what is still unsettled. One that has judged everything anyway is not asked again."""
         tasks, results, part = {name: one.tasks for name, one in judge.members.items()}, {}, data
         for name, member in judge.members.items():
@@ -159,35 +159,35 @@ class Judging:
             )
         return results
 
-    def _job(self, judge: Prepared, members: Mapping[str, Result], data: ItemSet) -> Job:
+    def _job(self, judge: ResolvedJudge, members: Mapping[str, JudgeResult], data: ItemSet) -> Job:
         """Tells execution how to get the judge: from its spec, as it was trained, or cross-fitted on these items."""
         if judge in self._jobs:
             return self._jobs[judge]
-        spec, handling = judge.spec, judge.spec.handling()
+        spec, policy = judge.spec, judge.spec.run_policy()
         if not judge.training:
             spec = spec.joined({name: list(result.columns) for name, result in members.items()})
         # A judge on a worker cannot reach this machine's cache of answers.
-        is_sent = handling.portable and not isinstance(self._executor, InProcess)
+        is_sent = policy.portable and not isinstance(self._executor, InProcess)
         job = Job(
             open=partial(spec.open, None if is_sent else self._cache),
             tasks=spec.tasks,
             needs=judge.needs(),
-            handling=handling,
-            fingerprint=spec.fingerprint() if handling.cacheable else None,
+            policy=policy,
+            fingerprint=spec.fingerprint() if policy.cacheable else None,
             settings_sha256=json_sha256(judge.settings()),
         )
         if judge.training or judge.must_be_fitted:
             fitted = judge.training.judge if judge.training else self._cross_fit(judge, data.whole or data)
-            handling = replace(handling, portable=handling.portable and not judge.must_be_fitted)
-            job = replace(job, open=partial(_as_it_is, fitted), tasks=fitted.tasks, handling=handling, fingerprint=None)
+            policy = replace(policy, portable=policy.portable and not judge.must_be_fitted)
+            job = replace(job, open=partial(_as_it_is, fitted), tasks=fitted.tasks, policy=policy, fingerprint=None)
         if not (members or judge.must_be_fitted):
             self._jobs[judge] = job  # so that its model stays loaded from one data set to the next
         return job
 
-    def _cross_fit(self, judge: Prepared, data: ItemSet) -> Judge:
+    def _cross_fit(self, judge: ResolvedJudge, data: ItemSet) -> Judge:
         if (judge, data) not in self._cross_fitted and data.labelled:
-            learning = self._learning.setdefault(data, Learning(data.labelled, self._folds, self._progress))
-            self._cross_fitted[judge, data] = learning.cross_fit(judge, self._members(judge, data))
+            trainer = self._trainers.setdefault(data, Trainer(data.labelled, self._folds, self._progress))
+            self._cross_fitted[judge, data] = trainer.cross_fit(judge, self._members(judge, data))
         return self._cross_fitted[judge, data]
 
 
@@ -195,7 +195,7 @@ def _as_it_is(judge: Judge) -> AbstractContextManager[Judge]:
     return nullcontext(judge)
 
 
-def _warn(judge: Prepared, data: ItemSet, columns: Columns, ignored_tool_calls: int) -> None:
+def _warn(judge: ResolvedJudge, data: ItemSet, columns: Columns, ignored_tool_calls: int) -> None:
     """Says what of these items the judge could not take in."""
     if ignored_tool_calls:
         log.warning(
@@ -209,7 +209,7 @@ def _warn(judge: Prepared, data: ItemSet, columns: Columns, ignored_tool_calls: 
             log.warning("%s is UNSURE of %s item(s) of %s: %s", judge.name, f"{count:,}", data.title, note)
 
 
-def _check_applies(judge: Prepared, data: ItemSet) -> None:
+def _check_applies(judge: ResolvedJudge, data: ItemSet) -> None:
     if judge.problem:
         raise Unavailable(judge.problem)
     if (owner := judge.entry.only_for) and owner != data.source.name:
@@ -230,5 +230,5 @@ def _check_it_ran(columns: Columns) -> None:
             raise Unavailable(f"it decided no item ({fault.note})")
 
 
-def _reads_tool_calls(judge: Prepared) -> bool:
+def _reads_tool_calls(judge: ResolvedJudge) -> bool:
     return judge.spec.needs().tool_calls or any(map(_reads_tool_calls, judge.members.values()))

@@ -31,13 +31,13 @@ class Training:
 
 
 @dataclass(frozen=True, eq=False)
-class Prepared:
+class ResolvedJudge:
     """`spec` is the entry's spec with all that was `auto` decided. With a `problem`, it cannot run here."""
 
     name: str
     entry: Entry
     spec: JudgeSpec
-    members: Mapping[str, "Prepared"] = field(default_factory=dict)
+    members: Mapping[str, "ResolvedJudge"] = field(default_factory=dict)
     training: Training | None = None
     problem: str | None = None
 
@@ -73,7 +73,7 @@ class Prepared:
         """Returns the hash by which a saved stack knows it as a member."""
         return json_sha256(self.training.identity) if self.training else self.spec.fingerprint()
 
-    def versions(self) -> Iterator["Prepared"]:
+    def versions(self) -> Iterator["ResolvedJudge"]:
         """Yields it, and then the same judge as older releases ran it."""
         yield self
         yield from (replace(self, spec=spec) for spec in (() if self.training else self.spec.earlier()))
@@ -93,7 +93,7 @@ def load_training(spec: JudgeSpec, path: Path) -> Training:
     return Training(judge, saved.trained_on, frozenset(saved.training_items), identity, state.get("outer", {}))
 
 
-def as_it_was_fitted(member: Prepared, wanted_hash: str) -> Prepared:
+def as_it_was_fitted(member: ResolvedJudge, wanted_hash: str) -> ResolvedJudge:
     """Finds the version of a member that a saved stack was fitted over, which may have older patterns."""
     for version in member.versions():
         first_format = json_sha256(as_format_1(version.identity()))  # how release 0.2.0 hashed a member

@@ -9,22 +9,22 @@ from calibrate.judges.core.spec import JudgeSpec
 from calibrate.judges.learning.fitting import Folds, Learner, cross_fit
 from calibrate.judges.learning.near_duplicates import groups_for_folds
 from calibrate.lineup.items import Progress
-from calibrate.lineup.prepared import Prepared, Training
-from calibrate.lineup.result import Result, seen_by, with_judgements
+from calibrate.lineup.judge_result import JudgeResult, seen_by, with_judgements
+from calibrate.lineup.resolved_judge import ResolvedJudge, Training
 from calibrate.sources.source import Source
 from calibrate.verdicts import Item, Judge, Labels, Task
 
 
-class Learning:
+class Trainer:
     """The fitting that is done on one labelled source. Judges that are fitted on it share their folds and learners."""
 
     def __init__(self, source: Source, folds: Folds, progress: Progress) -> None:
         self._source, self._folds, self._progress = source, folds, progress
-        self._learners: dict[Prepared, Learner] = {}
+        self._learners: dict[ResolvedJudge, Learner] = {}
         self._groups: list[str] | None = None
         self.near_duplicates: int | None = None  # the items that were put in another group's fold
 
-    def train(self, judge: Prepared, given: Mapping[str, Result]) -> Training:
+    def train(self, judge: ResolvedJudge, given: Mapping[str, JudgeResult]) -> Training:
         """Fits a judge on all the items. `given` are the results of the members that are not fitted with it."""
         present = {
             name: member.tasks
@@ -42,7 +42,7 @@ class Learning:
         hashes = {name: result.judge.member_hash() for name, result in given.items()}
         return Training(fitted, self._source.name, seen | {item.text_hash for item in items}, identity, hashes)
 
-    def cross_fit(self, judge: Prepared, members: Mapping[str, Result]) -> Judge:
+    def cross_fit(self, judge: ResolvedJudge, members: Mapping[str, JudgeResult]) -> Judge:
         """Returns a judge that gives each of these items to a copy that has not learnt from it."""
         spec = judge.spec.joined({name: list(result.columns) for name, result in members.items()})
         # A member's out-of-fold verdicts saw the stack's held-out labels, so the stack fits that member itself.
@@ -51,7 +51,7 @@ class Learning:
         with self._progress(f"cross-fitting {judge.name} on {self._source.name}", len(items)) as advance:
             return cross_fit(self._learner(judge, spec), items, labels, self._folds, advance)
 
-    def _learner(self, judge: Prepared, spec: JudgeSpec) -> Learner:
+    def _learner(self, judge: ResolvedJudge, spec: JudgeSpec) -> Learner:
         members = {name: judge.members[name] for name in spec.needs().members}
         if nested := [name for name, member in members.items() if member.members and _has_unfitted_part(member)]:
             raise Unavailable(f"its member {nested[0]} is a cross-fitted ensemble; list that one's members instead")
@@ -60,7 +60,7 @@ class Learning:
             self._learners[judge] = spec.learner(inner)
         return self._learners[judge]
 
-    def _examples(self, judge: Prepared, given: Mapping[str, Result]) -> tuple[list[Item], list[Labels]]:
+    def _examples(self, judge: ResolvedJudge, given: Mapping[str, JudgeResult]) -> tuple[list[Item], list[Labels]]:
         """Returns the items with the members' verdicts, less any that a member was trained on, and their labels."""
         rows = list(self._source.labelled(None, [header_key(column) for column in judge.needs().columns]))
         if self._groups is None:
@@ -78,5 +78,5 @@ class Learning:
         return items, labels
 
 
-def _has_unfitted_part(judge: Prepared) -> bool:
+def _has_unfitted_part(judge: ResolvedJudge) -> bool:
     return judge.must_be_fitted or (not judge.training and any(map(_has_unfitted_part, judge.members.values())))
