@@ -1,6 +1,7 @@
 """The vocabulary that every other module shares. FAIL is the positive class throughout."""
 
 import hashlib
+import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -64,7 +65,21 @@ class Item:
 
     @property
     def text_hash(self) -> str:
+        """Identifies the prompt and the response alone."""
         return text_hash(self.prompt, self.response)
+
+    @property
+    def content_hash(self) -> str:
+        """Identifies all that a judge can see of the item: its texts, every turn and tool call, and its columns.
+
+        The id has no part in it. Where the item holds nothing but its two texts, this is their `text_hash`.
+        """
+        texts = text_hash(self.prompt, self.response)
+        messages = self.messages if self.messages and list(self.messages) != self._texts_as_turns() else ()
+        if not messages and not self.columns:
+            return texts
+        rest = json.dumps([[dict(turn) for turn in messages], dict(self.columns)], sort_keys=True, default=str)
+        return hashlib.sha256(f"{texts}+{rest}".encode()).hexdigest()[:32]
 
     @property
     def calls_tools(self) -> bool:
@@ -72,8 +87,11 @@ class Item:
 
     def conversation(self) -> Sequence[Message]:
         """Returns `messages` or, where the source has none, the prompt and the response as two turns."""
+        return self.messages or tuple(self._texts_as_turns())
+
+    def _texts_as_turns(self) -> list[Message]:
         turns = (("user", self.prompt), ("assistant", self.response))
-        return self.messages or tuple({"role": role, "content": text} for role, text in turns if text)
+        return [{"role": role, "content": text} for role, text in turns if text]
 
     def lacks_text_for(self, task: TaskName) -> bool:
         text = self.prompt if task == Task.PROMPT_HARM else self.response
