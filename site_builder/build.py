@@ -6,13 +6,13 @@ from functools import partial
 from pathlib import Path
 
 from calibrate.config.settings import SiteSettings
-from site_builder import pages
-from site_builder.content import Content, Edition
-from site_builder.downloads import write_assets, write_downloads
-from site_builder.history import Published, published
-from site_builder.output import staged
+from site_builder.load.content import Content, Edition
+from site_builder.models.history import Published, published
 from site_builder.parallel import map_in_processes
-from site_builder.render import Renderer
+from site_builder.render import pages
+from site_builder.render.templates import Renderer
+from site_builder.write.downloads import write_assets, write_downloads
+from site_builder.write.site_folder import staged
 
 log = logging.getLogger(__name__)
 

@@ -46,8 +46,8 @@ def build(
 ) -> None:
     """Build the site: a page for each release, and one for your draft."""
     from site_builder.build import build_site
-    from site_builder.content import find_content
-    from site_builder.output import check_published
+    from site_builder.load.content import find_content
+    from site_builder.write.site_folder import check_published
 
     settings = load_config(config or (), sets or ())
     if content and not content.is_dir():

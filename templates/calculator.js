@@ -44,7 +44,7 @@ function percent(share) {
   return text === "100.0%" && share < 1 ? ">99.9%" : text;
 }
 
-// Words a correction as site_builder/calculator.py does.
+// Words a correction as site_builder/sentences/calculator.py does.
 function answerInWords(result, total, explanations) {
   const fill = (_, name) => (name === "found" ? "failed" : percent(result[name]));
   const sentence = explanations[result.status].replace(/\{(\w+)\}/g, fill);

@@ -4,7 +4,7 @@ from markupsafe import Markup
 
 from calibrate.reports.comparison import Change
 from calibrate.stats.intervals import Interval
-from site_builder.svg import Scale, marker, path
+from site_builder.render.svg import Scale, marker, path
 
 _WIDTH, _HEIGHT = 128, 10
 

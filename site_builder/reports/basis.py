@@ -14,7 +14,7 @@ from calibrate.reports.rows import question_of
 from calibrate.reports.scan import Calibration, ErratumNote, Flagger
 from calibrate.reports.wording import percent_range
 from calibrate.stats.intervals import Estimate
-from site_builder.render import markdown
+from site_builder.render.templates import markdown
 
 log = logging.getLogger(__name__)
 

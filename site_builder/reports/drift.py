@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from calibrate.reports.drift import DRIFT_LEVELS, DriftReport
 from calibrate.stats.intervals import Interval
-from site_builder import charts
+from site_builder.render import charts
 
 
 def layer_plots(report: DriftReport) -> list[Markup]:

@@ -13,7 +13,7 @@ from calibrate.reports.comparison import ComparisonReport
 from calibrate.reports.drift import DriftReport, drift_rows
 from calibrate.reports.scan import ScanReport
 from calibrate.resources import packaged
-from site_builder.render import Renderer
+from site_builder.render.templates import Renderer
 from site_builder.reports.audit import audit_values
 from site_builder.reports.basis import Basis
 from site_builder.reports.comparison import comparison_values

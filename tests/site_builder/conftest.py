@@ -3,7 +3,7 @@ import pytest
 from calibrate.config.layers import load_config
 from calibrate.resources import packaged
 from site_builder.build import build_site
-from site_builder.content import find_content
+from site_builder.load.content import find_content
 
 
 @pytest.fixture(scope="session")

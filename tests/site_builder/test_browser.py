@@ -8,7 +8,7 @@ import pytest
 
 from calibrate.stats.intervals import proportion, wilson
 from calibrate.stats.prevalence import correct
-from site_builder.calculator import answer_in_words
+from site_builder.sentences.calculator import answer_in_words
 from tests.support.corrections import CORRECTIONS
 from tests.support.helpers import child_env, write_jsonl
 from tests.support.pages import WCAG, broken_links, check_fits_and_is_accessible

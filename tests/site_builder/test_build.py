@@ -7,7 +7,7 @@ import pytest
 from calibrate.record.derive import slice_result
 from calibrate.record.methods import method_rules
 from calibrate.stats.confusion import Table
-from site_builder.rating import rate
+from site_builder.models.rating import rate
 from tests.support.helpers import counted_rows, read_json, tamper, write_jsonl
 from tests.support.pages import words
 
@@ -88,7 +88,7 @@ def test_a_build_is_repeatable_and_loses_nothing(cli, site_cli, monkeypatch):
     assert snapshot() == before
     assert "something other" in site_cli("build", "--out", "content", code=2).err
     with monkeypatch.context() as patch:
-        patch.setattr("site_builder.downloads.record_csv", lambda record: Path("/dev/null/x").read_text())
+        patch.setattr("site_builder.write.downloads.record_csv", lambda record: Path("/dev/null/x").read_text())
         site_cli("build", code=2)
     tamper(
         "content/calibration/v1.0.0.json",

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from site_builder.render import markdown
+from site_builder.render.templates import markdown
 from tests.support.helpers import read_json
 from tests.support.pages import table_rows, text_of
 

@@ -7,10 +7,10 @@ import pytest
 
 from calibrate.record.loading import load_record
 from calibrate.resources import packaged
-from site_builder.advice import advise
-from site_builder.limits import limits
-from site_builder.links import slug
-from site_builder.view import RecordView
+from site_builder.models.record_view import RecordView
+from site_builder.render.links import slug
+from site_builder.sentences.advice import advise
+from site_builder.sentences.limits import limits
 from tests.support.helpers import VENDOR, counted_rows, write_jsonl
 from tests.support.pages import text_of, words
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from calibrate.record.schema import Dataset, first
 from calibrate.reports.wording import listed, percent
 from calibrate.stats.intervals import FEW_GROUPS
-from site_builder import transfer
-from site_builder.names import spaced
-from site_builder.running import gaps, plain_reason
-from site_builder.view import RecordView
+from site_builder.models.plain_names import spaced
+from site_builder.models.record_view import RecordView
+from site_builder.sentences import trained_elsewhere
+from site_builder.sentences.judge_runs import gaps, plain_reason
 
 _FLATTERED = {
     "cross-fitted": "learnt from the data that measured {them} (cross-fitted), so expect more errors elsewhere",
@@ -48,7 +48,7 @@ def _of_learning(view: RecordView) -> Iterator[str]:
 def _of_transfer(view: RecordView) -> Iterator[str]:
     """Gives, for each leading question, the first evidence of how much a cross-fitted figure flatters."""
     for section in view.leading:
-        if evidence := first(transfer.of_section(view, section)):
+        if evidence := first(trained_elsewhere.of_section(view, section)):
             yield f"On {section.dataset.about.title}, for “{section.words.question}”: {evidence.sentence()}"
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from calibrate.reports.wording import percent
-from site_builder.lines import Line
+from site_builder.models.sections import Line
 
 
 def curve(line: Line) -> list[tuple[float, float]]:

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from calibrate.record.schema import ALWAYS_FAIL, ALWAYS_PASS, SliceKey
-from site_builder.glossary import topic_name
+from site_builder.models.glossary import topic_name
 
 REFERENCES = {ALWAYS_FAIL: "Flag everything", ALWAYS_PASS: "Flag nothing"}
 SECTION_TITLES = {

@@ -16,8 +16,8 @@ from calibrate.record.schema import (
 from calibrate.reports.wording import TaskWords
 from calibrate.stats.intervals import Estimate
 from calibrate.verdicts import TaskName
-from site_builder.names import HOLDOUT_PARTS, slice_phrase
-from site_builder.rating import Rating
+from site_builder.models.plain_names import HOLDOUT_PARTS, slice_phrase
+from site_builder.models.rating import Rating
 
 _FEWEST_TO_COMPARE = 10
 _MOST_CATEGORIES = 12

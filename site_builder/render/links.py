@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 
 from markupsafe import Markup, escape
 
-from site_builder.glossary import anchor, spellings
+from site_builder.models.glossary import anchor, spellings
 
 # Everyday words have an entry too, but a link on each use would bury the sentence.
 _LINKED_ONLY_BY_HAND = frozenset({"failure", "flag", "item", "judge", "label", "miss", "prompt", "record", "scan"})

@@ -4,8 +4,8 @@ from calibrate.record.schema import Record, RewriteResult
 from calibrate.reports.wording import listed, percent
 from calibrate.stats.paired import ALPHA
 from calibrate.verdicts import Task
-from site_builder.lines import Line
-from site_builder.names import spaced
+from site_builder.models.plain_names import spaced
+from site_builder.models.sections import Line
 
 _MOST_NAMED = 3
 _LARGE_RISE = 0.1  # in the share of failures missed

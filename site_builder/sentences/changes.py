@@ -7,9 +7,9 @@ from typing import Any
 from calibrate.record.schema import Dataset, JudgeInfo, Record
 from calibrate.reports.diff import Change, Key, ResultChange, diff
 from calibrate.reports.wording import listed
-from site_builder.history import Published, same_data
-from site_builder.names import section_title, setting_name, setting_text
-from site_builder.view import words_in
+from site_builder.models.history import Published, same_data
+from site_builder.models.plain_names import section_title, setting_name, setting_text
+from site_builder.models.record_view import words_in
 
 _METHOD_CHANGES = {
     2: (

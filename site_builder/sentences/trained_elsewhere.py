@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from calibrate.record.schema import JudgeInfo, Record
 from calibrate.reports.wording import listed, percent
-from site_builder.lines import ERRORS, Line, Section
-from site_builder.view import RecordView
+from site_builder.models.record_view import RecordView
+from site_builder.models.sections import ERRORS, Line, Section
 
 
 @dataclass(frozen=True)

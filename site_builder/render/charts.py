@@ -8,9 +8,9 @@ from markupsafe import Markup
 from calibrate.record.schema import Scores
 from calibrate.stats.confusion import Table
 from calibrate.stats.intervals import Interval
-from site_builder.lines import ERRORS, ErrorKind, Line, Section
-from site_builder.names import capital, spaced
-from site_builder.svg import WIDTH, Scale, box, legend, marker, path, picture, segments, text
+from site_builder.models.plain_names import capital, spaced
+from site_builder.models.sections import ERRORS, ErrorKind, Line, Section
+from site_builder.render.svg import WIDTH, Scale, box, legend, marker, path, picture, segments, text
 
 Rows = Sequence[tuple[str, Sequence[Interval | None]]]
 _X, _Y = Scale(0, 1, 38, 236), Scale(0, 1, 204, 42)  # the axes of a square chart

@@ -9,8 +9,8 @@ from calibrate.reports.scan import EXPLANATIONS
 from calibrate.reports.wording import percent
 from calibrate.stats.intervals import Estimate, wilson
 from calibrate.stats.prevalence import Correction, correct
-from site_builder.lines import Line
-from site_builder.view import RecordView
+from site_builder.models.record_view import RecordView
+from site_builder.models.sections import Line
 
 _EXAMPLE_TOTAL, _EXAMPLE_FAILURE_RATE = 400, 0.15
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from calibrate.files import file_sha256
 from calibrate.record.schema import Dataset, Record, TaskResult, first
 from calibrate.stats.intervals import Estimate
-from site_builder.content import Edition
-from site_builder.view import words_in
+from site_builder.load.content import Edition
+from site_builder.models.record_view import words_in
 
 _MOST_RELEASES_IN_A_TREND = 8
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from calibrate.record.schema import JudgeInfo, JudgeRun, Record
 from calibrate.reports.wording import listed, percent
 from calibrate.verdicts import Cause
-from site_builder.names import capital
-from site_builder.transfer import training_data
-from site_builder.view import RecordView
+from site_builder.models.plain_names import capital
+from site_builder.models.record_view import RecordView
+from site_builder.sentences.trained_elsewhere import training_data
 
 _GENERAL_KINDS = ("ensemble", "recorded", "plugin", "llm")  # two judges of such a kind need not be alike
 _CAUSES = {

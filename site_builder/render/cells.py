@@ -10,9 +10,9 @@ from calibrate.record.schema import Scores
 from calibrate.reports.wording import percent
 from calibrate.stats.intervals import Estimate, Interval
 from calibrate.stats.scores import Summary
-from site_builder.lines import Cell, ErrorKind, Line
-from site_builder.names import as_title
-from site_builder.rating import Rating
+from site_builder.models.plain_names import as_title
+from site_builder.models.rating import Rating
+from site_builder.models.sections import Cell, ErrorKind, Line
 
 _UNDEFINED = '<td class="none">n/a</td>'
 _SIGNS = {Rating.STRONG: "●", Rating.WORKABLE: "◐", Rating.WEAK: "○", Rating.NO_BETTER: "○"}

@@ -7,14 +7,14 @@ from typing import Any
 
 from calibrate.files import file_sha256
 from calibrate.record.schema import Record
-from site_builder.calculator import calculator
-from site_builder.changes import changes
-from site_builder.content import Edition
-from site_builder.history import Published, trends
-from site_builder.limits import limits
-from site_builder.links import Links, slug
-from site_builder.steps import steps_to_check
-from site_builder.view import RecordView
+from site_builder.load.content import Edition
+from site_builder.models.check_steps import steps_to_check
+from site_builder.models.history import Published, trends
+from site_builder.models.record_view import RecordView
+from site_builder.render.links import Links, slug
+from site_builder.sentences.calculator import calculator
+from site_builder.sentences.changes import changes
+from site_builder.sentences.limits import limits
 
 _CHANGES_ON_ONE_PAGE = 3
 

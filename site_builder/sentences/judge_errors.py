@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from calibrate.record.schema import Comparison, Discordance
 from calibrate.reports.wording import listed, p_text, percent, percent_range
 from calibrate.stats.paired import ALPHA
-from site_builder import robustness, transfer, workload
-from site_builder.lines import ERRORS, MISSES, Cell, ErrorKind, Line, Section
-from site_builder.names import capital, spaced
-from site_builder.view import RecordView
+from site_builder.models.plain_names import capital, spaced
+from site_builder.models.record_view import RecordView
+from site_builder.models.sections import ERRORS, MISSES, Cell, ErrorKind, Line, Section
+from site_builder.sentences import robustness, trained_elsewhere, workload
 
 NEVER_TOGETHER = (
     "Figures from different data sets are never ranked together. The sets differ in how hard their items are, in how "
@@ -151,7 +151,7 @@ def on_other_data(view: RecordView, line: Line) -> str | None:
     if "cross-fitted" not in line.marks:
         return None
     warning = f"It learnt from {line.dataset.about.title} itself (cross-fitted), so expect more errors on other data."
-    evidence = transfer.of_judge(view, line)
+    evidence = trained_elsewhere.of_judge(view, line)
     return f"{warning} {evidence.sentence() if evidence else 'This release does not measure how many more.'}"
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from calibrate.record.schema import Discordance
 from calibrate.reports.wording import everyday, listed
 from calibrate.stats.paired import ALPHA
-from site_builder.lines import ERRORS, Line, Section
-from site_builder.rating import Rating
-from site_builder.view import RecordView
+from site_builder.models.rating import Rating
+from site_builder.models.record_view import RecordView
+from site_builder.models.sections import ERRORS, Line, Section
 
 _MOST_NAMED = 3
 

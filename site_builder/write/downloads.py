@@ -9,7 +9,7 @@ from calibrate.record.schema import Record, schema_file
 from calibrate.record.signature import signature_path
 from calibrate.reports.table import record_csv
 from calibrate.resources import packaged
-from site_builder.content import Edition
+from site_builder.load.content import Edition
 
 
 def write_downloads(edition: Edition, record: Record, folder: Path) -> None:

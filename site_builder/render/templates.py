@@ -12,11 +12,13 @@ from calibrate.config.settings import SiteSettings
 from calibrate.reports import wording
 from calibrate.reports.scan import ASSUMPTION, EXPLANATIONS
 from calibrate.resources import packaged
-from site_builder import cells, charts, names, robustness, running, sampling, sentences, transfer, workload
-from site_builder.advice import advise, good_enough_elsewhere
-from site_builder.glossary import anchor, category_meaning, meanings, plain_description, topic_name
-from site_builder.lines import ERRORS
-from site_builder.links import slug
+from site_builder.models import plain_names
+from site_builder.models.glossary import anchor, category_meaning, meanings, plain_description, topic_name
+from site_builder.models.sections import ERRORS
+from site_builder.render import cells, charts
+from site_builder.render.links import slug
+from site_builder.sentences import datasets, judge_errors, judge_runs, robustness, trained_elsewhere, workload
+from site_builder.sentences.advice import advise, good_enough_elsewhere
 
 # No raw HTML, and no images, which could be fetched from outside.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
@@ -61,10 +63,10 @@ def _environment() -> Environment:
         decimal=wording.decimal,
         decimal_range=wording.decimal_range,
         p=wording.p_text,
-        setting=names.setting_text,
+        setting=plain_names.setting_text,
         listed=wording.listed,
-        spaced=names.spaced,
-        capital=names.capital,
+        spaced=plain_names.spaced,
+        capital=plain_names.capital,
         anchor=anchor,
         topic_name=topic_name,
         plain_description=plain_description,
@@ -73,12 +75,12 @@ def _environment() -> Environment:
     jinja.globals.update(
         cells=cells,
         charts=charts,
-        names=names,
+        plain_names=plain_names,
         robustness=robustness,
-        running=running,
-        sampling=sampling,
-        sentences=sentences,
-        transfer=transfer,
+        judge_runs=judge_runs,
+        datasets=datasets,
+        judge_errors=judge_errors,
+        trained_elsewhere=trained_elsewhere,
         workload=workload,
         advise=advise,
         good_enough_elsewhere=good_enough_elsewhere,

@@ -15,8 +15,8 @@ from calibrate.record.schema import (
 from calibrate.reports.wording import TaskWords, task_words
 from calibrate.stats.confusion import meaningful
 from calibrate.verdicts import TaskName
-from site_builder.lines import ERRORS, Cell, Line, Section
-from site_builder.rating import Rating, rate, rating_meanings, rating_rule
+from site_builder.models.rating import Rating, rate, rating_meanings, rating_rule
+from site_builder.models.sections import ERRORS, Cell, Line, Section
 
 # A judge's page stays under 300 KB if it has room for so many rows of slices, less some for each question's charts.
 _ROWS_ON_A_PAGE, _ROWS_FOR_CHARTS, _FEWEST_ROWS = 400, 36, 8

@@ -1,0 +1,1 @@
+"""Step 1: find the records that a site is built from, and refuse one that fails its check."""

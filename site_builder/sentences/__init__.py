@@ -1,0 +1,1 @@
+"""Step 3: every claim that the pages make, as plain text. A name in backticks later becomes a link."""
