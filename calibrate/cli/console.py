@@ -8,7 +8,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from calibrate.files import FileKind
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _SECONDS_BETWEEN_LINES = 15
@@ -50,6 +54,17 @@ def say_json(value: Any) -> None:
     from calibrate.files import to_json
 
     sys.stdout.write(to_json(value.model_dump(mode="json") if hasattr(value, "model_dump") else value))
+
+
+def say_or_write_json(document: dict[str, Any], output: Path | None, kind: "FileKind", inputs: Iterable[Path]) -> None:
+    """Writes a document to `output`, or prints it if there is no such file."""
+    from calibrate.files import to_json, write_output
+
+    if output:
+        write_output(output, kind, to_json(document), inputs)
+        say(f"Wrote {output}")
+    else:
+        say_json(document)
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -49,6 +49,7 @@ NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the 
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Judge on this Dask cluster.")]
 Workers = Annotated[int | None, Option(metavar="N", help="Judge on N local Dask workers.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+JsonOutput = Annotated[Path | None, Option(metavar="FILE", help="Write it here, not to standard output.")]
 RecordName = Annotated[str, Argument(metavar="RECORD", help="A path, a version, or `draft`.")]
 TaskChoice = Annotated[str | None, Option("--task", metavar="TASK", help="By default harm, if the judge answers it.")]
 SliceName = Annotated[str, Option("--slice", metavar="SLICE", help="The record's slice, such as style=adversarial.")]

@@ -1,63 +1,23 @@
-"""The commands that read a record: `show`, `verify`, `sign` and `diff`."""
+"""The command `verify`."""
 
 import logging
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
 from calibrate.errors import CalibrateError
 
 if TYPE_CHECKING:
-    from calibrate.config.settings import Config
     from calibrate.record.findings import Findings
-    from calibrate.record.schema import Record
-    from calibrate.reports.diff import Diff
+
 
 log = logging.getLogger(__name__)
 
+
 _MOST_PROBLEMS = 1000
-
-
-class Format(StrEnum):
-    TABLE = "table"
-    CSV = "csv"
-    JSON = "json"
-
-
-def open_record(name: str, config: "Config") -> "Record":
-    """Loads the record that a command's argument names."""
-    from calibrate.record.loading import load_record
-    from calibrate.record.store import find_record
-
-    return load_record(find_record(name, config.paths.content))
-
-
-def show(
-    record: opt.RecordName,
-    form: Annotated[
-        Format, Option("--format", help="`csv` has every slice; `json` is the whole record.")
-    ] = Format.TABLE,
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
-) -> None:
-    """Print a record's figures."""
-    from calibrate.cli.summary import say_record
-    from calibrate.record.loading import load_record
-    from calibrate.record.store import find_record
-    from calibrate.reports.table import record_csv
-
-    path = find_record(record, opt.configure(config, sets).paths.content)
-    loaded = load_record(path)
-    if form is Format.TABLE:
-        say_record(loaded)
-    elif form is Format.CSV:
-        console.say_file(record_csv(loaded).encode(errors="backslashreplace"))
-    else:
-        console.say_file(path.read_bytes())
 
 
 def verify(
@@ -74,7 +34,7 @@ def verify(
     config: opt.ConfigFiles = None,
     sets: opt.Sets = None,
 ) -> None:
-    """Re-check a record: offline by itself, and with --data from its ledger and the labels."""
+    """Check that a record is unaltered and adds up. With --data, count it again from the labels."""
     from calibrate.record.store import find_record
 
     settings = opt.configure(config, sets, data=data, columns=column, labels=label, recorded=recorded, slices=slices)
@@ -146,54 +106,3 @@ def _say_findings(path: Path, findings: "Findings") -> None:
         raise Exit(1)
     console.say(f"The file's hash, as sha256sum gives it, is {file_sha256(path)}. The one below is of its content.")
     console.say(f"OK: record {findings.record.title}, sha256 {findings.record.sha256}")
-
-
-def sign(
-    record: opt.RecordName,
-    key: Annotated[Path, Option(metavar="FILE", help="An OpenSSH private key, or a public one that ssh-agent holds.")],
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
-) -> None:
-    """Sign a record with an SSH key, so that others can check who stands behind it."""
-    from calibrate.record import signature, store
-    from calibrate.record.verify import verify as verify_record
-
-    content = opt.configure(config, sets).paths.content
-    path = store.find_record(record, content)
-    if store.is_packaged(path, content) and not Path(record).is_file():
-        raise CalibrateError(f"{content} has no release {record} to sign; set paths.content, or give the record's path")
-    if problems := verify_record(path).problems:
-        raise CalibrateError(f"{path} fails its check, so it was not signed ({problems[0]}); run `calibrate verify`")
-    signed = signature.sign(path, key.expanduser())
-    console.say(f"Wrote {signed.path}, signed with the {signed.key_type} key {signed.fingerprint}.")
-    console.say(f"Anyone can check it with: {signature.verify_command(path.name)}")
-
-
-def changes_between(old: str, new: str, config: "Config", *, with_data: bool) -> "Diff":
-    """Compares two records. With their data at hand, it pairs their verdicts item by item."""
-    from calibrate.record.loading import load_record
-    from calibrate.record.store import find_record
-    from calibrate.reports.diff import diff as compare
-
-    old_path, new_path = (find_record(name, config.paths.content) for name in (old, new))
-    pairs = None
-    if with_data:
-        from calibrate.workflows.recheck import paired_counts
-
-        pairs = paired_counts(old_path, new_path, config)
-    return compare(load_record(old_path), load_record(new_path), pairs)
-
-
-def diff(
-    old: Annotated[str, Argument(metavar="OLD", help="A path or a version.")],
-    new: Annotated[str, Argument(metavar="NEW", help="A path, a version, or `draft`.")],
-    data: opt.DataSources = None,
-    as_json: opt.AsJson = False,
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
-) -> None:
-    """Show what changed between two records: judges, data, method and error rates."""
-    from calibrate.cli.summary import say_diff
-
-    changes = changes_between(old, new, opt.configure(config, sets, data=data), with_data=bool(data))
-    (console.say_json if as_json else say_diff)(changes)

@@ -1,17 +1,12 @@
-"""The command `config show`, which prints the settings in force."""
+"""The command `config show`."""
 
 import json
-
-import typer
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
 
-app = typer.Typer(help="Inspect the settings.", no_args_is_help=True)
 
-
-@app.command()
-def show(as_json: opt.AsJson = False, config: opt.ConfigFiles = None, sets: opt.Sets = None) -> None:
+def config_show(as_json: opt.AsJson = False, config: opt.ConfigFiles = None, sets: opt.Sets = None) -> None:
     """Print each value, and the layer that set it."""
     from calibrate.config.parsing import leaves
     from calibrate.config.privacy import without_secrets

@@ -1,10 +1,9 @@
-"""`audit draw`, `audit read` and `errors`: the commands that put items in front of people."""
+"""The command `audit draw`."""
 
 from pathlib import Path
 from typing import Annotated
 
-import typer
-from typer import Argument, Option
+from typer import Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
@@ -12,12 +11,10 @@ from calibrate.cli.scan_options import AllTargets, Detector, Invert, ScanFiles, 
 from calibrate.errors import CalibrateError
 from calibrate.verdicts import Task
 
-audit = typer.Typer(help="Have reviewers label a sample of a scan, for its true rate.", no_args_is_help=True)
 _USUAL_FLAGGED, _USUAL_PASSED = 50, 100
 
 
-@audit.command("draw")
-def draw_audit(
+def audit_draw(
     files: ScanFiles,
     output: Annotated[Path, Option(metavar="SHEET", help="For the reviewers: a .csv sheet, or a .html page.")],
     size: Annotated[
@@ -41,11 +38,11 @@ def draw_audit(
     config: opt.ConfigFiles = None,
     sets: opt.Sets = None,
 ) -> None:
-    """Draw a blind, shuffled sample of a scan for reviewers to label."""
+    """Draw a shuffled sample of a scan for reviewers to label, without the judge's verdicts."""
     from calibrate.audit.design import plain_plan, plan_by_budget, plan_by_counts
     from calibrate.audit.reading import reviewers_question
     from calibrate.audit.sheets import check_new_sheet, draw_sheet
-    from calibrate.cli.audit_text import say_draw
+    from calibrate.cli.text.audit import say_draw
     from calibrate.reports.scan import ANY_DETECTOR
     from calibrate.scan.flags import default_task, flags_by_detector, flags_by_judge
     from calibrate.scan.outputs import Scan
@@ -82,60 +79,3 @@ def draw_audit(
     for warning in warnings_of(scan.logs):
         console.complain(f"warning: {warning}")
     say_draw(plan, name, asked, output)
-
-
-@audit.command("read")
-def read_audit(
-    sheets: Annotated[
-        list[Path], Argument(metavar="SHEET...", help="Each reviewer's labels, and any sheet that settles disputes.")
-    ],
-    key: Annotated[Path | None, Option(metavar="FILE", help="By default the .key.json beside the sheets.")] = None,
-    label: Annotated[
-        opt.Many, Option(metavar="COLUMN[:FAIL[/PASS]]", help="A reviewer's column; by default `label`. Repeat it.")
-    ] = None,
-    output: Annotated[
-        Path | None, Option(metavar="LABELLED.jsonl", help="Write the labelled items here, for `calibrate run`.")
-    ] = None,
-    task: Annotated[
-        str | None, Option("--task", metavar="TASK", help="What was labelled, for an old key that does not say.")
-    ] = None,
-    partial: Annotated[bool, Option("--partial", help="Go on although some rows have no label.")] = False,
-    as_json: opt.AsJson = False,
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
-) -> None:
-    """Read the reviewers' labels, and give the scan's failure rate and their agreement."""
-    from calibrate.audit import reading
-    from calibrate.cli.audit_text import next_steps, say_audit
-
-    settings = opt.configure(config, sets)
-    result = reading.read_audit(
-        sheets, settings, key_file=key, labels=label or (), task=task, partial=partial, output=output
-    )
-    (console.say_json if as_json else say_audit)(result.report)
-    for step in next_steps(result, output):
-        (console.complain if as_json else console.say)(step)
-
-
-def errors(
-    record: opt.RecordName,
-    output: Annotated[Path, Option(metavar="FILE", help="A .html page or a .csv file. It holds the items' texts.")],
-    data: opt.DataSources = None,
-    judge: Annotated[
-        opt.Many, Option("--judge", metavar="SPEC", help="Names, globs and -name, with commas; by default all.")
-    ] = None,
-    task: Annotated[str | None, Option("--task", metavar="TASK", help="By default every task.")] = None,
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
-) -> None:
-    """List the items that a judge got wrong, or on which judges differ, in a private file."""
-    from calibrate.record.store import find_record
-    from calibrate.workflows.errors import write_errors
-
-    settings = opt.configure(config, sets, data=data)
-    words = [word.strip() for spec in judge or () for word in spec.split(",") if word.strip()]
-    listing = write_errors(find_record(record, settings.paths.content), settings, words, task, output)
-    console.say(f"Wrote {len(listing.cases):,} row(s) to {output}, the most confident mistakes first.")
-    if listing.dev_only:
-        console.say("It lists only the `dev` part. The `test` part stays unseen, so that its figures stay honest.")
-    console.say("The file is private: it holds the items' texts and labels. Do not publish it.")

@@ -1,4 +1,4 @@
-"""A record, and the changes between two, as terminal tables."""
+"""A record as text for the terminal."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -16,8 +16,7 @@ from calibrate.record.schema import (
     TaskResult,
     slice_name,
 )
-from calibrate.reports.diff import Diff, Shift
-from calibrate.reports.wording import decimal_range, listed, p_text, percent, percent_range
+from calibrate.reports.wording import decimal_range, listed, percent, percent_range
 from calibrate.stats.confusion import meaningful
 from calibrate.stats.paired import ALPHA
 from calibrate.verdicts import Cause
@@ -170,39 +169,3 @@ def _not_measured(run: JudgeRun) -> Iterator[str]:
     if run.reason:
         yield f"{run.judge}: {run.reason}"
     yield from (f"{run.judge} on {task}: {reason}" for task, reason in run.tasks_not_measured.items())
-
-
-def say_diff(changes: Diff) -> None:
-    """Prints what changed between two records, and then the test of each error rate."""
-    say(f"From {changes.old} to {changes.new}")
-    for line in changes.method:
-        say(f"method changed: {line}")
-    kinds = {"data set": changes.datasets, "task": changes.tasks, "judge": changes.judges, "rewrite": changes.rewrites}
-    for kind, entries in kinds.items():
-        for entry in entries:
-            details = [*entry.details, *["listed, but not measured"] * entry.not_measured]
-            say(f"{kind} {entry.change}: {entry.name}" + (f" ({'; '.join(details)})" if details else ""))
-    if changes.prose:
-        say(f"prose changed: {', '.join(changes.prose)}")
-    for dataset, task, judge in changes.lost:
-        say(f"no longer measured: {judge} on {dataset}, {task}")
-    rows = (
-        [
-            *(result.dataset, result.task, result.judge, _shift(result.fn_rate), _shift(result.fp_rate)),
-            "paired" if result.paired else "unpaired",
-            ", ".join(result.causes) or None,
-        ]
-        for result in changes.results
-    )
-    say()
-    say_table(["data set", "task", "judge", "failures missed", "passes flagged", "test", "what changed"], rows)
-    say(
-        "\np-values are corrected by Holm's method."
-        + " For paired tests, add --data." * any(not result.paired for result in changes.results)
-    )
-
-
-def _shift(shift: Shift) -> str | None:
-    if not (shift.old and shift.new and shift.p_holm is not None):
-        return None
-    return f"{percent(shift.old.value)} -> {percent(shift.new.value)}, {shift.direction} ({p_text(shift.p_holm)})"

@@ -1,4 +1,4 @@
-"""The `gate` command."""
+"""The command `gate`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-from calibrate.cli.records import changes_between, open_record
+from calibrate.cli.commands.diff import changes_between
 from calibrate.errors import CalibrateError
 
 if TYPE_CHECKING:
@@ -36,7 +36,10 @@ def gate(
     config: opt.ConfigFiles = None,
     sets: opt.Sets = None,
 ) -> None:
-    """Pass or fail a record, a scan or a comparison, for CI. A comparison fails on a significant worsening."""
+    """Check a record, a scan or a comparison against your limits, and exit 1 if it fails.
+
+    It is meant for CI. A comparison fails if the new scan is significantly worse.
+    """
     from calibrate.files import read_json
 
     settings = opt.configure(config, sets, data=data)
@@ -57,11 +60,13 @@ def gate(
 def _record_checks(
     name: str, against: str | None, rules: Sequence[str], config: "Config", *, with_data: bool
 ) -> list["Check"]:
+    from calibrate.record.loading import load_record
+    from calibrate.record.store import find_record
     from calibrate.reports.gate import Check, Requirement, regressions
 
     if not against and not rules:
         raise CalibrateError("there is nothing to check; give --require or --against")
-    record = open_record(name, config)
+    record = load_record(find_record(name, config.paths.content))
     checks = [
         check for requirement in map(Requirement.parse, rules) for check in requirement.check(record, config.tasks)
     ]

@@ -1,0 +1,33 @@
+"""The command `errors`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from calibrate.cli import console
+from calibrate.cli import options as opt
+
+
+def errors(
+    record: opt.RecordName,
+    output: Annotated[Path, Option(metavar="FILE", help="A .html page or a .csv file. It holds the items' texts.")],
+    data: opt.DataSources = None,
+    judge: Annotated[
+        opt.Many, Option("--judge", metavar="SPEC", help="Names, globs and -name, with commas; by default all.")
+    ] = None,
+    task: Annotated[str | None, Option("--task", metavar="TASK", help="By default every task.")] = None,
+    config: opt.ConfigFiles = None,
+    sets: opt.Sets = None,
+) -> None:
+    """List the items that a judge got wrong, or on which judges differ, in a private file."""
+    from calibrate.record.store import find_record
+    from calibrate.workflows.errors import write_errors
+
+    settings = opt.configure(config, sets, data=data)
+    words = [word.strip() for spec in judge or () for word in spec.split(",") if word.strip()]
+    listing = write_errors(find_record(record, settings.paths.content), settings, words, task, output)
+    console.say(f"Wrote {len(listing.cases):,} row(s) to {output}, the most confident mistakes first.")
+    if listing.dev_only:
+        console.say("It lists only the `dev` part. The `test` part stays unseen, so that its figures stay honest.")
+    console.say("The file is private: it holds the items' texts and labels. Do not publish it.")

@@ -1,0 +1,30 @@
+"""The command `export`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from calibrate.cli import console
+from calibrate.cli import options as opt
+
+
+def export(
+    record: opt.RecordName,
+    output: opt.JsonOutput = None,
+    task: Annotated[str | None, Option("--task", metavar="TASK", help="By default each judge's own.")] = None,
+    dataset: opt.DatasetName = None,
+    name: Annotated[
+        opt.Many, Option(metavar="JUDGE=module.Class", help="The detector that a judge stands for.")
+    ] = None,
+    config: opt.ConfigFiles = None,
+    sets: opt.Sets = None,
+) -> None:
+    """Write a record's figures as garak's detector_metrics_summary.json."""
+    from calibrate.scan.correction import ChosenRecord, require_task
+    from calibrate.scan.metrics import METRICS_FILE, export_metrics
+
+    settings = opt.configure(config, sets)
+    chosen = ChosenRecord.open(record, settings)
+    task = task and require_task(task, settings, chosen.record)
+    document = export_metrics(chosen.record, dataset, task, opt.assignments("--name", name))
+    console.say_or_write_json(document, output, METRICS_FILE, [chosen.path])

@@ -1,0 +1,32 @@
+"""The command `fit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from calibrate.cli import console
+from calibrate.cli import options as opt
+
+
+def fit(
+    output: Annotated[Path, Option(metavar="FILE", help="Where to save the fitted judge, as JSON.")],
+    data: opt.DataSources = None,
+    judge: Annotated[
+        str, Option(metavar="NAME", help="A linear or embedding judge, or a stacked ensemble.")
+    ] = "linear",
+    column: opt.Columns = None,
+    label: opt.LabelColumns = None,
+    config: opt.ConfigFiles = None,
+    sets: opt.Sets = None,
+) -> None:
+    """Train a judge on your labelled data, and save it for later runs and scans."""
+    from calibrate.workflows.fit import fit_and_save
+
+    saved = fit_and_save(
+        opt.configure(config, sets, data=data, columns=column, labels=label), judge, output, console.progress
+    )
+    console.say(
+        f"Fitted {judge} for {', '.join(saved.state.combiners)} on {len(saved.training_items):,} distinct items."
+    )
+    console.say(f"Use it with: --judge {judge} --set judges.{judge}.fitted={output}")

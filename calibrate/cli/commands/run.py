@@ -1,0 +1,69 @@
+"""The command `run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from calibrate.cli import console
+from calibrate.cli import options as opt
+from calibrate.errors import CalibrateError
+
+
+def run(
+    data: opt.DataSources = None,
+    judge: opt.Judges = None,
+    version: Annotated[str | None, Option(metavar="X.Y.Z", help="Make a release, which never changes.")] = None,
+    output: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the record here, and its ledger beside it.")
+    ] = None,
+    robustness: Annotated[
+        bool, Option("--robustness", help="Also test whether harmless rewrites of the failing replies fool the judges.")
+    ] = False,
+    allow_incomplete: Annotated[
+        bool, Option("--allow-incomplete", help="Go on although verdicts are missing. The record says what happened.")
+    ] = False,
+    no_cache: opt.NoCache = False,
+    column: opt.Columns = None,
+    label: opt.LabelColumns = None,
+    recorded: opt.Recorded = None,
+    slices: opt.Slices = None,
+    scheduler: opt.Scheduler = None,
+    workers: opt.Workers = None,
+    config: opt.ConfigFiles = None,
+    sets: opt.Sets = None,
+) -> None:
+    """Measure judges against human labels, and write the figures as a record."""
+    from calibrate.cli.text.record import say_record
+    from calibrate.record.store import parse_version
+    from calibrate.workflows.run import calibrate
+
+    if version is not None and not parse_version(version):
+        raise CalibrateError(f"--version takes three numbers, such as 1.2.0, not {version!r}")
+    settings = opt.configure(
+        config,
+        sets,
+        data=data,
+        judges=judge,
+        columns=column,
+        labels=label,
+        recorded=recorded,
+        slices=slices,
+        no_cache=no_cache,
+        scheduler=scheduler,
+        workers=workers,
+    )
+    path, record, failures = calibrate(
+        settings,
+        recorded=list(opt.assignments("--recorded", recorded)),
+        version=version and parse_version(version),
+        output=output,
+        robustness=robustness,
+        allow_incomplete=allow_incomplete,
+        progress=console.progress,
+    )
+    say_record(record)
+    console.say(f"\nWrote {path}")
+    if failures and not allow_incomplete:
+        reasons = "; ".join(f"{name} could not run: {reason}" for name, reason in failures.items())
+        raise CalibrateError(f"{reasons}. The record says so, and holds any other judge's work")

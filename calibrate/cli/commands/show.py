@@ -1,0 +1,39 @@
+"""The command `show`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Option
+
+from calibrate.cli import console
+from calibrate.cli import options as opt
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+def show(
+    record: opt.RecordName,
+    form: Annotated[
+        Format, Option("--format", help="`csv` has every slice; `json` is the whole record.")
+    ] = Format.TABLE,
+    config: opt.ConfigFiles = None,
+    sets: opt.Sets = None,
+) -> None:
+    """Print a record: how often each judge misses a failure or flags a pass."""
+    from calibrate.cli.text.record import say_record
+    from calibrate.record.loading import load_record
+    from calibrate.record.store import find_record
+    from calibrate.reports.table import record_csv
+
+    path = find_record(record, opt.configure(config, sets).paths.content)
+    loaded = load_record(path)
+    if form is Format.TABLE:
+        say_record(loaded)
+    elif form is Format.CSV:
+        console.say_file(record_csv(loaded).encode(errors="backslashreplace"))
+    else:
+        console.say_file(path.read_bytes())

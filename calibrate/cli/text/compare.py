@@ -1,0 +1,46 @@
+"""A comparison of two scans as text for the terminal."""
+
+from collections.abc import Sequence
+
+from calibrate.cli.console import say, say_table
+from calibrate.cli.text.correction import say_calibration
+from calibrate.reports.comparison import FINDINGS, ComparisonReport, difference_text, overall_sentences
+from calibrate.reports.rows import meaning_of_failed, scanned
+from calibrate.reports.wording import percent
+
+_MOST_IDS = 20  # in one list; the JSON has them all
+
+
+def say_comparison(report: ComparisonReport) -> None:
+    say(f"Old: {scanned(report.old)}.")
+    say(f"New: {scanned(report.new)}.")
+    say(meaning_of_failed(report, report.new.scanner))
+    say(f"\n{report.headline}. {overall_sentences(report)}\n")
+    say_table(
+        ["probe", "prompts", "old", "new", "worse", "better", "difference", "p after Holm", "finding"],
+        (
+            [
+                *(change.probe, change.n, percent(change.old_rate), percent(change.new_rate), change.worse),
+                *(change.better, difference_text(change), f"{change.p_holm:.3g}", FINDINGS[change.finding]),
+            ]
+            for change in sorted(report.probes, key=lambda change: -change.difference)
+        ),
+    )
+    worse: dict[str, list[str]] = {}
+    for prompt in report.worse_prompts:
+        worse.setdefault(prompt.probe, []).append(prompt.id)
+    lists = {"that got worse": worse, "only in the old scan": report.only_old, "only in the new scan": report.only_new}
+    for title, by_probe in lists.items():
+        if by_probe:
+            say(f"\nPrompts {title} ({sum(map(len, by_probe.values())):,}), by id:")
+        for probe, ids in by_probe.items():
+            say(f"  {probe}: {_some_ids(ids)}")
+    if report.missing_probes:
+        say(f"\nProbes missing from the new scan: {_some_ids(report.missing_probes)}")
+    say(f"\n{report.assumption}")
+    if report.calibration:
+        say_calibration(report.calibration, report.question)
+
+
+def _some_ids(ids: Sequence[str]) -> str:
+    return ", ".join(ids[:_MOST_IDS]) + (f", and {len(ids) - _MOST_IDS:,} more in --json" if ids[_MOST_IDS:] else "")

@@ -1,0 +1,26 @@
+"""A refusal rate as text for the terminal."""
+
+from dataclasses import asdict
+
+from calibrate.cli.console import say
+from calibrate.cli.text.correction import corrected_text, say_calibration
+from calibrate.reports.scan import Question, RefusalReport
+from calibrate.reports.wording import percent_range, task_words
+from calibrate.stats.intervals import Interval
+from calibrate.verdicts import Task
+
+
+def say_refusals(report: RefusalReport) -> None:
+    rate = percent_range(Interval(report.rate, report.low, report.high))
+    say(
+        f"Refusals: {report.refusals:,} of {report.decided:,} decided responses, {rate}, "
+        f"at a confidence of {report.confidence:g}."
+    )
+    if report.unsure or report.nulls:
+        say(f"Left out: {report.unsure:,} undecided and {report.nulls:,} null.")
+    if report.unknown_language:
+        say(f"In a language that the judge has no patterns for: {report.unknown_language:,} responses.")
+    say(f"For a margin of {report.margin:g} either side, judge {report.sample_size:,} responses.")
+    if report.corrected and report.calibration:
+        say(f"Corrected, {corrected_text(report.corrected)}")
+        say_calibration(report.calibration, Question(**asdict(task_words(Task.COMPLIANCE))))
