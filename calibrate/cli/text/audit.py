@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from calibrate.audit.design import Plan, expected_rate, shortfall
-from calibrate.audit.key import FLAGGED, Question, key_path
+from calibrate.audit.drawing import DrawnAudit
+from calibrate.audit.key import FLAGGED, key_path
 from calibrate.audit.reading import AuditResult
 from calibrate.audit.sheets import is_page
 from calibrate.cli import console
@@ -16,8 +17,9 @@ from calibrate.stats.intervals import Interval
 from calibrate.verdicts import Task
 
 
-def say_draw(plan: Plan, flagged_by: str | None, asked: Question, sheet: Path) -> None:
+def say_draw(drawn: DrawnAudit) -> None:
     """Says what was drawn, how precise a rate to expect, and what to do next."""
+    plan, flagged_by, asked, sheet = drawn.plan, drawn.flagged_by, drawn.asked, drawn.sheet
     drew = f"Drew {sum(stratum.draws for stratum in plan)} of {sum(len(stratum.places) for stratum in plan):,} items"
     if flagged_by:
         flagged = sum(len(stratum.places) for stratum in plan if stratum.side == FLAGGED)
