@@ -11,7 +11,7 @@ import io
 import json
 import os
 import re
-import uuid
+import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -22,7 +22,7 @@ from typing import Any, BinaryIO
 from calibrate.errors import CalibrateError
 
 SITE_MANIFEST = ".site-builder.json"  # lists the files of a built site, and so marks its folder
-_LINE_WIDTH = 120
+_STAGE_SUFFIX = ".writing"
 _LARGEST_OWN_FILE = 2**28  # bytes; no more than this is read to find out what an existing file is
 _RELEASE_FILE = re.compile(r"v(\d+\.\d+\.\d+)(\.json|\.ledger\.jsonl|\.json\.sig)?", re.IGNORECASE)
 _WRITE_FAULTS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS}
@@ -143,8 +143,12 @@ def check_destination(path: Path, kind: FileKind, inputs: Iterable[str | Path | 
 def open_output(path: Path, kind: FileKind, inputs: Iterable[str | Path | None] = ()) -> Iterator[BinaryIO]:
     """Opens an output that passes `check_output`. The file appears when the block ends without an error."""
     check_output(path, kind, inputs)
-    with atomic(path, replace=kind.recognises is not None, private=kind.private) as file:
-        yield file
+    with atomic(target := Path(os.path.realpath(path))) as new:
+        if target.exists() and not kind.recognises:
+            raise CalibrateError(f"another command has just written {path}; choose another name")
+        new.touch(0o600 if kind.private else 0o666)
+        with new.open("wb") as file:
+            yield file
 
 
 def write_output(path: Path, kind: FileKind, text: str, inputs: Iterable[str | Path | None] = ()) -> None:
@@ -165,33 +169,79 @@ def naming_write_faults(path: Path | str) -> Iterator[None]:
 
 
 @contextmanager
-def atomic(path: Path, *, replace: bool = True, private: bool = False) -> Iterator[BinaryIO]:
-    """Makes a file appear whole or not at all. It has no guard, so a name from the user goes to `open_output`."""
-    target = Path(os.path.realpath(path))
-    partial = target.with_name(f".{target.name[:100]}.{uuid.uuid4().hex[:8]}.partial")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        partial.touch(0o600 if private else 0o666, exist_ok=False)
-    except OSError as error:
-        raise CalibrateError(f"cannot write {path}: {error.strerror}") from None
-    try:
-        with naming_write_faults(path):
-            with partial.open("wb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            if not replace:
-                _claim(path)
-            partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+def atomic(path: Path, *companions: Path) -> Iterator[Path]:
+    """Gives a path at which to make a file or a folder. It takes the place of `path` if the block succeeds.
+
+    `companions` are files beside `path` that change with it, as a ledger does with its record. Write each beside the
+    given path, under its own name. `path` moves last, so it never stands with the wrong companions.
+
+    Writers of one path take turns. A write that fails is undone, and one that is killed is undone by the next. There
+    is no guard here, so a name from the user goes to `open_output`.
+    """
+    stage = _stage_of(path)
+    with naming_write_faults(path), locked(stage):
+        _clear_stage(path, companions)
+        try:
+            (stage / "new").mkdir(parents=True)
+            yield (new := stage / "new" / path.name)
+            for written in filter(Path.is_file, new.parent.iterdir()):
+                with written.open("rb+") as file:
+                    os.fsync(file.fileno())
+            if companions or new.is_dir():  # no one rename can replace these, so the old ones move aside first
+                (stage / "old").mkdir()
+                for source, target in _moves(path, companions):
+                    if os.path.lexists(source):
+                        source.replace(target)
+            new.replace(path)
+        finally:
+            _clear_stage(path, companions)
 
 
-def _claim(path: Path) -> None:
-    try:
-        path.touch(exist_ok=False)
-    except FileExistsError:
-        raise CalibrateError(f"another command has just written {path}; choose another name") from None
+def unfinished_writes(folder: Path) -> list[Path]:
+    """Lists the paths in a folder whose `atomic` write has begun and not ended. It is running, or was killed."""
+    return [folder / stage.name[1:].removesuffix(_STAGE_SUFFIX) for stage in folder.glob(f".*{_STAGE_SUFFIX}")]
+
+
+def undo_killed_write(path: Path, *companions: Path) -> None:
+    """Puts back what a killed `atomic` write had moved aside. A write that is still running is left alone."""
+    with suppress(TimeoutError), locked(_stage_of(path), wait=False):
+        _clear_stage(path, companions)
+
+
+@contextmanager
+def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
+    """Keeps other processes out of the block, by a lock file beside `path`. Without `wait` it raises TimeoutError."""
+    from filelock import FileLock
+
+    with FileLock(lock_file := path.with_name(f"{path.name}.lock"), timeout=-1 if wait else 0):
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                lock_file.unlink()  # while it is held, which makes a process that waits for it start again
+
+
+def _stage_of(path: Path) -> Path:
+    """Names the hidden folder in which `path` is written. A long name is cut, to leave room for the suffixes."""
+    return path.with_name(f".{os.fsencode(path.name)[:230].decode(errors='ignore')}{_STAGE_SUFFIX}")
+
+
+def _moves(path: Path, companions: Sequence[Path]) -> list[tuple[Path, Path]]:
+    """Lists the renames that come before the last one, in order: the old files go aside, and new companions come in."""
+    stage = _stage_of(path)
+    aside = [(old, stage / "old" / old.name) for old in (path, *companions)]
+    return aside + [(stage / "new" / companion.name, companion) for companion in companions]
+
+
+def _clear_stage(path: Path, companions: Sequence[Path]) -> None:
+    """Removes the hidden folder. If the write stopped among its renames, those are first taken back."""
+    stage = _stage_of(path)
+    if (stage / "old").exists() and (stage / "new" / path.name).exists() and not path.exists():
+        for source, target in reversed(_moves(path, companions)):
+            if os.path.lexists(target) and not os.path.lexists(source):
+                target.replace(source)
+    shutil.rmtree(stage / "old", ignore_errors=True)  # first, so that a half-removed folder is not taken for renames
+    shutil.rmtree(stage, ignore_errors=True)
 
 
 def file_sha256(path: Path) -> str:
@@ -205,20 +255,9 @@ def json_sha256(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
 
-def to_json(value: Any) -> str:
-    """Lays out strict JSON for people and diffs: indented, but with each short value and each slice on one line."""
-    return _laid_out(value, "") + "\n"
-
-
-def _laid_out(value: Any, indent: str) -> str:
-    flat = json.dumps(value, allow_nan=False, separators=(",", ":"))
-    if not isinstance(value, dict | list) or len(flat) <= _LINE_WIDTH or (isinstance(value, dict) and "table" in value):
-        return flat
-    inner = indent + " "
-    if isinstance(value, list):
-        return "[\n" + ",\n".join(inner + _laid_out(part, inner) for part in value) + f"\n{indent}]"
-    lines = (f"{inner}{json.dumps(key)}: {_laid_out(part, inner)}" for key, part in value.items())
-    return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+def to_json(value: Any, indent: int = 2) -> str:
+    """Lays out strict JSON for people and diffs, with one value to a line."""
+    return json.dumps(value, indent=indent, allow_nan=False) + "\n"
 
 
 class RepeatedKey(CalibrateError):

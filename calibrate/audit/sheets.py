@@ -10,7 +10,7 @@ from calibrate.audit.design import Plan, draw
 from calibrate.audit.key import KEY_FILE, AuditKey, Original, Question, key_path, sheet_ids
 from calibrate.config.columns import header_key, parse_verdict_column
 from calibrate.errors import CalibrateError
-from calibrate.files import FileKind, check_output, json_sha256, open_output, to_csv, to_json, write_output
+from calibrate.files import FileKind, check_output, json_sha256, open_output, read_json, to_csv, to_json, write_output
 from calibrate.reports.private_pages import conversation_text, private_page, turns
 from calibrate.scan.outputs import Scan
 from calibrate.verdicts import Item
@@ -51,7 +51,7 @@ def draw_sheet(
         originals=dict(zip(ids, map(Original.of, items), strict=True)),
     )
     key_file, key_text = key_path(sheet), to_json(key.model_dump())
-    if key_file.is_file() and key_file.read_bytes() != key_text.encode():
+    if key_file.is_file() and read_json(key_file, "the key") != json.loads(key_text):
         raise CalibrateError(f"{key_file} is the key of another draw, and of reviewers' work; choose another --output")
     with open_output(sheet, SHEET_FILE, scan.paths) as file:
         file.write(_content(sheet, key.originals, asked, {}))

@@ -54,8 +54,8 @@ def sign(record_path: Path, key: Path) -> Signature:
             raise CalibrateError(
                 f"cannot sign with {key}: {_complaint(done)}. Give an OpenSSH private key that only you may read"
             )
-        with atomic(target) as file:
-            file.write(signature_path(copy).read_bytes())
+        with atomic(target.resolve()) as new:
+            shutil.copyfile(signature_path(copy), new)
     return _fitting_signature(record_path)
 
 

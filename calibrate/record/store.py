@@ -2,22 +2,34 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from calibrate.errors import CalibrateError
-from calibrate.files import check_destination, json_kind, json_lines_kind, json_sha256, to_json
+from calibrate.files import (
+    atomic,
+    check_destination,
+    json_kind,
+    json_lines_kind,
+    json_sha256,
+    locked,
+    naming_write_faults,
+    to_json,
+    undo_killed_write,
+    unfinished_writes,
+)
 from calibrate.record.heading import heading_of
 from calibrate.record.ledger import VerdictTable, ledger_path, write_ledger
 from calibrate.record.loading import record_sha256
-from calibrate.record.pair import record_exists, staged_pair
 from calibrate.record.prose import Erratum, errata_of, prose_sections
 from calibrate.record.schema import VERSION_PATTERN, Prose, Record
 from calibrate.resources import packaged
 
 log = logging.getLogger(__name__)
 
+_RECORDS_LOCK = ".records"
 _RECORD = json_kind("a record", tag="record")
 _LEDGER = json_lines_kind("a ledger", ["format", "format_version"])
 
@@ -66,6 +78,15 @@ def all_releases(content: Path) -> dict[str, Path]:
     """Lists the packaged releases and then the content folder's, each oldest first."""
     own = releases_in(content / "calibration")
     return {v: path for v, path in releases_in(packaged("content", "calibration")).items() if v not in own} | own
+
+
+def record_exists(path: Path) -> bool:
+    """Says whether there is such a file, after bringing back a record that a killed run had moved aside."""
+    with suppress(OSError):
+        if not path.exists() and path in unfinished_writes(path.parent):
+            with locked(path.parent / _RECORDS_LOCK):
+                undo_killed_write(path, ledger_path(path))
+    return path.is_file()
 
 
 def find_record(name: str, content: Path) -> Path:
@@ -154,6 +175,19 @@ def _check_follows_latest(record: Record, folder: Path) -> None:
         )
 
 
+@contextmanager
+def staged_pair(path: Path) -> Iterator[tuple[Path, Path]]:
+    """Gives two paths to write a record and its ledger to. Both take their places when the block ends, or neither.
+
+    No other process writes a record to that folder meanwhile, so what the block finds there stays true.
+    """
+    with naming_write_faults(path), locked(path.parent / _RECORDS_LOCK):
+        for other in unfinished_writes(path.parent):
+            undo_killed_write(other, ledger_path(other))
+        with atomic(path, ledger_path(path)) as new:
+            yield new, ledger_path(new)
+
+
 def save(
     path: Path,
     tables: Mapping[str, VerdictTable],
@@ -169,5 +203,5 @@ def save(
             _check_follows_latest(record, path.parent)
         raw = record.model_dump(mode="json")
         raw["sha256"] = record_sha256(raw)
-        record_file.write_bytes(to_json(raw).encode())
+        record_file.write_bytes(to_json(raw, indent=0).encode())  # indents would nearly double its size
     return record.model_copy(update={"sha256": raw["sha256"]})

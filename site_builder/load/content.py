@@ -9,11 +9,11 @@ from calibrate.record import store
 from calibrate.record.chain import chain_faults
 from calibrate.record.ledger import ledger_path
 from calibrate.record.loading import read_tagged
-from calibrate.record.pair import record_exists
 from calibrate.record.prose import Erratum as Erratum
 from calibrate.record.prose import check_errata, errata_of, prose_sections
 from calibrate.record.schema import Record
 from calibrate.record.signature import Signature, read_signature
+from calibrate.record.store import record_exists
 from calibrate.record.verify import verify
 from calibrate.resources import packaged
 

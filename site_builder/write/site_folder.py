@@ -2,22 +2,16 @@
 
 import json
 import logging
-import re
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from calibrate.errors import CalibrateError
-from calibrate.files import SITE_MANIFEST, naming_write_faults, to_json
+from calibrate.files import SITE_MANIFEST, atomic, to_json
 from calibrate.record.heading import heading_of
 
 log = logging.getLogger(__name__)
-
-_NEW, _OLD, _LOCK = _WORK_FOLDER_HOLDS = ("new", "old", "lock")
 
 
 def check_published(out: Path, releases: Iterable[Path], *, fell_back: bool) -> None:
@@ -59,27 +53,13 @@ def _made_before(out: Path) -> set[str]:
 def staged(out: Path) -> Iterator[Path]:
     """Gives a new folder to build in, which takes the place of `out` if the build succeeds."""
     out = out.resolve()
-    _clear_abandoned(out)
-    ours = _made_before(out)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with (
-        naming_write_faults(out),
-        tempfile.TemporaryDirectory(prefix=f".{out.name}-", dir=out.parent) as work,
-        FileLock(Path(work, _LOCK)),  # tells other builds that this folder is in use
-    ):
-        new, old = Path(work, _NEW), Path(work, _OLD)
+    with atomic(out) as new:
+        ours = _made_before(out)
         new.mkdir()
         yield new
         made = _files(new)
         (new / SITE_MANIFEST).write_text(to_json({"format_version": 1, "files": sorted(made)}), encoding="utf-8")
         _keep_added_files(out, new, ours, made)
-        try:
-            if out.exists():
-                out.rename(old)
-            new.rename(out)
-        finally:
-            if old.exists() and not out.exists():
-                old.rename(out)
 
 
 def _keep_added_files(out: Path, new: Path, ours: set[str], made: set[str]) -> None:
@@ -91,15 +71,3 @@ def _keep_added_files(out: Path, new: Path, ours: set[str], made: set[str]) -> N
         shutil.copy2(out / theirs, new / theirs, follow_symlinks=False)
     for folder in [path for path in out.rglob("*") if path.is_dir() and not any(path.iterdir())]:
         (new / folder.relative_to(out)).mkdir(parents=True, exist_ok=True)
-
-
-def _clear_abandoned(out: Path) -> None:
-    """Removes the work folders of builds that were killed. A site that one had just moved aside is put back."""
-    work_name = re.compile(rf"\.{re.escape(out.name)}-[a-z0-9_]{{8}}")
-    for work in [path for path in out.parent.glob(".*") if work_name.fullmatch(path.name) and not path.is_symlink()]:
-        with suppress(Timeout, OSError):
-            if all(part.name in _WORK_FOLDER_HOLDS for part in work.iterdir()):
-                with FileLock(work / _LOCK, timeout=0):
-                    if (work / _OLD).exists() and not out.exists():
-                        (work / _OLD).rename(out)
-                shutil.rmtree(work)

@@ -16,8 +16,8 @@ from calibrate.files import file_sha256
 from calibrate.record import store
 from calibrate.record.ledger import VerdictTable, ledger_path
 from calibrate.record.loading import load_record
-from calibrate.record.pair import staged_pair
 from calibrate.record.schema import Link
+from calibrate.record.store import staged_pair
 from tests.support.helpers import counted_rows, read_json, write_jsonl
 from tests.support.releases import FOLDER, release, snapshot
 
@@ -74,7 +74,7 @@ def test_a_signal_at_any_step_leaves_a_whole_pair_or_none(save, version, stop):
         steps = count()
 
         def hook(event, arguments):
-            if event in ("os.rename", "os.mkdir", "open") and ".saving" in str(arguments) and next(steps) == step:
+            if event in ("os.rename", "os.mkdir", "open") and ".writing" in str(arguments) and next(steps) == step:
                 signal.raise_signal(stop)
 
         sys.addaudithook(hook)
@@ -97,7 +97,7 @@ def test_a_signal_at_any_step_leaves_a_whole_pair_or_none(save, version, stop):
 def test_the_next_command_mends_a_kill_between_the_two_moves(cli, save):
     def killed(version):
         def hook(event, arguments):
-            if event == "os.rename" and str(arguments[1]).endswith(".json"):
+            if event == "os.rename" and str(arguments[1]).endswith(".json") and ".writing" not in str(arguments[1]):
                 signal.raise_signal(signal.SIGKILL)
 
         sys.addaudithook(hook)

@@ -4,6 +4,7 @@ import multiprocessing
 import shutil
 import signal
 import sys
+import threading
 from datetime import date
 from pathlib import Path
 
@@ -73,11 +74,11 @@ def build(text):
         (folder / "index.html").write_text(text)
 
 
-@pytest.mark.parametrize("before_move_to", ["old", "site"])
+@pytest.mark.parametrize("before_move_to", [".site.writing/old/site", "site"])
 def test_the_next_build_clears_what_a_killed_one_left(before_move_to):
     def killed():
         def hook(event, arguments):
-            if event == "os.rename" and Path(arguments[1]).name == before_move_to:
+            if event == "os.rename" and Path(arguments[1]) == Path.cwd() / before_move_to:
                 signal.raise_signal(signal.SIGKILL)
 
         sys.addaudithook(hook)
@@ -90,18 +91,21 @@ def test_the_next_build_clears_what_a_killed_one_left(before_move_to):
     process = multiprocessing.get_context("fork").Process(target=killed)
     process.start()
     process.join()
-    assert len(list(Path().glob(".site-*"))) == 2
+    assert Path(".site.writing").exists()
     build("third")
-    assert list(Path().glob(".site-*")) == [Path(".site-settings")]
+    assert list(Path().glob(".site*")) == [Path(".site-settings")]
     assert (Path("site/index.html").read_text(), Path("site/CNAME").read_text()) == ("third", "mine")
 
 
-def test_a_running_build_is_left_alone():
-    build("first")
+def test_a_second_build_waits_for_the_running_one():
+    second = threading.Thread(target=build, args=["second"])
     with staged(Path("site")) as folder:
-        build("second")
-        (folder / "index.html").write_text("third")
-    assert Path("site/index.html").read_text() == "third"
+        second.start()
+        second.join(0.2)
+        (folder / "index.html").write_text("first")
+        assert not Path("site").exists()
+    second.join()
+    assert Path("site/index.html").read_text() == "second"
 
 
 def test_a_report_replaces_only_a_report(cli, site_cli):

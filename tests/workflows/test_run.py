@@ -114,7 +114,7 @@ def test_a_failed_write_leaves_the_old_record(cli, monkeypatch):
     cli(*SAMPLE, "--judge", "refusal", "--output", "out/r.json")
     before = {path: path.read_bytes() for path in Path("out").iterdir()}
 
-    def full(value):
+    def full(value, indent):
         raise OSError("No space left on device")
 
     monkeypatch.setattr("calibrate.record.store.to_json", full)

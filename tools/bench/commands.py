@@ -21,7 +21,7 @@ def _chain(record: Path, content: Path, count: int) -> None:
         raw["sha256"] = record_sha256(raw)
         path = store.release_path(content, raw["version"])
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(to_json(raw), encoding="utf-8")
+        path.write_text(to_json(raw, indent=0), encoding="utf-8")
         shutil.copyfile(ledger_path(record), ledger_path(path))
         raw["previous"] = {"version": raw["version"], "sha256": raw["sha256"]}
 
