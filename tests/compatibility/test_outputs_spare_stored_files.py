@@ -23,6 +23,7 @@ TARGETS = [
         "audit read sheet.csv",
     ],
 )
+@pytest.mark.parametrize("format_version", [1])
 def test_an_output_is_refused(cli, command):
     before = snapshot()
     for target in TARGETS:

@@ -17,7 +17,7 @@ def chain(cli):
 
 @pytest.fixture
 def format_1_chain():
-    shutil.copytree(ROOT / "tests/compatibility/stored/content", "content")
+    shutil.copytree(ROOT / "tests/compatibility/format-1/stored/content", "content")
 
 
 def dated(created):

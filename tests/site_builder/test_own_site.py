@@ -110,7 +110,7 @@ def test_a_second_build_waits_for_the_running_one():
 
 def test_a_report_replaces_only_a_report(cli, site_cli):
     release(cli, "1.0.0")
-    shutil.copy(ROOT / "tests/compatibility/printed/scan-garak.json", "scan.json")
+    shutil.copy(ROOT / "tests/compatibility/format-1/printed/scan-garak.json", "scan.json")
     Path("mine.html").write_text("<p>garak's own report</p>")
     site_cli("report", "scan.json")
     site_cli("report", "scan.json")
