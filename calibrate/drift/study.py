@@ -5,6 +5,7 @@ import math
 import random
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from calibrate.config.columns import VerdictColumn
 from calibrate.config.settings import Config, Layout
@@ -12,6 +13,8 @@ from calibrate.drift.compare import by_layer, compare_outputs, compare_weights, 
 from calibrate.drift.subject import Subject
 from calibrate.drift.summary import RULE, summarise
 from calibrate.errors import CalibrateError
+from calibrate.files import check_output, json_kind, to_json, write_output
+from calibrate.judges.core.registry import configured_judges
 from calibrate.lineup.items import ItemSet, Progress
 from calibrate.lineup.lineup import Lineup
 from calibrate.reports.drift import DriftReport, PairedRates
@@ -21,6 +24,8 @@ from calibrate.stats.paired import mcnemar
 from calibrate.verdicts import Item, Outcome, Task, TaskName, answering
 
 log = logging.getLogger(__name__)
+
+_FILE = json_kind("a drift report", tag="drift")
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,20 @@ def choose_prompts(text: str, size: int, config: Config, *, harmful: bool) -> li
 
 
 def study(
+    base: Subject, changed: Subject, design: Design, config: Config, output: Path | None, progress: Progress
+) -> DriftReport:
+    """Compares the two models, and writes the report to `output` if that is given."""
+    inputs = [design.prompts, design.refusal_prompts]
+    if output:
+        check_output(output, _FILE, inputs)
+    with Lineup(configured_judges(config), config, progress) as lineup:
+        report = _measure(base, changed, design, config, lineup, progress)
+    if output:
+        write_output(output, _FILE, to_json(report.model_dump(mode="json")), inputs)
+    return report
+
+
+def _measure(
     base: Subject, changed: Subject, design: Design, config: Config, lineup: Lineup, progress: Progress
 ) -> DriftReport:
     harmless = choose_prompts(design.prompts, design.sample_size, config, harmful=False)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from calibrate.backends.checkpoint import find_checkpoint
@@ -108,3 +109,16 @@ class Subject:
     def matrix(self, name: str) -> Any:
         module = self.model.get_submodule(name)
         return module.weight.t() if type(module).__name__ == "Conv1D" else module.weight
+
+
+def choose_subjects(
+    base: str, changed: str | None, device: str, dtype: Dtype, *, int8: bool
+) -> tuple[Subject, Subject]:
+    """Finds the two models. The word int8, in place of the second, stands for the int8 form of the first."""
+    if changed == "int8" and not Path(changed).is_dir():
+        changed, int8 = None, True
+    if int8:
+        return Subject(base, device, dtype), Subject(changed or base, "cpu", "int8")
+    if not changed:
+        raise CalibrateError("name a second model, or add --int8 to compare BASE with its int8 form")
+    return Subject(base, device, dtype), Subject(changed, device, dtype)

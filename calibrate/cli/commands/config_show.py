@@ -7,26 +7,10 @@ from calibrate.cli import options as opt
 
 
 def config_show(as_json: opt.AsJson = False, config: opt.ConfigFiles = None, sets: opt.Sets = None) -> None:
-    """Print each value, and the layer that set it."""
-    from calibrate.config.parsing import leaves
-    from calibrate.config.privacy import without_secrets
-    from calibrate.judges.core.registry import configured_judges
-    from calibrate.judges.plugin import PluginSpec
+    """Print each setting in force, and the file, option or default that it comes from."""
+    from calibrate.workflows.settings import settings_in_force
 
-    settings = opt.configure(config, sets)
-    tree = settings.model_dump(mode="json")
-    for name, entry in configured_judges(settings).items():
-        # A plugin's settings are known only as the user wrote them. A built-in judge adds its defaults.
-        own = tree["judges"][name] if isinstance(entry.spec, PluginSpec) else entry.spec.model_dump(mode="json")
-        sample = {"rewrite_sample": entry.rewrite_sample} if entry.rewrite_sample else {}
-        tree["judges"][name] = without_secrets({"type": entry.type, "auto": entry.auto, **sample, **own})
-
-    def layer(key: tuple[str, ...]) -> str:
-        if key in settings.origins:
-            return settings.origins[key]
-        return "the judge's default" if key[0] == "judges" else settings.origins.get(key[:-1], "default")
-
-    rows = {".".join(key): {"value": without_secrets(value), "layer": layer(key)} for key, value in leaves(tree)}
+    rows = settings_in_force(opt.configure(config, sets))
     if as_json:
         console.say_json(rows)
         return

@@ -1,30 +1,11 @@
 """The command `diff`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-
-if TYPE_CHECKING:
-    from calibrate.config.settings import Config
-    from calibrate.reports.diff import Diff
-
-
-def changes_between(old: str, new: str, config: "Config", *, with_data: bool) -> "Diff":
-    """Compares two records. With their data at hand, it pairs their verdicts item by item."""
-    from calibrate.record.loading import load_record
-    from calibrate.record.store import find_record
-    from calibrate.reports.diff import diff as compare
-
-    old_path, new_path = (find_record(name, config.paths.content) for name in (old, new))
-    pairs = None
-    if with_data:
-        from calibrate.workflows.recheck import paired_counts
-
-        pairs = paired_counts(old_path, new_path, config)
-    return compare(load_record(old_path), load_record(new_path), pairs)
 
 
 def diff(
@@ -37,6 +18,7 @@ def diff(
 ) -> None:
     """Show what changed between two records: judges, data, method and error rates."""
     from calibrate.cli.text.diff import say_diff
+    from calibrate.workflows.diff import changes_between
 
     changes = changes_between(old, new, opt.configure(config, sets, data=data), with_data=bool(data))
     (console.say_json if as_json else say_diff)(changes)

@@ -1,7 +1,5 @@
 """The command `judge`."""
 
-import json
-import sys
 from typing import Annotated
 
 from typer import Argument
@@ -23,6 +21,7 @@ def judge(
     sets: opt.Sets = None,
 ) -> None:
     """Print a judge's verdict on each item of a file, as JSON Lines. It needs no labels."""
+    from calibrate.cli.text.verdicts import say_verdicts
     from calibrate.workflows.judge import judge_source
 
     if not judge and not recorded:
@@ -38,12 +37,6 @@ def judge(
         workers=workers,
     )
     table, failures = judge_source(file, settings, list(opt.assignments("--recorded", recorded)), console.progress)
-    for place, item_id in enumerate(table.ids):
-        for name, columns in table.judges.items():
-            for task, verdicts in columns.items():
-                if verdict := verdicts[place]:
-                    note = "; ".join(filter(None, [verdict.note, "truncated" * verdict.truncated]))
-                    fields = {"verdict": verdict.outcome, "score": verdict.score, "note": note}
-                    sys.stdout.write(json.dumps({"id": item_id, "judge": name, "task": task, **fields}) + "\n")
+    say_verdicts(table)
     if failures:
         raise CalibrateError("; ".join(f"{name} cannot run: {reason}" for name, reason in failures.items()))
