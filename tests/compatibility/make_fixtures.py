@@ -3,7 +3,7 @@
     git worktree add ../released d17402c        # 918b679 for format 1
     PYTHONPATH=../released python tests/compatibility/make_fixtures.py 2
 
-stored/ is what a user has on disk, printed/ is what the commands gave for it, and addresses.json lists the site's files.
+stored/ is what a user has on disk, printed/ what the commands gave for it, and addresses.json the site's files.
 """
 
 import csv
