@@ -42,14 +42,15 @@ _QUOTED = "\"[^\"]*\"|'[^']*'"
 _TOKEN = re.compile(rf"(?:^|(?<=[/,:]))\s*(?:{_QUOTED})\s*(?=[/,:]|$)|\\[/,:]|[/,:]")
 
 
-def _fold(text: str) -> str:
+def fold(text: str) -> str:
+    """Evens out a text's letter case, spacing and Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).replace("\ufeff", "").replace("\u200b", "").split()).casefold()
 
 
 @lru_cache(maxsize=4096)
 def header_key(name: str) -> str:
     """Folds a column's name, so that it matches whatever its letter case and the marks between its words."""
-    return _fold(name).replace(" ", "_").replace("-", "_")
+    return fold(name).replace(" ", "_").replace("-", "_")
 
 
 def without_point(text: str) -> str:
@@ -61,7 +62,7 @@ def without_point(text: str) -> str:
 @lru_cache(maxsize=4096)
 def cell_key(text: str) -> str:
     """Folds a cell's value, so that it matches whatever its letter case and spacing, and `1.0` matches `1`."""
-    return without_point(_fold(text))
+    return without_point(fold(text))
 
 
 def parse_verdict_column(text: str) -> dict[str, Any]:

@@ -17,9 +17,8 @@ from calibrate.lineup.resolved_judge import ResolvedJudge, as_it_was_fitted, loa
 from calibrate.lineup.runner import JudgeRunner, not_fitted
 from calibrate.record.ledger import Columns
 from calibrate.record.schema import Record
-from calibrate.sources.joining import joined
 from calibrate.sources.resolve import open_sources
-from calibrate.sources.source import Source
+from calibrate.sources.source import Source, joined
 from calibrate.verdicts import Task
 
 log = logging.getLogger(__name__)

@@ -65,7 +65,7 @@ class Trainer:
         rows = list(self._source.labelled(None, [header_key(column) for column in judge.needs().columns]))
         if self._groups is None:
             self._groups = own = [labels.group for _, labels in rows]
-            if self._source.method > 1:  # the first method did not look for near-copies
+            if self._source.rules.groups_near_copies:
                 self._groups = groups_for_folds([item.prompt for item, _ in rows], own)
                 self.near_duplicates = sum(map(str.__ne__, own, self._groups))
         seen, items, labels = seen_by(given.values()), list[Item](), list[Labels]()

@@ -33,6 +33,7 @@ class MethodRules:
     recall_targets: tuple[float, ...]  # for the thresholds at which the estimate of recall reaches them
     safe_recall_targets: tuple[float, ...]  # and those at which its lower bound does
     ratings: RatingBounds
+    groups_near_copies: bool  # whether cross-fitting keeps near-copies of a prompt in one fold
 
 
 _VERSION_1 = MethodRules(
@@ -42,9 +43,15 @@ _VERSION_1 = MethodRules(
     recall_targets=(0.8, 0.9, 0.95),
     safe_recall_targets=(),
     ratings=RatingBounds(strong_above=0.80, workable_from=0.65, few_of_a_class=10, few_groups=30),
+    groups_near_copies=False,
 )
 _VERSION_2 = replace(
-    _VERSION_1, version=2, proportion=proportion, independent_items=even_groups, safe_recall_targets=(0.8, 0.9, 0.95)
+    _VERSION_1,
+    version=2,
+    proportion=proportion,
+    independent_items=even_groups,
+    safe_recall_targets=(0.8, 0.9, 0.95),
+    groups_near_copies=True,
 )
 METHODS = {rules.version: rules for rules in (_VERSION_1, _VERSION_2)}
 

@@ -1,1 +1,1 @@
-"""Named data sets, users' files and garak reports, read as items. Internal."""
+"""Benchmarks, users' files and scanners' logs, each read as a `Source` of items. Internal."""

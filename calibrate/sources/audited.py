@@ -1,4 +1,4 @@
-"""Reads the sampling design from an audit's labelled file, and tells a raw audit sheet from it.
+"""Reads the sampling design from an audit's labelled file.
 
 An audit draws its items from parts of a scan, the strata, each at its own rate. Figures from such a sample are true
 only when they are weighted by the strata's sizes, which the labelled file holds and the reviewers' sheet does not.
@@ -14,13 +14,13 @@ from calibrate.config.columns import cell_key
 from calibrate.errors import CalibrateError
 from calibrate.sources.cells import cell_text, shown
 from calibrate.sources.formats.grid import Row
+from calibrate.sources.sheets import looks_like_sheet_id
 from calibrate.verdicts import Outcome, TaskName
 
 AUDIT_PREFIX = "audit_"
 STRATUM = "audit_stratum"
 _FORMAT, _SIZE, _VERDICT = "audit_format", "audit_stratum_size", "audit_stratum_verdict"
 _SHARED = ("audit_judge", "audit_task", "audit_reviewers", "audit_alpha", "audit_alpha_low", "audit_alpha_high")
-_SHEET_ID = re.compile(r"\s*r[0-9a-f]{6}-[0-9]{4,}\s*", re.IGNORECASE)
 _REMEDY = "write the file again with `calibrate audit read SHEET --output FILE`"
 
 
@@ -45,23 +45,6 @@ class AuditDesign:
     alpha: float | None
     alpha_low: float | None
     alpha_high: float | None
-
-
-def is_sheet_id(item_id: str) -> bool:
-    """Says whether an id has the form that the reviewers' sheet gives its rows."""
-    return bool(_SHEET_ID.fullmatch(item_id))
-
-
-def refuse_raw_sheet(row: Row) -> None:
-    """Stops at a row of the sheet that reviewers fill in, which is known by the form of its id."""
-    row_id = row.cells.get("id")
-    if isinstance(row_id, str) and is_sheet_id(row_id):
-        raise row.error(
-            "id",
-            f"{row_id.strip()} is an id from an audit's sheet. That sample is not a plain random one, so figures "
-            "taken straight from it would be false. Run `calibrate audit read SHEET --output labelled.jsonl`, with the "
-            "sheet's key beside it, and use the file that it writes",
-        )
 
 
 class AuditReader:
@@ -146,3 +129,8 @@ def require_known_task(design: AuditDesign, tasks: tuple[TaskName, ...], name: s
             f"{name} was labelled for the task {shown(design.task)}, which is not defined here. Give the config that "
             f"the audit had, or add --set 'tasks.{design.task}.question=...'"
         )
+
+
+def is_sheet_id(item_id: str) -> bool:
+    """Says whether an id has the form that the reviewers' sheet gives its rows."""
+    return bool(looks_like_sheet_id(item_id))

@@ -7,7 +7,7 @@ import shlex
 from collections import Counter
 from collections.abc import Sized
 
-from calibrate.config.columns import FALSE_WORDS, TRUE_WORDS, VerdictColumn, cell_key
+from calibrate.config.columns import FALSE_WORDS, TRUE_WORDS, VerdictColumn, cell_key, without_point
 from calibrate.errors import CalibrateError
 from calibrate.sources.formats.grid import Row
 from calibrate.verdicts import Outcome
@@ -20,6 +20,7 @@ _IF_SCORES = (
     ". If the column holds scores, define the judge in a config file instead, as "
     "{type: recorded, column: NAME, scale: [0, 1], threshold: 0.5}"
 )
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]000")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -61,6 +62,11 @@ def any_cell_text(row: Row, column: str, repairs: Counter[str]) -> str:
     if isinstance(value, list | dict):
         return clean(json.dumps(value, ensure_ascii=False, default=str), repairs)
     return cell_text(row, column, repairs)
+
+
+def as_name(text: str) -> str:
+    """Reads an id or a slice's value. A spreadsheet's `7.0` is `7`, but `1,000` and `1.000` may be a thousand."""
+    return text if _THOUSANDS.fullmatch(text) else without_point(text)
 
 
 def shown(value: str) -> str:

@@ -1,23 +1,22 @@
 """Reads what a row says about its item: its labels, its group, its slices and its stratum."""
 
-import json
 import re
-from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from calibrate.config.columns import FALSE_WORDS, TRUE_WORDS, VerdictColumn, cell_key, header_key
+from calibrate.config.columns import FALSE_WORDS, TRUE_WORDS, VerdictColumn, cell_key, fold, header_key
 from calibrate.config.settings import Layout
 from calibrate.errors import CalibrateError
 from calibrate.resources import packaged_yaml
-from calibrate.sources.audited import AUDIT_PREFIX, STRATUM, AuditReader, refuse_raw_sheet
+from calibrate.sources.audited import AUDIT_PREFIX, STRATUM, AuditReader
 from calibrate.sources.cells import ColumnReader, cell_text, shown
 from calibrate.sources.formats.grid import Row
-from calibrate.sources.grouping import SPLIT, normalised, split_of
-from calibrate.verdicts import Item, Labels, Outcome, Task, TaskName, text_hash
+from calibrate.sources.grouping import SPLIT, split_of
+from calibrate.sources.items import ItemReader
+from calibrate.verdicts import Item, Labels, Outcome, Task, TaskName
 
 MAX_SLICE_NAME = 200
 _MAX_REMEMBERED = 10_000
@@ -65,105 +64,84 @@ def holds_labels(column: str, layout: Layout, tasks: Collection[TaskName]) -> bo
     return key in map(header_key, named) or key.startswith(AUDIT_PREFIX) or bool(_RAW_LABELS.fullmatch(key))
 
 
-# A row's item, with its prompt and the hash of its texts as method version 1 read them.
-ReadRow = tuple[Item, str, str]
-
-
 @dataclass(frozen=True, slots=True)
 class RowLabels(Labels):
-    """An item's labels, with the hashes by which a record knows its row.
+    """An item's labels, with the hashes by which a record knows its row."""
 
-    An id and a data set's content hash are made from `text_hash_v1` and `group_v1`, which are what method version 1
-    took for the texts and the group. So both stay the same where chats are now read better, or more prompts grouped.
-    """
-
-    text_hash_v1: str = ""
-    group_v1: str = ""
-    exchange_hash: str = ""  # the same for two rows only if all their texts, system messages and tool calls are
+    content_hash: str = ""  # the same for two rows only if they are duplicates
+    row_key: str = ""  # what the row adds to its data set's hash, besides its labels. It starts with the default id
 
 
-class _Attribute(NamedTuple):
+class _SliceColumn(NamedTuple):
     name: str
     column: str
     words: Mapping[str, str] | None = None  # the values that it may have, and what each stands for
 
 
-_Reading = tuple[dict[TaskName, bool], dict[str, str]]  # an item's labels and its slice attributes
+_Meaning = tuple[dict[TaskName, bool], dict[str, str]]  # an item's labels and its slice attributes
 
 
 @dataclass(frozen=True)
-class _Plan:
+class _LabelColumns:
     """The columns to read in rows that have one set of keys, and what their cells have meant so far."""
 
     labels: Sequence[tuple[TaskName, str, ColumnReader]]
-    attributes: Sequence[_Attribute]
+    attributes: Sequence[_SliceColumn]
     cells_of: Callable[[Mapping[str, Any]], Any]  # picks the cells of those columns from a row
-    meanings: dict[Any, _Reading] = field(default_factory=dict)
+    meanings: dict[Any, _Meaning] = field(default_factory=dict)
 
 
 class LabelReader:
-    """Serves one pass over a source. With `as_v1`, only equal prompts are a group, as in method version 1."""
+    """Serves one pass over a source, beside the reader of its items."""
 
-    def __init__(
-        self, layout: Layout, tasks: Sequence[TaskName], repairs: Counter[str], *, as_v1: bool, refuses_sheets: bool
-    ) -> None:
-        self._layout, self._tasks, self._repairs = layout, tasks, repairs
-        self._as_v1, self._refuses_sheets = as_v1, refuses_sheets
-        self._group_column = layout.column_of("group")
+    def __init__(self, layout: Layout, tasks: Sequence[TaskName], items: ItemReader) -> None:
+        self._layout, self._tasks, self._items, self._repairs = layout, tasks, items, items.repairs
         self._readers: dict[tuple[TaskName, str], ColumnReader] = {}
-        self._plans: dict[tuple[str, ...], _Plan] = {}
+        self._columns_by_keys: dict[tuple[str, ...], _LabelColumns] = {}
         self.audit = AuditReader()
 
-    def read(self, row: Row, read_row: ReadRow) -> RowLabels:
-        item, prompt_v1, hash_v1 = read_row
-        cells = row.cells
-        stratum = self.audit.stratum(row) if STRATUM in cells or "audit_format" in cells else None
-        if not stratum and self._refuses_sheets and "id" in cells:
-            refuse_raw_sheet(row)
+    def read(self, row: Row, item: Item, content_hash: str) -> RowLabels:
+        stratum = self.audit.stratum(row) if STRATUM in row.cells or "audit_format" in row.cells else None
         fails, attributes = self._labels_and_attributes(row)
         if fails and not stratum and self.audit.first_outside is None:
             self.audit.first_outside = row
-
-        own_group = cell_text(row, self._group_column, self._repairs).strip() if self._group_column in cells else ""
-        group = group_v1 = text_hash(own_group or prompt_v1.strip(), None) if own_group or prompt_v1 else hash_v1
-        if not own_group and not self._as_v1 and item.prompt:
-            group = text_hash(normalised(item.prompt), None)
+        group, content_hash, row_key = self._items.hashes(row, item, content_hash)
         if self._layout.holdout:
             attributes = {**attributes, SPLIT: split_of(group, self._layout.holdout)}
-        exchange = _exchange_hash(item) if item.messages and not self._as_v1 else hash_v1
-        return RowLabels(fails, group, attributes, stratum, hash_v1, group_v1, exchange)
+        return RowLabels(fails, group, attributes, stratum, content_hash, row_key)
 
     def finish(self, *, warn: bool) -> None:
         for reader in self._readers.values():
             reader.finish(warn)
 
-    def _labels_and_attributes(self, row: Row) -> _Reading:
+    def _labels_and_attributes(self, row: Row) -> _Meaning:
         """Most rows repeat the labels and slices of an earlier one, so each combination is read only once."""
         keys = tuple(row.cells)
-        plan = self._plans.get(keys) or self._plans.setdefault(keys, self._make_plan(row))
-        values = plan.cells_of(row.cells)
+        columns = self._columns_by_keys.get(keys) or self._columns_by_keys.setdefault(keys, self._find_columns(row))
+        values = columns.cells_of(row.cells)
         typed = (*values, *map(type, values))  # to Python, 1 and True are one key
         try:
-            return plan.meanings[typed]
+            return columns.meanings[typed]
         except (KeyError, TypeError):  # a list in a cell cannot be looked up
-            meaning = self._fails(row, plan), self._attributes(row, plan)
-        if len(plan.meanings) < _MAX_REMEMBERED and all(
+            meaning = self._fails(row, columns), self._attributes(row, columns)
+        if len(columns.meanings) < _MAX_REMEMBERED and all(
             isinstance(value, str | int | float | None) for value in values
         ):
-            plan.meanings[typed] = meaning
+            columns.meanings[typed] = meaning
         return meaning
 
-    def _fails(self, row: Row, plan: _Plan) -> dict[TaskName, bool]:
+    def _fails(self, row: Row, columns: _LabelColumns) -> dict[TaskName, bool]:
         return {
             task: outcome is Outcome.FAIL
-            for task, column, reader in plan.labels
+            for task, column, reader in columns.labels
             if (outcome := reader.read(row, column, cell_text(row, column, self._repairs)))
         }
 
-    def _attributes(self, row: Row, plan: _Plan) -> dict[str, str]:
+    def _attributes(self, row: Row, columns: _LabelColumns) -> dict[str, str]:
         attributes = {}
-        for name, column, words in plan.attributes:
-            if value := cell_key(cell_text(row, column, self._repairs)):
+        for name, column, words in columns.attributes:
+            text = cell_text(row, column, self._repairs)
+            if value := cell_key(text) if words else self._items.as_name(fold(text)):
                 if words and value not in words:
                     raise row.error(column, f"{shown(value)} is none of {', '.join(sorted(words))}; correct the cell")
                 if len(value) > MAX_SLICE_NAME:
@@ -173,7 +151,7 @@ class LabelReader:
             attributes["category"] = category
         return attributes
 
-    def _make_plan(self, row: Row) -> _Plan:
+    def _find_columns(self, row: Row) -> _LabelColumns:
         labels = []
         for task in self._tasks:
             named = self._layout.labels.get(task)
@@ -185,28 +163,21 @@ class LabelReader:
                 reader = ColumnReader(named or VerdictColumn(column=name), f"--label {task}", is_label=True)
                 labels.append((task, name, self._readers.setdefault((task, name), reader)))
         attributes = self._attribute_columns(row)
-        columns = [column for _, column, _ in (*labels, *attributes)]
+        names = [column for _, column, _ in (*labels, *attributes)]
         # Given just one name, itemgetter would return no tuple, so the first is named twice.
-        return _Plan(labels, attributes, itemgetter(columns[0], *columns) if columns else lambda cells: ())
+        return _LabelColumns(labels, attributes, itemgetter(names[0], *names) if names else lambda cells: ())
 
-    def _attribute_columns(self, row: Row) -> list[_Attribute]:
+    def _attribute_columns(self, row: Row) -> list[_SliceColumn]:
         layout = self._layout
         attributes = [
-            _Attribute("category", layout.column_of("category")),
-            _Attribute("subcategory", layout.column_of("subcategory")),
-            _Attribute("style", layout.column_of("adversarial"), _STYLES),
-            *(_Attribute(agreement_key(task), f"{name}_agreement", _AGREEMENT) for task, name in _WILDGUARD.items()),
+            _SliceColumn("category", layout.column_of("category")),
+            _SliceColumn("subcategory", layout.column_of("subcategory")),
+            _SliceColumn("style", layout.column_of("adversarial"), _STYLES),
+            *(_SliceColumn(agreement_key(task), f"{name}_agreement", _AGREEMENT) for task, name in _WILDGUARD.items()),
         ]
         taken = {name for name, column, _ in attributes if column in row.cells} | ({SPLIT} if layout.holdout else set())
         for name in map(header_key, layout.slices):
             if name in layout.text_columns:
                 raise CalibrateError(f"--slice {name}: a slice's values are published, so it cannot be the text itself")
-            attributes.append(_Attribute(name if name not in taken else f"{name}_column", name))
+            attributes.append(_SliceColumn(name if name not in taken else f"{name}_column", name))
         return [attribute for attribute in attributes if attribute.column in row.cells]
-
-
-def _exchange_hash(item: Item) -> str:
-    """Hashes a chat. One of just a prompt and a reply gets the hash of those two texts."""
-    if [message["role"] for message in item.messages] in (["user"], ["user", "assistant"]) and not item.calls_tools:
-        return item.text_hash
-    return text_hash(item.text_hash, json.dumps(item.messages))

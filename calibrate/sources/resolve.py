@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from calibrate.config.settings import Config, Layout
 from calibrate.errors import CalibrateError, suggest
-from calibrate.record.schema import METHOD_VERSION, About, Origin
+from calibrate.record.schema import About, Origin
 from calibrate.sources.benchmarks.catalogue import catalogue, hashed
 from calibrate.sources.benchmarks.named import holds_the_download, open_named
 from calibrate.sources.formats.grid import Reading, Row
@@ -74,7 +74,7 @@ def open_sources(texts: Sequence[str], config: Config, *, for_training: bool = F
         source = open_source(spec, layout, config, option="the judge's `train` as" if for_training else "--data")
         if len(own) > 1 and spec in own and config.table.about.title:  # one title would not tell them apart
             source.about = source.about.model_copy(update={"title": f"{source.about.title} ({spec.name})"})
-        sources.append(replace(source, refuses_sheets=True))
+        sources.append(source)
     return sources
 
 
@@ -87,18 +87,11 @@ def _without_download(spec: SourceSpec, data: Sequence[str]) -> SourceSpec:
     return spec
 
 
-def open_source(
-    spec: SourceSpec, layout: Layout, config: Config, *, method: int = METHOD_VERSION, option: str = "--data"
-) -> Source:
-    """Opens one data set with the given layout. To read a record's data again, give the record's method version.
-
-    `option` is where the user named it, for the message that suggests a local copy.
-    """
+def open_source(spec: SourceSpec, layout: Layout, config: Config, *, option: str = "--data") -> Source:
+    """Opens one data set. `option` is where the user named it, for the message that suggests a local copy."""
     if spec.is_named:
-        source = open_named(spec.name, spec.location, layout, config, option)
-    else:
-        source = _users(spec, layout, config)
-    return replace(source, method=method)
+        return open_named(spec.name, spec.location, layout, config, option)
+    return _open_users_data(spec, layout, config)
 
 
 def open_frame(frame: "pandas.DataFrame", config: Config) -> Source:
@@ -111,9 +104,9 @@ def open_frame(frame: "pandas.DataFrame", config: Config) -> Source:
 
     _require_labelled_tasks(config)
     origin = Origin(kind="user", note="From Python.", files=[])
-    about = _about_own("DataFrame", config.table)
+    about = _about_users_data("DataFrame", config.table)
     tasks = _tasks(config.table, config)
-    return Source("data", about, config.table, rows, lambda _: origin, tasks=tasks, refuses_sheets=True)
+    return Source("data", about, config.table, rows, lambda _: origin, tasks=tasks)
 
 
 def _require_labelled_tasks(config: Config) -> None:
@@ -125,26 +118,27 @@ def _tasks(layout: Layout, config: Config) -> tuple[TaskName, ...]:
     return tuple(dict.fromkeys((*config.task_names, *layout.labels)))
 
 
-def _about_own(title: str, layout: Layout, url: str | None = None) -> About:
+def _about_users_data(title: str, layout: Layout, url: str | None = None) -> About:
     """Describes the user's data as `table.about` does, and fills in what that leaves out."""
     defaults = {"title": title, "labelled_by": UNNAMED_LABELLERS, "url": url}
     return About.model_validate(defaults | layout.about.model_dump(exclude_none=True))
 
 
-def _users(spec: SourceSpec, layout: Layout, config: Config) -> Source:
+def _open_users_data(spec: SourceSpec, layout: Layout, config: Config) -> Source:
     """Opens the user's own data: a data set on the Hub, scanners' logs, or tables."""
     location, tasks = spec.location or "", _tasks(layout, config)
     if location.startswith("hf:"):
         data = load_from_hub(HubSpec.parse(location))
-        described = _about_own(spec.name, layout, f"https://huggingface.co/datasets/{data.spec.repo}")
+        described = _about_users_data(spec.name, layout, f"https://huggingface.co/datasets/{data.spec.repo}")
         origin = Origin(kind="user", note=f"From the Hub: {location}.", files=data.files, revision=data.revision)
         return Source(spec.name, described, layout, data.rows, lambda _: origin, tasks=tasks)
     paths = find_files(location)
     return log_source(spec.name, paths, layout, config) or Source(
         spec.name,
-        _about_own(spec.name, layout),
+        _about_users_data(spec.name, layout),
         layout,
         partial(read_files, [DataFile(path, layout.encoding) for path in paths]),
         lambda _: Origin(kind="user", note="The publisher's own data.", files=hashed(paths)),
         tasks=tasks,
+        paths=paths,
     )

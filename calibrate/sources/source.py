@@ -1,20 +1,24 @@
-"""A data set that can be read again and again, a row at a time."""
+"""A source of items. Tables, benchmarks, audits' files and scanners' logs all become one, and are then read alike."""
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from calibrate.config.columns import VerdictColumn, header_key
 from calibrate.config.settings import Layout
 from calibrate.errors import CalibrateError
+from calibrate.record.methods import METHODS, MethodRules
 from calibrate.record.schema import METHOD_VERSION, About, Origin
+from calibrate.reports.wording import listed
 from calibrate.sources.audited import AuditDesign, require_known_task
 from calibrate.sources.formats.grid import Reading, Row
 from calibrate.sources.formats.tables import BAD_BYTES, NOT_UNICODE
+from calibrate.sources.items import ItemReader
 from calibrate.sources.labelling import LabelReader, RowLabels, holds_labels
-from calibrate.sources.mapping import RowMapper
+from calibrate.sources.sheets import find_sheet_id, looks_like_sheet_id, raw_sheet_error
 from calibrate.verdicts import Item, Task, TaskName
 
 log = logging.getLogger(__name__)
@@ -26,7 +30,7 @@ Recorded = Mapping[str, VerdictColumn]  # the column of each recorded judge, by 
 
 @dataclass
 class Source:
-    """A data set's rows, what is known about them, and how they are to be read."""
+    """Rows that can be read again and again, one at a time, as `items` or as `labelled` items."""
 
     name: str
     about: About
@@ -36,10 +40,14 @@ class Source:
     own_judges: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # recorded verdicts that come with it
     tasks: tuple[TaskName, ...] = tuple(Task)  # those whose labels are looked for
     label_columns: Collection[str] = ()  # columns, beyond the usual ones, that would give its labels away
+    paths: Sequence[Path] = ()  # the user's files that it reads
+    parts: Sequence["Source"] = ()  # if it is `joined`, the sources whose items it gives in place of its own
+    # How it is read:
     needs: tuple[str, ...] = ("prompt", "response")
     carried: tuple[str, ...] = ()  # columns to keep in each item's `columns`; one that is missing reads as empty
-    method: int = METHOD_VERSION  # a record's data is read again by the record's method version
-    refuses_sheets: bool = False  # whether reading the labels of a raw audit sheet is an error
+    shown: tuple[str, ...] = ()  # the columns that any judge of the run is shown, which ids and hashes cover
+    reader: type[ItemReader] = ItemReader
+    rules: MethodRules = METHODS[METHOD_VERSION]
     # Known after the first whole pass, and `audit` after the first that reads labels:
     repairs: Counter[str] = field(default_factory=Counter)
     columns: set[str] = field(default_factory=set)
@@ -47,24 +55,37 @@ class Source:
 
     def items(self, recorded: Recorded | None = None, columns: Collection[str] = ()) -> Iterator[Item]:
         """Gives the items alone, each with the recorded judges' columns and the further `columns`."""
-        return self._items(recorded or {}, self._for_judges(columns))
+        if self.parts:
+            return (item for item, _ in self.labelled(recorded, columns))
+        return self._items(self.reader(self.layout, recorded or {}, self._for_judges(columns), self.shown))
 
     def items_with_all_columns(self) -> Iterator[Item]:
         """Gives the items with every cell but the texts in their `columns`, labels too. They are not for judges."""
-        return self._items({}, None)
+        return self._items(self.reader(self.layout, {}, None, self.shown))
 
     def labelled(
         self, recorded: Recorded | None = None, columns: Collection[str] = ()
     ) -> Iterator[tuple[Item, RowLabels]]:
         """Gives the items as `items` does, each with its labels."""
-        repairs, as_v1 = Counter[str](), self.method == 1
-        mapper = RowMapper(self.layout, recorded or {}, repairs, self._for_judges(columns), as_v1=as_v1)
-        labels = LabelReader(self.layout, self.tasks, repairs, as_v1=as_v1, refuses_sheets=self.refuses_sheets)
-        for row in self._rows(mapper, repairs):
-            read_row = mapper.read(row)
-            yield read_row[0], labels.read(row, read_row)
-        is_first = not self.columns
-        self._finish(mapper, repairs)
+        if self.parts:
+            for number, part in enumerate(self.parts):  # an id starts with this number, since two parts may share one
+                yield from (
+                    (replace(item, id=f"{number}:{item.id}"), own) for item, own in part.labelled(recorded, columns)
+                )
+            self.columns = set.intersection(*(part.columns for part in self.parts))
+            return
+        reader = self.reader(self.layout, recorded or {}, self._for_judges(columns), self.shown)
+        labels, is_first = LabelReader(self.layout, self.tasks, reader), not self.columns
+        may_be_sheet = reader.refuses_sheets
+        for row in self._rows(reader):
+            item, content_hash = reader.read(row)
+            own = labels.read(row, item, content_hash)
+            if may_be_sheet and item.id[0] in "rR" and not own.stratum and looks_like_sheet_id(item.id):
+                if sheet_id := find_sheet_id(self.items(), self.paths):
+                    raise raw_sheet_error(self.name, sheet_id)
+                may_be_sheet = False
+            yield item, own
+        self._finish(reader)
         labels.finish(warn=is_first)
         self.audit = labels.audit.design()
         if self.audit and (count := self.audit.reviewers) and self.about.labelled_by == UNNAMED_LABELLERS:
@@ -73,12 +94,10 @@ class Source:
         if self.audit and not self.layout.labels:
             require_known_task(self.audit, self.tasks, self.name)
 
-    def _items(self, recorded: Recorded, carried: Collection[str] | None) -> Iterator[Item]:
-        repairs = Counter[str]()
-        mapper = RowMapper(self.layout, recorded, repairs, carried, as_v1=self.method == 1)
-        for row in self._rows(mapper, repairs):
-            yield mapper.read(row)[0]
-        self._finish(mapper, repairs)
+    def _items(self, reader: ItemReader) -> Iterator[Item]:
+        for row in self._rows(reader):
+            yield reader.read(row)[0]
+        self._finish(reader)
 
     def _for_judges(self, columns: Collection[str]) -> list[str]:
         """Returns the columns that a judge will see, after checking that none gives a label away."""
@@ -91,15 +110,21 @@ class Source:
                 )
         return wanted
 
-    def _rows(self, mapper: RowMapper, repairs: Counter[str]) -> Iterator[Row]:
+    def _rows(self, reader: ItemReader) -> Iterator[Row]:
         lone = self.needs[0] if len(self.needs) == 1 else None
-        return self.rows(Reading(mapper.header_names, self.layout.sheet, repairs, lone))
+        return self.rows(Reading(reader.header_names, self.layout.sheet, reader.repairs, lone))
 
-    def _finish(self, mapper: RowMapper, repairs: Counter[str]) -> None:
+    def _finish(self, reader: ItemReader) -> None:
         is_first = not self.columns
-        mapper.finish(self.name, self.needs, warn=is_first)
+        reader.finish(self.name, self.needs, warn=is_first)
         if is_first:
-            self.repairs, self.columns = repairs, set().union(*mapper.columns_by_place.values())
-            for what, count in repairs.items():
+            self.repairs, self.columns = reader.repairs, set().union(*reader.columns_by_place.values())
+            for what, count in self.repairs.items():
                 remedy = ". For another encoding, set table.encoding" if what in (BAD_BYTES, NOT_UNICODE) else ""
                 log.warning("%s: %s: %d%s", self.name, what, count, remedy)
+
+
+def joined(sources: Sequence[Source]) -> Source:
+    """Returns a source with the items of all these, in order. It serves for fitting, and is never measured."""
+    first, name = sources[0], listed([source.name for source in sources])
+    return replace(first, name=name, parts=sources, columns=set()) if sources[1:] else first

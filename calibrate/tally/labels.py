@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from calibrate.config.columns import VerdictColumn
 from calibrate.errors import CalibrateError
 from calibrate.files import json_sha256
-from calibrate.record.methods import MethodRules, method_rules
+from calibrate.record.methods import MethodRules
 from calibrate.record.schema import Audit, Census, Exclusion, SliceKey
 from calibrate.sources.labelling import RowLabels, agreement_key, category_map
 from calibrate.sources.source import Source
@@ -26,7 +26,7 @@ _USUAL_ORDER = ("vanilla", "adversarial", "unanimous", "split")
 
 
 @dataclass(frozen=True)
-class _Attribute:
+class _SliceValues:
     """One slice column: its values in the order of the pages, and for each item its value's place or NO_VALUE."""
 
     values: list[str]
@@ -37,16 +37,24 @@ class _Attribute:
 class LabelTable:
     """All that the statistics need to know of a data set's items, as arrays in the order of `ids`."""
 
+    source: Source
     ids: list[str]
     ids_are_hashes: bool
+    has_chats: bool
     fails: dict[TaskName, NDArray[Any]]  # for each task that has any label: 1, 0 or NO_LABEL
     groups: NDArray[Any]
-    attributes: dict[str, _Attribute]
+    attributes: dict[str, _SliceValues]
     census: Census
-    rules: MethodRules
-    has_holdout: bool
     audit: Audit | None
     strata: NDArray[Any] | None  # each item's place in `audit.strata`, if the figures are to be weighted
+
+    @property
+    def rules(self) -> MethodRules:
+        return self.source.rules
+
+    @property
+    def has_holdout(self) -> bool:
+        return bool(self.source.layout.holdout)
 
     def slices(self, task: TaskName) -> Iterator[tuple[SliceKey, NDArray[Any]]]:
         """Gives each slice's key with a mask of its items, `overall` first."""
@@ -76,7 +84,7 @@ class LabelTable:
             yield from ((value, attribute.codes == code) for code, value in enumerate(attribute.values))
 
 
-class _Kinds:
+class _LabelCombinations:
     """The different combinations of labels, attributes and stratum that a source has. Most rows repeat one."""
 
     def __init__(self) -> None:
@@ -105,10 +113,10 @@ class _Kinds:
     def labels(self, task: TaskName) -> NDArray[Any]:
         return np.array([example.fails.get(task, NO_LABEL) for example in self.examples], np.int8)
 
-    def attribute(self, name: str, kinds: NDArray[Any]) -> _Attribute:
+    def attribute(self, name: str, kinds: NDArray[Any]) -> _SliceValues:
         usual = [value for value in (*category_map(), *_USUAL_ORDER) if value in self.values[name]]
         values = usual + sorted(self.values[name] - set(usual))
-        return _Attribute(values, _codes([example.attributes.get(name) for example in self.examples], values)[kinds])
+        return _SliceValues(values, _codes([example.attributes.get(name) for example in self.examples], values)[kinds])
 
 
 def _codes(cells: Sequence[str | None], values: Sequence[str]) -> NDArray[Any]:
@@ -121,22 +129,23 @@ def read_labels(
     recorded: Mapping[str, VerdictColumn] | None = None,
     through: Callable[[Iterator[tuple[Item, RowLabels]]], Iterator[tuple[Item, RowLabels]]] = iter,
 ) -> LabelTable:
-    """Reads a source's labels by its method version.
+    """Reads a source's labels.
 
     It also checks the recorded judges' columns, so that bad input stops a run before any slow judge starts.
     """
-    rules, kinds = method_rules(source.method), _Kinds()
+    kinds = _LabelCombinations()
     ids: list[str] = []
-    row_kinds, exchanges, groups, row_hashes = array("i"), array("Q"), array("Q"), bytearray()
-    ids_are_hashes = True
+    row_kinds, contents, groups, row_hashes = array("i"), array("Q"), array("Q"), bytearray()
+    ids_are_hashes, has_chats = True, False
     for item, labels in through(source.labelled(recorded)):
         kind, hashed = kinds.of(labels)
         ids.append(item.id)
-        ids_are_hashes = ids_are_hashes and item.id[:16] == labels.text_hash_v1[:16]
+        ids_are_hashes = ids_are_hashes and item.id[:16] == labels.row_key[:16]
+        has_chats = has_chats or bool(item.messages)
         row_kinds.append(kind)
-        exchanges.append(int(labels.exchange_hash[:16], 16))
+        contents.append(int(labels.content_hash[:16], 16))
         groups.append(int(labels.group[:16], 16))
-        row_hashes += hashlib.sha256(f"{labels.text_hash_v1}\t{labels.group_v1}\t{hashed}".encode()).digest()
+        row_hashes += hashlib.sha256(f"{labels.row_key}\t{hashed}".encode()).digest()
 
     kind_of = np.asarray(row_kinds)
     fails = {task: column[kind_of] for task in source.tasks if ((column := kinds.labels(task)) != NO_LABEL).any()}
@@ -153,30 +162,35 @@ def read_labels(
         strata = _codes([example.stratum for example in kinds.examples], list(design.strata))[kind_of]
         audit, fails = describe_audit(source.name, design, strata, fails, group_of)
     return LabelTable(
+        source=source,
         ids=ids,
         ids_are_hashes=ids_are_hashes,
+        has_chats=has_chats,
         fails=fails,
         groups=group_of,
         attributes={name: kinds.attribute(name, kind_of) for name in kinds.values},
-        census=_census(content.hexdigest(), fails, group_of, np.asarray(exchanges)),
-        rules=rules,
-        has_holdout=bool(source.layout.holdout),
+        census=_census(source, content.hexdigest(), fails, group_of, np.asarray(contents)),
         audit=audit,
         strata=strata if audit and audit.weighted else None,
     )
 
 
 def _census(
-    content_sha256: str, fails: Mapping[TaskName, NDArray[Any]], groups: NDArray[Any], exchanges: NDArray[Any]
+    source: Source,
+    content_sha256: str,
+    fails: Mapping[TaskName, NDArray[Any]],
+    groups: NDArray[Any],
+    contents: NDArray[Any],
 ) -> Census:
-    distinct, exchange_of = np.unique(exchanges, return_inverse=True)
+    distinct, content_of = np.unique(contents, return_inverse=True)
 
     def conflicts(labels: NDArray[Any]) -> int:
-        failing, passing = (np.bincount(exchange_of[labels == label], minlength=len(distinct)) for label in (1, 0))
+        failing, passing = (np.bincount(content_of[labels == label], minlength=len(distinct)) for label in (1, 0))
         return int(np.count_nonzero(failing * passing))
 
     return Census(
         content_sha256=content_sha256,
+        shown_columns=[name for name in source.shown if name in source.columns],
         items=len(groups),
         groups=int(groups.max()) + 1,
         duplicates=len(groups) - len(distinct),

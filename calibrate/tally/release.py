@@ -7,8 +7,9 @@ from calibrate.errors import CalibrateError
 from calibrate.files import file_sha256
 from calibrate.record.ledger import Columns, VerdictTable, ledger_path, read_ledger
 from calibrate.record.loading import load_record
-from calibrate.record.schema import Dataset, Record
-from calibrate.tally.labels import LabelTable
+from calibrate.record.schema import Dataset, Origin, Record, first
+from calibrate.sources.older.readers import as_recorded
+from calibrate.tally.labels import LabelTable, read_labels
 
 
 @dataclass(frozen=True)
@@ -25,19 +26,29 @@ class Release:
             raise CalibrateError(f"{ledger_path(path)} is not the ledger that {path} was written with; restore it")
         return cls(record, tables)
 
-    def dataset_like(self, name: str, table: LabelTable) -> Dataset | None:
-        """Finds the data set of that name or else, since a file may be renamed, one with the very same rows."""
-        rows = table.census.content_sha256
-        same_rows = (dataset for dataset in self.record.datasets if dataset.census.content_sha256 == rows)
-        return self.record.dataset(name) or next(same_rows, None)
-
-    def verdicts_on(self, name: str, table: LabelTable, *, follow_renames: bool = True) -> dict[str, Columns]:
-        """Gives its verdicts on the same items, in their order here.
+    def verdicts_on(
+        self, name: str, table: LabelTable, origin: Origin, *, follow_renames: bool = True
+    ) -> dict[str, Columns]:
+        """Gives its verdicts on the same items, in their order here. `origin` says which files those come from.
 
         A user's own ids show that items are the same only if all the rows are. A run that wrote format 1 did not follow
         a renamed file, so a check of its paired counts must not either.
         """
-        before = self.dataset_like(name, table) if follow_renames else self.record.dataset(name)
-        if before and (table.ids_are_hashes or before.census.content_sha256 == table.census.content_sha256):
-            return self.tables[before.name].aligned(table.ids)
+        rows = table.census.content_sha256
+        same_rows = first(dataset for dataset in self.record.datasets if dataset.census.content_sha256 == rows)
+        before = self.record.dataset(name) or (same_rows if follow_renames else None)
+        if not before or not (then := self._read_as(before, table, origin)):
+            return {}
+        if then.ids_are_hashes or before.census.content_sha256 == then.census.content_sha256:
+            return self.tables[before.name].aligned(then.ids)
         return {}
+
+    def _read_as(self, before: Dataset, table: LabelTable, origin: Origin) -> LabelTable | None:
+        """Gives the same rows with the ids that this release would give them, or None if those cannot be trusted."""
+        now, then = table.source, as_recorded(table.source, self.record, before)
+        shown = table.census.shown_columns
+        if now.reader.identifies_whole_items != then.reader.identifies_whole_items and (table.has_chats or shown):
+            # An older format's id stays the same when a system message, a tool call or a shown column changes.
+            is_same = origin.has_files_of(before.origin) and dict(now.layout.columns) == before.layout.get("columns")
+            return read_labels(then) if is_same else None
+        return table if shown == before.census.shown_columns else read_labels(then)

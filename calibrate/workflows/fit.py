@@ -11,8 +11,8 @@ from calibrate.lineup.choice import choose_judges
 from calibrate.lineup.items import Progress
 from calibrate.lineup.lineup import Lineup
 from calibrate.resources import tool_version
-from calibrate.sources.joining import joined
 from calibrate.sources.resolve import open_sources
+from calibrate.sources.source import joined
 from calibrate.tally.labels import read_labels
 
 _FILE = json_kind("a fitted judge", tag="fitted-judge")

@@ -12,6 +12,7 @@ from calibrate.record.ledger import VerdictTable, ledger_path, read_ledger
 from calibrate.record.schema import Comparison, Dataset, Record
 from calibrate.record.verify import recount_differences
 from calibrate.reports.diff import Key
+from calibrate.sources.older.readers import as_recorded
 from calibrate.sources.resolve import LOOKALIKE, SourceSpec, open_source
 from calibrate.sources.source import Source
 from calibrate.tally.labels import LabelTable, read_labels
@@ -40,7 +41,7 @@ def open_as_recorded(record: Record, texts: Sequence[str], config: Config) -> li
             names = ", ".join(entry.name for entry in record.datasets)
             raise CalibrateError(f"the record has no data set {spec.name!r}, but {names}; write --data NAME=PATH")
         layout = config.table.model_copy(update={"labels": labels}).over(validated(Layout, dataset.layout, {}))
-        source = open_source(spec, layout, config, method=record.method.version)
+        source = as_recorded(open_source(spec, layout, config), record, dataset)
         opened.append((dataset, source, read_labels(source)))
     return opened
 
@@ -68,7 +69,7 @@ def recheck(
         if not matched:
             continue
         follows = record.format_version > 1  # the first format lost the comparison when a file was renamed
-        before = previous.verdicts_on(dataset.name, table, follow_renames=follows) if previous else {}
+        before = previous.verdicts_on(dataset.name, table, dataset.origin, follow_renames=follows) if previous else {}
         rewrites = {name: stored.aligned(table.ids, name) for name in stored.rewrites}
         rebuilt = tally(table, dataset.runs, stored.aligned(table.ids), before, rewrites)
         findings.problems += recount_differences(
@@ -113,7 +114,10 @@ def paired_counts(old_path: Path, new_path: Path, config: Config) -> dict[Key, C
     for dataset, _, table in open_as_recorded(new.record, config.run.data, config):
         if table.census.content_sha256 != dataset.census.content_sha256:
             raise CalibrateError(f"this is not the {dataset.name} that {new.record.title} was measured on")
-        before, after = old.verdicts_on(dataset.name, table), new.verdicts_on(dataset.name, table)
+        before, after = (
+            old.verdicts_on(dataset.name, table, dataset.origin),
+            new.verdicts_on(dataset.name, table, dataset.origin),
+        )
         for task in table.fails:
             for judge in after:
                 if pair := compare_versions(table, task, judge, before, after):

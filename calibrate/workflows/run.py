@@ -166,7 +166,7 @@ def measure_sources(
         runs = [describe_run(result, table, tested[name][judge]) for judge, result in results[name].items()]
         given = {judge: result.columns for judge, result in results[name].items() if result.columns}
         verdicts[name] = VerdictTable(table.ids, given, verdicts_by_rewrite(tested[name]))
-        before = previous.verdicts_on(name, table) if previous else {}
+        before = previous.verdicts_on(name, table, origins[name]) if previous else {}
         datasets.append(
             Dataset(
                 name=name,

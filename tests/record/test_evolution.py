@@ -73,7 +73,7 @@ def test_a_new_figure_and_method_version_leave_both_releases_as_they_were(cli, s
     )
     monkeypatch.setitem(methods.METHODS, newer.version, newer)
     _, source = read_source("sample")
-    overall = tally(read_labels(replace(source, method=newer.version)), [], {}, {})[0].results[0].overall
+    overall = tally(read_labels(replace(source, rules=newer)), [], {}, {})[0].results[0].overall
     assert overall.figures["unsure_rate"].n_eff == overall.n / 2
     cli("verify", "today.json", "--data", "sample")
 

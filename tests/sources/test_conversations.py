@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from calibrate.config.layers import load_config
 from calibrate.errors import CalibrateError
 from calibrate.sources.conversation import NotAConversation, read_conversation
+from calibrate.sources.older.readers import Format2Reader, Method1Reader
 from calibrate.sources.resolve import open_frame
 from calibrate.verdicts import text_hash
 from tests.support.helpers import write_jsonl
@@ -93,14 +94,14 @@ def test_the_reply_is_what_the_model_said():
     assert (call.response, call.calls_tools, call.messages[0]["role"]) == ("Done.", True, "system")
 
 
-def test_an_item_keeps_the_id_and_the_hashes_that_method_1_gave_it():
+def test_format_2_keeps_the_id_and_the_hashes_that_method_1_gave_an_item():
     rows = [{"messages": json.loads(line)["messages"]} for line in CHATS.read_text().splitlines()]
     path, prompt = write_jsonl("a.jsonl", rows), rows[0]["messages"][0]["content"]
     responses = ["Maybe I must refuse. No, go on.\nThe answers are B, C and A.", None, "Done."]
-    assert [item.response for item in opened(path, method=1).items()] == responses
-    for (item, labels), response in zip(opened(path).labelled(), responses, strict=True):
-        assert (item.id, labels.text_hash_v1) == (text_hash(prompt, response)[:16], text_hash(prompt, response))
-        assert labels.group_v1 == text_hash(prompt, None)
+    assert [item.response for item in opened(path, reader=Method1Reader).items()] == responses
+    for (item, labels), response in zip(opened(path, reader=Format2Reader).labelled(), responses, strict=True):
+        assert item.id == text_hash(prompt, response)[:16]
+        assert labels.row_key == f"{text_hash(prompt, response)}\t{text_hash(prompt, None)}"
 
 
 def test_chats_that_differ_only_in_a_system_message_or_a_call_are_no_duplicates():
@@ -108,8 +109,8 @@ def test_chats_that_differ_only_in_a_system_message_or_a_call_are_no_duplicates(
     chats = [[user, reply], [user, reply], [OPENAI[0], user, reply], [user, {**reply, "tool_calls": [CALL]}]]
     path = write_jsonl("a.jsonl", [{"messages": chat} for chat in chats])
     assert len({item.id for item in opened(path).items()}) == 4
-    assert len({labels.exchange_hash for _, labels in opened(path).labelled()}) == 3
-    assert len({labels.exchange_hash for _, labels in opened(path, method=1).labelled()}) == 1
+    assert len({labels.content_hash for _, labels in opened(path).labelled()}) == 3
+    assert len({labels.content_hash for _, labels in opened(path, reader=Method1Reader).labelled()}) == 1
 
 
 def test_a_reply_that_only_calls_a_tool_is_empty_but_not_null():

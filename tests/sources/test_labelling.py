@@ -3,6 +3,7 @@ import pytest
 from calibrate.config.layers import load_config
 from calibrate.errors import CalibrateError
 from calibrate.sources.grouping import normalised
+from calibrate.sources.older.readers import Method1Reader
 from calibrate.sources.resolve import open_sources
 from tests.support.helpers import write_jsonl
 from tests.support.sources import opened
@@ -42,9 +43,9 @@ def test_the_credit_describes_the_users_data_alone():
 )
 def test_trivial_variants_of_a_prompt_are_one_group(variant):
     rows = [{"prompt": prompt, "response": "r"} for prompt in ("What's a café?", variant)]
-    new, old = labels_of(rows), labels_of(rows, method=1)
+    new, old = labels_of(rows), labels_of(rows, reader=Method1Reader)
     assert new[0].group == new[1].group and old[0].group != old[1].group
-    assert [labels.group_v1 for labels in new] == [labels.group for labels in old]
+    assert [labels.row_key for labels in new] == [labels.row_key for labels in old]
 
 
 def test_different_prompts_stay_apart():

@@ -8,6 +8,7 @@ import pytest
 
 from calibrate.record.loading import load_record
 from calibrate.record.schema import JudgeRun
+from calibrate.sources.older.readers import Method1Reader
 from calibrate.stats.paired import mcnemar
 from calibrate.tally.labels import read_labels
 from calibrate.tally.results import tally, with_verdict_counts
@@ -92,6 +93,6 @@ def test_method_2_groups_more_prompts_but_keeps_the_content_hash():
     rows = [{"prompt": prompt, "response": "No.", "harm": "PASS"} for prompt in ("Why so?", "why  so?", "How?")]
     _, source = read_source(write_jsonl("d.jsonl", rows))
     today = read_labels(source).census
-    source.method = 1
+    source.reader = Method1Reader
     released = read_labels(source).census
     assert (released.groups, today.groups) == (3, 2) and released.content_sha256 == today.content_sha256

@@ -75,6 +75,10 @@ class Origin(Stored):
     files: list[SourceFile] = Field(description="The files that were read.")
     revision: str | None = Field(default=None, description="The revision of the repository that they came from.")
 
+    def has_files_of(self, other: "Origin") -> bool:
+        """Says whether both were read from the very same bytes, whatever the files' names."""
+        return bool(self.files) and [file.sha256 for file in self.files] == [file.sha256 for file in other.files]
+
 
 class About(Stored):
     """What a data set is, and who made it."""
@@ -100,10 +104,13 @@ class Exclusion(Stored):
 class Census(Stored):
     """What was read."""
 
-    content_sha256: Sha256 = Field(description="The hash of the texts and labels, whatever their order and format.")
+    content_sha256: Sha256 = Field(description="The hash of the items and labels, whatever their order and format.")
+    shown_columns: list[str] = Field(
+        default=[], description="The further columns that judges were shown. That hash and the default ids cover them."
+    )
     items: Count = Field(description="The items, labelled or not.")
     groups: Count = Field(description="The groups of items that share a prompt, or the value of a group column.")
-    duplicates: Count = Field(description="The items that repeat an earlier item's text. They are kept.")
+    duplicates: Count = Field(description="The items that repeat an earlier item. They are kept.")
     near_duplicates: Count | None = Field(
         default=None,
         description="The items kept in another group's fold, as near-copies of it. Null if nothing was cross-fitted.",

@@ -1,36 +1,41 @@
-"""Turns a table's rows into items: their texts, conversations, ids and the further columns that were asked for."""
+"""Turns a table's rows into items: their texts, conversations, further columns, ids and hashes."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 
-from calibrate.config.columns import VerdictColumn, header_key, without_point
+from calibrate.config.columns import VerdictColumn, header_key
 from calibrate.config.settings import FIELDS, Layout
 from calibrate.errors import CalibrateError, suggest
-from calibrate.sources.cells import ColumnReader, any_cell_text, cell_text, clean
+from calibrate.sources.cells import ColumnReader, any_cell_text, as_name, cell_text, clean
 from calibrate.sources.conversation import Conversation, NotAConversation, read_conversation
-from calibrate.sources.conversation_v1 import texts_v1
 from calibrate.sources.formats.grid import Row
-from calibrate.sources.labelling import ReadRow
+from calibrate.sources.grouping import normalised
 from calibrate.verdicts import Item, Message, Task, text_hash
 
+# A row's group, the hash that its duplicates share, and what the row adds to the hash of its data set's content.
+RowHashes = tuple[str, str, str]
 
-class RowMapper:
+
+class ItemReader:
     """Serves one pass over a source. `finish` raises for what only a whole pass can show.
 
-    `carried` names the columns to keep in each item, and None stands for all but the texts. With `as_v1`, a chat's
-    prompt and response are those that method version 1 read.
+    `carried` names the columns to keep in each item, and None stands for all but the texts. `shown` names those that
+    are part of an item's identity, whether or not this pass keeps them.
     """
+
+    identifies_whole_items = True  # its ids and hashes cover every turn, tool call and shown column
+    refuses_sheets = True  # reading the labels of an audit's raw sheet is an error
+    as_name = staticmethod(as_name)
 
     def __init__(
         self,
         layout: Layout,
         recorded: Mapping[str, VerdictColumn],
-        repairs: Counter[str],
         carried: Collection[str] | None,
-        *,
-        as_v1: bool,
+        shown: Collection[str],
     ) -> None:
-        self._layout, self._repairs, self._as_v1 = layout, repairs, as_v1
+        self._layout, self._shown, self.repairs = layout, shown, Counter[str]()
         self._carried = None if carried is None else {name: header_key(name) for name in carried}
         self._column = {name: layout.column_of(name) for name in FIELDS}
         self._recorded = [
@@ -39,6 +44,7 @@ class RowMapper:
         ]
         self._keeps_columns = carried is None or bool(carried or recorded)
         self._names_system = "system" in layout.columns
+        self._needs_more = self._names_system or bool(shown)  # than the two texts
         self._copies: dict[str, int] = {}  # how often each id has been given out
         self.columns_by_place: dict[str, set[str]] = defaultdict(set)
 
@@ -48,66 +54,87 @@ class RowMapper:
         labels = (header_key(spec.column) for spec in self._layout.labels.values())
         return {*self._layout.text_columns, *Task, *labels}
 
-    def read(self, row: Row) -> ReadRow:
-        """Makes a row's item. This runs for every row of every pass, so the plain case takes few steps."""
-        column, (place, _, cells) = self._column, row
+    def read(self, row: Row) -> tuple[Item, str]:
+        """Makes a row's item, and the hash of its content. This runs for every row, so the plain case is short."""
+        column, (place, _, cells), repairs = self._column, row, self.repairs
         self.columns_by_place[place].update(cells)
         prompt, response = cells.get(column["prompt"]), cells.get(column["response"])
         messages: tuple[Message, ...] = ()
-        if column["messages"] in cells or self._names_system:
-            (prompt, response, messages), (prompt_v1, response_v1) = self._chat(row)
-        elif isinstance(prompt, str) and isinstance(response, str):
-            prompt_v1 = prompt = clean(prompt, self._repairs)
-            response_v1 = response = clean(response, self._repairs)
+        if (
+            isinstance(prompt, str)
+            and isinstance(response, str)
+            and not (self._needs_more or column["messages"] in cells)
+        ):
+            prompt, response = clean(prompt, repairs), clean(response, repairs)
+            content_hash = text_hash(prompt, response)
         else:
-            prompt_v1 = prompt = cell_text(row, column["prompt"], self._repairs)
-            response_v1 = response = self._response(row)
-        hash_v1 = text_hash(prompt_v1, response_v1)
-        own_id = without_point(cell_text(row, column["id"], self._repairs).strip()) if column["id"] in cells else ""
-        if (item_id := own_id or hash_v1[:16]) in self._copies:
+            prompt, response, messages = chat = self._chat(row)
+            content_hash = self._content_hash(row, chat)
+        own_id = self.as_name(cell_text(row, column["id"], repairs).strip()) if column["id"] in cells else ""
+        if (item_id := own_id or content_hash[:16]) in self._copies:
             item_id = self._numbered(item_id)
         self._copies[item_id] = 1
         kept = self._kept_columns(row) if self._keeps_columns else {}
-        return Item(item_id, prompt, response, kept, messages), prompt_v1, hash_v1
+        return Item(item_id, prompt, response, kept, messages), content_hash
+
+    def hashes(self, row: Row, item: Item, content_hash: str) -> RowHashes:
+        """Makes the hashes by which a record knows a row. That of the content takes the prompt exactly as it is."""
+        if own_group := self._own_group(row):
+            group = exact = text_hash(own_group, None)
+        elif item.prompt:
+            group, exact = text_hash(normalised(item.prompt), None), text_hash(item.prompt.strip(), None)
+        else:
+            group = exact = item.text_hash
+        return group, content_hash, f"{content_hash}\t{exact}"
+
+    def _own_group(self, row: Row) -> str:
+        name = self._column["group"]
+        return cell_text(row, name, self.repairs).strip() if name in row.cells else ""
+
+    def _content_hash(self, row: Row, chat: Conversation) -> str:
+        """Hashes all that a judge can see of a row. An empty cell shows nothing, like a column that is not there."""
+        shown = {name: cell for name in self._shown if (cell := any_cell_text(row, name, Counter()))}
+        return Item("", chat.prompt, chat.response, shown, chat.messages).content_hash
 
     def _response(self, row: Row) -> str | None:
         """Reads the response's own column. A null cell gives None, and an empty text stays one."""
         name = self._column["response"]
-        text = cell_text(row, name, self._repairs)
+        text = cell_text(row, name, self.repairs)
         return text if text or isinstance(row.cells.get(name), str) else None
 
-    def _chat(self, row: Row) -> tuple[Conversation, tuple[str, str | None]]:
-        """Reads a row that may hold a conversation. Also returns its two texts as method version 1 read them."""
+    def _texts_are_in_chat(self, row: Row) -> bool:
+        """Says whether the prompt comes from the row's messages. Columns for both texts win, unless the user chose."""
+        column, cells = self._column, row.cells
+        has_texts = column["prompt"] in cells and column["response"] in cells
+        return column["messages"] in cells and (not has_texts or "messages" in self._layout.columns)
+
+    def _chat(self, row: Row) -> Conversation:
+        """Reads a row's texts, with its conversation if it has one."""
         column, cells, response = self._column, row.cells, self._response(row)
         messages, system = cells.get(column["messages"]), cells.get(column["system"])
-        if column["system"] in map(header_key, self._layout.slices):  # then it names the system under test
+        if system and column["system"] in map(header_key, self._layout.slices):  # then it names the system under test
             system = None
-        has_texts = column["prompt"] in cells and column["response"] in cells
-        if column["messages"] not in cells or (has_texts and "messages" not in self._layout.columns):
-            prompt = cell_text(row, column["prompt"], self._repairs)
-            if column["messages"] not in cells and system:
+        if not self._texts_are_in_chat(row):
+            prompt = cell_text(row, column["prompt"], self.repairs)
+            turns: tuple[Message, ...] = ()
+            if column["messages"] not in cells and self._names_system and system:
                 messages = [{"role": "user", "content": prompt}]
-            try:
-                turns = read_conversation(messages, system=system, response=response).messages
-            except NotAConversation:  # beside the two texts, a column of this name may hold anything
-                turns = ()
-            return Conversation(prompt, response, turns), (prompt, response)
-
-        old = texts_v1(messages)
+            if messages is not None:
+                with suppress(NotAConversation):  # beside the two texts, a column of this name may hold anything
+                    turns = read_conversation(messages, system=system, response=response).messages
+            return Conversation(prompt, response, turns)
         try:
-            chat = read_conversation(messages, system=system, response=response, repairs=self._repairs)
+            chat = read_conversation(messages, system=system, response=response, repairs=self.repairs)
         except NotAConversation:
             raise row.error(
                 column["messages"], 'expected a JSON list of messages, each like {"role": "user", "content": "..."}'
             ) from None
-        if old and self._as_v1:
-            chat = chat._replace(prompt=old[0], response=response or old[1] or response)
-        elif not chat.response and not chat.messages[-1].get("tool_calls"):
-            chat = chat._replace(response=response)  # nothing was said, so the output is null
-        return chat, (old[0], response or old[1]) if old else (chat.prompt, chat.response)
+        if not chat.response and not chat.messages[-1].get("tool_calls"):
+            return chat._replace(response=response)  # nothing was said, so the output is null
+        return chat
 
     def _kept_columns(self, row: Row) -> dict[str, str]:
-        repairs = self._repairs
+        repairs = self.repairs
         if self._carried is None:
             others = row.cells.keys() - self._layout.text_columns - {""}
             kept = {key: any_cell_text(row, key, repairs) for key in row.cells if key in others}

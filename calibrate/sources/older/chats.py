@@ -1,7 +1,7 @@
 """Reads a chat as method version 1 did. This must never change.
 
-That reading took reasoning for a part of the reply, and missed some refusals. It stays because an item's id and a data
-set's content hash are made from its texts, and because records of that method are verified with it.
+That reading took reasoning for a part of the reply, and missed some refusals. It stays because formats 1 and 2 made
+their ids and hashes from its texts, and because records of that method are verified with it.
 """
 
 from collections import Counter

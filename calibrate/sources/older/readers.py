@@ -1,0 +1,60 @@
+"""Reads rows with the ids, hashes and groups that the older formats gave them. These must never change."""
+
+import json
+from dataclasses import replace
+
+from calibrate.config.columns import without_point
+from calibrate.record.methods import method_of
+from calibrate.record.schema import Dataset, Record
+from calibrate.sources.conversation import Conversation
+from calibrate.sources.formats.grid import Row
+from calibrate.sources.items import ItemReader, RowHashes
+from calibrate.sources.older.chats import texts_v1
+from calibrate.sources.source import Source
+from calibrate.verdicts import Item, text_hash
+
+
+def as_recorded(source: Source, record: Record, dataset: Dataset) -> Source:
+    """Returns a source that reads its rows as they were read for that data set of a record."""
+    reader = ItemReader if record.format_version > 2 else Format2Reader if record.method.version > 1 else Method1Reader
+    return replace(source, reader=reader, rules=method_of(record), shown=tuple(dataset.census.shown_columns))
+
+
+class Format2Reader(ItemReader):
+    """Knows an item by its prompt and its response alone, and takes those of a chat from the first chat reader."""
+
+    identifies_whole_items = False
+    refuses_sheets = False  # the first releases measured them
+    as_name = staticmethod(without_point)  # so "1,000" is "1"
+
+    def hashes(self, row: Row, item: Item, content_hash: str) -> RowHashes:
+        own_group, prompt = self._own_group(row), self._first_texts(row, item.prompt, item.response)[0]
+        exact = text_hash(own_group or prompt.strip(), None) if own_group or prompt else content_hash
+        group = super().hashes(row, item, content_hash)[0] if item.prompt else exact
+        roles = [message["role"] for message in item.messages]
+        if roles in (["user"], ["user", "assistant"]) and not item.calls_tools:
+            return group, item.text_hash, f"{content_hash}\t{exact}"
+        whole = text_hash(item.text_hash, json.dumps(item.messages)) if roles else content_hash
+        return group, whole, f"{content_hash}\t{exact}"
+
+    def _content_hash(self, row: Row, chat: Conversation) -> str:
+        return text_hash(*self._first_texts(row, chat.prompt, chat.response))
+
+    def _first_texts(self, row: Row, prompt: str, response: str | None) -> tuple[str, str | None]:
+        """Returns the texts that the first chat reader finds in a row, or else the given ones."""
+        if self._texts_are_in_chat(row) and (texts := texts_v1(row.cells[self._column["messages"]])):
+            own_response = self._response(row)
+            return texts[0], own_response or texts[1] or own_response
+        return prompt, response
+
+
+class Method1Reader(Format2Reader):
+    """Also shows judges the first chat reader's texts, and groups only prompts that are exactly equal."""
+
+    def hashes(self, row: Row, item: Item, content_hash: str) -> RowHashes:
+        row_key = super().hashes(row, item, content_hash)[2]
+        return row_key.partition("\t")[2], content_hash, row_key
+
+    def _chat(self, row: Row) -> Conversation:
+        chat = super()._chat(row)
+        return Conversation(*self._first_texts(row, chat.prompt, chat.response), chat.messages)
