@@ -22,6 +22,7 @@ CORRECTED = {  # by the format, and the name of what was printed
     (1, "audit-read.json"): {"low", "high"},  # Jeffreys intervals, with the correction for a finite scan
     (1, "refusal-rate.json"): {"rate", "low", "high", "refusals", "decided", "unsure", "sample_size"},  # more patterns
     (1, "config-show.json"): {"mirrors.xstest", "mirrors.harmbench"},
+    (2, "cached-plugin-chats.jsonl"): {"id"},  # a default id now covers the tool calls and the system message
 }
 # Each stored record: its formats, name, data, config, and the judges that can be run again without a server.
 RECORDS = [
