@@ -8,12 +8,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from pydantic_core import SchemaSerializer, core_schema
+
 from calibrate.errors import CalibrateError
 from calibrate.verdicts import Cause, Outcome, TaskName, Verdict
 
 FORMAT = "judge-calibration/ledger"
 FORMAT_VERSION = 2
-_LINES_AT_ONCE = 8192
+_LINES_AT_ONCE = 512
 # Format 1 stored no cause for an UNSURE. These are the beginnings of the notes that were written with it.
 _CAUSE_BY_NOTE = {
     Cause.EMPTY: ("empty prompt", "empty response", "reasoning without an answer"),
@@ -26,7 +28,19 @@ _CAUSE_BY_NOTE = {
         "the possible answers hold little of the probability",
     ),
 }
-_to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+_TEXT = core_schema.str_schema()
+_BY_JUDGE = core_schema.dict_schema(_TEXT, core_schema.dict_schema(_TEXT, core_schema.dict_schema(_TEXT)))
+# The shape of an item's line. Knowing it, pydantic writes a line five times as fast as `json.dumps` does.
+_LINE = SchemaSerializer(
+    core_schema.typed_dict_schema(
+        {
+            "dataset": core_schema.typed_dict_field(_TEXT),
+            "id": core_schema.typed_dict_field(_TEXT),
+            "verdicts": core_schema.typed_dict_field(_BY_JUDGE),
+            "rewrites": core_schema.typed_dict_field(core_schema.dict_schema(_TEXT, _BY_JUDGE), required=False),
+        }
+    )
+)
 
 # One judge's verdicts, in the order of the items. None stands where an item was left out.
 Columns = dict[TaskName, list[Verdict | None]]
@@ -64,7 +78,7 @@ def verdict_fields(verdict: Verdict) -> dict[str, Any]:
     if verdict.score is not None:
         fields["score"] = verdict.score
     if verdict.note:
-        fields["note"] = verdict.note
+        fields["note"] = verdict.note.encode("utf-8", "replace").decode()  # without half of a surrogate pair
     if verdict.truncated:
         fields["truncated"] = True
     if verdict.cause:
@@ -91,55 +105,45 @@ def verdict_from(
 def write_ledger(file: BinaryIO, tables: Mapping[str, VerdictTable]) -> str:
     """Writes the verdicts on each data set, and returns the file's hash."""
     digest = hashlib.sha256()
-    for text in _ledger_text(tables):
-        digest.update(data := text.encode())
+    for lines in _lines(tables):
+        digest.update(data := b"\n".join(lines) + b"\n")
         file.write(data)
     return digest.hexdigest()
 
 
-def _ledger_text(tables: Mapping[str, VerdictTable]) -> Iterator[str]:
-    """Builds the JSON a column at a time, which is several times as fast as encoding each line."""
-    yield _to_json({"format": FORMAT, "format_version": FORMAT_VERSION}) + "\n"
+def _lines(tables: Mapping[str, VerdictTable]) -> Iterator[list[bytes]]:
+    """Gives the ledger's lines, some hundreds at a time."""
+    yield [json.dumps({"format": FORMAT, "format_version": FORMAT_VERSION}, separators=(",", ":")).encode()]
     for name, table in tables.items():
-        opening = f'{{"dataset":{_to_json(name)},"id":'
         for start in range(0, len(table.ids), _LINES_AT_ONCE):
-            rows = slice(start, start + _LINES_AT_ONCE)
-            ids = table.ids[rows]
-            verdicts = _judges_json(table.judges, rows, len(ids))
-            by_rewrite = {key: _judges_json(judges, rows, len(ids)) for key, judges in table.rewrites.items()}
-            rewrites = _members("rewrites", _objects(by_rewrite, len(ids)))
-            yield "".join(
-                f'{opening}{_to_json(item_id)},"verdicts":{given or "{}"}{rewritten and ","}{rewritten}}}\n'
-                for item_id, given, rewritten in zip(ids, verdicts, rewrites, strict=True)
-            )
+            yield _item_lines(name, table, slice(start, start + _LINES_AT_ONCE))
 
 
-def _judges_json(judges: Mapping[str, Columns], rows: slice, count: int) -> list[str]:
-    by_judge = {
-        judge: _objects({task: _verdicts_json(column[rows]) for task, column in columns.items()}, count)
-        for judge, columns in judges.items()
+def _item_lines(dataset: str, table: VerdictTable, rows: slice) -> list[bytes]:
+    """Most judges give the same few objects again and again, so items with the very same verdicts share one entry."""
+    sections: dict[tuple[str, ...], dict[str, Columns]] = {("verdicts",): table.judges}
+    sections |= {("rewrites", rewrite): judges for rewrite, judges in table.rewrites.items()}
+    columns = {
+        (*section, judge, task): column[rows]
+        for section, judges in sections.items()
+        for judge, by_task in judges.items()
+        for task, column in by_task.items()
     }
-    return _objects(by_judge, count)
-
-
-def _verdicts_json(verdicts: Sequence[Verdict | None]) -> list[str]:
-    """Most judges give the same few objects again and again, so each is encoded once."""
-    distinct = dict(zip(map(id, verdicts), verdicts, strict=True))
-    texts = {key: _to_json(verdict_fields(verdict)) if verdict else "" for key, verdict in distinct.items()}
-    return [texts[id(verdict)] for verdict in verdicts]
-
-
-def _members(key: str, values: Sequence[str]) -> list[str]:
-    label = _to_json(key) + ":"
-    return [value and label + value for value in values]
-
-
-def _objects(columns: Mapping[str, Sequence[str]], count: int) -> list[str]:
-    """Joins columns of JSON values into one JSON object for each row. An empty string stands for no value."""
-    members = [_members(key, values) for key, values in columns.items()]
-    if len(members) > 1:
-        members = [[",".join(filter(None, row)) for row in zip(*members, strict=True)]]
-    return [body and f"{{{body}}}" for body in members[0]] if members else [""] * count
+    ids, lines, to_json = table.ids[rows], [], _LINE.to_json
+    keys = zip(*(map(id, column) for column in columns.values()), strict=True) if columns else [()] * len(ids)
+    entries: dict[tuple[int, ...], dict[str, Any]] = {}
+    for item_id, key in zip(ids, keys, strict=True):
+        if (entry := entries.get(key)) is None:
+            entry = entries[key] = {"dataset": dataset, "id": item_id, "verdicts": {}}
+            for path, column in columns.items():
+                if verdict := column[len(lines)]:
+                    by_task = entry
+                    for name in path[:-1]:
+                        by_task = by_task.setdefault(name, {})
+                    by_task[path[-1]] = verdict_fields(verdict)
+        entry["id"] = item_id
+        lines.append(to_json(entry))
+    return lines
 
 
 def read_ledger(path: Path) -> dict[str, VerdictTable]:

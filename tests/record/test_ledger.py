@@ -11,6 +11,7 @@ from calibrate.errors import CalibrateError
 from calibrate.files import file_sha256
 from calibrate.record import ledger
 from calibrate.record.ledger import VerdictTable, read_ledger, write_ledger
+from calibrate.resources import packaged
 from calibrate.verdicts import Cause, Outcome, Usage, Verdict
 from tests.support.helpers import jsonl, write_jsonl
 
@@ -37,6 +38,20 @@ def test_what_is_written_is_read_back(name, judges, rewrites):
         digest = write_ledger(file, tables)
     assert read_ledger(Path("l.jsonl")) == tables
     assert digest == file_sha256(Path("l.jsonl"))
+
+
+def test_a_released_ledger_is_written_again_with_the_same_values():
+    tables = read_ledger(released := packaged("content", "calibration", "v0.1.0.ledger.jsonl"))
+    write_ledger(file := io.BytesIO(), tables)
+    Path("l.jsonl").write_bytes(file.getvalue())
+    assert read_ledger(Path("l.jsonl")) == tables
+    assert file.getvalue().count(b"\n") == released.read_bytes().count(b"\n")
+
+
+def test_a_plugins_note_may_hold_half_of_a_surrogate_pair():
+    table = VerdictTable(["a"], {"j": {"harm": [Verdict(Outcome.PASS, note="cut \ud83d")]}})
+    write_ledger(file := io.BytesIO(), {"d": table})
+    assert jsonl(file.getvalue().decode())[1]["verdicts"]["j"]["harm"]["note"] == "cut ?"
 
 
 def test_a_line_keeps_the_cause_and_never_the_answer():
