@@ -20,8 +20,7 @@ def packaged(*parts: str) -> Path:
 def packaged_yaml(name: str) -> Any:
     import yaml
 
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    return yaml.load(packaged("data", name).read_text(encoding="utf-8"), loader)
+    return yaml.load(packaged("data", name).read_text(encoding="utf-8"), yaml.CSafeLoader)
 
 
 def tool_version() -> str:

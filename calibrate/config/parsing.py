@@ -14,10 +14,25 @@ MAX_BYTES = 1 << 20
 MAX_DEPTH = 20
 MAX_VALUES = 100_000
 MAX_DIGITS = 300
+_PAST_LIMITS = f"past the limits of {MAX_DEPTH} levels and {MAX_VALUES:,} values"
 _BLANK_BYTES = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"  # white space and byte-order marks, in UTF-8 or UTF-16
 _BAD_VALUE = (ValueError, KeyError, IndexError, AttributeError, TypeError, OverflowError)  # PyYAML lets these through
 # A value that is typed for such a key stays text, even if it looks like a number or a list.
 _ALWAYS_TEXT = re.compile(r"(^|[_-])(api_?key|token|password|secret|authorization)$", re.IGNORECASE)
+# libyaml's words for the usual typos, each with what to look for. They never quote the file.
+_TYPOS = {
+    "mapping values are not allowed": "indent this key like those beside it, or put a text that holds ': ' in quotes",
+    "cannot start any token": "indent with spaces, not tabs, and put a text that starts with @, % or ` in quotes",
+    "tab character": "indent with spaces, not tabs",
+    "expected key": "indent this line like those beside it, and let nothing follow a closing quote or bracket",
+    "expected '-'": "indent the items of a list alike, and start each with '- '",
+    "expected ':'": "put a colon and a space after the key",
+    "expected ','": "a comma or a closing bracket is missing, or a text with a bracket or ': ' needs quotes",
+    "expected node content": "a value or a closing bracket is missing",
+    "end of stream": "a quote is not closed",
+    "escape": "between double quotes a backslash starts an escape, so use single quotes",
+    "alias": "put a text that starts with * in quotes",
+}
 
 
 def leaves(tree: Mapping[str, Any], under: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
@@ -38,7 +53,7 @@ def _unique(pairs: Iterable[tuple[Any, Any]]) -> dict[str, Any]:
     return values
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(yaml.CSafeLoader):
     """YAML without its surprises: `no` and dates stay text, and a key cannot be set twice."""
 
     def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
@@ -46,18 +61,41 @@ class _Loader(yaml.SafeLoader):
         wordy = tag.endswith(":bool") and value.lower() not in ("true", "false")
         return self.DEFAULT_SCALAR_TAG if wordy or tag.endswith(":timestamp") else tag
 
-    def scan_plain(self) -> Any:
-        """Lets a question mark stand in unquoted text between braces, as YAML allows and PyYAML does not."""
-        peek = super().peek
-        self.peek = lambda index=0: peek(index).replace("?", "x")  # type: ignore[method-assign]
-        try:
-            return super().scan_plain()
-        finally:
-            del self.peek
-
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         _unique((key.value, None) for key, _ in node.value)
         return {str(key): value for key, value in super().construct_mapping(node, deep).items()}
+
+
+def _load_yaml(text: bytes | str) -> Any:
+    """Measures the document before it is built, since aliases can make a small file unfold into an endless tree."""
+    opened: list[tuple[str | None, int]] = []  # each list or map not yet closed: its anchor, and the count before it
+    sizes: dict[str | None, int] = {}
+    count = 0
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, count))
+        if isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = count - before
+        else:
+            count += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(opened) > MAX_DEPTH + 1 or count > 3 * MAX_VALUES:  # with room for keys; `_check_size` is exact
+            raise CalibrateError(_PAST_LIMITS)
+    return yaml.load(text, _Loader)
+
+
+def _yaml_fault(error: yaml.MarkedYAMLError) -> str:
+    """Says where a YAML file is wrong, and why."""
+    if isinstance(error, yaml.constructor.ConstructorError):  # its own words quote the tag, which may be a password
+        cause = "a value does not fit its tag, or a key is no text; put a text that starts with ! or { in quotes"
+    else:
+        problem = error.problem or ""
+        cause = "; ".join([problem, *(hint for words, hint in _TYPOS.items() if words in problem)])
+    mark, start = error.problem_mark, error.context_mark
+    if mark and start and start.line != mark.line:
+        cause += f" ({error.context} that starts on line {start.line + 1})"
+    where = f", line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+    return f"{where}: not valid YAML: {cause}"
 
 
 def read_file(path: Path) -> dict[str, Any]:
@@ -70,7 +108,7 @@ def read_file(path: Path) -> dict[str, Any]:
         if path.suffix.lower() == ".json" and raw.strip(_BLANK_BYTES):
             values = json.loads(raw, object_pairs_hook=_unique)
         else:
-            values = yaml.load(raw, _Loader)
+            values = _load_yaml(raw)
         if not isinstance(values, dict | None):
             raise CalibrateError("a config file holds a map of keys, such as `run: {seed: 1}`")
         _check_size(values)
@@ -80,10 +118,8 @@ def read_file(path: Path) -> dict[str, Any]:
         raise CalibrateError(f"{path} is not UTF-8 text, or holds a control character; save it as UTF-8") from None
     except json.JSONDecodeError as error:
         raise CalibrateError(f"{path}, line {error.lineno}: not valid JSON ({error.msg})") from None
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f", line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-        raise CalibrateError(f"{path}{where}: not valid YAML; check its indents (no tabs) and quotes") from None
+    except yaml.MarkedYAMLError as error:
+        raise CalibrateError(f"{path}{_yaml_fault(error)}") from None
     except _BAD_VALUE:
         raise CalibrateError(
             f"{path}: a number has over {MAX_DIGITS} digits, or a value does not fit its !!tag; put it in quotes"
@@ -96,13 +132,13 @@ def read_file(path: Path) -> dict[str, Any]:
 
 
 def _check_size(values: Any) -> None:
-    """Refuses what is too large to be settings. YAML's aliases can make a small file unfold into an endless tree."""
+    """Refuses what is too large to be settings, or is of a type that no setting has."""
     waiting, seen = [(values, 0)], 0
     while waiting:
         value, depth = waiting.pop()
         seen += 1
         if depth > MAX_DEPTH or seen > MAX_VALUES:
-            raise CalibrateError(f"past the limits of {MAX_DEPTH} levels and {MAX_VALUES:,} values")
+            raise CalibrateError(_PAST_LIMITS)
         if isinstance(value, int) and abs(value) >= 10**MAX_DIGITS:
             raise CalibrateError(f"a number has over {MAX_DIGITS} digits; put it in quotes if it is meant as text")
         if isinstance(value, bytes | set | tuple):
@@ -117,7 +153,7 @@ def read_value(key: str, text: str) -> Any:
         return text
     try:
         if text.startswith("[") or (text.startswith("{") and (":" in text or text == "{}")):
-            value = yaml.load(text, _Loader)
+            value = _load_yaml(text)
             _check_size(value)
             return value
         value = json.loads(text)

@@ -8,7 +8,8 @@ from pydantic import ValidationError
 
 from calibrate.config import layers
 from calibrate.config.layers import load_config
-from calibrate.config.parsing import read_value
+from calibrate.config.parsing import read_file, read_value
+from calibrate.errors import CalibrateError
 from calibrate.judges.core.registry import configured_judges, select
 from tests.support.helpers import child_env
 
@@ -131,6 +132,36 @@ def test_windows_gets_a_general_caution(monkeypatch):
     monkeypatch.setattr(layers.log, "warning", lambda text, *values: said.append(text))
     layers._warn_if_readable(Path("a.yaml"), windows=True)
     assert "only you can read it" in said[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        ("run:\n\tseed: 1\n", 2, "not tabs"),
+        ("run:\n  seed: 1\n   folds: 3\n", 3, "indent this key"),
+        ("run:\n    seed: 1\n  folds: 3\n", 3, "indent this line"),
+        ("site:\n  title: hush: ours\n", 2, "in quotes"),
+        ("site:\n  title: 'hush\n  owner: us\n", 2, "a quote is not closed"),
+        ("run: {seed: 1\nsite: {}\n", 1, "closing bracket is missing"),
+        ("run:\n  seed: 1\n  hush\n  folds: 3\n", 3, "put a colon"),
+        ('paths:\n  content: "C:\\hush"\n', 2, "single quotes"),
+        ("site:\n  title: !hush\n", 2, "starts with !"),
+        ("site:\n  title: *hush\n", 2, "starts with *"),
+    ],
+)
+def test_a_yaml_typo_is_named_with_its_line_and_never_quoted(text, line, cause):
+    Path("a.yaml").write_text(text)
+    with pytest.raises(CalibrateError, match=rf"line {line}\b") as raised:
+        read_file(Path("a.yaml"))
+    assert cause in str(raised.value) and "hush" not in str(raised.value)
+
+
+@pytest.mark.parametrize("step", ["[{}]", "{{<<: [{}]}}", None], ids=["aliases", "merges", "brackets"])
+def test_a_small_file_that_unfolds_is_refused_before_it_is_built(step):
+    levels = (f"a{n + 1}: &a{n + 1} " + (step or "").format(", ".join([f"*a{n}"] * 9)) for n in range(15))
+    Path("a.yaml").write_text("\n".join(["a0: &a0 {k: v}", *levels]) if step else "[" * 1_000_000)
+    with pytest.raises(CalibrateError, match=r"past the limits|nesting depth"):
+        read_file(Path("a.yaml"))
 
 
 def test_a_syntax_error_does_not_quote_the_key(cli):
