@@ -74,10 +74,7 @@ def cpu_has_bfloat16() -> bool:
     """Says whether the CPU computes in bfloat16 itself. Emulated, that is several times slower than float32."""
     import torch
 
-    if hasattr(torch.cpu, "get_capabilities"):
-        is_native = torch.cpu.get_capabilities().get("avx512_bf16")
-    else:  # older releases of torch say it only in private
-        is_native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    is_native = torch.cpu.get_capabilities().get("avx512_bf16")
     return bool(is_native) and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 

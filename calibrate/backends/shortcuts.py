@@ -8,9 +8,6 @@ from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
-from calibrate.backends import onednn
-from calibrate.backends.hardware import cpu_has_bfloat16
-
 _NAME = "sdpa_in_blocks"
 _BLOCK = 64
 
@@ -24,7 +21,6 @@ def take_shortcuts(model: Any) -> None:
         AttentionInterface.register(_NAME, _attend_in_blocks)
         AttentionMaskInterface.register(_NAME, sdpa_mask)
         model.set_attn_implementation(_NAME)
-        _pack_linear_layers(model)
         for layer in layers if model.config.hidden_act == "silu" else ():
             layer.mlp = _InPlaceMlp(layer.mlp)
         layers[-1].self_attn.o_proj.register_forward_pre_hook(_last_position)
@@ -74,24 +70,3 @@ class _InPlaceMlp(torch.nn.Module):
     def forward(self, inputs: Tensor) -> Any:
         gate = torch.nn.functional.silu(self.gate_proj(inputs), inplace=True)
         return self.down_proj(gate.mul_(self.up_proj(inputs)))
-
-
-class _PackedLinear(torch.nn.Module):
-    """A linear layer on oneDNN. torch's default for float32 is MKL, which on AMD processors leaves AVX-512 unused."""
-
-    def __init__(self, linear: torch.nn.Linear) -> None:
-        super().__init__()
-        self._multiply = onednn.packed_float(linear.weight.data, linear.bias)
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return self._multiply(inputs)
-
-
-def _pack_linear_layers(model: Any) -> None:
-    """Moves the linear layers to oneDNN where that is the faster. With only AVX2, MKL is a few percent ahead."""
-    is_native = model.dtype == torch.float32 or (model.dtype == torch.bfloat16 and cpu_has_bfloat16())
-    if is_native and torch.backends.cpu.get_cpu_capability() == "AVX512" and onednn.multiplies_floats():
-        for parent in list(model.base_model.modules()):
-            for name, child in parent.named_children():
-                if type(child) is torch.nn.Linear:
-                    setattr(parent, name, _PackedLinear(child))
