@@ -9,7 +9,7 @@ from calibrate.audit.reviews import Review
 from calibrate.reports.audit import AuditReport, Reviewer, StratumTally, Tally
 from calibrate.stats.agreement import agreement_with_others, krippendorff_alpha
 from calibrate.stats.intervals import Interval
-from calibrate.stats.sampling import Stratum, audited_rate
+from calibrate.stats.sampling import audited_rate
 from calibrate.verdicts import Outcome
 
 _VOTE: Mapping[Outcome | None, bool] = {Outcome.FAIL: True, Outcome.PASS: False}
@@ -77,7 +77,7 @@ def tally_strata(key: AuditKey, fails: Mapping[str, bool]) -> list[StratumTally]
 
 
 def _rate(key: AuditKey, fails: Mapping[str, bool]) -> Interval:
-    return audited_rate(*(Stratum(part.size, part.labelled, part.failures) for part in tally_strata(key, fails)))
+    return audited_rate(*((part.size, part.labelled, part.failures) for part in tally_strata(key, fails)))
 
 
 def audit_report(key: AuditKey, asked: Question, consensus: Consensus) -> AuditReport:

@@ -12,7 +12,7 @@ from calibrate.audit.key import FLAGGED, PASSED, KeyStratum
 from calibrate.errors import CalibrateError
 from calibrate.scan.flags import Flags
 from calibrate.stats.intervals import Interval
-from calibrate.stats.sampling import Stratum, allocate, audited_rate, held_in_bounds, lower_part
+from calibrate.stats.sampling import allocate, audited_rate, held_in_bounds, lower_part
 from calibrate.verdicts import Outcome
 
 log = logging.getLogger(__name__)
@@ -112,7 +112,7 @@ def draw(plan: Plan, seed: int) -> dict[int, str]:
 
 def expected_rate(plan: Plan, failing_share: float | None = None) -> Interval:
     """Forecasts the audit's result, if each stratum fails as the plan guesses, or else at `failing_share`."""
-    return audited_rate(*(Stratum(len(s.places), s.draws, s.draws * (failing_share or s.failing_share)) for s in plan))
+    return audited_rate(*((len(s.places), s.draws, s.draws * (failing_share or s.failing_share)) for s in plan))
 
 
 @dataclass(frozen=True)

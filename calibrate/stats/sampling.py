@@ -6,22 +6,12 @@ A stratum is a part of the scan that is sampled at its own rate.
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 
 from calibrate.stats.intervals import CONFIDENCE, Interval
 
 _SHARE_BY_SPREAD = 0.8  # the rest of the budget goes by size alone, in case the judge's scores mislead
 _LEAST_SHARE = 0.02  # no stratum is trusted to be purer than this
-
-
-@dataclass(frozen=True, slots=True)
-class Stratum:
-    """A part of a scan: how many items it has, how many of them were labelled, and how many of those were failures."""
-
-    size: int
-    labelled: int
-    failures: float  # whole once people have labelled it, but a forecast may be fractional
 
 
 def lower_part(ordered_scores: Sequence[float]) -> int:
@@ -71,20 +61,22 @@ def jeffreys(hits: float, n: int) -> Interval:
     return Interval(hits / n, 0.0 if hits == 0 else low, 1.0 if hits == n else high)
 
 
-def audited_rate(*strata: Stratum) -> Interval:
+def audited_rate(*strata: tuple[int, int, float]) -> Interval:
     """Estimates the share of a whole scan that failed, from the labelled sample of each of its strata.
 
-    The rate describes that scan, so a stratum adds less doubt the more of it was labelled, and none if all was.
+    Give for each stratum its size, how many of its items were labelled, and how many of those failed. In a forecast,
+    the last may be a fraction. The rate describes that scan, so a stratum adds less doubt the more of it was labelled,
+    and none if all was.
     """
-    total = sum(stratum.size for stratum in strata)
+    total = sum(size for size, _, _ in strata)
     rate, below, above = 0.0, 0.0, 0.0
-    for stratum in strata:
-        if stratum.size == 0:
+    for size, labelled, failures in strata:
+        if size == 0:
             continue
-        if stratum.labelled == 0:
+        if labelled == 0:
             raise ValueError("a stratum with items needs at least one label")
-        weight, unseen = stratum.size / total, 1 - stratum.labelled / stratum.size
-        share = jeffreys(stratum.failures, stratum.labelled)
+        weight, unseen = size / total, 1 - labelled / size
+        share = jeffreys(failures, labelled)
         rate += weight * share.value
         below += unseen * (weight * (share.value - share.low)) ** 2
         above += unseen * (weight * (share.high - share.value)) ** 2

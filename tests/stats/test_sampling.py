@@ -4,16 +4,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import beta
 
-from calibrate.stats.sampling import Stratum, allocate, audited_rate, jeffreys, lower_part
+from calibrate.stats.sampling import allocate, audited_rate, jeffreys, lower_part
 
 
 def test_the_rate_of_a_worked_example():
-    rate = audited_rate(Stratum(1750, 150, 60), Stratum(3250, 150, 3))
+    rate = audited_rate((1750, 150, 60), (3250, 150, 3))
     assert (rate.value, rate.low, rate.high) == pytest.approx((0.1530, 0.1260, 0.1867), abs=6e-5)
 
 
 def test_a_scan_labelled_whole_leaves_no_doubt():
-    rate = audited_rate(Stratum(0, 0, 0), Stratum(10, 10, 3))
+    rate = audited_rate((0, 0, 0), (10, 10, 3))
     assert rate.low == rate.value == rate.high == 0.3
 
 
@@ -61,7 +61,7 @@ def test_the_interval_covers_the_scans_rate(regime):
     samples = np.transpose([chance.hypergeometric(failures, size - failures, n, 4000) for size, failures, n in strata])
     distinct, repeats = np.unique(samples, axis=0, return_counts=True)
     rates = [
-        audited_rate(*(Stratum(size, n, int(seen)) for (size, _, n), seen in zip(strata, sample, strict=True)))
+        audited_rate(*((size, n, int(seen)) for (size, _, n), seen in zip(strata, sample, strict=True)))
         for sample in distinct
     ]
     assert np.average([rate.low <= true_rate <= rate.high for rate in rates], weights=repeats) >= 0.93

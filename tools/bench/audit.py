@@ -19,7 +19,7 @@ from calibrate.record.ledger import ledger_path, read_ledger
 from calibrate.scan.flags import Flags
 from calibrate.sources.resolve import open_sources
 from calibrate.stats.intervals import Interval
-from calibrate.stats.sampling import Stratum, audited_rate
+from calibrate.stats.sampling import audited_rate
 from calibrate.verdicts import Outcome, Task
 from tools.bench.measuring import command, report
 
@@ -66,7 +66,7 @@ def _rates(scores: NDArray[Any], fails: NDArray[Any], seed: int) -> Iterator[tup
 
     def audited(plan: Plan) -> Interval:
         failures = Counter(name for place, name in draw(plan, seed).items() if fails[place])
-        return audited_rate(*(Stratum(len(s.places), s.draws, failures[s.name]) for s in plan))
+        return audited_rate(*((len(s.places), s.draws, failures[s.name]) for s in plan))
 
     outcomes: list[Outcome | None] = [Outcome.FAIL if score >= 0.5 else Outcome.PASS for score in scores.tolist()]
     flags = Flags(outcomes=outcomes, scores=scores.tolist(), scores_are_chances=True)
