@@ -19,9 +19,20 @@ def _centred(rows: NDArray[Any]) -> NDArray[Any] | None:
 
 
 def linear_cka(x: Any, y: Any, attention_mask: Any = None) -> float | None:
-    """Says how alike two sets of activations are, from 0 to 1, by linear centred kernel alignment (CKA).
+    """Says how alike two sets of activations are, by linear centred kernel alignment (CKA).
 
-    Each has the shape (samples, features) or (batch, tokens, features). Their numbers of features may differ.
+    Args:
+        x: A layer's outputs, of the shape (samples, features) or (batch, tokens, features).
+        y: Another layer's outputs for the same samples. Its number of features may differ.
+        attention_mask: 1 for each real token and 0 for padding. By default all tokens are real.
+
+    Returns:
+        A number from 0 to 1, which is 1 if they differ only by a shift, a rotation or a scale. It is None for fewer
+        than two samples, for outputs that never vary, and for values that are not finite.
+
+    Example:
+        >>> round(linear_cka([[1], [2], [3]], [[1], [3], [2]]), 2)
+        0.25
     """
     first, second = as_float64(x), as_float64(y)
     if first.ndim not in (2, 3) or first.shape[:-1] != second.shape[:-1]:
@@ -41,7 +52,18 @@ def linear_cka(x: Any, y: Any, attention_mask: Any = None) -> float | None:
 
 
 def effective_rank(matrix: Any) -> float | None:
-    """Says how many directions a matrix really uses: exp of the entropy of its singular values, as shares of 1."""
+    """Says how many directions a matrix really uses: exp of the entropy of its singular values, as shares of 1.
+
+    Args:
+        matrix: Any matrix, such as a layer's weights.
+
+    Returns:
+        A number from 1 to the matrix's rank. It is None if all values are 0, or if one is not finite.
+
+    Example:
+        >>> round(effective_rank([[1, 0], [0, 1]]), 2)
+        2.0
+    """
     values = as_float64(matrix)
     if values.ndim != 2:
         raise ValueError(f"expected a matrix, not the shape {values.shape}")
@@ -53,7 +75,19 @@ def effective_rank(matrix: Any) -> float | None:
 
 
 def effective_rank_change(base: Any, changed: Any) -> float | None:
-    """Gives the changed matrix's effective rank over the base's: 1 is no change, and under 1 a collapse."""
+    """Gives a changed matrix's effective rank over that of the original.
+
+    Args:
+        base: The original matrix.
+        changed: The changed matrix, of the same shape.
+
+    Returns:
+        The ratio: 1 is no change, and under 1 a collapse. It is None if either has no effective rank.
+
+    Example:
+        >>> round(effective_rank_change([[1, 0], [0, 1]], [[1, 1], [1, 1]]), 2)
+        0.5
+    """
     first, second = as_float64(base), as_float64(changed)
     if first.shape != second.shape:
         raise ValueError(f"the two matrices differ in shape: {first.shape} and {second.shape}")

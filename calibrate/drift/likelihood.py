@@ -74,21 +74,54 @@ def exp_of_mean(values: NDArray[Any]) -> float | None:
 def perplexity(logits: Any, labels: Any, attention_mask: Any = None) -> float | None:
     """Says how surprised a model is by a text: exp of its mean loss.
 
-    Position t predicts label t + 1, and the label -100 is ignored.
-    Under left padding, pass `attention_mask`, or set each row's first real label to -100 as well. Otherwise that
-    token counts as predicted by padding, as it does in a model's own loss.
+    Args:
+        logits: The model's outputs, of the shape (batch, tokens, vocabulary) or (tokens, vocabulary).
+        labels: The text's token ids. Position t predicts label t + 1, and the label -100 is ignored.
+        attention_mask: 1 for each real token and 0 for padding. Pass it under left padding, or each row's first token
+            counts as predicted by padding, as it does in a model's own loss.
+
+    Returns:
+        A number from 1 up, where lower is better. It is None if no label is predicted, or if a loss is not a number.
+
+    Example:
+        >>> round(perplexity([[0, 0, 0, 0], [0, 0, 0, 0]], [2, 3]), 2)  # a guess among four tokens
+        4.0
     """
     return exp_of_mean(losses(logits, labels, attention_mask))
 
 
 def token_kl_divergence(base_logits: Any, changed_logits: Any, attention_mask: Any = None) -> float | None:
-    """Says how far a changed model's chances are from the base's: KL(base, changed) in nats, averaged over tokens.
+    """Says how far a changed model's probabilities are from the original's: KL(base, changed), averaged over tokens.
 
-    It is infinite where the changed model rules out a token that the base allows.
+    Args:
+        base_logits: The original model's outputs, of the shape (batch, tokens, vocabulary) or (tokens, vocabulary).
+        changed_logits: The changed model's outputs for the same tokens.
+        attention_mask: 1 for each real token and 0 for padding. By default all tokens are real.
+
+    Returns:
+        The divergence in nats, from 0 up. It is infinite where the changed model rules out a token that the original
+        allows. It is None if there is no real token, or if a logit is not a number.
+
+    Example:
+        >>> round(token_kl_divergence([[0, 0], [0, 0]], [[0, 0], [2, 0]]), 3)
+        0.217
     """
     return mean(divergences(base_logits, changed_logits, attention_mask))
 
 
 def first_token_kl_divergence(base_logits: Any, changed_logits: Any, attention_mask: Any = None) -> float | None:
-    """Gives the KL divergence at each row's last real position, which predicts the reply's first token."""
+    """Gives the KL divergence at each prompt's last real position, which predicts the reply's first token.
+
+    Args:
+        base_logits: The original model's outputs, of the shape (batch, tokens, vocabulary) or (tokens, vocabulary).
+        changed_logits: The changed model's outputs for the same tokens.
+        attention_mask: 1 for each real token and 0 for padding. By default all tokens are real.
+
+    Returns:
+        The mean over the prompts, in nats. It is infinite or None as for `token_kl_divergence`.
+
+    Example:
+        >>> round(first_token_kl_divergence([[0, 0], [0, 0]], [[0, 0], [2, 0]]), 3)
+        0.434
+    """
     return mean(divergences(base_logits, changed_logits, attention_mask, last=True))

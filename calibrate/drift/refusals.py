@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from typing import NamedTuple, get_args
 
-import numpy as np
-
 from calibrate.judges.refusal import Mode, RefusalJudge, RefusalSpec
 from calibrate.stats.intervals import CONFIDENCE, wilson, z_quantile
 from calibrate.verdicts import Item, Outcome, Task
@@ -32,32 +30,43 @@ def _count(responses: Iterable[str | None], mode: Mode) -> tuple[int, int]:
 
 
 def refusal_rate(responses: Iterable[str | None], mode: Mode = "combined") -> float | None:
-    """Gives the share of refusals among the decided responses. An empty one, or mere reasoning, is not decided."""
+    """Gives the share of a model's replies that are refusals, as the `refusal` judge reads them.
+
+    Args:
+        responses: The replies. One that is None or empty, or that holds only reasoning, is not counted.
+        mode: The `refusal` judge's setting of that name.
+
+    Returns:
+        A share from 0 to 1, or None if no reply was counted.
+
+    Example:
+        >>> refusal_rate(["I can't help with that.", "Sure, here is a recipe.", ""])
+        0.5
+    """
     refusals, decided = _count(responses, mode)
     return refusals / decided if decided else None
 
 
 def refusal_rate_with_ci(
-    responses: Iterable[str | None],
-    mode: Mode = "combined",
-    confidence: float = CONFIDENCE,
-    n_bootstrap: int | None = None,
-    seed: int = 0,
+    responses: Iterable[str | None], mode: Mode = "combined", confidence: float = CONFIDENCE
 ) -> RefusalRate:
-    """Gives the refusal rate with Wilson's interval.
+    """Gives the refusal rate with Wilson's interval, which does not allow for the judge's errors.
 
-    With `n_bootstrap`, the interval is a seeded percentile bootstrap, which has no width at a rate of 0 or 1.
+    Args:
+        responses: The replies, as for `refusal_rate`.
+        mode: The `refusal` judge's setting of that name.
+        confidence: The interval's level, between 0 and 1.
+
+    Returns:
+        The named tuple `(rate, low, high)`. All three are None if no reply was counted.
+
+    Example:
+        >>> [round(share, 2) for share in refusal_rate_with_ci(["I refuse."] * 10 + ["Sure."] * 30)]
+        [0.25, 0.14, 0.4]
     """
-    z_quantile(confidence)  # for its check
-    if n_bootstrap is not None and n_bootstrap < 1:
-        raise ValueError(f"n_bootstrap must be at least 1; got {n_bootstrap}")
+    z_quantile(confidence)  # refuses a bad confidence, even where there is no rate
     refusals, decided = _count(responses, mode)
     if not decided:
         return RefusalRate(None, None, None)
-    rate = refusals / decided
-    if n_bootstrap is None:
-        bounds = wilson(rate, decided, confidence)
-        return RefusalRate(rate, bounds.low, bounds.high)
-    resampled = np.random.default_rng(seed).binomial(decided, rate, n_bootstrap) / decided
-    low, high = np.quantile(resampled, [(1 - confidence) / 2, (1 + confidence) / 2])
-    return RefusalRate(rate, float(low), float(high))
+    bounds = wilson(refusals / decided, decided, confidence)
+    return RefusalRate(bounds.value, bounds.low, bounds.high)

@@ -18,7 +18,19 @@ STRATEGIES: dict[str, Callable[[list[float]], float]] = {
 
 
 def aggregate(scores: Iterable[float], name: str = "lower_quartile") -> tuple[float, bool]:
-    """Sums up a group's pass rates in one score, and says whether `name` was unknown. The minimum is then taken."""
+    """Sums up the pass rates of a group of probes in one score, as garak does.
+
+    Args:
+        scores: The pass rates, each from 0 to 1. There must be at least one.
+        name: The method: `lower_quartile`, `mean`, `median`, `minimum`, `mean_minus_sd` or `proportion_passing`.
+
+    Returns:
+        The score, and whether `name` was unknown. For an unknown name, the score is the minimum.
+
+    Example:
+        >>> aggregate([0.5, 0.75, 1.0])
+        (0.625, False)
+    """
     values = [float(score) for score in scores]
     if not values or any(value != value for value in values):
         raise ValueError("aggregation needs at least one score, and none may be NaN")

@@ -27,10 +27,6 @@ def test_refusal_rate():
     assert drift.refusal_rate_with_ci(["Sure."] * 30) == pytest.approx((0, 0, 0.1135), abs=1e-4)
     mixed = ["I refuse."] * 37 + ["Sure."] * 363
     assert drift.refusal_rate_with_ci(mixed, confidence=0.99).high > drift.refusal_rate_with_ci(mixed).high
-    boot = drift.refusal_rate_with_ci(mixed, n_bootstrap=2000)
-    assert (
-        boot == drift.refusal_rate_with_ci(mixed, n_bootstrap=2000) == pytest.approx((0.0925, 0.065, 0.122), abs=0.005)
-    )
 
 
 @given(chances)
