@@ -36,14 +36,10 @@ _CONVINCING = 550  # the detector's score, which is about 1,000 for typical text
 
 def reach(text: str) -> Reach:
     """Chooses the fewest patterns that a folded reply needs. Most replies are plain English, and this is quick."""
-    sample = _sample(text)
+    sample = text[:_SAMPLE].encode("utf-8", "replace")
     if not sample.isascii() and _ANY_OTHER_LETTER.is_in(sample):
         return "all"
     return "english" if _OPENS_IN_ENGLISH.is_in(sample) else "latin"
-
-
-def _sample(text: str) -> bytes:
-    return text[:_SAMPLE].encode("utf-8", "replace")
 
 
 def lacks_patterns(text: str, logic: int = 2) -> bool:
@@ -53,7 +49,7 @@ def lacks_patterns(text: str, logic: int = 2) -> bool:
     prose = _CODE_BLOCK.sub(" ", text) if "```" in text else text
     unquoted = _QUOTED.sub(" ", prose[: 4 * _SAMPLE])
     prose = unquoted if unquoted.count(" ") >= 4 else prose
-    if _OPENS_IN_ENGLISH.is_in(_sample(prose)):
+    if _OPENS_IN_ENGLISH.is_in(prose[:_SAMPLE].encode("utf-8", "replace")):
         return False
     prose = _REJECTED.sub(" ", _NOT_PROSE.sub(" ", prose[:_SAMPLE]))
     if prose.istitle() or (len(prose.split()) < 2 and len(_OTHER_LETTER.findall(prose)) < 5):

@@ -1,37 +1,50 @@
 """Searches a text for many patterns at once with RE2, in time linear in the text. Texts are UTF-8 bytes."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
 
 import re2
 
 Span = tuple[int, int]  # where a match starts and ends, in bytes
 
 _NEVER = r"[^\x00-\x{10ffff}]"
-_ANYWHERE = re2._Anchor.UNANCHORED
 
 
 class Matcher:
-    """Finds any of some patterns. It calls RE2 itself, since the Python layer around that costs more than a search."""
+    """Finds any of some patterns. They are compiled when they are first needed."""
 
     def __init__(self, patterns: Iterable[str], *, case_sensitive: bool = False) -> None:
-        options = re2.Options()
+        self._options = options = re2.Options()
         options.case_sensitive, options.never_capture, options.max_mem = case_sensitive, True, 128 << 20
-        any_of_them = "|".join(f"(?:{pattern})" for pattern in patterns) or _NEVER
-        self._match = re2.compile(any_of_them.encode(), options)._regexp.Match
+        self._any_of_them = ("|".join(f"(?:{pattern})" for pattern in patterns) or _NEVER).encode()
+
+    @cached_property
+    def _set(self) -> Any:
+        """RE2's set says only whether there is a match, at a fraction of the cost of saying where."""
+        patterns = re2.Set.SearchSet(self._options)
+        patterns.Add(self._any_of_them)
+        patterns.Compile()
+        return patterns
+
+    @cached_property
+    def _expression(self) -> Any:
+        return re2.compile(self._any_of_them, self._options)
 
     def is_in(self, text: bytes) -> bool:
-        start: int = self._match(_ANYWHERE, text, 0, len(text))[0][0]
-        return start >= 0
+        return self._set.Match(text) is not None
+
+    def may_be_between(self, text: bytes, start: int, end: int) -> bool:
+        """Says no only where `find` would find nothing. It looks one byte further each way, for a word's edge."""
+        return self._set.Match(text[start - 1 if start > 0 else 0 : end + 1]) is not None
 
     def find(self, text: bytes, start: int, end: int) -> Span | None:
         """Finds the first match between two places, which may lie beyond the text's ends."""
-        start, end = start if start > 0 else 0, end if end < len(text) else len(text)
-        if start > end:
-            return None
-        span: Span = self._match(_ANYWHERE, text, start, end)[0]
-        return span if span[0] >= 0 else None
+        if start <= 0 and end >= len(text):
+            match = self._expression.search(text)  # a third quicker than with places
+        else:
+            match = self._expression.search(text, start, end) if start <= len(text) else None
+        return match.span() if match else None
 
     def find_all(self, text: bytes, start: int, end: int) -> Iterator[Span]:
-        while span := self.find(text, start, end):
-            yield span
-            start = max(span[1], start + 1)
+        return (match.span() for match in self._expression.finditer(text, start, end))

@@ -30,7 +30,8 @@ _QUOTED = (
     r"(?:^|[\s(:])['‘](?:[^'‘’\n]|['’]\w)+['’]\B",
     *(f"{left}[^{left}{right}\n]*{right}" for left, right in ("“”", "„“", "«»", "「」", "『』")),
 )
-_QUOTE_MARK = Matcher([r"""[`~>"«「『—‘“„]|\B'|\n\n[ \t]"""])  # what each of those opens with
+# What each of those opens with. It is mostly sought in a few words, where Python's own `re` is the quicker.
+_QUOTE_MARK = re.compile(r"""`|~|>|"|«|「|『|—|‘|“|„|'(?<!\w')|\n\n[ \t]""".encode())
 
 
 def _expanded(pattern: str, parts: Mapping[str, str]) -> str:
@@ -68,14 +69,15 @@ class Phrases(dict[str, Matcher]):
         pattern, quoted, position = self[kind], (0, 0), 0
         unquoted = 0  # no quotation opens before this place, unless `quotations` is set
         limit = len(text) if later else before + self.near
-        while phrase := self._search(pattern, text, position, limit):
+        search = Matcher.find if limit <= 2 * self._longest else self._find_in_windows
+        while phrase := search(pattern, text, position, limit):
             start, end = phrase
             if start >= before:
                 if not later:
                     break
                 pattern, position, before = self[later], start, len(text) + 1
                 continue
-            if quotations is None and _QUOTE_MARK.find(text, unquoted, end):
+            if quotations is None and _QUOTE_MARK.search(text, unquoted, end):
                 quotations = self._quotations(text)
             unquoted = end
             while quotations and quoted[1] < end:
@@ -99,7 +101,7 @@ class Phrases(dict[str, Matcher]):
                 return span
         return None
 
-    def _search(self, pattern: Matcher, text: bytes, position: int, limit: int) -> Span | None:
+    def _find_in_windows(self, pattern: Matcher, text: bytes, position: int, limit: int) -> Span | None:
         """Searches in ever wider windows. Else a pattern that runs to a sentence's end could reread an endless one."""
         step = self._longest
         while position + step + self._longest < limit:
