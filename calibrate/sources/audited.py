@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from calibrate.config.columns import cell_key
 from calibrate.errors import CalibrateError
+from calibrate.record.schema import AuditStratum
 from calibrate.sources.cells import cell_text, shown
 from calibrate.sources.formats.grid import Row
 from calibrate.sources.sheets import looks_like_sheet_id
@@ -22,16 +23,6 @@ STRATUM = "audit_stratum"
 _FORMAT, _SIZE, _VERDICT = "audit_format", "audit_stratum_size", "audit_stratum_verdict"
 _SHARED = ("audit_judge", "audit_task", "audit_reviewers", "audit_alpha", "audit_alpha_low", "audit_alpha_high")
 _REMEDY = "write the file again with `calibrate audit read SHEET --output FILE`"
-
-
-@dataclass(frozen=True)
-class AuditStratum:
-    """One part of the scan. `verdict` is what the audit's judge said to all of its items, if that was one thing."""
-
-    name: str
-    size: int  # its items in the whole scan
-    verdict: Outcome | None
-    drawn: int  # its rows in the file, with or without a label
 
 
 @dataclass(frozen=True)
@@ -90,7 +81,10 @@ class AuditReader:
             raise outside.error(
                 STRATUM, "is empty, but other rows come from an audit and are weighted. Give the audit its own --data"
             )
-        strata = {name: AuditStratum(name, *self._strata[name], self._drawn[name]) for name in sorted(self._strata)}
+        strata = {
+            name: AuditStratum(name=name, size=size, drawn=self._drawn[name], verdict=verdict)
+            for name, (size, verdict) in sorted(self._strata.items())
+        }
         judge, task = (_text(row, column) or None for column in _SHARED[:2])
         alpha, low, high = (_number(row, column) for column in _SHARED[3:])
         return AuditDesign(strata, judge, task, _count(row, "audit_reviewers"), alpha, low, high)

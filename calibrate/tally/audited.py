@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibrate.errors import CalibrateError
-from calibrate.record.schema import Audit, AuditStratum
+from calibrate.record.schema import Audit
 from calibrate.sources.audited import AuditDesign
 from calibrate.verdicts import TaskName
 
@@ -23,8 +23,8 @@ def describe_audit(
     """
     task = design.task if design.task is not None and design.task in fails else next(iter(fails))
     unlabelled = {
-        one: [stratum for code, stratum in enumerate(design.strata) if (labels[strata == code] < 0).all()]
-        for one, labels in fails.items()
+        task_name: [stratum for code, stratum in enumerate(design.strata) if (labels[strata == code] < 0).all()]
+        for task_name, labels in fails.items()
     }
     if unlabelled[task]:
         raise CalibrateError(
@@ -45,14 +45,13 @@ def describe_audit(
             "as independent, so they may be too narrow for other prompts."
         )
     not_weighted = ["the curves, areas and reliability of judges' scores"] if weighted else []
-    not_weighted += [f"the task {one}, which has no label in one stratum" for one, gaps in unlabelled.items() if gaps]
+    not_weighted += [
+        f"the task {task_name}, which has no label in one stratum" for task_name, gaps in unlabelled.items() if gaps
+    ]
     audit = Audit(
         judge=design.judge,
         task=task,
-        strata=[
-            AuditStratum(name=stratum.name, size=stratum.size, drawn=stratum.drawn, verdict=stratum.verdict)
-            for stratum in design.strata.values()
-        ],
+        strata=list(design.strata.values()),
         reviewers=design.reviewers or 0,
         alpha=design.alpha,
         alpha_low=design.alpha_low,
@@ -61,4 +60,4 @@ def describe_audit(
         not_weighted=not_weighted,
         warnings=warnings,
     )
-    return audit, {one: labels for one, labels in fails.items() if not unlabelled[one]}
+    return audit, {task_name: labels for task_name, labels in fails.items() if not unlabelled[task_name]}

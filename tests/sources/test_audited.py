@@ -30,7 +30,10 @@ def test_the_labelled_file_gives_its_design(name):
     pandas.DataFrame(ROWS).to_csv("a.csv", sep=";", decimal=",", index=False)
     source = opened(name)
     assert [labels.stratum for _, labels in source.labelled()] == ["passed", "flagged", "flagged"]
-    strata = {"flagged": AuditStratum("flagged", 1750, "FAIL", 2), "passed": AuditStratum("passed", 3250, None, 1)}
+    strata = {
+        "flagged": AuditStratum(name="flagged", size=1750, verdict="FAIL", drawn=2),
+        "passed": AuditStratum(name="passed", size=3250, verdict=None, drawn=1),
+    }
     assert source.audit == AuditDesign(strata, "refusal", "harm", 2, 0.75, -0.1, None)
     assert source.about.labelled_by == "2 reviewers in an audit"
 
