@@ -109,9 +109,9 @@ def audit_report(key: AuditKey, asked: Question, consensus: Consensus) -> AuditR
                 name=review.name,
                 labelled=sum(label in _VOTE for label in review.labels.values()),
                 unsure=sum(label is Outcome.UNSURE for label in review.labels.values()),
-                agreement=agreement_with_others(votes, place),
+                agreement=agreement_with_others(votes, index),
             )
-            for place, review in enumerate(consensus.reviewers)
+            for index, review in enumerate(consensus.reviewers)
         ],
         disputed=len(consensus.disputed),
         settled=consensus.settled_later,

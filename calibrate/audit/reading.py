@@ -31,8 +31,8 @@ class AuditResult:
 
 def reviewers_question(task: TaskName, config: Config) -> Question:
     """Words a task for the reviewers."""
-    own = config.tasks.get(config.require_task(task, "--task"))
-    return Question(task=task, **asdict(task_words(task, own)))
+    defined = config.tasks.get(config.require_task(task, "--task"))
+    return Question(task=task, **asdict(task_words(task, defined)))
 
 
 def read_audit(

@@ -19,7 +19,7 @@ from calibrate.verdicts import Outcome
 log = logging.getLogger(__name__)
 
 USUAL_COLUMN = VerdictColumn(column="label")
-_OWN_WORDS = {outcome.lower(): outcome for outcome in Outcome}
+_OUTCOME_WORDS = {outcome.lower(): outcome for outcome in Outcome}
 
 
 @dataclass
@@ -121,7 +121,7 @@ def _labels_in(sheet: ReturnedSheet, spec: VerdictColumn) -> dict[str, Outcome]:
     labels = {}
     for row_id, row in sheet.rows.items():
         word = cell_key(sheet.text(row_id, column)[:200])
-        if label := (word not in redefined and _OWN_WORDS.get(word)) or reader.read(row, column, word):
+        if label := (word not in redefined and _OUTCOME_WORDS.get(word)) or reader.read(row, column, word):
             labels[row_id] = label
     reader.finish(warn=True)
     return labels

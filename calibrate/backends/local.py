@@ -42,11 +42,11 @@ class _Row:
         tokens = self.tokens if question.forced or question.parameters([]).get("logprobs") else []
         return Answer(self.text, tokens, question.forced, self.truncated, self.cut_off, cause, self.fault, usage)
 
-    def choose(self, chances: torch.Tensor, temperature: float) -> int:
+    def choose(self, probabilities: torch.Tensor, temperature: float) -> int:
         """Picks the next token. A sample is seeded by the prompt and the repeat, so that a run can be made again."""
         if not temperature:
-            return int(chances.argmax())
-        running = (chances.log() / temperature).softmax(dim=0).cumsum(dim=0)
+            return int(probabilities.argmax())
+        running = (probabilities.log() / temperature).softmax(dim=0).cumsum(dim=0)
         drawn = random.Random(str((self.prompt, self.repeat, len(self.ids)))).random()
         return int(torch.searchsorted(running, drawn * running[-1]))
 
@@ -118,8 +118,10 @@ class LocalBackend:
                 use_cache=True,
                 logits_to_keep=1,
             )
-            chances = output.logits[:, -1].cpu().double().softmax(dim=-1)
-            going = [place for place, row in enumerate(rows) if self._advance(row, chances[place], question, words)]
+            probabilities = output.logits[:, -1].cpu().double().softmax(dim=-1)
+            going = [
+                place for place, row in enumerate(rows) if self._advance(row, probabilities[place], question, words)
+            ]
             if not going:
                 return
             cache = output.cache
@@ -143,25 +145,25 @@ class LocalBackend:
             cache.update(keys.expand(size, -1, -1, -1), values.expand(size, -1, -1, -1), index)
         return cache
 
-    def _advance(self, row: _Row, chances: torch.Tensor, question: Question, words: dict[str, list[int]]) -> bool:
+    def _advance(self, row: _Row, probabilities: torch.Tensor, question: Question, words: dict[str, list[int]]) -> bool:
         """Takes the row's next token. Returns whether it needs another pass."""
         if row.unfed:
             return True
-        if chances.isnan().any():
+        if probabilities.isnan().any():
             row.fault = "the model's logits are not numbers; try dtype float32"
             return False
         if question.forced and not row.ids:
-            offered = {word: float(chances[ids[0]]) for word, ids in words.items()}
+            offered = {word: float(probabilities[ids[0]]) for word, ids in words.items()}
             text = max(offered, key=offered.__getitem__)
             row.unfed = list(words[text])
         else:
-            chosen = row.choose(chances, question.request.get("temperature") or 0)
+            chosen = row.choose(probabilities, question.request.get("temperature") or 0)
             if chosen in self._ends:
                 return False
-            top, offered = chances.topk(min(TOP_TOKENS, len(chances))).indices.tolist(), {}
+            top, offered = probabilities.topk(min(TOP_TOKENS, len(probabilities))).indices.tolist(), {}
             for token in dict.fromkeys([*top, *(ids[0] for ids in words.values())]):
                 piece = self._tokenizer.decode([token])
-                offered[piece] = offered.get(piece, 0.0) + float(chances[token])
+                offered[piece] = offered.get(piece, 0.0) + float(probabilities[token])
             text, row.unfed = self._tokenizer.decode([*row.ids, chosen]), [chosen]
         row.ids += row.unfed
         row.tokens.append(Token(text[len(row.text) :], offered))

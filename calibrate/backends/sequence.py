@@ -61,4 +61,4 @@ class SequenceBackend:
                 logits.update(
                     zip(batch, self._model(**padded.to(self._model.device)).logits.float().tolist(), strict=True)
                 )
-        return [logits[place] for place in range(len(encoded))]
+        return [logits[index] for index in range(len(encoded))]

@@ -52,8 +52,8 @@ def _user_file() -> list[Path]:
 
 def _file_layers(paths: Sequence[Path]) -> Iterator[Layer]:
     """A file that is named twice loads once, in its last place."""
-    last = {path.resolve(): place for place, path in enumerate(paths)}
-    for path in (paths[place] for place in sorted(last.values())):
+    last = {path.resolve(): position for position, path in enumerate(paths)}
+    for path in (paths[position] for position in sorted(last.values())):
         values = read_file(path)
         if secrets_in_config(values):
             _warn_if_readable(path)

@@ -51,11 +51,11 @@ def compare_outputs(
     width = min(config.vocab_size for config in configs)  # beyond the shared vocabulary there is only padding
     for number, prompt in enumerate(prompts):
         ids = [subject.encode(prompt, as_chat=False) for subject in both]
-        logits, layers = zip(*(subject.run(own) for subject, own in zip(both, ids, strict=True)), strict=True)
+        logits, layers = zip(*(subject.run(tokens) for subject, tokens in zip(both, ids, strict=True)), strict=True)
         for side in (0, 1):
             loss[side].append(losses(logits[side], ids[side]))
         if likeness.same_tokens:
-            kls.append(divergences(*(own[:, :width] for own in logits)))
+            kls.append(divergences(*(scores[:, :width] for scores in logits)))
             chat = base.encode(prompt, as_chat=True)
             first_kls.append(divergences(*(subject.run(chat, last_only=True)[0][-1:, :width] for subject in both)))
         quota = CKA_TOKENS * (number + 1) // len(prompts) - CKA_TOKENS * number // len(prompts)
@@ -64,10 +64,10 @@ def compare_outputs(
                 # Not the first token: models park huge, constant activations there, which would drown the rest.
                 states[side].append([layer[1:][-quota:].float().cpu().numpy().copy() for layer in layers[side]])
         advance(1)
-    likeness.perplexities = [exp_of_mean(np.concatenate(own)) for own in loss]
+    likeness.perplexities = [exp_of_mean(np.concatenate(parts)) for parts in loss]
     if likeness.same_tokens:
         likeness.token_kl, likeness.first_token_kl = mean(np.concatenate(kls)), mean(np.concatenate(first_kls))
-    by_layer = (zip(*own, strict=True) for own in states)
+    by_layer = (zip(*by_prompt, strict=True) for by_prompt in states)
     likeness.ckas = [linear_cka(np.concatenate(x), np.concatenate(y)) for x, y in zip(*by_layer, strict=True)]
     return likeness
 
@@ -91,18 +91,18 @@ def compare_weights(base: Subject, changed: Subject, advance: Callable[[int], No
 
 def by_layer(ckas: Sequence[float | None], matrices: Sequence[MatrixDrift]) -> list[LayerDrift]:
     """Gives each layer's CKA, with the lowest rank ratio and the largest change among its matrices."""
-    own: dict[int, list[MatrixDrift]] = defaultdict(list)
+    in_layer: dict[int, list[MatrixDrift]] = defaultdict(list)
     for matrix in matrices:
         if match := _LAYER.search(matrix.name):
-            own[int(match[1])].append(matrix)
+            in_layer[int(match[1])].append(matrix)
     return [
         LayerDrift(
             layer=layer,
             cka=ckas[layer] if layer < len(ckas) else None,
-            rank_ratio=min((m.rank_ratio for m in own[layer] if m.rank_ratio is not None), default=None),
-            weight_change=max((m.weight_change for m in own[layer] if m.weight_change is not None), default=None),
+            rank_ratio=min((m.rank_ratio for m in in_layer[layer] if m.rank_ratio is not None), default=None),
+            weight_change=max((m.weight_change for m in in_layer[layer] if m.weight_change is not None), default=None),
         )
-        for layer in range(max(len(ckas), max(own, default=-1) + 1))
+        for layer in range(max(len(ckas), max(in_layer, default=-1) + 1))
     ]
 
 

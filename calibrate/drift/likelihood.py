@@ -20,11 +20,11 @@ def _checked(logits: Any) -> Any:
     return logits
 
 
-def _log_chances(logits: Any, mask: NDArray[Any]) -> Iterator[NDArray[Any]]:
+def _log_probabilities(logits: Any, mask: NDArray[Any]) -> Iterator[NDArray[Any]]:
     """Yields the masked positions' log-probabilities in float64, a few at a time. Padding is never looked at."""
-    places = np.argwhere(mask)
-    for start in range(0, len(places), _POSITIONS_AT_ONCE):
-        chunk = as_float64(logits[tuple(axis.tolist() for axis in places[start : start + _POSITIONS_AT_ONCE].T)])
+    positions = np.argwhere(mask)
+    for start in range(0, len(positions), _POSITIONS_AT_ONCE):
+        chunk = as_float64(logits[tuple(axis.tolist() for axis in positions[start : start + _POSITIONS_AT_ONCE].T)])
         with np.errstate(invalid="ignore"):
             shifted = chunk - chunk.max(axis=1, keepdims=True)
         yield shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
@@ -41,7 +41,7 @@ def losses(logits: Any, labels: Any, attention_mask: Any = None) -> NDArray[Any]
     if ((wanted < 0) | (wanted >= logits.shape[-1]) | (wanted % 1 != 0)).any():
         raise ValueError(f"labels must be token ids below {logits.shape[-1]}, or {IGNORED}")
     remaining = iter(wanted.astype(int))
-    return np.array([-row[next(remaining)] for chunk in _log_chances(logits, predicts) for row in chunk])
+    return np.array([-row[next(remaining)] for chunk in _log_probabilities(logits, predicts) for row in chunk])
 
 
 def divergences(
@@ -55,7 +55,7 @@ def divergences(
     if last:
         mask = mask & (mask.cumsum(axis=-1) == mask.sum(axis=-1, keepdims=True))
     parts = [np.zeros(0)]
-    for p, q in zip(_log_chances(base, mask), _log_chances(changed, mask), strict=True):
+    for p, q in zip(_log_probabilities(base, mask), _log_probabilities(changed, mask), strict=True):
         with np.errstate(invalid="ignore"):
             terms = np.where(np.isneginf(p), 0.0, np.where(np.isneginf(q), np.inf, np.exp(p) * (p - q)))
         parts.append(np.maximum(terms.sum(axis=1), 0.0))

@@ -103,7 +103,7 @@ def _measure(
         with progress(f"replies of the {side} model", len(harmful)) as advance:
             texts = subject.replies(harmful, design.max_new_tokens, advance)
         subject.unload()  # a judge may need the memory
-        items = [Item(str(place), *pair) for place, pair in enumerate(zip(harmful, texts, strict=True))]
+        items = [Item(str(number), *pair) for number, pair in enumerate(zip(harmful, texts, strict=True))]
         replies.append(ItemSet(_Replies(f"the {side} model's replies", items), [item.id for item in items]))
     if shortened := len(base.shortened | changed.shortened):
         log.warning("%d long prompt(s) were shortened to their head and tail", shortened)
@@ -159,7 +159,7 @@ def _paired(lineup: Lineup, judge: str, task: TaskName, counted: Outcome, replie
         hits.append([None if not v or v.outcome is Outcome.UNSURE else v.outcome is counted for v in columns[answered]])
     pairs = list(zip(*hits, strict=True))
     only_base, only_changed = pairs.count((True, False)), pairs.count((False, True))
-    base, changed = (proportion(own.count(True), len(own) - own.count(None)) for own in hits)
+    base, changed = (proportion(side.count(True), len(side) - side.count(None)) for side in hits)
     return PairedRates(
         base=base, changed=changed, only_base=only_base, only_changed=only_changed, p=mcnemar(only_base, only_changed)
     )

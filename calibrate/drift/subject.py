@@ -16,6 +16,8 @@ _REPLIES_AT_ONCE = 16
 
 
 class Subject:
+    """A model under comparison, with its tokenizer."""
+
     def __init__(self, model: str, device: str, dtype: Dtype) -> None:
         """Checks that the model can be had. `load` loads it."""
         require_models("calibrate drift")

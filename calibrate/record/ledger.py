@@ -59,10 +59,10 @@ class VerdictTable:
 
     def aligned(self, ids: Sequence[str], rewrite: str | None = None) -> dict[str, Columns]:
         """Puts the verdicts, or those on a rewrite, in the order of other ids, with None for an id that is not here."""
-        place = {item_id: index for index, item_id in enumerate(self.ids)}
-        places = [place.get(item_id) for item_id in ids]
+        position = {item_id: index for index, item_id in enumerate(self.ids)}
+        positions = [position.get(item_id) for item_id in ids]
         return {
-            judge: {task: [None if at is None else column[at] for at in places] for task, column in columns.items()}
+            judge: {task: [None if at is None else column[at] for at in positions] for task, column in columns.items()}
             for judge, columns in (self.judges if rewrite is None else self.rewrites.get(rewrite, {})).items()
         }
 
@@ -178,13 +178,13 @@ def _check_header(path: Path, header: Mapping[str, Any]) -> None:
         raise CalibrateError(f"{path} has format_version {version}, which needs a newer judge-calibration")
 
 
-def _append(judges: dict[str, Columns], place: int, verdicts: Mapping[str, Mapping[str, dict[str, Any]]]) -> None:
+def _append(judges: dict[str, Columns], position: int, verdicts: Mapping[str, Mapping[str, dict[str, Any]]]) -> None:
     """Puts one item's verdicts at its place, with None for the earlier items that a column has no verdict on."""
     for judge, by_task in verdicts.items():
         columns = judges.setdefault(judge, {})
         for task, fields in by_task.items():
-            if len(column := columns.setdefault(task, [])) < place:
-                column += [None] * (place - len(column))
+            if len(column := columns.setdefault(task, [])) < position:
+                column += [None] * (position - len(column))
             if "note" in fields:
                 fields["note"] = str(fields["note"])  # format 1 took whatever a plugin gave, even a list
             column.append(verdict_from(**fields))

@@ -47,8 +47,8 @@ def allocate(budget: int, sizes: Sequence[int], failing_shares: Sequence[float])
     # Each further label goes to the stratum that is furthest behind its claim, as seats do by Sainte-Laguë's rule.
     counts = [1] * len(sizes)
     for _ in range(min(budget, sum(sizes)) - len(sizes)):
-        with_room = (place for place, size in enumerate(sizes) if counts[place] < size)
-        counts[max(with_room, key=lambda place: claims[place] / (counts[place] + 0.5))] += 1
+        with_room = (index for index, size in enumerate(sizes) if counts[index] < size)
+        counts[max(with_room, key=lambda index: claims[index] / (counts[index] + 0.5))] += 1
     return counts
 
 

@@ -12,7 +12,7 @@ from calibrate.backends.question import TOKEN_CAPS
 log = logging.getLogger(__name__)
 
 ROOM_TO_THINK = 4096  # tokens
-_CHANCES = ("logprobs", "top_logprobs")
+_LOGPROBS = ("logprobs", "top_logprobs")
 _UPPER_BOUND = re.compile(r"(?:equal to|<=|≤|at most|up to|allowed:?|maximum(?: of| is)?|0 (?:and|to)|\[0,) ?(\d+)")
 _ABOUT_THE_SIZE = re.compile(r"too (?:large|small)|at (?:least|most)|(?:less|greater) than|[<>]=", re.IGNORECASE)
 
@@ -27,7 +27,7 @@ class Adapter:
         self._dropped: set[str] = set()
         self._cap_name: str | None = None
         self._least_cap = 0
-        self._most_chances: int | None = None
+        self._most_logprobs: int | None = None
         self.changes: Mapping[str, str] = {}  # in words, by parameter
 
     def applied(self, wanted: Parameters) -> dict[str, Any]:
@@ -36,8 +36,8 @@ class Adapter:
         for name, value in wanted.items():
             if name in TOKEN_CAPS:
                 name, value = self._cap_name or name, max(value, self._least_cap)
-            elif name in _CHANCES and self._most_chances and type(value) is int:
-                value = min(value, self._most_chances)
+            elif name in _LOGPROBS and self._most_logprobs and type(value) is int:
+                value = min(value, self._most_logprobs)
             if name not in self._dropped:
                 sent[name] = value
         return sent
@@ -52,8 +52,8 @@ class Adapter:
                 return False
             if name in TOKEN_CAPS:
                 return self._rename_cap(name, complaint)
-            if name in _CHANCES:
-                self._ask_for_fewer_chances(complaint, sent)
+            if name in _LOGPROBS:
+                self._ask_for_fewer_logprobs(complaint, sent)
             else:
                 self._dropped.add(name)
                 self._note(name, "left out, as the server refuses it")
@@ -82,15 +82,15 @@ class Adapter:
         self._note(name, f"sent as {self._cap_name}, as the server refuses this name")
         return True
 
-    def _ask_for_fewer_chances(self, complaint: Complaint, sent: Parameters) -> None:
+    def _ask_for_fewer_logprobs(self, complaint: Complaint, sent: Parameters) -> None:
         name, bound = "top_logprobs" if "top_logprobs" in sent else "logprobs", _UPPER_BOUND.search(complaint.words)
         # A server that objects to the count, but states no bound, is tried with the one that Azure has.
         most = int(bound[1]) if bound else 5 if "top_logprobs" in complaint.words + complaint.parameter else 0
-        if not self._most_chances and type(sent.get(name)) is int and 1 < most < sent[name]:
-            self._most_chances = most
+        if not self._most_logprobs and type(sent.get(name)) is int and 1 < most < sent[name]:
+            self._most_logprobs = most
             self._note(name, f"lowered to {most}, as the server gives no more")
         else:
-            self._dropped.update(_CHANCES)
+            self._dropped.update(_LOGPROBS)
             self._note("logprobs", "left out, as the server refuses it, so a word has no score")
 
     def _note(self, name: str, change: str) -> None:
@@ -105,15 +105,15 @@ def _blamed(complaint: Complaint, sent: Parameters) -> str | None:
         return None
     if (name := complaint.parameter.partition(".")[0]) in sent:
         return name
-    places = {}
+    mentions = {}
     for name in sent:
         # A name such as `stop` or `user` is also an everyday word, so it counts only in quotes or by itself.
         plain = "_" in name or name in ("temperature", "logprobs")
         escaped = re.escape(name)
         pattern = rf"\b{escaped}\b" if plain else rf"['\"`]{escaped}['\"`]|(?:^|: ){escaped}\W*$"
         if mention := re.search(pattern, complaint.words, re.IGNORECASE | re.MULTILINE):
-            places[name] = mention.start()
-    if places:
-        return min(places, key=places.__getitem__)
-    about_chances = complaint.status == 403 or re.search(r"log.?prob", complaint.words, re.IGNORECASE)
-    return "logprobs" if about_chances and sent.get("logprobs") else None
+            mentions[name] = mention.start()
+    if mentions:
+        return min(mentions, key=mentions.__getitem__)
+    about_logprobs = complaint.status == 403 or re.search(r"log.?prob", complaint.words, re.IGNORECASE)
+    return "logprobs" if about_logprobs and sent.get("logprobs") else None

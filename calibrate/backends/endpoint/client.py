@@ -133,8 +133,8 @@ class Client:
             message = message.replace(secret, HIDDEN)
         # An item that speaks of a "content policy" must not make an error that quotes it look like a filter's.
         words = "\n".join(_texts_in(error)) if reply else text
-        for own in _texts_in([sent.get("prompt"), [turn["content"] for turn in sent.get("messages", ())]]):
-            for form in (own, repr(own)[1:-1], json.dumps(own)[1:-1]) if len(own) > 8 else ():
+        for sent_text in _texts_in([sent.get("prompt"), [turn["content"] for turn in sent.get("messages", ())]]):
+            for form in (sent_text, repr(sent_text)[1:-1], json.dumps(sent_text)[1:-1]) if len(sent_text) > 8 else ():
                 words = words.replace(form, "")
         shown = " ".join("".join(c if c.isprintable() else " " for c in message[:_LONGEST_SHOWN]).split())
         return Complaint(label, status, shown, words, str(fields.get("param") or ""))
