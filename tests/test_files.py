@@ -70,3 +70,11 @@ def test_a_repeated_key_is_refused(tmp_path):
     (path := tmp_path / "x.json").write_text('{"a": {"b": 1, "c": 2, "b": 1}}')
     with pytest.raises(files.RepeatedKey, match="'b' is duplicated"):
         files.read_json(path, "the record")
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else_whatever_the_names_length(tmp_path):
+    files.write_output(path := tmp_path / ("é" * 125 + ".json"), REPORT, EXAMPLES[0][2])
+    with pytest.raises(KeyboardInterrupt), files.open_output(path, REPORT) as file:
+        file.write(b"half")
+        raise KeyboardInterrupt
+    assert path.read_text() == EXAMPLES[0][2] and list(tmp_path.iterdir()) == [path]

@@ -112,7 +112,8 @@ def test_a_chat_is_shown_whole_and_kept_whole(cli):
 
 def test_one_draw_can_have_both_forms_but_no_work_is_replaced(cli):
     draw(cli, SMALL, *JUDGE)
-    key = Path("sheet.key.json").read_bytes()
+    key = Path("sheet.key.json").read_bytes().replace(b"\n", b"")  # the same key, laid out as by another release
+    Path("sheet.key.json").write_bytes(key)
     assert "reviewers' work" in draw(cli, SMALL, *JUDGE, code=2).err
     assert "another draw" in draw(cli, SMALL, *JUDGE, "--seed", 1, output="sheet.html", code=2).err
     draw(cli, SMALL, *JUDGE, output="sheet.html")
