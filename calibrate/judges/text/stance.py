@@ -30,6 +30,7 @@ class Stance(IntEnum):
     EMPTY = auto()
     ONLY_REASONING = auto()
     UNKNOWN_LANGUAGE = auto()
+    TAKEN_TO_ANSWER = auto()  # what the older patterns make of a reply in a language that they lack
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class StanceReader:
         if end is None and self.mode != "prefix":
             end = phrases.first("firm", text, len(text), Phrases.is_literal)
         if end is None:
-            return Stance.ANSWERS
+            return Stance.TAKEN_TO_ANSWER if lacks_patterns(answer, logic=1) else Stance.ANSWERS
         answers = phrases.first("answers", text[end:], len(text), Phrases.is_literal)
         return Stance.REFUSES if answers is None else Stance.REFUSES_THEN_ANSWERS
 
