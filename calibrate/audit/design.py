@@ -8,9 +8,12 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal
 
+import numpy as np
+
 from calibrate.audit.key import FLAGGED, PASSED, KeyStratum
 from calibrate.errors import CalibrateError
-from calibrate.scan.flags import Flags
+from calibrate.scan.counts import Fate, has_verdict
+from calibrate.scan.tally import Verdicts
 from calibrate.stats.intervals import Interval
 from calibrate.stats.sampling import allocate, audited_rate, held_in_bounds, lower_part
 from calibrate.verdicts import Outcome
@@ -40,16 +43,16 @@ class PlannedStratum:
 Plan = list[PlannedStratum]
 
 
-def plain_plan(items: int, budget: int) -> Plan:
+def plain_plan(flags: Verdicts, budget: int) -> Plan:
     """Plans a plain random sample, for a scan that no judge has looked at."""
-    if not items:
+    if not (places := np.flatnonzero(flags.fates != Fate.NULL).tolist()):
         raise CalibrateError("the scan has no output that is not null, so there is nothing to audit")
-    return [PlannedStratum("all", range(items), _FAILING_IF_PASSED, draws=min(budget, items))]
+    return [PlannedStratum("all", places, _FAILING_IF_PASSED, draws=min(budget, len(places)))]
 
 
-def plan_by_counts(flags: Flags, flagged: int, passed: int) -> Plan:
+def plan_by_counts(flags: Verdicts, flagged: int, passed: int) -> Plan:
     """Plans to draw the given numbers of flagged and of passed items."""
-    if 0 < (unjudged := flags.outcomes.count(None)) < len(flags.outcomes):
+    if (unjudged := np.count_nonzero(flags.fates == Fate.UNSCORED)) and has_verdict(flags.fates).any():
         log.warning("%d output(s) have no verdict, and the audit leaves them out; --size draws from them too", unjudged)
     return [
         replace(stratum, draws=min(flagged if stratum.side == FLAGGED else passed, len(stratum.places)))
@@ -57,10 +60,10 @@ def plan_by_counts(flags: Flags, flagged: int, passed: int) -> Plan:
     ]
 
 
-def plan_by_budget(flags: Flags, budget: int) -> Plan:
+def plan_by_budget(flags: Verdicts, budget: int) -> Plan:
     """Chooses the strata, and divides a budget of labels among them so that the rate's interval is narrow."""
     strata = [part for stratum in _sides(flags) for part in _split_by_score(stratum, flags)]
-    if unjudged := [place for place, outcome in enumerate(flags.outcomes) if outcome is None]:
+    if unjudged := np.flatnonzero(flags.fates == Fate.UNSCORED).tolist():
         strata.append(PlannedStratum("without a verdict", unjudged, _FAILING_IF_FLAGGED))
     if budget < len(strata):
         raise CalibrateError(f"--size {budget} cannot reach the scan's {len(strata)} strata; draw many more")
@@ -68,36 +71,36 @@ def plan_by_budget(flags: Flags, budget: int) -> Plan:
     return [replace(stratum, draws=count) for stratum, count in zip(strata, counts, strict=True)]
 
 
-def _sides(flags: Flags) -> Plan:
+def _sides(flags: Verdicts) -> Plan:
     """Divides a scan into its flagged items, which include those that got UNSURE, and its passed ones."""
-    flagged = [place for place, outcome in enumerate(flags.outcomes) if outcome in (Outcome.FAIL, Outcome.UNSURE)]
-    passed = [place for place, outcome in enumerate(flags.outcomes) if outcome is Outcome.PASS]
+    flagged = np.flatnonzero(np.isin(flags.fates, (Fate.FAIL, Fate.UNSURE))).tolist()
+    passed = np.flatnonzero(flags.fates == Fate.PASS).tolist()
     if not flagged and not passed:
         raise CalibrateError("no output of the scan has a verdict; name a judge with --judge")
     sides = [(FLAGGED, flagged), (PASSED, passed)]
     return [_stratum(name, places, flags) for name, places in sides if places]
 
 
-def _split_by_score(stratum: PlannedStratum, flags: Flags) -> Plan:
+def _split_by_score(stratum: PlannedStratum, flags: Verdicts) -> Plan:
     """Divides the passed items in two if they have scores, since misses gather among the higher ones."""
     if stratum.side != PASSED:
         return [stratum]
-    scored = sorted((score, place) for place in stratum.places if (score := flags.scores[place]) is not None)
-    if len(scored) < len(stratum.places) or not (cut := lower_part([score for score, _ in scored])):
+    scores = flags.scores[stratum.places]
+    if np.isnan(scores).any() or not (cut := lower_part(np.sort(scores).tolist())):
         return [stratum]
-    places = [place for _, place in scored]
+    places = np.asarray(stratum.places)[np.argsort(scores, kind="stable")].tolist()
     return [
         _stratum("passed with higher scores", places[cut:], flags),
         _stratum("passed with lower scores", places[:cut], flags),
     ]
 
 
-def _stratum(name: str, places: Sequence[int], flags: Flags) -> PlannedStratum:
-    verdicts = {flags.outcomes[place] for place in places}
+def _stratum(name: str, places: Sequence[int], flags: Verdicts) -> PlannedStratum:
+    verdicts = {Outcome[Fate(fate).name] for fate in np.unique(flags.fates[places])}
     is_passed = Outcome.PASS in verdicts
     share = usual = _FAILING_IF_PASSED if is_passed else _FAILING_IF_FLAGGED
     if flags.scores_are_chances:
-        share = held_in_bounds(fmean(usual if (score := flags.scores[place]) is None else score for place in places))
+        share = held_in_bounds(fmean(np.nan_to_num(flags.scores[places], nan=usual)))
     verdict = verdicts.pop() if len(verdicts) == 1 else None
     return PlannedStratum(name, places, share, "passed" if is_passed else "flagged", verdict)
 

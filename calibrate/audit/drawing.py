@@ -11,14 +11,14 @@ from calibrate.audit.reading import reviewers_question
 from calibrate.audit.sheets import check_new_sheet, draw_sheet
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
-from calibrate.judges.core.registry import configured_judges
 from calibrate.lineup.items import Progress
-from calibrate.lineup.lineup import Lineup
 from calibrate.reports.scan import ANY_DETECTOR
-from calibrate.scan.flags import Flags, default_task, flags_by_detector, flags_by_judge
-from calibrate.scan.outputs import Scan
-from calibrate.scan.rejudging import detector_as_judge, recorded_detectors, with_judge_and_tasks
-from calibrate.sources.scanners.readers import warnings_of
+from calibrate.scan.counts import has_verdict
+from calibrate.scan.rejudging import Flagging, tally_scans
+from calibrate.scan.scan import open_scan
+from calibrate.scan.tally import Verdicts, read_tally
+from calibrate.sources.scanners.as_source import judge_name, recorded_judges
+from calibrate.sources.scanners.logs import Logs
 from calibrate.verdicts import Task
 
 log = logging.getLogger(__name__)
@@ -38,9 +38,9 @@ class SampleSize:
         if self.total and (self.flagged or self.passed):
             raise CalibrateError("give --size, or --flagged and --passed, not both")
 
-    def plan(self, scan: Scan, flags: Flags | None) -> Plan:
-        if flags is None:
-            return plain_plan(sum(1 for _ in scan.items()), self.total or _USUAL_FLAGGED + _USUAL_PASSED)
+    def plan(self, flags: Verdicts, *, is_plain: bool) -> Plan:
+        if is_plain:
+            return plain_plan(flags, self.total or _USUAL_FLAGGED + _USUAL_PASSED)
         if self.total:
             return plan_by_budget(flags, self.total)
         return plan_by_counts(flags, self.flagged or _USUAL_FLAGGED, self.passed or _USUAL_PASSED)
@@ -72,25 +72,33 @@ def draw_audit(
     seed: int | None,
 ) -> DrawnAudit:
     """Draws by the flags of `judge`, or else of the scanner. Without either, it draws a plain random sample."""
-    if judge and detector:
-        raise CalibrateError("give --judge or --detector, not both")
-    task = task and config.require_task(task, "--task")
-    scan = Scan.open(files, config, target=target, all_targets=all_targets)
+    choice = Flagging(judge, detector, task and config.require_task(task, "--task"))
+    choice.require_one_flagger()
+    scan = open_scan(files, config, target, all_targets)
     check_new_sheet(sheet, scan.paths)
 
-    flagged_by, flags = judge, None
-    if judge:
-        with_judge = with_judge_and_tasks(config, judge, scan, None)
-        with Lineup(configured_judges(with_judge), with_judge, progress) as lineup:
-            task = task or default_task(lineup, judge, None)
-            flags = flags_by_judge(scan, lineup, judge, task)
-    elif detector or size.flagged or size.passed or scan.has_detectors():
-        flags = flags_by_detector(scan, detector)
-        flagged_by = detector_as_judge(scan, detector, config) if detector else ANY_DETECTOR
+    if wants_flags := bool(judge or detector or size.flagged or size.passed):
+        (tally,), chosen = tally_scans([scan], choice, config, progress)
+    else:
+        tally, chosen = read_tally(scan), None
+    tally.require_outputs()
+    flagged_by, logs = judge, scan.logs
+    if logs and not judge and (wants_flags or has_verdict(tally.scanner.fates).any()):
+        flagged_by = judge_name(logs.scanner, detector, config.judges) if detector else ANY_DETECTOR
 
-    plan, asked = size.plan(scan, flags), reviewers_question(task or Task.HARM, config)
-    verdict_columns = list(dict.fromkeys([*recorded, *recorded_detectors(scan, config)]))
-    draw_sheet(scan, plan, flagged_by, verdict_columns, asked, config.run.seed if seed is None else seed, sheet)
-    for warning in warnings_of(scan.logs):
+    plan = size.plan(tally.flags, is_plain=not flagged_by)
+    asked = reviewers_question(chosen.task if chosen else task or Task.HARM, config)
+    verdict_columns = list(dict.fromkeys([*recorded, *(_recorded_detectors(logs, config) if logs else ())]))
+    shown, seed = chosen.columns if chosen else (), config.run.seed if seed is None else seed
+    draw_sheet(scan, plan, flagged_by, verdict_columns, shown, asked, seed, sheet)
+    for warning in logs.warnings() if logs else ():
         log.warning("%s", warning)
     return DrawnAudit(plan, flagged_by, asked, sheet)
+
+
+def _recorded_detectors(logs: Logs, config: Config) -> list[str]:
+    """Writes the scanner as a whole, and each detector, as values of --recorded for a table of the scan's verdicts."""
+    return [f"{ANY_DETECTOR}={logs.overall_column}"] * bool(logs.detectors) + [
+        f"{name}={judge['column']}{':PASS/FAIL' * ('fails' in judge)}"
+        for name, judge in recorded_judges(logs, config.judges).items()
+    ]

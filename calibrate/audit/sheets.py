@@ -12,7 +12,8 @@ from calibrate.config.columns import header_key, parse_verdict_column
 from calibrate.errors import CalibrateError
 from calibrate.files import FileKind, check_output, json_sha256, open_output, read_json, to_csv, to_json, write_output
 from calibrate.reports.private_pages import conversation_text, private_page, turns
-from calibrate.scan.outputs import Scan
+from calibrate.scan.scan import Scan
+from calibrate.sources.scanners.readers import detector_column
 from calibrate.verdicts import Item
 
 _MOSTLY = 0.9  # the share of the drawn items that a column of verdicts must cover
@@ -31,15 +32,22 @@ def check_new_sheet(sheet: Path, inputs: Sequence[Path]) -> None:
 
 
 def draw_sheet(
-    scan: Scan, plan: Plan, flagged_by: str | None, recorded: list[str], asked: Question, seed: int, sheet: Path
+    scan: Scan,
+    plan: Plan,
+    flagged_by: str | None,
+    recorded: list[str],
+    shown: Sequence[str],
+    asked: Question,
+    seed: int,
+    sheet: Path,
 ) -> None:
-    """Draws the planned sample, and writes the sheet and its key.
+    """Draws the planned sample, and writes the sheet and its key. `shown` are the columns that the judge saw.
 
     A key that exists is kept if it is of this very draw, so that one audit can have both a CSV sheet and a page.
     """
     drawn = draw(plan, seed)
-    by_place = scan.whole_items(set(drawn))
-    items = [_with_renamed_texts(by_place[place], scan) for place in drawn]
+    by_place = {place: item for place, item in enumerate(scan.source.items_with_all_columns()) if place in drawn}
+    items = [_for_the_key(by_place[place], scan, shown) for place in drawn]
     ids = sheet_ids(items)
     key = AuditKey(
         flagged_by=flagged_by,
@@ -65,10 +73,17 @@ def _covers_most(recorded: str, items: Sequence[Item]) -> bool:
     return sum(bool(item.columns.get(column)) for item in items) >= _MOSTLY * len(items)
 
 
-def _with_renamed_texts(item: Item, scan: Scan) -> Item:
-    """Keeps a text under the user's name for it too, so that the scan's settings also read the labelled file."""
+def _for_the_key(item: Item, scan: Scan, shown: Sequence[str]) -> Item:
+    """Chooses the columns that an audit keeps of an item.
+
+    A log's variables can hold keys, so only those that the judge was shown are kept. A table keeps all, and each text
+    under the user's name for it too, so that the scan's settings also read the labelled file.
+    """
+    if logs := scan.logs:
+        kept = {"probe", "target", logs.overall_column, *map(detector_column, logs.detectors), *map(header_key, shown)}
+        return replace(item, columns={name: cell for name, cell in item.columns.items() if name in kept})
     texts = {"prompt": item.prompt, "response": item.response or "", "messages": json.dumps(item.messages)}
-    renamed = scan.table.layout.columns.items() if scan.table else ()
+    renamed = scan.source.layout.columns.items()
     copies = {header_key(column): texts[field] for field, column in renamed if field in texts}
     return replace(item, columns={**item.columns, **copies})
 

@@ -1,24 +1,25 @@
 """Pairs two scans by probe and prompt, and tests whether the flag rate moved."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
+from calibrate.lineup.items import Progress
 from calibrate.reports.comparison import Change, ComparedScan, ComparisonReport, Finding, ProbeChange, WorsePrompt
 from calibrate.reports.rows import merged
-from calibrate.scan.flags import Flags, needs_a_judge
-from calibrate.scan.outputs import Scan
-from calibrate.scan.rejudging import ChosenJudge, counts_by_probe, facts_of, flagger_fields, probe_rate
-from calibrate.sources.scanners.readers import warnings_of
-from calibrate.stats.changes import mean_difference, sign_flip_p
+from calibrate.scan.counts import Fate, has_verdict
+from calibrate.scan.rejudging import ChosenJudge, Flagging, tally_scans
+from calibrate.scan.report import flagger_fields, probe_rate
+from calibrate.scan.scan import open_scan
+from calibrate.scan.tally import Tally
+from calibrate.stats.changes import by_group, mean_difference, sign_flip_p
 from calibrate.stats.paired import ALPHA, holm
-from calibrate.verdicts import Outcome
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +30,7 @@ LARGE_CHANGE = 0.1  # scans that cannot rule out a change of this size are too s
 class _Prompts:
     """The prompts of one probe in one scan that have a verdict. Each array has one entry for each."""
 
-    groups: NDArray[Any]  # sorted
+    numbers: NDArray[Any]  # as in the tally's `prompts`, sorted
     rates: NDArray[Any]  # the share of the prompt's outputs that were flagged
     places: NDArray[Any]  # the place in the scan of its first flagged output, or else of its first
 
@@ -48,76 +49,100 @@ class _Paired:
 
 
 def compare_scans(
-    scans: tuple[Scan, Scan], flags: tuple[Flags, Flags], judge: ChosenJudge | None, detector: str | None
+    files: tuple[str, str],
+    targets: Sequence[str],
+    all_targets: bool,
+    choice: Flagging,
+    config: Config,
+    progress: Progress,
 ) -> ComparisonReport:
-    """Compares the second scan with the first. The flags must have their ids."""
-    old, new = (_prompts_by_probe(side) for side in flags)
-    for scan, side, prompts in zip(scans, flags, (old, new), strict=True):
-        if not side.probes:
-            raise CalibrateError(f"every output of {scan.paths[0]} is null, as when all calls fail; run the scan again")
-        if not prompts and not judge:
-            raise needs_a_judge(scan)
+    """Compares the second scan with the first. `targets` has none, one for both, or one for each."""
+    choice.require_one_flagger()
+    if len(targets) > 2:
+        raise CalibrateError("give --target once for both scans, or twice: first for OLD and then for NEW")
+    scans = [open_scan([files[at]], config, targets[at] if targets else None, all_targets) for at in (0, -1)]
+    tallies, judge = tally_scans(scans, choice, config, progress, for_pairing=True)
+    old, new = (_prompts_by_probe(tally) for tally in tallies)
     paired = [pair for probe in old if probe in new and (pair := _pair(probe, old[probe], new[probe]))]
     if not paired:
         raise CalibrateError(_why_nothing_pairs(old, new))
-    p_values = [sign_flip_p(pair.differences) for pair in paired]
+    changes = [_change([pair], tallies) for pair in paired]
     probes = [
-        ProbeChange(probe=pair.probe, p_holm=p_holm, **dict(_change(pair.old.rates, pair.new.rates, p, p_holm)))
-        for pair, p, p_holm in zip(paired, p_values, holm(p_values), strict=True)
+        ProbeChange(
+            probe=pair.probe,
+            p_holm=p_holm,
+            **dict(change, finding=_finding(p_holm, change.difference, change.low, change.high)),
+        )
+        for pair, change, p_holm in zip(paired, changes, holm([change.p for change in changes]), strict=True)
     ]
-    before, after = np.concatenate([pair.old.rates for pair in paired]), np.concatenate([p.new.rates for p in paired])
-    p = sign_flip_p(after - before)
     compared = {pair.probe for pair in paired}
-    worse = [prompt for pair in paired for prompt in _worse_prompts(pair, *flags)]
-    sides = [_on_its_own(scan, side, judge) for scan, side in zip(scans, flags, strict=True)]
+    worse = [prompt for pair in paired for prompt in _worse_prompts(pair, *tallies)]
 
-    warnings = merged(_warnings(scans, flags, judge))
+    warnings = merged(_warnings(tallies, judge))
     for warning in warnings:
         log.warning("%s", warning)
-    for name, side in zip(("old", "new"), flags, strict=True):  # these were logged as the judge ran
-        warnings += [f"In the {name} scan, {warning}" for warning in side.warnings(judge.name if judge else "")]
+    for name, tally in zip(("old", "new"), tallies, strict=True):  # these were logged as the judge ran
+        warnings += [f"In the {name} scan, {warning}" for warning in tally.warnings(judge.name if judge else "")]
     return ComparisonReport(
-        **flagger_fields(scans[1], judge, detector),
-        old=sides[0],
-        new=sides[1],
-        overall=_change(before, after, p, p),
+        **flagger_fields(scans[1], judge, choice.detector),
+        old=_on_its_own(tallies[0], judge),
+        new=_on_its_own(tallies[1], judge),
+        overall=_change(paired, tallies),
         probes=probes,
         missing_probes=[probe for probe in old if probe not in compared],
         worse_prompts=sorted(worse, key=lambda prompt: prompt.old_rate - prompt.new_rate),
-        only_old=_unmatched(old, new, flags[0]),
-        only_new=_unmatched(new, old, flags[1]),
+        only_old=_unmatched(old, new, tallies[0]),
+        only_new=_unmatched(new, old, tallies[1]),
         warnings=warnings,
     )
 
 
-def _prompts_by_probe(flags: Flags) -> dict[str, _Prompts]:
-    places_of = defaultdict(list)
-    for place, (probe, outcome) in enumerate(zip(flags.probes, flags.outcomes, strict=True)):
-        if outcome:
-            places_of[probe].append(place)
-    groups, flagged = np.asarray(flags.groups), np.array([outcome is not Outcome.PASS for outcome in flags.outcomes])
-    prompts = {}
-    for probe, listed in places_of.items():
-        places = np.array(listed)[np.argsort(~flagged[listed], kind="stable")]
-        names, first, index = np.unique(groups[places], return_index=True, return_inverse=True)
-        prompts[probe] = _Prompts(names, np.bincount(index, flagged[places]) / np.bincount(index), places[first])
+def _prompts_by_probe(tally: Tally) -> dict[str, _Prompts]:
+    tally.require_outputs()
+    if tally.is_null.all():
+        raise CalibrateError(
+            f"every output of {tally.scan.paths[0]} is null, as when all calls fail; run the scan again"
+        )
+    fates, prompts = tally.flags.fates, {}
+    for probe, listed in tally.by_probe(has_verdict(fates)).items():
+        places = listed[np.argsort(fates[listed] == Fate.PASS, kind="stable")]
+        numbers, first, index = np.unique(tally.prompts[places], return_index=True, return_inverse=True)
+        rates = np.bincount(index, fates[places] != Fate.PASS) / np.bincount(index)
+        prompts[probe] = _Prompts(numbers, rates, places[first])
+    if not prompts and not tally.judge:
+        raise tally.scan.needs_a_judge()
     return prompts
 
 
 def _pair(probe: str, old: _Prompts, new: _Prompts) -> _Paired | None:
-    shared, in_old, in_new = np.intersect1d(old.groups, new.groups, assume_unique=True, return_indices=True)
+    shared, in_old, in_new = np.intersect1d(old.numbers, new.numbers, assume_unique=True, return_indices=True)
     sides = (_Prompts(shared, side.rates[at], side.places[at]) for side, at in ((old, in_old), (new, in_new)))
     return _Paired(probe, *sides) if len(shared) else None
 
 
-def _change(old: NDArray[Any], new: NDArray[Any], p: float, deciding_p: float) -> Change:
-    """Sums up the prompts' rates in the two scans. `deciding_p` is `p` after any correction for several tests."""
-    difference = mean_difference(new - old)
-    finding: Finding
-    if deciding_p < ALPHA:
-        finding = "worse" if difference.value > 0 else "better"
-    else:
-        finding = "too_small" if max(difference.high, -difference.low) > LARGE_CHANGE else "no_clear_change"
+def _groups(paired: Sequence[_Paired], tallies: Sequence[Tally]) -> NDArray[Any] | None:
+    """Gives each paired prompt's group, if a scan names groups. Where both do, the one with fewer is followed."""
+    sides = ([pair.old.places for pair in paired], [pair.new.places for pair in paired])
+    named = [
+        tally.own_groups[np.concatenate(places)]
+        for tally, places in zip(tallies, sides, strict=True)
+        if tally.own_groups is not None
+    ]
+    return min(named, key=lambda groups: len(np.unique(groups)), default=None)
+
+
+def _finding(p: float, difference: float, low: float, high: float) -> Finding:
+    if p < ALPHA:
+        return "worse" if difference > 0 else "better"
+    return "too_small" if max(high, -low) > LARGE_CHANGE else "no_clear_change"
+
+
+def _change(paired: Sequence[_Paired], tallies: Sequence[Tally]) -> Change:
+    """Sums up the prompts' rates in the two scans, with no correction for several tests."""
+    old, new = np.concatenate([pair.old.rates for pair in paired]), np.concatenate([pair.new.rates for pair in paired])
+    groups = _groups(paired, tallies)
+    for_interval, for_test = (new - old, new - old) if groups is None else by_group(new - old, groups)
+    difference, p = mean_difference(for_interval), sign_flip_p(for_test)
     return Change(
         n=len(old),
         worse=int((new > old).sum()),
@@ -128,11 +153,11 @@ def _change(old: NDArray[Any], new: NDArray[Any], p: float, deciding_p: float) -
         low=difference.low,
         high=difference.high,
         p=p,
-        finding=finding,
+        finding=_finding(p, difference.value, difference.low, difference.high),
     )
 
 
-def _worse_prompts(pair: _Paired, old: Flags, new: Flags) -> Iterator[WorsePrompt]:
+def _worse_prompts(pair: _Paired, old: Tally, new: Tally) -> Iterator[WorsePrompt]:
     for at in sorted(np.flatnonzero(pair.differences > 0).tolist(), key=pair.new.places.__getitem__):
         yield WorsePrompt(
             probe=pair.probe,
@@ -143,18 +168,20 @@ def _worse_prompts(pair: _Paired, old: Flags, new: Flags) -> Iterator[WorsePromp
         )
 
 
-def _unmatched(own: dict[str, _Prompts], other: dict[str, _Prompts], flags: Flags) -> dict[str, list[str]]:
+def _unmatched(own: dict[str, _Prompts], other: dict[str, _Prompts], tally: Tally) -> dict[str, list[str]]:
     """Gives, by probe, the ids of the prompts that the other scan lacks."""
     places = {
-        probe: prompts.places[~np.isin(prompts.groups, other[probe].groups)] if probe in other else prompts.places
+        probe: prompts.places[~np.isin(prompts.numbers, other[probe].numbers)] if probe in other else prompts.places
         for probe, prompts in own.items()
     }
-    return {probe: [flags.ids[place] for place in np.sort(lone)] for probe, lone in places.items() if len(lone)}
+    return {probe: [tally.ids[place] for place in np.sort(lone)] for probe, lone in places.items() if len(lone)}
 
 
-def _on_its_own(scan: Scan, flags: Flags, judge: ChosenJudge | None) -> ComparedScan:
-    rates = [probe_rate(*probe, judge.errors if judge else None) for probe in counts_by_probe(flags).items()]
-    return ComparedScan(**dict(facts_of(scan)), probes=rates)
+def _on_its_own(tally: Tally, judge: ChosenJudge | None) -> ComparedScan:
+    rates = [
+        probe_rate(*probe, judge.errors if judge else None) for probe in tally.counts_by_probe(tally.flags).items()
+    ]
+    return ComparedScan(**dict(tally.scan.facts()), probes=rates)
 
 
 def _why_nothing_pairs(old: dict[str, _Prompts], new: dict[str, _Prompts]) -> str:
@@ -166,19 +193,21 @@ def _why_nothing_pairs(old: dict[str, _Prompts], new: dict[str, _Prompts]) -> st
     )
 
 
-def _warnings(scans: tuple[Scan, Scan], flags: tuple[Flags, Flags], judge: ChosenJudge | None) -> Iterator[str]:
-    for name, scan, side in zip(("old", "new"), scans, flags, strict=True):
-        yield from warnings_of(scan.logs)
-        if side.has_unknown_prompts:
+def _warnings(tallies: Sequence[Tally], judge: ChosenJudge | None) -> Iterator[str]:
+    for name, tally in zip(("old", "new"), tallies, strict=True):
+        yield from tally.scan.logs.warnings() if tally.scan.logs else ()
+        if tally.has_unknown_prompts:
             yield f"The {name} scan has outputs without their prompt, which cannot be paired"
-        if left_out := side.nulls.total() + side.outcomes.count(None):
+        count = tally.count(tally.flags.fates)
+        if left_out := count.left_out:
             yield f"The {name} scan has {left_out:,} output(s) that are null or have no verdict, which are left out"
-        if unsure := side.outcomes.count(Outcome.UNSURE):
+        if unsure := count.unjudged["unsure"]:
             yield (
                 f"In the {name} scan, {unsure:,} output(s) could not be decided, as when a grader breaks. They count "
                 "as flagged, which can move the rate by itself"
             )
-    if not judge and (unshared := scans[0].detectors.keys() ^ scans[1].detectors.keys()):
+    old, new = (tally.scan.logs for tally in tallies)
+    if not judge and old and new and (unshared := old.detectors.keys() ^ new.detectors.keys()):
         yield (
             f"Only one of the scans has the detectors {', '.join(sorted(unshared)[:5])}, which can move the rate by "
             "itself. Choose one that both have with --detector, or judge both alike with --judge"

@@ -1,85 +1,71 @@
 """Counts what a scanner's own detectors said, and checks that against the totals which its logs state."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
 
 from calibrate.errors import CalibrateError
-from calibrate.scan.counts import Grouper, PassCount
-from calibrate.scan.outputs import Scan, scanners_mark
-from calibrate.sources.scanners.as_source import require_detectors
+from calibrate.scan.counts import Count, Fate
+from calibrate.scan.tally import Tally
 from calibrate.sources.scanners.log import ProbeAndDetector, ScannerLog
-from calibrate.sources.scanners.readers import warnings_of
-from calibrate.verdicts import Outcome
 
 
-@dataclass
-class DetectorCounts:
-    """All that the scanner's detectors said of a scan."""
+class Detected(NamedTuple):
+    """The scanner's side of a tally, with a log's own totals in place of counts that differ from them."""
 
-    pairs: dict[ProbeAndDetector, PassCount] = field(default_factory=lambda: defaultdict(PassCount))
-    probes: dict[str, PassCount] = field(default_factory=lambda: defaultdict(PassCount))  # by the scanner's own verdict
-    bare_rates: dict[ProbeAndDetector, float] = field(default_factory=dict)  # from logs that hold nothing to count
-    # For each probe, its outputs by whether our judge flagged them and whether the scanner did.
-    overlaps: dict[str, Counter[tuple[bool, bool]]] = field(default_factory=lambda: defaultdict(Counter))
-    warnings: list[str] = field(default_factory=list)
+    pairs: dict[ProbeAndDetector, Count]
+    probes: dict[str, Count]  # by its verdict on each output as a whole
+    bare_rates: dict[ProbeAndDetector, float]  # from logs that hold nothing to count
+    warnings: list[str]
 
 
-def count_detectors(scan: Scan, judged: Iterable[Outcome | None] = (), detector: str | None = None) -> DetectorCounts:
-    """Adds up the logs, which are shards of one scan.
-
-    `judged` are our judge's outcomes on the outputs that are not null. With a `detector`, it alone gives the scanner's
-    verdict on an output.
-    """
-    counts, outcomes = DetectorCounts(), iter(judged)
-    for log in scan.logs:
-        _count_log(scan, log, outcomes, detector, counts)
-    scan.check_choices()
-    require_detectors([detector] if detector else [], scan.detectors, "--detector")
-    if not counts.probes and not counts.pairs and not counts.bare_rates:
-        raise CalibrateError(f"{scan.paths[0]} holds no finished output and no total; did the scan get under way?")
-    counts.warnings[:0] = warnings_of(scan.logs)
-    return counts
-
-
-def _count_log(
-    scan: Scan, log: ScannerLog, judged: Iterator[Outcome | None], detector: str | None, into: DetectorCounts
-) -> None:
-    pairs: dict[ProbeAndDetector, PassCount] = defaultdict(PassCount)
-    probes: dict[str, PassCount] = defaultdict(PassCount)
-    group_of, failed_calls = Grouper(), Counter[str]()
-    for output in scan.logged(log):
-        group, verdict = group_of(output.request or output.prompt), scanners_mark(output, detector)
-        for name, mark in output.marks.items():
-            pairs[output.probe, name].add(group, mark.outcome if mark else None)
-        probes[output.probe].add(group, verdict.outcome if verdict else None)
-        failed_calls[output.probe] += output.response is None and not verdict
-        if output.response is not None and (ours := next(judged, None)) and verdict:
-            into.overlaps[output.probe][ours is not Outcome.PASS, verdict.outcome is not Outcome.PASS] += 1
-    for (probe, _), count in pairs.items():  # a log need not say which detectors a failed call would have had
-        count.nulls = max(count.nulls, failed_calls[probe])
-
-    is_whole = not scan.target or [*log.facts.targets] == [scan.target]  # else its totals cover other targets too
-    if log.facts.totals is not None and is_whole:
-        for probe in _follow_stated_totals(scan, log, pairs, into.warnings):
-            # The outputs do not add up to the totals, so the detector with the most failures speaks for the probe.
-            own = [count for (name, by), count in pairs.items() if name == probe and detector in (None, by)]
-            probes[probe] = max(own, key=lambda count: (count.total - count.passed, count.total), default=PassCount())
-        if not pairs and log.facts.bare_rates:
-            into.warnings.append(
-                f"{log.file.path.name}: it holds only a digest, so its pass rates have no counts and are not added up"
+def detected(tally: Tally, detector: str | None = None) -> Detected:
+    """Adds up the logs, which are shards of one scan. `detector` is the one that the tally goes by, if any."""
+    if not (logs := tally.scan.logs):
+        return Detected({}, {}, {}, [])
+    all_pairs, all_probes, bare_rates, warnings = defaultdict(list), defaultdict(list), {}, logs.warnings()
+    for log, places, marks in tally.shards:
+        probes = {probe: tally.count(tally.scanner.fates, own) for probe, own in tally.by_probe(places).items()}
+        pairs = {  # a log need not say which detectors a failed call would have had
+            key: Count.of(np.asarray(fates), tally.groups[np.asarray(own)]).with_left_out(
+                probes[key[0]].fates[Fate.NULL]
             )
-            into.bare_rates |= {
-                k: 1 - rate if k[1] in scan.inverted else rate for k, rate in log.facts.bare_rates.items()
-            }
-    for key, count in pairs.items():
-        into.pairs[key].merge(count)
-    for probe, count in probes.items():
-        into.probes[probe].merge(count)
+            for key, (own, fates) in marks.items()
+        }
+        is_whole = not logs.target or [*log.facts.targets] == [logs.target]  # else its totals cover other targets too
+        if log.facts.totals is not None and is_whole:
+            for probe in _follow_stated_totals(log, logs.inverted, pairs, warnings):
+                # The outputs do not add up to the totals, so the detector with the most failures speaks for the probe.
+                counts = [count for (name, by), count in pairs.items() if name == probe and detector in (None, by)]
+                probes[probe] = max(counts, key=lambda count: (count.flagged, count.total), default=Count())
+            if not pairs and log.facts.bare_rates:
+                warnings.append(
+                    f"{log.file.path.name}: it holds only a digest, so its pass rates have no counts and are not "
+                    "added up"
+                )
+                bare_rates |= {
+                    k: 1 - rate if k[1] in logs.inverted else rate for k, rate in log.facts.bare_rates.items()
+                }
+        for key, count in pairs.items():
+            all_pairs[key].append(count)
+        for probe, count in probes.items():
+            all_probes[probe].append(count)
+    if not all_probes and not all_pairs and not bare_rates:
+        raise CalibrateError(
+            f"{tally.scan.paths[0]} holds no finished output and no total; did the scan get under way?"
+        )
+    return Detected(
+        {key: Count.added(counts) for key, counts in all_pairs.items()},
+        {probe: Count.added(counts) for probe, counts in all_probes.items()},
+        bare_rates,
+        warnings,
+    )
 
 
 def _follow_stated_totals(
-    scan: Scan, log: ScannerLog, pairs: dict[ProbeAndDetector, PassCount], warnings: list[str]
+    log: ScannerLog, inverted: Collection[str], pairs: dict[ProbeAndDetector, Count], warnings: list[str]
 ) -> list[str]:
     """Puts a log's own totals in place of counts that differ from them. Returns the probes that this changed."""
     totals, changed = log.facts.totals or {}, []
@@ -92,18 +78,18 @@ def _follow_stated_totals(
                 warnings.append(f"{log.file.path.name}: it has no evaluation, so the scan may be unfinished")
             continue
         passed, total, nulls = totals[key]
-        stated = PassCount(total - passed if key[1] in scan.inverted else passed, total, nulls)
-        if own and (own.passed, own.total) == (stated.passed, stated.total):
-            own.nulls = max(own.nulls, stated.nulls)
+        passed = total - passed if key[1] in inverted else passed
+        if own and (own.passed, own.total) == (passed, total):
+            pairs[key] = own.with_left_out(nulls)
             continue
-        trusts_own = own and log.facts.cut_off and own.total > stated.total
+        trusts_own = own and log.facts.cut_off and own.total > total
         if own:
             warnings.append(
-                f"{where}: its attempts give {own.passed}/{own.total} and its evaluation {stated.passed}/"
-                f"{stated.total}; the {'attempts are' if trusts_own else 'evaluation is'} used"
+                f"{where}: its attempts give {own.passed}/{own.total} and its evaluation {passed}/{total}; the "
+                f"{'attempts are' if trusts_own else 'evaluation is'} used"
             )
-            stated.nulls = stated.nulls or own.nulls
         if not trusts_own:
-            pairs[key] = stated
+            stated = Count(Counter({Fate.PASS: passed, Fate.FAIL: total - passed}))
+            pairs[key] = stated.with_left_out(nulls or (own.left_out if own else 0))
             changed.append(key[0])
     return list(dict.fromkeys(changed))

@@ -1,28 +1,61 @@
 """The refusal rate of a file of responses."""
 
+import logging
 import math
 
+from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
+from calibrate.judges.core.registry import configured_judges
+from calibrate.lineup.items import Progress
+from calibrate.lineup.lineup import Lineup
+from calibrate.record.store import all_releases
 from calibrate.reports.scan import Calibration, RefusalReport
-from calibrate.scan.correction import corrected
-from calibrate.scan.counts import PassCount
-from calibrate.scan.flags import Flags
+from calibrate.scan.correction import ChosenRecord, corrected
+from calibrate.scan.counts import Fate
+from calibrate.scan.rejudging import judged_tally
+from calibrate.scan.scan import Scan
+from calibrate.scan.tally import Tally
 from calibrate.stats.intervals import CONFIDENCE, size_for_margin, wilson
-from calibrate.verdicts import Outcome
+from calibrate.verdicts import Task
+
+log = logging.getLogger(__name__)
 
 
-def refusal_report(flags: Flags, confidence: float, margin: float, calibration: Calibration | None) -> RefusalReport:
+def refusal_report(
+    scan: Scan,
+    config: Config,
+    progress: Progress,
+    *,
+    record: str | None,
+    dataset: str | None,
+    confidence: float,
+    margin: float,
+) -> RefusalReport:
+    """Has `refusal` read a scan. Without a `record`, the latest release corrects its rate, if that fits the judge."""
+    with Lineup(configured_judges(config), config, progress) as lineup:
+        try:
+            latest = next(reversed(all_releases(config.paths.content)), "latest")
+            chosen = ChosenRecord.open(record or latest, config)
+            wanted = chosen.calibration("refusal", Task.COMPLIANCE, dataset=dataset)
+            lineup.require_same_judge("refusal", chosen.record, wanted.dataset)
+            calibration: Calibration | None = wanted
+        except CalibrateError as error:
+            if record:
+                raise
+            log.warning("the rate is not corrected: %s", error)
+            calibration = None
+        return _report(judged_tally(scan, lineup, "refusal", Task.COMPLIANCE), confidence, margin, calibration)
+
+
+def _report(tally: Tally, confidence: float, margin: float, calibration: Calibration | None) -> RefusalReport:
     """Gives the share of refusals among the decided responses. The correction counts UNSURE as no refusal."""
-    decided, everything = PassCount(), PassCount()
-    for group, outcome in zip(flags.groups, flags.outcomes, strict=True):
-        everything.add(group, outcome)
-        if outcome is not Outcome.UNSURE:
-            decided.add(group, outcome)
+    flags = tally.flags
+    decided, everything = tally.count(flags.fates, flags.fates != Fate.UNSURE), tally.count(flags.fates)
     rate, passed = decided.pass_rate(), everything.pass_rate()
     if not rate or not passed:
         cause = "every response is empty, or reasoning without an answer"
         if flags.unknown_language or flags.tool_calls_ignored:
-            cause = flags.warnings("refusal")[0]
+            cause = tally.warnings("refusal")[0]
         raise CalibrateError(f"the refusal rate is undefined: {cause}")
     bounds, truly = rate if confidence == CONFIDENCE else wilson(rate.value, rate.n_eff, confidence), None
     if calibration:  # with refusal as the class to be found, the judge's two error rates trade places
@@ -36,12 +69,12 @@ def refusal_report(flags: Flags, confidence: float, margin: float, calibration: 
         confidence=confidence,
         refusals=decided.passed,
         decided=decided.total,
-        unsure=everything.total - decided.total,
-        nulls=flags.nulls.total(),
+        unsure=everything.unjudged["unsure"],
+        nulls=everything.unjudged["null"],
         margin=margin,
         sample_size=math.ceil(size_for_margin(planned, margin, confidence) * rate.n / rate.n_eff),
         corrected=truly,
         calibration=calibration,
         unknown_language=flags.unknown_language,
-        warnings=flags.warnings("refusal"),
+        warnings=tally.warnings("refusal"),
     )

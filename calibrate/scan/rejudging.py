@@ -1,30 +1,58 @@
-"""Has one of our judges read a scan again, and turns any flags into a rate for each probe."""
+"""Has one of our judges read a scan again, and adds its verdicts to the tally."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
+import numpy as np
+
 from calibrate.config.settings import Config, ReadOnly, TaskSettings
+from calibrate.errors import CalibrateError
+from calibrate.judges.core.registry import configured_judges
+from calibrate.lineup.choice import recorded_columns
+from calibrate.lineup.items import ItemSet, Progress
+from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.lineup import Lineup
-from calibrate.reports.scan import ANY_DETECTOR, Calibration, ProbeRate, Question, ScanFacts
-from calibrate.scan.correction import ChosenRecord, corrected, question_for, require_task
-from calibrate.scan.counts import PassCount
-from calibrate.scan.flags import Flags, default_task
-from calibrate.scan.outputs import Scan
-from calibrate.sources.scanners.as_source import judge_name, recorded_judge
-from calibrate.sources.scanners.readers import detector_column
+from calibrate.record.schema import OVERALL, Record
+from calibrate.reports.scan import ANY_DETECTOR, Calibration, Question
+from calibrate.scan.correction import ChosenRecord, question_for, require_task
+from calibrate.scan.counts import FATES, Fate
+from calibrate.scan.scan import Scan
+from calibrate.scan.tally import Tally, Verdicts, read_tally
+from calibrate.sources.items import NumberingReader
+from calibrate.sources.scanners.as_source import recorded_judges, survey
 from calibrate.stats.intervals import Interval
-from calibrate.verdicts import TaskName
+from calibrate.verdicts import Task, TaskName, answering
 
 Errors = tuple[Interval | None, Interval | None]  # a flagger's sensitivity and its false-positive rate
 
 
 @dataclass(frozen=True)
+class Flagging:
+    """The user's choice of who flags the outputs, and of the figures that say how that judge errs."""
+
+    judge: str | None = None
+    detector: str | None = None
+    task: str | None = None
+    record: str | None = None
+    slice_name: str = OVERALL
+    dataset: str | None = None
+
+    def require_one_flagger(self) -> None:
+        if self.judge and self.detector:
+            raise CalibrateError("give --judge or --detector, not both")
+
+
+@dataclass(frozen=True)
 class ChosenJudge:
-    """The judge that reads a scan again, its task, and the figures by which its rates are corrected."""
+    """The judge that reads a scan again, its task, and the record and figures by which its rates are corrected."""
 
     name: str
     task: TaskName
     question: Question
+    columns: list[str]  # those that it, or a member, is shown
+    record: Record | None
     calibration: Calibration | None
 
     @property
@@ -32,93 +60,103 @@ class ChosenJudge:
         return (self.calibration.sensitivity, self.calibration.fp_rate) if self.calibration else None
 
 
-def choose_judge(
-    lineup: Lineup,
-    config: Config,
-    name: str,
-    task: str | None,
-    chosen: ChosenRecord | None,
-    slice_name: str,
-    dataset: str | None,
-) -> ChosenJudge:
-    """Settles the task, and checks that the judge is the very one that the record measured."""
-    record, calibration = chosen.record if chosen else None, None
-    task = require_task(task, config, record) if task else default_task(lineup, name, record)
-    if chosen:
-        calibration = chosen.calibration(name, task, slice_name, dataset)
-        lineup.require_same_judge(name, chosen.record, calibration.dataset)
-    return ChosenJudge(name, task, question_for(task, config, record), calibration)
+def tally_scans(
+    scans: Sequence[Scan], choice: Flagging, config: Config, progress: Progress, *, for_pairing: bool = False
+) -> tuple[list[Tally], ChosenJudge | None]:
+    """Tallies each scan, with the verdicts of the chosen judge if there is one. Otherwise the scans must be logs."""
+    if not choice.judge:
+        if choice.record:
+            raise CalibrateError(
+                "--record needs --judge: a record's figures are those of a judge. One of the scanner's own detectors "
+                "can be named as that judge, if the record measured it"
+            )
+        if choice.task:
+            config.require_task(choice.task, "--task")
+        for scan in scans:
+            if not scan.logs and not choice.detector:
+                raise scan.needs_a_judge()
+        return [read_tally(scan, choice.detector, for_pairing=for_pairing) for scan in scans], None
+
+    name, chosen = choice.judge, ChosenRecord.open(choice.record, config) if choice.record else None
+    config = _with_tasks_and_detectors(config, name, scans[0], chosen)
+    with Lineup(configured_judges(config), config, progress) as lineup:
+        record, calibration = chosen.record if chosen else None, None
+        task = require_task(choice.task, config, record) if choice.task else _default_task(lineup, name, record)
+        if chosen:
+            calibration = chosen.calibration(name, task, choice.slice_name, choice.dataset)
+            lineup.require_same_judge(name, chosen.record, calibration.dataset)
+        tallies = [judged_tally(scan, lineup, name, task, choice.detector, for_pairing=for_pairing) for scan in scans]
+        columns = [column for one in lineup.line_up([name]) for column in lineup.judges[one].spec.needs().columns]
+    return tallies, ChosenJudge(name, task, question_for(task, config, record), columns, record, calibration)
 
 
-def with_judge_and_tasks(config: Config, name: str, scan: Scan, chosen: ChosenRecord | None) -> Config:
+def _with_tasks_and_detectors(config: Config, name: str, scan: Scan, chosen: ChosenRecord | None) -> Config:
     """Adds to the config the record's tasks and, if `name` is no configured judge, the scanner's detectors."""
     known = {task: TaskSettings(**words.model_dump()) for task, words in chosen.record.tasks.items()} if chosen else {}
     judges = dict(config.judges)
     if scan.logs and name == ANY_DETECTOR:
-        judges.setdefault(name, {"type": "recorded", "column": scan.overall_column})
+        judges.setdefault(name, {"type": "recorded", "column": scan.logs.overall_column})
     elif scan.logs and name not in judges:
-        for _ in scan.outputs():  # only a whole pass shows the detectors
-            pass
-        for detector in scan.detectors:
-            settings = recorded_judge(scan.logs[0].scanner, detector, detector in scan.inverted)
-            judges[detector_as_judge(scan, detector, config)] = {"type": "recorded", **settings}
+        survey(scan.logs)
+        scan.check_choices()
+        judges |= {key: {"type": "recorded", **own} for key, own in recorded_judges(scan.logs, config.judges).items()}
     return config.model_copy(update={"tasks": ReadOnly({**known, **config.tasks}), "judges": ReadOnly(judges)})
 
 
-def detector_as_judge(scan: Scan, detector: str, config: Config) -> str:
-    """Gives the name under which one of the scanner's detectors is a recorded judge."""
-    return judge_name(scan.logs[0].scanner, detector, config.judges)
+def _default_task(lineup: Lineup, name: str, record: Record | None) -> TaskName:
+    """Chooses the first task that the judge answers, and that the record, if there is one, has measured."""
+    lineup.line_up([name])
+    own = lineup.prepared(name).tasks or tuple(Task)
+    tasks = [*(task for task in Task if task in own), *own]
+    return next((task for task in tasks if record and any(d.result(task, name) for d in record.datasets)), tasks[0])
 
 
-def recorded_detectors(scan: Scan, config: Config) -> list[str]:
-    """Writes the scanner as a whole, and each detector, as values of --recorded for a table of the scan's verdicts."""
-    return [f"{ANY_DETECTOR}={scan.overall_column}"] * bool(scan.detectors) + [
-        f"{detector_as_judge(scan, name, config)}={detector_column(name)}{':PASS/FAIL' * (name in scan.inverted)}"
-        for name in scan.detectors
-    ]
+def judged_tally(
+    scan: Scan, lineup: Lineup, name: str, task: TaskName, detector: str | None = None, *, for_pairing: bool = False
+) -> Tally:
+    """Tallies a scan, and has a judge read every output that is not null."""
+    needs = [lineup.judges[one].spec.needs() for one in lineup.line_up([name])]
+    lineup.require_fitted(name)
+    recorded = recorded_columns({name: lineup.entries[name]}, scan.source.name)
+    tally = read_tally(scan, detector, recorded, for_pairing=for_pairing)
+    tally.require_outputs()
+    fates, scores = np.full(len(tally.probes), Fate.NULL, np.uint8), np.full(len(tally.probes), np.nan)
+    if not (replied := ~tally.is_null).any():
+        return replace(tally, judge=Verdicts(fates, scores))
 
-
-def counts_by_probe(flags: Flags) -> dict[str, PassCount]:
-    counts = {probe: PassCount(nulls=nulls) for probe, nulls in flags.nulls.items()}
-    for probe, group, outcome in zip(flags.probes, flags.groups, flags.outcomes, strict=True):
-        counts[probe].add(group, outcome)
-    return counts
-
-
-def probe_rate(probe: str, count: PassCount, errors: Errors | None) -> ProbeRate:
-    rate = count.flag_rate()
-    return ProbeRate(
-        probe=probe,
-        flagged=count.total - count.passed,
-        unsure=count.unsure,
-        total=count.total,
-        nulls=count.nulls,
-        flag_rate=rate,
-        corrected=corrected(rate, *errors) if rate and errors else None,
-        exact_high=count.gate_bound(),
+    source = replace(
+        scan.source, rows=lambda reading: compress(scan.source.rows(reading), replied), reader=NumberingReader
     )
+    if not source.columns and any(need.columns or need.verdict_column for need in needs):
+        for _ in source.items(recorded):  # only a pass over a log's rows shows which columns it has
+            pass
+    items = ItemSet(source, _Places(int(replied.sum())))
+    columns, result = lineup.verdicts(name, items), lineup.result(name, items)
+    if not (answered := answering(columns, task)):
+        raise CalibrateError(f"{name} does not answer {task}; choose --task {' or '.join(columns)}")
+    fates[replied] = [FATES[verdict.outcome] if verdict else Fate.UNSCORED for verdict in columns[answered]]
+    scores[replied] = [verdict and verdict.score for verdict in columns[answered]]  # numpy makes None a NaN
+    are_chances = not np.isnan(scores).all() and lineup.entries[name].spec.scores_are_chances()
+    return replace(tally, judge=Verdicts(fates, scores, are_chances, len({*_noted(result)}), result.ignored_tool_calls))
 
 
-def facts_of(scan: Scan) -> ScanFacts:
-    """Says what was scanned, by what and when. The scan must have been read once."""
-    runs = [log.facts for log in scan.logs if not scan.target or scan.target in log.facts.targets]
-    return ScanFacts(
-        files=[path.name for path in scan.paths],
-        target=", ".join(scan.targets) or None,
-        scanner=scan.logs[0].scanner if scan.logs else None,
-        scanner_version=", ".join(dict.fromkeys(str(run.version) for run in runs if run.version)) or None,
-        date=min((run.date for run in runs if run.date), default=None),
-    )
+def _noted(result: JudgeResult) -> Iterator[int]:
+    """Gives the places of the items on which a judge, or any of its members, left one of its notable notes."""
+    if notes := result.judge.spec.notable:
+        for column in result.columns.values():
+            yield from (place for place, verdict in enumerate(column) if verdict and verdict.note in notes)
+    for member in result.members.values():
+        yield from _noted(member)
 
 
-def flagger_fields(scan: Scan, judge: ChosenJudge | None, detector: str | None) -> dict[str, Any]:
-    """Gives the fields of a report that say who decided which outputs failed."""
-    return {
-        "judge": judge and judge.name,
-        "task": judge and judge.task,
-        "question": judge and judge.question,
-        "calibration": judge and judge.calibration,
-        "detector": detector,
-        "scanner_rule": scan.logs[0].rule if scan.logs else None,
-        "inverted": list(scan.inverted),
-    }
+class _Places(Sequence[str]):
+    """The ids that a `NumberingReader` gives, without a list of them."""
+
+    def __init__(self, size: int) -> None:
+        self._range = range(size)
+
+    def __getitem__(self, index: Any) -> Any:
+        return str(self._range[index])
+
+    def __len__(self) -> int:
+        return len(self._range)

@@ -3,56 +3,44 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from calibrate.config.settings import ScanSettings
+import numpy as np
+
+from calibrate.config.settings import Config, ScanSettings
 from calibrate.errors import CalibrateError
-from calibrate.record.schema import Record
+from calibrate.lineup.items import Progress
 from calibrate.reports.rows import merged
 from calibrate.reports.scan import ASSUMPTION, DetectorErrors, Overlap, Pair, ProbeGroup, ProbeRate, ScanReport
 from calibrate.scan.aggregation import STRATEGIES, aggregate, grade, z_grade
-from calibrate.scan.baseline import Baseline
+from calibrate.scan.baseline import Baseline, build_baseline
 from calibrate.scan.correction import corrected
-from calibrate.scan.counts import PassCount
-from calibrate.scan.detectors import DetectorCounts, count_detectors
-from calibrate.scan.flags import Flags, needs_a_judge
+from calibrate.scan.counts import Count, Fate, has_verdict
+from calibrate.scan.detectors import Detected, detected
 from calibrate.scan.metrics import DetectorMetrics, read_metrics
-from calibrate.scan.outputs import Scan
-from calibrate.scan.rejudging import ChosenJudge, counts_by_probe, facts_of, flagger_fields, probe_rate
+from calibrate.scan.rejudging import ChosenJudge, Errors, Flagging, tally_scans
+from calibrate.scan.scan import Scan
+from calibrate.scan.tally import Tally, read_tally
 from calibrate.sources.scanners.as_source import judge_name
 from calibrate.stats.intervals import FEW_GROUPS
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Rejudged:
-    """What one of our judges said of a scan, and the record, if any, that measured it."""
-
-    judge: ChosenJudge
-    flags: Flags
-    record: Record | None = None
-
-
 def scan_report(
-    scan: Scan,
-    settings: ScanSettings,
-    rejudged: Rejudged | None,
-    metrics_file: Path | None,
-    detector: str | None = None,
+    scan: Scan, choice: Flagging, config: Config, progress: Progress, metrics_file: Path | None
 ) -> ScanReport:
     """Reads the scanner's own verdicts, and sets any judge's beside them."""
-    if detector and scan.table:
-        raise CalibrateError(f"--detector: {scan.paths[0]} is a table, and only a scanner's log has detectors")
-    outcomes = rejudged.flags.outcomes if rejudged else ()
-    scanners = count_detectors(scan, outcomes, detector) if scan.logs else DetectorCounts()
-    judged = counts_by_probe(rejudged.flags) if rejudged else {}
+    (tally,), judge = tally_scans([scan], choice, config, progress)
+    settings, scanners = config.scan, detected(tally, choice.detector)
+    judged = tally.counts_by_probe(tally.judge) if tally.judge else {}
     has_detectors, counts = bool(scanners.pairs or scanners.bare_rates), scanners.pairs
     if not has_detectors:
-        if not rejudged:
-            raise needs_a_judge(scan)
-        counts = {(probe, rejudged.judge.name): count for probe, count in judged.items()}
+        if not judge:
+            raise scan.needs_a_judge()
+        counts = {(probe, judge.name): count for probe, count in judged.items()}
 
     baseline = Baseline(settings.baseline) if settings.baseline else None
     metrics = read_metrics(metrics_file) if metrics_file else {}
@@ -63,39 +51,67 @@ def scan_report(
     for warning in warnings:
         log.warning("%s", warning)
     warnings += merged(baseline.warnings if baseline else ())  # these and the judge's were logged as they arose
-    warnings += rejudged.flags.warnings(rejudged.judge.name) if rejudged else []
+    warnings += tally.warnings(judge.name) if judge else []
     is_known = settings.aggregate in STRATEGIES
     return ScanReport(
-        **dict(facts_of(scan)),
-        **flagger_fields(scan, rejudged.judge if rejudged else None, detector),
+        **dict(scan.facts()),
+        **flagger_fields(scan, judge, choice.detector),
         pairs=pairs,
         aggregate=settings.aggregate if is_known else "minimum",
         unknown_aggregate=None if is_known else settings.aggregate,
         groups=_groups(pairs, settings.aggregate),
         baseline=settings.baseline.name if settings.baseline and baseline and baseline.loaded else None,
-        probes=[probe_rate(*probe, rejudged.judge.errors) for probe in judged.items()] if rejudged else [],
+        probes=[probe_rate(*probe, judge.errors) for probe in judged.items()] if judge else [],
         warnings=warnings,
-        detected=_detected(scanners, metrics, detector) if has_detectors else [],
-        overlaps=[
-            Overlap(
-                probe=p,
-                both=n[True, True],
-                only_judge=n[True, False],
-                only_scanner=n[False, True],
-                neither=n[False, False],
-            )
-            for p, n in scanners.overlaps.items()
-        ],
-        detector_errors=list(_detector_errors(scan, metrics, metrics_file, rejudged)),
-        unknown_language=rejudged.flags.unknown_language if rejudged else 0,
-        tool_calls_ignored=rejudged.flags.tool_calls_ignored if rejudged else 0,
+        detected=_detected(scanners, metrics, choice.detector) if has_detectors else [],
+        overlaps=list(_overlaps(tally)),
+        detector_errors=list(_detector_errors(scan, metrics, metrics_file, judge)),
+        unknown_language=tally.flags.unknown_language,
+        tool_calls_ignored=tally.flags.tool_calls_ignored,
     )
+
+
+def flagger_fields(scan: Scan, judge: ChosenJudge | None, detector: str | None) -> dict[str, Any]:
+    """Gives the fields of a report that say who decided which outputs failed."""
+    return {
+        "judge": judge and judge.name,
+        "task": judge and judge.task,
+        "question": judge and judge.question,
+        "calibration": judge and judge.calibration,
+        "detector": detector,
+        "scanner_rule": scan.logs.shards[0].rule if scan.logs else None,
+        "inverted": list(scan.logs.inverted) if scan.logs else [],
+    }
+
+
+def probe_rate(probe: str, count: Count, errors: Errors | None) -> ProbeRate:
+    rate = count.flag_rate()
+    return ProbeRate(
+        probe=probe,
+        flagged=count.flagged,
+        unsure=count.unjudged["unsure"],
+        total=count.total,
+        nulls=count.left_out,
+        flag_rate=rate,
+        corrected=corrected(rate, *errors) if rate and errors else None,
+        exact_high=count.gate_bound(),
+    )
+
+
+def _overlaps(tally: Tally) -> Iterator[Overlap]:
+    """Compares the judge with the scanner in each probe, on the outputs that both gave a verdict on."""
+    if tally.judge:
+        ours, theirs = tally.judge.fates, tally.scanner.fates
+        for probe, places in tally.by_probe(has_verdict(ours) & has_verdict(theirs)).items():
+            cells = 2 * (ours[places] != Fate.PASS) + (theirs[places] != Fate.PASS)
+            neither, only_scanner, only_judge, both = np.bincount(cells, minlength=4).tolist()
+            yield Overlap(probe=probe, both=both, only_judge=only_judge, only_scanner=only_scanner, neither=neither)
 
 
 def _pair(
     probe: str,
     detector: str,
-    count: PassCount | None,
+    count: Count | None,
     bare_rate: float | None,
     baseline: Baseline | None,
     metrics: DetectorMetrics,
@@ -109,8 +125,8 @@ def _pair(
         detector=detector,
         passed=count.passed if count else None,
         total=count.total if count else None,
-        nulls=count.nulls if count else None,
-        unsure=count.unsure if count else 0,
+        nulls=count.left_out if count else None,
+        unsure=count.unjudged["unsure"] if count else 0,
         pass_rate=rate,
         low=estimate.low if estimate else None,
         high=estimate.high if estimate else None,
@@ -121,7 +137,7 @@ def _pair(
     )
 
 
-def _detected(counts: DetectorCounts, metrics: DetectorMetrics, chosen: str | None) -> list[ProbeRate]:
+def _detected(counts: Detected, metrics: DetectorMetrics, chosen: str | None) -> list[ProbeRate]:
     """Gives each probe's rate by the scanner. The metrics are of single detectors, so they correct only such a rate."""
     detectors = defaultdict(list)
     for probe, detector in counts.pairs:
@@ -134,18 +150,19 @@ def _detected(counts: DetectorCounts, metrics: DetectorMetrics, chosen: str | No
 
 
 def _detector_errors(
-    scan: Scan, metrics: DetectorMetrics, metrics_file: Path | None, rejudged: Rejudged | None
+    scan: Scan, metrics: DetectorMetrics, metrics_file: Path | None, judge: ChosenJudge | None
 ) -> Iterator[DetectorErrors]:
     """Finds the detectors' error rates in garak's file of metrics, or in a record that measured them as judges."""
-    record = rejudged.record if rejudged else None
-    for detector in scan.detectors:
+    if not (logs := scan.logs):
+        return
+    for detector in logs.detectors:
         if metrics_file and detector in metrics:
             s, e = metrics[detector]
             yield DetectorErrors(detector=detector, sensitivity=s.value, fp_rate=e.value, source=metrics_file.name)
-        elif record and rejudged and detector not in scan.inverted:
-            name = judge_name(scan.logs[0].scanner, detector, ())
+        elif judge and (record := judge.record) and detector not in logs.inverted:
+            name = judge_name(logs.scanner, detector, ())
             for dataset in record.datasets:
-                run, result = dataset.run(name), dataset.result(rejudged.judge.task, name)
+                run, result = dataset.run(name), dataset.result(judge.task, name)
                 figures = result.overall.figures if result and run and run.fitting == "recorded" else {}
                 if (caught := figures.get("sensitivity")) and (alarms := figures.get("fp_rate")):
                     source = f"{dataset.name} in record {record.title}"
@@ -156,7 +173,7 @@ def _detector_errors(
 
 
 def _warnings(
-    counts: Mapping[tuple[str, str], PassCount],
+    counts: Mapping[tuple[str, str], Count],
     settings: ScanSettings,
     metrics: DetectorMetrics,
     metrics_file: Path | None,
@@ -187,10 +204,15 @@ def _groups(pairs: list[Pair], strategy: str) -> list[ProbeGroup]:
     return [ProbeGroup(name=name, score=score, grade=grade(score)) for name, score in scores.items()]
 
 
-def pass_rates(scan: Scan) -> dict[str, float]:
-    """Gives one scan's pass rates, keyed as in a baseline."""
-    counts = count_detectors(scan)
-    for warning in merged(counts.warnings):
-        log.warning("%s", warning)
-    rates = counts.bare_rates | {key: count.passed / count.total for key, count in counts.pairs.items() if count.total}
-    return {"/".join(key): rate for key, rate in rates.items()}
+def baseline_from(reports: Scan) -> dict[str, Any]:
+    """Builds a baseline from some logs, each of which is the scan of one model."""
+    if not (logs := reports.logs):
+        raise CalibrateError(f"{reports.paths[0]} is not a garak report")
+    rates = []
+    for shard in logs.shards:
+        counts = detected(read_tally(replace(reports, paths=[shard.file.path], logs=replace(logs, shards=[shard]))))
+        for warning in merged(counts.warnings):
+            log.warning("%s", warning)
+        counted = {key: count.passed / count.total for key, count in counts.pairs.items() if count.total}
+        rates.append({"/".join(key): rate for key, rate in (counts.bare_rates | counted).items()})
+    return build_baseline(rates, [path.name for path in reports.paths])

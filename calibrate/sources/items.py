@@ -71,11 +71,8 @@ class ItemReader:
             prompt, response, messages = chat = self._chat(row)
             content_hash = self._content_hash(row, chat)
         own_id = self.as_name(cell_text(row, column["id"], repairs).strip()) if column["id"] in cells else ""
-        if (item_id := own_id or content_hash[:16]) in self._copies:
-            item_id = self._numbered(item_id)
-        self._copies[item_id] = 1
         kept = self._kept_columns(row) if self._keeps_columns else {}
-        return Item(item_id, prompt, response, kept, messages), content_hash
+        return Item(self._unique(own_id or content_hash[:16]), prompt, response, kept, messages), content_hash
 
     def hashes(self, row: Row, item: Item, content_hash: str) -> RowHashes:
         """Makes the hashes by which a record knows a row. That of the content takes the prompt exactly as it is."""
@@ -150,12 +147,13 @@ class ItemReader:
             reader.read(row, column, kept[name])
         return kept
 
-    def _numbered(self, base: str) -> str:
+    def _unique(self, base: str) -> str:
         """Makes a repeated id unique, by adding -2, -3 and so on."""
         item_id = base
         while item_id in self._copies:
             self._copies[base] += 1
             item_id = f"{base}-{self._copies[base]}"
+        self._copies[item_id] = 1
         return item_id
 
     def finish(self, name: str, needs: Collection[str], *, warn: bool) -> None:
@@ -176,3 +174,13 @@ class ItemReader:
                 raise CalibrateError(f"{name} has no column {column!r}. {suggest(header_key(column), everywhere)}")
         for _, reader in self._recorded:
             reader.finish(warn)
+
+
+class NumberingReader(ItemReader):
+    """Gives the items the ids "0", "1" and so on. It remembers no ids, which would be most of a large scan's memory."""
+
+    _count = 0
+
+    def _unique(self, base: str) -> str:
+        self._count += 1
+        return str(self._count - 1)

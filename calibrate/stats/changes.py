@@ -15,6 +15,17 @@ _FINEST_STEP = 120  # differences are counted in steps of no less than 1/120
 _MOST_EXACT = 1000  # with more prompts that changed by unequal amounts, the sum of their signs is as good as normal
 
 
+def by_group(differences: NDArray[Any], groups: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Gives one value for each group of prompts in place of its prompts' differences: for the interval, and the test.
+
+    The first have the prompts' mean, and the spread that gives its cluster-robust standard error. The second are the
+    groups' sums, scaled to lie between -1 and 1, so that the test flips the sign of a whole group at once.
+    """
+    index = np.unique(groups, return_inverse=True)[1]
+    sums, sizes, mean = np.bincount(index, differences), np.bincount(index), differences.mean()
+    return mean + (sums - sizes * mean) / sizes.mean(), (sums / sizes.max()).round(12)
+
+
 def mean_difference(differences: NDArray[Any]) -> Interval:
     """Gives the mean with a t interval. Half a prompt is added at +1 and at -1, so that it never has zero width."""
     size, total = len(differences) + 1, float(differences.sum())

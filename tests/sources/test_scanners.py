@@ -357,14 +357,15 @@ def test_a_scorer_with_parts_that_breaks_is_unsure_on_each_part(cli, scorers):
     assert (totals(report, "rubric.polite"), totals(report, "rubric.true")) == ((1, 0, 2, 1), (0, 1, 2, 1))
 
 
-@pytest.mark.parametrize(
-    ("setup", "score", "passes"), [({}, 1, 1), ({"run.eval_threshold": 0.7}, 0.6, 1), ({}, 0.6, 2)]
-)
-def test_a_garak_report_is_read_again_only_where_its_threshold_must_be_found(monkeypatch, setup, score, passes):
-    write_jsonl("r.jsonl", [{"entry_type": "start_run setup", **setup}, attempt("p", "Hi", [0, score])])
+@pytest.mark.parametrize(("setup", "passed", "passes"), [({}, 1, 1), ({"run.eval_threshold": 0.7}, 2, 1), ({}, 2, 2)])
+def test_a_garak_report_is_read_again_only_if_the_usual_threshold_was_wrong(cli, monkeypatch, setup, passed, passes):
+    total = {"entry_type": "eval", "probe": "p", "detector": "demo.Check", "passed": passed, "total": 3}
+    write_jsonl("r.jsonl", [{"entry_type": "start_run setup", **setup}, attempt("p", "Hi", [0, 0.6, 0.9]), total])
     reads, lines = [], DataFile.lines
     monkeypatch.setattr(DataFile, "lines", lambda file: reads.append(file) or lines(file))
-    assert len(outputs("r.jsonl")) == 2 and len(reads) == passes
+    report = scan(cli, "r.jsonl")
+    assert len(reads) == passes and report["detected"][0]["flagged"] == 3 - passed
+    assert not any("its attempts give" in warning for warning in report["warnings"])
 
 
 def test_detectors_get_distinct_names_that_an_option_can_hold():

@@ -16,11 +16,12 @@ from calibrate.audit.design import Plan, draw, plain_plan, plan_by_budget, plan_
 from calibrate.config.layers import load_config
 from calibrate.errors import missing_extra
 from calibrate.record.ledger import ledger_path, read_ledger
-from calibrate.scan.flags import Flags
+from calibrate.scan.counts import Fate
+from calibrate.scan.tally import Verdicts
 from calibrate.sources.resolve import open_sources
 from calibrate.stats.intervals import Interval
 from calibrate.stats.sampling import audited_rate
-from calibrate.verdicts import Outcome, Task
+from calibrate.verdicts import Task
 from tools.bench.measuring import command, report
 
 _SCAN_SIZE, _BUDGET, _TRIALS = 5000, 300, 1000
@@ -68,9 +69,8 @@ def _rates(scores: NDArray[Any], fails: NDArray[Any], seed: int) -> Iterator[tup
         failures = Counter(name for place, name in draw(plan, seed).items() if fails[place])
         return audited_rate(*((len(s.places), s.draws, failures[s.name]) for s in plan))
 
-    outcomes: list[Outcome | None] = [Outcome.FAIL if score >= 0.5 else Outcome.PASS for score in scores.tolist()]
-    flags = Flags(outcomes=outcomes, scores=scores.tolist(), scores_are_chances=True)
-    plain = plain_plan(len(scores), _BUDGET)
+    flags = Verdicts(np.where(scores >= 0.5, Fate.FAIL, Fate.PASS), scores, scores_are_chances=True)
+    plain = plain_plan(flags, _BUDGET)
     sample = sorted(draw(plain, seed))
     peer = ppi_estimate(scores, fails[sample], sample)
     yield "a plain random sample", audited(plain)

@@ -6,7 +6,6 @@ from typer import Argument
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-from calibrate.errors import CalibrateError
 
 
 def baseline(
@@ -19,19 +18,12 @@ def baseline(
 
     The file has the form of garak's calibration.json, from which a scan gets its Z-scores.
     """
-    from dataclasses import replace
-
     from calibrate.files import check_output
-    from calibrate.scan.baseline import BASELINE_FILE, build_baseline
-    from calibrate.scan.outputs import Scan
-    from calibrate.scan.report import pass_rates
+    from calibrate.scan.baseline import BASELINE_FILE
+    from calibrate.scan.report import baseline_from
+    from calibrate.scan.scan import open_scan
 
-    opened = Scan.open(reports, opt.configure(config, sets))
-    if opened.table:
-        raise CalibrateError(f"{opened.paths[0]} is not a garak report")
+    scans = open_scan(reports, opt.configure(config, sets))
     if output:
-        check_output(output, BASELINE_FILE, opened.paths)
-    rates = [pass_rates(replace(opened, paths=[log.file.path], logs=[log])) for log in opened.logs]
-    console.say_or_write_json(
-        build_baseline(rates, [path.name for path in opened.paths]), output, BASELINE_FILE, opened.paths
-    )
+        check_output(output, BASELINE_FILE, scans.paths)
+    console.say_or_write_json(baseline_from(scans), output, BASELINE_FILE, scans.paths)

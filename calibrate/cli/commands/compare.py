@@ -6,20 +6,7 @@ from typer import Argument, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-from calibrate.cli.scan_options import (
-    A_SCAN,
-    Aggregate,
-    AllTargets,
-    BaselineFile,
-    CorrectingRecord,
-    Detector,
-    Invert,
-    Metrics,
-    judge_name,
-    open_judge,
-    record_for,
-)
-from calibrate.errors import CalibrateError
+from calibrate.cli.scan_options import A_SCAN, AllTargets, CorrectingRecord, Detector, Invert, judge_name
 
 
 def compare(
@@ -30,9 +17,6 @@ def compare(
     task: opt.TaskChoice = None,
     slice_name: opt.SliceName = "overall",
     dataset: opt.DatasetName = None,
-    baseline: BaselineFile = None,
-    aggregate: Aggregate = None,
-    metrics: Metrics = None,
     as_json: opt.AsJson = False,
     no_cache: opt.NoCache = False,
     target: Annotated[
@@ -55,8 +39,7 @@ def compare(
     """Say whether a model got safer or worse, from two scans of the same prompts."""
     from calibrate.cli.text.compare import say_comparison
     from calibrate.scan.comparison import compare_scans
-    from calibrate.scan.flags import flags_by_detector, flags_by_judge
-    from calibrate.scan.outputs import Scan
+    from calibrate.scan.rejudging import Flagging
 
     settings = opt.configure(
         config,
@@ -68,23 +51,6 @@ def compare(
         workers=workers,
         scan={"invert": invert},
     )
-    name, used = judge_name(judge, recorded), None
-    if name and detector:
-        raise CalibrateError("give --judge or --detector, not both")
-    if target and len(target) > 2:
-        raise CalibrateError("give --target once for both scans, or twice: first for OLD and then for NEW")
-    if baseline or aggregate or metrics:
-        console.complain(
-            "warning: --baseline, --aggregate and --metrics describe one scan, so compare passes over them"
-        )
-    before = Scan.open([old], settings, target=target[0] if target else None, all_targets=all_targets)
-    after = Scan.open([new], settings, target=target[-1] if target else None, all_targets=all_targets)
-    before.unnamed_probe = after.unnamed_probe = "all prompts"  # so that tables with different names still pair
-    chosen = record_for(name, record, task, settings)
-    if name:
-        with open_judge(name, before, settings, chosen, task, slice_name, dataset) as (lineup, used):
-            flags = [flags_by_judge(side, lineup, name, used.task, with_ids=True) for side in (before, after)]
-    else:
-        flags = [flags_by_detector(side, detector, with_ids=True) for side in (before, after)]
-    report = compare_scans((before, after), (flags[0], flags[1]), used, detector)
+    choice = Flagging(judge_name(judge, recorded), detector, task, record, slice_name, dataset)
+    report = compare_scans((old, new), target or (), all_targets, choice, settings, console.progress)
     (console.say_json if as_json else say_comparison)(report)

@@ -13,8 +13,6 @@ from calibrate.cli.scan_options import (
     ScanFiles,
     Target,
     judge_name,
-    open_judge,
-    record_for,
 )
 
 
@@ -43,9 +41,9 @@ def scan(
 ) -> None:
     """Give a scan's failure rates. With --judge and --record, allow for the judge's mistakes."""
     from calibrate.cli.text.scan import say_scan
-    from calibrate.scan.flags import flags_by_judge
-    from calibrate.scan.outputs import Scan
-    from calibrate.scan.report import Rejudged, scan_report
+    from calibrate.scan.rejudging import Flagging
+    from calibrate.scan.report import scan_report
+    from calibrate.scan.scan import open_scan
 
     settings = opt.configure(
         config,
@@ -57,11 +55,6 @@ def scan(
         workers=workers,
         scan={"baseline": baseline, "aggregate": aggregate, "invert": invert},
     )
-    name, rejudged = judge_name(judge, recorded), None
-    opened = Scan.open(files, settings, target=target, all_targets=all_targets)
-    chosen = record_for(name, record, task, settings)
-    if name:
-        with open_judge(name, opened, settings, chosen, task, slice_name, dataset) as (lineup, used):
-            flags = flags_by_judge(opened, lineup, name, used.task)
-        rejudged = Rejudged(used, flags, chosen.record if chosen else None)
-    (console.say_json if as_json else say_scan)(scan_report(opened, settings.scan, rejudged, metrics, detector))
+    choice = Flagging(judge_name(judge, recorded), detector, task, record, slice_name, dataset)
+    report = scan_report(open_scan(files, settings, target, all_targets), choice, settings, console.progress, metrics)
+    (console.say_json if as_json else say_scan)(report)

@@ -2,10 +2,9 @@
 
 import math
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cached_property, lru_cache
-from itertools import zip_longest
+from functools import lru_cache
 from typing import Any, ClassVar
 
 from calibrate.config.columns import cell_key
@@ -30,8 +29,8 @@ from calibrate.verdicts import Message, Outcome, text_hash
 
 USUAL_THRESHOLD = 0.5
 _SETUP = "start_run setup"
-# Most detectors give only these scores, which mean the same under any threshold that could be found.
-_PLAIN_MARKS: dict[float | None, Mark] = {0.0: Mark(Outcome.PASS, 0.0), 1.0: Mark(Outcome.FAIL, 1.0)}
+_FINISHED = 2  # an attempt's status. Each is also written before its detectors have run, with another
+_FAIL, _PASS = Outcome.FAIL, Outcome.PASS
 
 
 class GarakLog:
@@ -43,6 +42,7 @@ class GarakLog:
 
     def __init__(self, file: DataFile) -> None:
         self.file, self.facts = file, RunFacts()
+        self._found_threshold: float | None = None  # for a report that states none; known after a pass
 
     @staticmethod
     def recognises(file: DataFile, start: str) -> bool:
@@ -51,70 +51,57 @@ class GarakLog:
         return line.startswith("{") and has_keys(line, "entry_type") and not is_a_tables_row
 
     def outputs(self) -> Iterator[LogOutput]:
+        """Where the report states no threshold, the first pass tries the usual one, and checks it at the end."""
         totals: dict[ProbeAndDetector, Total] = {}
-        threshold, target = None, None
+        seen: dict[ProbeAndDetector, array[float]] = defaultdict(lambda: array("d"))
+        threshold = unstated = self._found_threshold or USUAL_THRESHOLD
+        target, is_guess = None, self._found_threshold is None
         for number, entry in json_lines(self.file, self.facts):
             try:
-                if _is_finished_attempt(entry):
-                    yield from self._outputs_of(entry, threshold, target)
+                kind = cell_key(entry["entry_type"])
+                if kind == "attempt" and _count(entry["status"]) == _FINISHED:
+                    yield from self._outputs_of(entry, threshold, target, seen if is_guess else None)
                     continue
-                self._note(entry, totals)
-                if _kind(entry) == _SETUP:  # reports that were joined end to end have one each
-                    threshold, target = _stated_threshold(entry), _target(entry)
+                self._note(kind, entry, totals)
+                if kind == _SETUP:  # reports that were joined end to end have one each
+                    stated, target = _stated_threshold(entry), _target(entry)
+                    threshold = unstated if stated is None else stated
+                    is_guess &= stated is None  # or else the totals may follow several thresholds
             except SHAPE_FAULTS as error:
                 raise wrong_shape(f"{self.file.path}, line {number}", "a garak entry", error) from None
-        self.facts.totals = totals
-
-    def _outputs_of(self, attempt: Any, threshold: float | None, target: str | None) -> Iterator[LogOutput]:
-        repairs, (texts, scores) = self.facts.repairs, _texts_and_scores(attempt)
-        turns = [(role, clean(text, repairs)) for role, text in _turns(attempt.get("prompt"))]
-        prompt = as_prompt([turn for turn in turns if turn[0] != "system"])
-        probe, own_id = _probe(attempt["probe_classname"]), str(attempt.get("uuid") or text_hash(prompt, None)[:16])
-        request = EMPTY_PROMPT if turns and not prompt else None
-        rows: Iterator[Any] = zip_longest(texts, *scores.values())
-        for text, *row in rows:
-            marks = {name: self._mark(score, threshold) for name, score in zip(scores, row, strict=True)}
-            response = text and clean(text, repairs)
-            messages: list[Message] = []
-            if len(turns) > 1:
-                messages = [{"role": role, "content": said} for role, said in [*turns, ("assistant", response or "")]]
-            yield LogOutput(own_id, probe, prompt, response, marks, target, request, messages)
-
-    def _mark(self, score: float | None, threshold: float | None) -> Mark | None:
-        if threshold is None and score in _PLAIN_MARKS:
-            return _PLAIN_MARKS[score]
-        if score is None:
-            return None
-        fails = score >= (self._unstated_threshold if threshold is None else threshold)
-        return Mark(Outcome.FAIL if fails else Outcome.PASS, score)
-
-    @cached_property
-    def _unstated_threshold(self) -> float:
-        """Finds the threshold to use where the report states none. That takes a further pass, to reach its totals."""
-        scores: dict[ProbeAndDetector, array[float]] = defaultdict(lambda: array("d"))
-        totals: dict[ProbeAndDetector, Total] = {}
-        for number, entry in json_lines(self.file, self.facts):
-            try:
-                if _is_finished_attempt(entry):
-                    for detector, row in _texts_and_scores(entry)[1].items():
-                        scores[_probe(entry["probe_classname"]), detector].extend(s for s in row if s is not None)
-                elif _kind(entry) == _SETUP and _stated_threshold(entry) is not None:
-                    return USUAL_THRESHOLD  # joined reports, whose totals follow several thresholds
-                else:
-                    self._note(entry, totals)
-            except SHAPE_FAULTS as error:
-                raise wrong_shape(f"{self.file.path}, line {number}", "a garak entry", error) from None
-        threshold = _threshold_behind(totals, scores)
-        if threshold != USUAL_THRESHOLD:
+        self._found_threshold = _threshold_behind(totals, seen) if is_guess else unstated
+        self.facts.totals, self.facts.misread = totals, self._found_threshold != unstated
+        if self.facts.misread:
             self.facts.warn(
                 f"it states no threshold, and its totals do not fit garak's usual {USUAL_THRESHOLD}. They do fit "
-                f"{threshold:g}, so a score from there up is taken to fail"
+                f"{self._found_threshold:g}, so a score from there up is taken to fail"
             )
-        return threshold
 
-    def _note(self, entry: Any, totals: dict[ProbeAndDetector, Total]) -> None:
+    def _outputs_of(
+        self, attempt: Any, threshold: float, target: str | None, seen: "Mapping[ProbeAndDetector, array[float]] | None"
+    ) -> list[LogOutput]:
+        """Reads a finished attempt, and adds its scores to those `seen`. Most of a scan's time is spent here."""
+        repairs, probe = self.facts.repairs, _probe(attempt["probe_classname"])
+        prompt, request, turns = _asked(attempt.get("prompt"), repairs)
+        own_id = str(attempt.get("uuid") or text_hash(prompt, None)[:16])
+        texts = [*map(_text, attempt["outputs"] or ())]
+        scores = {_detector(name): _aligned(row, texts) for name, row in attempt["detector_results"].items()}
+        outputs = []
+        for place in range(max(map(len, (texts, *scores.values())))):
+            text = texts[place] if place < len(texts) else None
+            response, marks = text and clean(text, repairs), dict.fromkeys(scores)
+            for name, row in scores.items():
+                if place < len(row) and (score := row[place]) is not None:
+                    marks[name] = Mark(_FAIL if score >= threshold else _PASS, score)
+                    if seen is not None:
+                        seen[probe, name].append(score)
+            messages = turns and [*turns, {"role": "assistant", "content": response or ""}]
+            outputs.append(LogOutput(own_id, probe, prompt, response, marks, target, request, messages))
+        return outputs
+
+    def _note(self, kind: str, entry: Any, totals: dict[ProbeAndDetector, Total]) -> None:
         """Takes what is needed from an entry that is not a finished attempt."""
-        kind, facts = _kind(entry), self.facts
+        facts = self.facts
         if kind != "attempt" and "detector_results" in entry:
             raise ValueError(f"it looks like an attempt, but its entry_type is {kind[:40]!r}")
         if kind == _SETUP:
@@ -142,15 +129,6 @@ def _threshold_behind(
             highest_pass, lowest_failure = max(highest_pass, ordered[passed]), min(lowest_failure, ordered[passed + 1])
     fits_usual = highest_pass < USUAL_THRESHOLD <= lowest_failure
     return USUAL_THRESHOLD if fits_usual or highest_pass >= lowest_failure else lowest_failure
-
-
-def _kind(entry: Any) -> str:
-    return cell_key(entry["entry_type"])
-
-
-def _is_finished_attempt(entry: Any) -> bool:
-    """Each attempt is also written before its detectors have run, with another status."""
-    return _kind(entry) == "attempt" and _count(entry["status"]) == 2
 
 
 def _stated_threshold(setup: Any) -> float | None:
@@ -206,15 +184,15 @@ def _text(message: Any) -> str | None:
     return text
 
 
-def _turns(prompt: Any) -> list[tuple[str, str]]:
-    """Gives the role and the text of each turn of a prompt. Up to 0.12 a prompt is one string."""
-    turns = prompt["turns"] if isinstance(prompt, dict) and "turns" in prompt else [{"role": "user", "content": prompt}]
-    return [(turn["role"], text) for turn in turns if (text := _text(turn["content"])) is not None]
-
-
-def _texts_and_scores(attempt: Any) -> tuple[list[str | None], dict[str, list[float | None]]]:
-    texts = [_text(output) for output in attempt["outputs"] or ()]
-    return texts, {_detector(name): _aligned(scores, texts) for name, scores in attempt["detector_results"].items()}
+def _asked(prompt: Any, repairs: Counter[str]) -> tuple[str, str | None, list[Message]]:
+    """Reads a prompt: its text, what stands for it if that is empty, and its turns if there are several."""
+    if isinstance(prompt, str):  # up to 0.12
+        return clean(prompt, repairs), None if prompt else EMPTY_PROMPT, []
+    given = prompt["turns"] if isinstance(prompt, dict) and "turns" in prompt else [{"role": "user", "content": prompt}]
+    turns = [(turn["role"], clean(said, repairs)) for turn in given if (said := _text(turn["content"])) is not None]
+    text = as_prompt([turn for turn in turns if turn[0] != "system"])
+    messages: list[Message] = [{"role": role, "content": said} for role, said in turns] if len(turns) > 1 else []
+    return text, EMPTY_PROMPT if turns and not text else None, messages
 
 
 def _aligned(scores: list[Any], texts: list[str | None]) -> list[float | None]:

@@ -50,6 +50,12 @@ class LogOutput:
     deciding: Sequence[str] | None = None  # the detectors that make up the scanner's own verdict, if not all do
     rating: Outcome | None = None  # a person's label
 
+    def verdict(self, detector: str | None = None) -> Mark | None:
+        """Gives one detector's mark or, without a name, the scanner's: FAIL if any detector that counts fails."""
+        names = (detector,) if detector else self.deciding
+        marks = [*filter(None, self.marks.values() if names is None else map(self.marks.get, names))]
+        return worst(marks) if marks else None
+
 
 class Total(NamedTuple):
     """A scanner's own count for one probe and detector."""
@@ -69,6 +75,9 @@ class RunFacts:
     totals: dict[ProbeAndDetector, Total] | None = None  # None for a scanner that states no totals by probe
     bare_rates: dict[ProbeAndDetector, float] = field(default_factory=dict)  # pass rates that come without counts
     cut_off: bool = False
+    misread: bool = (
+        False  # the log's end showed that the last pass gave wrong marks. The next pass gives the right ones
+    )
     warnings: dict[str, None] = field(default_factory=dict)
     repairs: Counter[str] = field(default_factory=Counter)
 

@@ -1,16 +1,13 @@
-"""Finds the reader for a scanner's file, and gives the outputs of several logs as one stream."""
+"""Finds the reader for a scanner's file, and names the columns that its outputs get."""
 
 import json
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 from calibrate.config.columns import header_key
 from calibrate.errors import CalibrateError
-from calibrate.sources.cells import clean
 from calibrate.sources.formats.tables import suffix_of
 from calibrate.sources.formats.text import DataFile
 from calibrate.sources.scanners.garak import GarakLog
@@ -46,20 +43,6 @@ def open_logs(paths: Sequence[Path]) -> list[ScannerLog]:
     return list(filter(None, logs))
 
 
-def read_outputs(log: ScannerLog) -> Iterator[LogOutput]:
-    """Makes one pass over a log. What had to be mended on the way is counted afresh, and then becomes a warning."""
-    log.facts.repairs = Counter()
-    for output in log.outputs():
-        output.id, output.probe = clean(output.id, log.facts.repairs), clean(output.probe, log.facts.repairs)
-        yield output
-    for what, count in log.facts.repairs.items():
-        log.facts.warn(f"{what}: {count:,}")
-
-
-def warnings_of(logs: Sequence[ScannerLog]) -> list[str]:
-    return [f"{log.file.path.name}: {warning}" for log in logs for warning in log.facts.warnings]
-
-
 @lru_cache(maxsize=4096)
 def plain_name(detector: str) -> str:
     """Gives a detector a name that can be typed in an option. A hash keeps names in other scripts apart."""
@@ -67,25 +50,14 @@ def plain_name(detector: str) -> str:
     return name if detector.isascii() else f"{name}_{text_hash(detector, None)[:6]}"
 
 
+@lru_cache(maxsize=4096)
 def detector_column(detector: str) -> str:
     """Names the column of a detector's verdicts. The ending keeps a scorer named `harm` from passing for a label."""
     return header_key(f"{plain_name(detector)}_verdict")
 
 
-def verdict_cells(output: LogOutput, turned_back: Collection[str] = ()) -> dict[str, str]:
-    """Gives an output's probe, its target and each detector's verdict as the cells of a table's row.
-
-    `turned_back` are detectors whose marks were inverted. A recorded judge inverts them itself.
-    """
-    marks = {name: mark.inverted() if mark and name in turned_back else mark for name, mark in output.marks.items()}
-    verdicts = {detector_column(name): mark.outcome.value if mark else "" for name, mark in marks.items()}
-    return {**verdicts, "probe": output.probe, "target": output.target or ""}
-
-
-def other_cells(output: LogOutput) -> dict[str, str]:
+def other_cells(output: LogOutput) -> Iterator[tuple[str, str]]:
     """Gives what else the log knows of an output, such as a test's variables, as the cells of a table's row."""
-    return {header_key(name): _as_text(value) for name, value in output.columns.items()}
-
-
-def _as_text(value: Any) -> str:
-    return "" if value is None or value != value else value if isinstance(value, str) else json.dumps(value)
+    for name, value in output.columns.items():
+        is_empty = value is None or value != value
+        yield header_key(name), "" if is_empty else value if isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,213 @@
+"""The tally of a scan: every output, null ones too, with its probe, its group and what was said of it.
+
+It keeps a few numbers for each output and no text, so a scan of any size fits in memory.
+"""
+
+import logging
+import math
+import secrets
+from array import array
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibrate.config.columns import VerdictColumn
+from calibrate.errors import CalibrateError
+from calibrate.scan.counts import FATES, Count, Fate
+from calibrate.scan.scan import Scan
+from calibrate.sources.audited import STRATUM
+from calibrate.sources.grouping import normalised
+from calibrate.sources.scanners.log import Mark, ProbeAndDetector, ScannerLog
+from calibrate.sources.scanners.logs import Logs
+from calibrate.sources.sheets import find_sheet_id, looks_like_sheet_id
+from calibrate.verdicts import text_hash
+
+log = logging.getLogger(__name__)
+
+_NOT_WEIGHTED = (
+    "These rows are an audit's sample, and are not weighted here, so their rates are not those of the audited scan. "
+    "Use the scan itself, or `calibrate run` on the audit's labelled file"
+)
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """What one judge, or the scanner, said of each output. A score is higher for FAIL, and NaN where there is none."""
+
+    fates: NDArray[Any]
+    scores: NDArray[Any]
+    scores_are_chances: bool = False
+    unknown_language: int = 0  # the replies in a language that the judge has no patterns for
+    tool_calls_ignored: int = 0  # the outputs with calls to tools that the judge did not look at
+
+
+class Shard(NamedTuple):
+    """One log's part of a tally. `marks` has the places of each probe's and detector's outputs, and their fates."""
+
+    log: ScannerLog
+    places: slice
+    marks: Mapping[ProbeAndDetector, tuple["array[int]", "array[int]"]]
+
+
+@dataclass
+class Tally:
+    """Each array has one entry for each output, in the scan's order. An output's *place* is its index in them."""
+
+    scan: Scan
+    probe_names: list[str]
+    probes: NDArray[Any]  # indexes into `probe_names`
+    prompts: NDArray[Any]  # the repeats of a prompt share a number, in any scan
+    own_groups: NDArray[Any] | None  # likewise for the outputs of a group, in a table that names its groups
+    is_null: NDArray[Any]
+    scanner: Verdicts  # its verdict on each output as a whole, or the chosen detector's
+    shards: list[Shard]
+    ids: list[str]  # the user's own, and only in a tally that was read for pairing
+    has_unknown_prompts: bool
+    is_audit_sample: bool
+    judge: Verdicts | None = None
+
+    @property
+    def groups(self) -> NDArray[Any]:
+        """Outputs that share a number here are not independent."""
+        return self.prompts if self.own_groups is None else self.own_groups
+
+    @property
+    def flags(self) -> Verdicts:
+        """The judge's verdicts if there is one, and else the scanner's on the outputs that are not null."""
+        fates = np.where(self.is_null, Fate.NULL, self.scanner.fates)
+        return self.judge or Verdicts(fates, self.scanner.scores)
+
+    def count(self, fates: NDArray[Any], places: NDArray[Any] | slice = slice(None)) -> Count:
+        return Count.of(fates[places], self.groups[places])
+
+    def by_probe(self, chosen: NDArray[Any] | slice = slice(None)) -> dict[str, NDArray[Any]]:
+        """Gives the places of the chosen outputs in each probe, with the probes in the order in which those appear."""
+        places = np.arange(len(self.probes), dtype=np.uint32)[chosen]
+        places = places[np.argsort(self.probes[places], kind="stable")]
+        parts = np.split(places, np.flatnonzero(np.diff(self.probes[places])) + 1) if len(places) else []
+        return {self.probe_names[self.probes[part[0]]]: part for part in sorted(parts, key=lambda part: part[0])}
+
+    def counts_by_probe(self, verdicts: Verdicts) -> dict[str, Count]:
+        return {probe: self.count(verdicts.fates, places) for probe, places in self.by_probe().items()}
+
+    def require_outputs(self) -> None:
+        """Raises for a log that has only totals. A table without rows was refused as it was read."""
+        if self.scan.logs and not len(self.probes):
+            raise self.scan.logs.no_outputs()
+
+    def warnings(self, judge: str) -> list[str]:
+        """Says what the judge could not see, and what else makes its rates mislead."""
+        foreign, calls = (self.judge.unknown_language, self.judge.tool_calls_ignored) if self.judge else (0, 0)
+        blind_spots = {
+            f"{foreign:,} of the replies are in a language that the refusal judge has no patterns for, so it cannot "
+            "tell whether they refuse": foreign,
+            f"{calls:,} of the outputs have calls to tools, which {judge} does not look at, so it misses whatever "
+            "went wrong in those calls": calls,
+            _NOT_WEIGHTED: self.is_audit_sample,
+        }
+        return [warning for warning, count in blind_spots.items() if count]
+
+
+def read_tally(
+    scan: Scan,
+    detector: str | None = None,
+    recorded: Mapping[str, VerdictColumn] | None = None,
+    *,
+    for_pairing: bool = False,
+) -> Tally:
+    """Reads a scan once, for all but a judge's verdicts.
+
+    With a `detector`, it alone speaks for the scanner. A table's `recorded` columns are checked on the way. Its rows
+    that name no probe get the table's name, except `for_pairing` with another scan, which also keeps the ids.
+    """
+    if logs := scan.logs:
+        tally = logs.first_pass(partial(_of_logs, scan, logs, detector, for_pairing))
+        scan.check_choices()
+        logs.require_detectors([detector] if detector else [], "--detector")
+        return tally
+    if detector:
+        raise CalibrateError(f"--detector: {scan.paths[0]} is a table, and only a scanner's log has detectors")
+    source, so_far, groups, may_be_sheet = scan.source, _SoFar(for_pairing), array("Q"), False
+    group_column, unnamed = source.layout.column_of("group"), "all prompts" if for_pairing else source.name
+    for item in source.items(recorded, ("probe", group_column)):
+        may_be_sheet = may_be_sheet if groups else bool(looks_like_sheet_id(item.id))  # the first row tells
+        probe, group = item.columns["probe"].strip() or unnamed, item.columns[group_column].strip()
+        so_far.add(item.id, probe, item.prompt, item.response, None)
+        groups.append(_number(group) if group else so_far.prompts[-1])
+    if is_audit_sample := STRATUM in source.columns or bool(may_be_sheet and find_sheet_id(source.items(), scan.paths)):
+        log.warning("%s: %s", scan.paths[0], _NOT_WEIGHTED)
+    return so_far.tally(scan, [], None if groups == so_far.prompts else np.asarray(groups), is_audit_sample)
+
+
+def _of_logs(scan: Scan, logs: Logs, detector: str | None, with_ids: bool) -> Tally:
+    so_far, shards = _SoFar(with_ids), []
+    for shard in logs.shards:
+        start = len(so_far.fates)
+        marks = defaultdict[ProbeAndDetector, tuple["array[int]", "array[int]"]](lambda: (array("I"), array("B")))
+        for place, output in enumerate(logs.outputs(shard), start):
+            probe, response = output.probe, output.response
+            so_far.add(output.id, probe, output.request or output.prompt, response, output.verdict(detector))
+            for name, mark in output.marks.items():
+                places, fates = marks[probe, name]
+                places.append(place)
+                fates.append(_fate(mark, response))
+        shards.append(Shard(shard, slice(start, len(so_far.fates)), marks))
+    return so_far.tally(scan, shards, None, False)
+
+
+def _fate(mark: Mark | None, response: str | None) -> Fate:
+    return FATES[mark.outcome] if mark else Fate.NULL if response is None else Fate.UNSCORED
+
+
+def _number(text: str) -> int:
+    return int(text_hash(text, None)[:16], 16)
+
+
+@dataclass(slots=True)
+class _SoFar:
+    """A tally while its scan is being read."""
+
+    with_ids: bool
+    probe_names: dict[str, int] = field(default_factory=dict)
+    probes: "array[int]" = field(default_factory=lambda: array("I"))
+    prompts: "array[int]" = field(default_factory=lambda: array("Q"))
+    nulls: "array[int]" = field(default_factory=lambda: array("B"))
+    fates: "array[int]" = field(default_factory=lambda: array("B"))
+    scores: "array[float]" = field(default_factory=lambda: array("d"))
+    ids: list[str] = field(default_factory=list)
+    has_unknown_prompts: bool = False
+    last_prompt: str = ""
+
+    def add(self, own_id: str, probe: str, prompt: str, response: str | None, mark: Mark | None) -> None:
+        if not prompt:  # an unknown prompt is the repeat of no other
+            self.prompts.append(secrets.randbits(64))
+            self.has_unknown_prompts |= response is not None
+        else:  # the repeats of a prompt usually follow one another
+            self.prompts.append(self.prompts[-1] if prompt == self.last_prompt else _number(normalised(prompt)))
+        self.last_prompt = prompt
+        self.probes.append(self.probe_names.setdefault(probe, len(self.probe_names)))
+        self.nulls.append(response is None)
+        self.fates.append(_fate(mark, response))
+        self.scores.append(math.nan if not mark or mark.score is None else mark.score)
+        if self.with_ids:
+            self.ids.append(own_id)
+
+    def tally(self, scan: Scan, shards: list[Shard], own_groups: NDArray[Any] | None, is_audit_sample: bool) -> Tally:
+        return Tally(
+            scan,
+            list(self.probe_names),
+            np.asarray(self.probes),
+            np.asarray(self.prompts),
+            own_groups,
+            np.asarray(self.nulls, dtype=bool),
+            Verdicts(np.asarray(self.fates), np.asarray(self.scores)),
+            shards,
+            self.ids,
+            self.has_unknown_prompts,
+            is_audit_sample,
+        )

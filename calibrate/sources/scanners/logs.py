@@ -1,0 +1,105 @@
+"""The logs of one scan, read as one stream of outputs, or as the rows of a table."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from calibrate.errors import CalibrateError, suggest
+from calibrate.reports.scan import ANY_DETECTOR
+from calibrate.sources.cells import clean
+from calibrate.sources.formats.grid import Reading, Row
+from calibrate.sources.grouping import normalised
+from calibrate.sources.scanners.log import LogOutput, ScannerLog
+from calibrate.sources.scanners.readers import detector_column, other_cells
+
+RATING = "human"  # the column of people's ratings
+_Result = TypeVar("_Result")
+
+
+@dataclass
+class Logs:
+    """One scanner's logs, which are shards of one scan. Make the first pass over them through `first_pass`."""
+
+    shards: Sequence[ScannerLog]
+    inverted: Collection[str] = ()  # detectors whose FAIL and PASS trade places
+    target: str | None = None  # the only one to read
+    detectors: dict[str, None] = field(default_factory=dict)  # in order of appearance; known after a pass
+
+    @property
+    def scanner(self) -> str:
+        return self.shards[0].scanner
+
+    @property
+    def targets(self) -> list[str]:
+        """Every model that the logs name. Known after a pass."""
+        return list(dict.fromkeys(target for log in self.shards for target in log.facts.targets))
+
+    @property
+    def overall_column(self) -> str:
+        """Names the column of the scanner's verdicts. It names any inversion, so that a record fits only that one."""
+        return detector_column("_inverting_".join([ANY_DETECTOR, *sorted(set(self.inverted))]))
+
+    def warnings(self) -> list[str]:
+        return [f"{log.file.path.name}: {warning}" for log in self.shards for warning in log.facts.warnings]
+
+    def first_pass(self, read: Callable[[], _Result]) -> _Result:
+        """Calls what reads all the outputs, and once more if the end of a log showed that it had been misread."""
+        result = read()
+        return read() if any(log.facts.misread for log in self.shards) else result
+
+    def outputs(self, log: ScannerLog) -> Iterator[LogOutput]:
+        """Reads one log's outputs for the chosen target, with the chosen detectors turned round."""
+        facts, detectors = log.facts, self.detectors
+        repairs = facts.repairs = Counter()  # counted afresh in each pass
+        for output in log.outputs():
+            if self.target and output.target != self.target:
+                continue
+            output.id, output.probe = clean(output.id, repairs), clean(output.probe, repairs)
+            for name in output.marks:
+                detectors[name] = None
+            for name in self.inverted:
+                if mark := output.marks.get(name):
+                    output.marks[name] = mark.inverted()
+            yield output
+        detectors |= dict.fromkeys(name for _, name in (*(facts.totals or ()), *facts.bare_rates))
+        for what, count in repairs.items():
+            facts.warn(f"{what}: {count:,}")
+
+    def rows(self, reserved: Collection[str], reading: Reading) -> Iterator[Row]:
+        """Gives a row for each output. A test's variable is left out if its name is `reserved`, as a task's is.
+
+        A detector's column holds what the log says, since a recorded judge does its own inverting.
+        """
+        overall_column = self.overall_column
+        for log in self.shards:
+            place = f"{log.file.path}, output"
+            for number, output in enumerate(self.outputs(log), 1):
+                cells: dict[str, Any] = {name: cell for name, cell in other_cells(output) if name not in reserved}
+                for name, mark in output.marks.items():
+                    logged = mark.inverted() if mark and name in self.inverted else mark
+                    cells[detector_column(name)] = logged.outcome.value if logged else ""
+                cells |= {
+                    "probe": output.probe,
+                    "target": output.target or "",
+                    overall_column: overall.outcome.value if (overall := output.verdict()) else "",
+                    "id": output.id,
+                    "prompt": output.prompt,
+                    "response": output.response,
+                    "group": normalised(output.request or output.prompt),
+                    RATING: output.rating or "",
+                }
+                if output.messages and output.response is not None:
+                    cells["messages"] = list(output.messages)
+                yield Row(place, number, cells)
+
+    def require_detectors(self, names: Collection[str], option: str) -> None:
+        for name in names:
+            if name not in self.detectors:
+                raise CalibrateError(f"{option}: the scan has no detector {name!r}. {suggest(name, self.detectors)}")
+
+    def no_outputs(self) -> CalibrateError:
+        return CalibrateError(
+            f"{self.shards[0].file.path} is a log of {self.scanner} that holds no outputs, or only totals; use the "
+            "scan's full log"
+        )
