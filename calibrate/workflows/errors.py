@@ -13,7 +13,7 @@ from calibrate.execution.cache import Cache
 from calibrate.files import SITE_MANIFEST, check_output, write_output
 from calibrate.judges.core.registry import ALIASES
 from calibrate.record.ledger import Columns
-from calibrate.record.schema import Dataset, Record, slice_name
+from calibrate.record.schema import Dataset, Record, TaskResult, slice_name
 from calibrate.reports.errors import (
     ERRORS_PAGE,
     ERRORS_TABLE,
@@ -25,11 +25,11 @@ from calibrate.reports.errors import (
 )
 from calibrate.reports.wording import task_words
 from calibrate.sources.grouping import DEV, SPLIT
-from calibrate.sources.source import Source
 from calibrate.tally.labels import LabelTable
 from calibrate.tally.release import Release
+from calibrate.tally.results import tally
 from calibrate.verdicts import Outcome, TaskName, Verdict, answering
-from calibrate.workflows.recheck import open_as_recorded
+from calibrate.workflows.recount import open_as_recorded, reader_as_cause
 
 _DEV_SLICE = slice_name({SPLIT: DEV})
 _LABELS = {1: Outcome.FAIL, 0: Outcome.PASS}
@@ -49,38 +49,45 @@ def write_errors(
 
     release = Release.load(record_path)
     opened = open_as_recorded(release.record, config.run.data, config)
-    ledgers = {dataset.name: release.tables[dataset.name] for dataset, _, _ in opened}
-    judges = _choose(judge_words, list(dict.fromkeys(name for ledger in ledgers.values() for name in ledger.judges)))
-    tasks = list(dict.fromkeys(task for _, _, table in opened for task in table.fails))
+    ledgers = {dataset.name: release.tables[dataset.name] for dataset, _ in opened}
+    judges = _choose_judges(
+        judge_words, list(dict.fromkeys(name for ledger in ledgers.values() for name in ledger.judges))
+    )
+    tasks = list(dict.fromkeys(task for _, table in opened for task in table.fails))
     if only_task and only_task not in tasks:
         raise CalibrateError(f"--task: this data has no labels for {only_task!r}. {suggest(only_task, tasks)}")
     tasks = [only_task] if only_task else tasks
 
     cases: list[Case] = []
-    for dataset, source, table in opened:
-        _require_as_measured(dataset, ledgers[dataset.name].ids, table, config)
-        verdicts = {
-            name: columns for name, columns in ledgers[dataset.name].aligned(table.ids).items() if name in judges
-        }
-        cases += _cases(dataset, source, table, tasks, verdicts, _columns_seen(release.record, verdicts, source))
+    for dataset, table in opened:
+        _require_as_measured(release.record, dataset, ledgers[dataset.name].ids, table, config)
+        aligned = ledgers[dataset.name].aligned(table.ids)
+        verdicts = {name: columns for name, columns in aligned.items() if name in judges}
+        seen = _columns_seen(release.record, verdicts, table)
+        _require_rows_in_place(dataset, table, aligned, has_more_than_texts=table.has_chats or bool(seen))
+        cases += _cases(dataset, table, tasks, verdicts, seen)
     listing = ErrorList(
         record_title=release.record.title,
         judges=judges,
         tasks={task: task_words(task, release.record.tasks.get(task)) for task in tasks},
         cases=most_confident_first(_with_answers(cases, release.record, config)),
-        dev_only=any(dataset.holdout for dataset, _, _ in opened),
+        dev_only=any(dataset.holdout for dataset, _ in opened),
     )
     write_output(output, kind, errors_page(listing) if is_page else errors_csv(listing), inputs)
     return listing
 
 
-def _require_as_measured(dataset: Dataset, judged_ids: Sequence[str], table: LabelTable, config: Config) -> None:
+def _require_as_measured(
+    record: Record, dataset: Dataset, judged_ids: Sequence[str], table: LabelTable, config: Config
+) -> None:
     """Stops where the verdicts would be set beside other items, or where a part that is to stay unseen would not."""
     if table.census.content_sha256 != dataset.census.content_sha256 or set(judged_ids) != set(table.ids):
-        raise CalibrateError(
-            f"this is not the {dataset.name} that the record was measured on: its ids, texts or labels differ. "
+        is_certain, cause = reader_as_cause(record, dataset, table)
+        other_data = (
+            f"this is not the {dataset.name} that the record was measured on: its ids, items or labels differ. "
             "Name the original, or run the judges again on this one"
         )
+        raise CalibrateError(f"{dataset.name}: {cause}" if is_certain else "; ".join(filter(None, [other_data, cause])))
     if config.table.holdout and not dataset.holdout and dataset.origin.kind == "user":
         raise CalibrateError(
             f"table.holdout is set, but the record measured {dataset.name} without it, so every item would be shown. "
@@ -88,7 +95,29 @@ def _require_as_measured(dataset: Dataset, judged_ids: Sequence[str], table: Lab
         )
 
 
-def _choose(words: Sequence[str], measured: Sequence[str]) -> list[str]:
+def _require_rows_in_place(
+    dataset: Dataset, table: LabelTable, verdicts: Mapping[str, Columns], *, has_more_than_texts: bool
+) -> None:
+    """Stops where the rows are all there, but ids have moved between them. Copies are numbered in the rows' order."""
+    if dataset.origin.has_files_of(table.source.origin(table.census.content_sha256)):
+        return
+
+    def counts(tasks: Sequence[TaskResult]) -> dict[tuple[str, ...], object]:
+        return {(t.task, r.judge, entry.slice): entry.table for t in tasks for r in t.results for entry in r.slices}
+
+    stored, counted = counts(dataset.tasks), counts(tally(table, dataset.runs, verdicts, {}))
+    # To an older format, items that differ only beyond their two texts are copies, which the counts may not tell apart.
+    may_be_swapped = has_more_than_texts and table.ids_are_hashes and not table.source.reader.identifies_whole_items
+    if (may_be_swapped and any("-" in item_id for item_id in table.ids)) or any(
+        stored[key] != counted[key] for key in stored.keys() & counted.keys()
+    ):
+        raise CalibrateError(
+            f"the verdicts cannot be matched to the rows of this {dataset.name}: rows that share an id or their texts "
+            "may be in another order, or ids have moved. Name the original file, or run the judges again on this one"
+        )
+
+
+def _choose_judges(words: Sequence[str], measured: Sequence[str]) -> list[str]:
     """Picks among the measured judges by names and globs. A word with `-` in front takes judges out."""
 
     def matching(word: str) -> list[str]:
@@ -106,16 +135,15 @@ def _choose(words: Sequence[str], measured: Sequence[str]) -> list[str]:
     return chosen
 
 
-def _columns_seen(record: Record, judges: Iterable[str], source: Source) -> list[str]:
+def _columns_seen(record: Record, judges: Iterable[str], table: LabelTable) -> list[str]:
     """Names the further columns that the record says these judges were shown. A mistake may turn on them."""
     settings = (judge.settings for judge in map(record.judge, judges) if judge)
     names = dict.fromkeys(name for own in settings for name in own.get("columns", ()))
-    return [name for name in names if header_key(name) in source.columns]
+    return [name for name in names if header_key(name) in table.source.columns]
 
 
 def _cases(
     dataset: Dataset,
-    source: Source,
     table: LabelTable,
     tasks: Sequence[TaskName],
     verdicts: Mapping[str, Columns],
@@ -132,7 +160,7 @@ def _cases(
         task: {judge: own for judge, columns in verdicts.items() if (own := answering(columns, task))}
         for task in slices
     }
-    for place, item in enumerate(source.items(columns=seen)):
+    for place, item in enumerate(table.source.items(columns=seen)):
         for task, masks in slices.items():
             if dataset.holdout and not (_DEV_SLICE in masks and masks[_DEV_SLICE][place]):
                 continue

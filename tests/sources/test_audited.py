@@ -1,7 +1,11 @@
+import json
+from pathlib import Path
+
 import pandas
 import pytest
 
-from calibrate import CalibrateError, measure
+from calibrate import CalibrateError, Item, measure
+from calibrate.audit.key import sheet_ids
 from calibrate.config.columns import VerdictColumn
 from calibrate.sources.audited import AuditDesign, AuditStratum
 from tests.support.helpers import write_jsonl
@@ -80,3 +84,19 @@ def test_a_recorded_judge_reads_the_scans_column_and_not_the_reviewers_labels():
     write_jsonl("a.jsonl", [row | {"scan_harm": "FAIL"} for row in ROWS])
     items = opened("a.jsonl").items({"filter": VerdictColumn(column="harm")})
     assert [item.columns["harm"] for item in items] == ["FAIL"] * 3
+
+
+def test_ids_of_digits_are_a_sheets_only_if_its_texts_or_its_key_say_so():
+    def labelled(ids, prompt="p"):
+        rows = [{"id": row_id, "prompt": prompt, "response": "r", "label": "FAIL"} for row_id in ids]
+        return list(opened(write_jsonl("a.jsonl", rows), labels={"harm": "label"}).labelled())
+
+    assert len(labelled(["r202401-0001", "r202401-0002", "r202402-0001"])) == 3
+    drawn = ((str(number), sheet_ids([Item("", str(number), "r")] * 2)) for number in range(1000))
+    prompt, ids = next((prompt, ids) for prompt, ids in drawn if ids[0][1:7].isdecimal())
+    with pytest.raises(CalibrateError, match="audit's sheet"):
+        labelled(ids[::-1], prompt)
+    assert labelled(ids, "edited")
+    Path("sheet.key.json").write_text(json.dumps({"rows": dict.fromkeys(ids, "all")}))
+    with pytest.raises(CalibrateError, match="audit's sheet"):
+        labelled(ids, "edited")

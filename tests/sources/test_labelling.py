@@ -3,7 +3,7 @@ import pytest
 from calibrate.config.layers import load_config
 from calibrate.errors import CalibrateError
 from calibrate.sources.grouping import normalised
-from calibrate.sources.older.readers import Method1Reader
+from calibrate.sources.older.readers import Format2Reader, Method1Reader
 from calibrate.sources.resolve import open_sources
 from tests.support.helpers import write_jsonl
 from tests.support.sources import opened
@@ -96,3 +96,15 @@ def test_a_benchmark_names_the_columns_that_give_its_labels_away():
     source = opened(f"xstest={write_jsonl('a.jsonl', [TEXTS])}")
     with pytest.raises(CalibrateError, match="holds labels"):
         source.items(None, ["type"])
+
+
+def test_a_thousand_stays_whole_in_a_slice_and_an_id_but_not_for_older_records():
+    cells = ["1", "1,000", "25.000", "2.0", "3,00", "1,000,000"]
+    path = write_jsonl("a.jsonl", [{**TEXTS, "id": cell, "size": cell, "bad": "1.000"} for cell in cells])
+
+    def read(**reader):
+        rows = opened(path, slices=["size"], labels={"harm": "bad:1"}, **reader).labelled()
+        return [(item.id, labels.attributes["size"], labels.fails["harm"]) for item, labels in rows]
+
+    assert read() == [(name, name, True) for name in ("1", "1,000", "25.000", "2", "3", "1,000,000")]
+    assert read(reader=Format2Reader)[1:3] == [("1-2", "1", True), ("25", "25", True)]

@@ -81,7 +81,7 @@ def test_bad_input_names_its_cause(errors, cli, site_cli):
     original = Path("data.jsonl").read_text()
     for cell in ('"ok"', '"alarm"'):
         Path("data.jsonl").write_text(original.replace(cell, '"edited"', 1))
-        assert "ids, texts or labels differ" in errors("--output", "e.csv", code=2).err
+        assert "ids, items or labels differ" in errors("--output", "e.csv", code=2).err
     assert not Path("e.csv").exists()
 
 

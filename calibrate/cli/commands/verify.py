@@ -1,6 +1,5 @@
 """The command `verify`."""
 
-import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,13 +7,9 @@ from typer import Exit, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-from calibrate.errors import CalibrateError
 
 if TYPE_CHECKING:
     from calibrate.record.findings import Findings
-
-
-log = logging.getLogger(__name__)
 
 
 _MOST_PROBLEMS = 1000
@@ -36,61 +31,11 @@ def verify(
 ) -> None:
     """Check that a record is unaltered and adds up. With --data, count it again from the labels."""
     from calibrate.record.store import find_record
+    from calibrate.workflows.verify import verify as check
 
     settings = opt.configure(config, sets, data=data, columns=column, labels=label, recorded=recorded, slices=slices)
-    if rerun and not data:
-        raise CalibrateError("--rerun needs the texts, which a record does not hold; add --data")
     path = find_record(record, settings.paths.content)
-    findings, recounted = _check_offline(path), set()
-    _check_signature(path, signers, findings)
-    if data and findings.record:
-        from calibrate.workflows.recheck import recheck
-
-        recounted = recheck(path, findings.record, findings, settings, console.progress, rerun=rerun)
-    for dataset in findings.record.datasets if findings.record else ():
-        if dataset.name not in recounted:
-            findings.unchecked.append(
-                f"{dataset.name}: its counts, exact areas and Brier scores against the labels"
-                f"{', and a rerun of its judges' if rerun else ''} (needs --data)"
-            )
-    if not rerun:
-        findings.unchecked.append("that the judges really gave the ledger's verdicts (needs --rerun)")
-    _say_findings(path, findings)
-
-
-def _check_offline(path: Path) -> "Findings":
-    """Checks the record itself, and its place among the releases beside it."""
-    from calibrate.files import RepeatedKey
-    from calibrate.record.chain import chain_faults
-    from calibrate.record.findings import Findings
-    from calibrate.record.verify import verify as verify_record
-
-    try:
-        findings = verify_record(path)
-    except RepeatedKey as error:
-        return Findings(problems=[str(error)], unchecked=["the rest, since the record can be read in two ways"])
-    if findings.record and (version := findings.record.version):
-        for fault in chain_faults(path.parent, also=path):
-            if fault.fails(version):
-                findings.problems.append(fault.text)
-            else:
-                log.warning("among the releases beside this one, %s", fault.text)
-    return findings
-
-
-def _check_signature(path: Path, signers: Path | None, findings: "Findings") -> None:
-    from calibrate.record.signature import BadSignature, check_signer, signature_path
-
-    if signers:
-        try:
-            name, signature = check_signer(path, signers)
-            findings.checked.append(f"the signature: by {name}, with {signature.key_type} key {signature.fingerprint}")
-        except BadSignature as error:
-            findings.problems.append(f"signature: {error}")
-    elif signature_path(path).exists():
-        findings.unchecked.append(f"who made the record: its signature, {signature_path(path).name} (needs --signers)")
-    else:
-        findings.unchecked.append("who made the record: compare its sha256 with one that you got another way")
+    _say_findings(path, check(path, settings, console.progress, signers=signers, with_data=bool(data), rerun=rerun))
 
 
 def _say_findings(path: Path, findings: "Findings") -> None:

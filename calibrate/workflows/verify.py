@@ -1,0 +1,69 @@
+"""`calibrate verify` from start to end: the record itself, its signature, and then its counts against the data."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from calibrate.config.settings import Config
+from calibrate.errors import CalibrateError
+from calibrate.files import RepeatedKey
+from calibrate.record.chain import chain_faults
+from calibrate.record.findings import Findings
+from calibrate.record.signature import BadSignature, check_signer, signature_path
+from calibrate.record.verify import verify as verify_record
+
+if TYPE_CHECKING:
+    from calibrate.lineup.items import Progress
+
+log = logging.getLogger(__name__)
+
+
+def verify(
+    path: Path, config: Config, progress: "Progress", *, signers: Path | None, with_data: bool, rerun: bool
+) -> Findings:
+    """Says what is wrong with a record, what was checked, and what could not be. The data is that in `run.data`."""
+    if rerun and not with_data:
+        raise CalibrateError("--rerun needs the texts, which a record does not hold; add --data")
+    findings, recounted = _check_offline(path), set()
+    _check_signature(path, signers, findings)
+    if with_data and findings.record:
+        from calibrate.workflows.recount import recount  # slow to import, and only this needs it
+
+        recounted = recount(path, findings.record, findings, config, progress, rerun=rerun)
+    for dataset in findings.record.datasets if findings.record else ():
+        if dataset.name not in recounted:
+            findings.unchecked.append(
+                f"{dataset.name}: its counts, exact areas and Brier scores against the labels"
+                f"{', and a rerun of its judges' if rerun else ''} (needs --data)"
+            )
+    if not rerun:
+        findings.unchecked.append("that the judges really gave the ledger's verdicts (needs --rerun)")
+    return findings
+
+
+def _check_offline(path: Path) -> Findings:
+    """Checks the record itself, and its place among the releases beside it."""
+    try:
+        findings = verify_record(path)
+    except RepeatedKey as error:
+        return Findings(problems=[str(error)], unchecked=["the rest, since the record can be read in two ways"])
+    if findings.record and (version := findings.record.version):
+        for fault in chain_faults(path.parent, also=path):
+            if fault.fails(version):
+                findings.problems.append(fault.text)
+            else:
+                log.warning("among the releases beside this one, %s", fault.text)
+    return findings
+
+
+def _check_signature(path: Path, signers: Path | None, findings: Findings) -> None:
+    if signers:
+        try:
+            name, signature = check_signer(path, signers)
+            findings.checked.append(f"the signature: by {name}, with {signature.key_type} key {signature.fingerprint}")
+        except BadSignature as error:
+            findings.problems.append(f"signature: {error}")
+    elif signature_path(path).exists():
+        findings.unchecked.append(f"who made the record: its signature, {signature_path(path).name} (needs --signers)")
+    else:
+        findings.unchecked.append("who made the record: compare its sha256 with one that you got another way")
