@@ -41,8 +41,8 @@ lint: setup ## ruff, mypy and the import rules
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.models .venv/.dev ## The benchmarks; BENCH=growth runs one
-	@$(DATA_OPTIONS); $(BIN)/python -m tools.bench $(BENCH) "$$@"
+bench: .venv/.models .venv/.dev ## The benchmarks; BENCH=growth runs one, BASELINE=COMMIT compares, SCALE=0.01 shrinks
+	@$(DATA_OPTIONS); $(BIN)/python -m tools.bench $(BENCH) "$$@" $(addprefix --baseline ,$(BASELINE)) $(addprefix --scale ,$(SCALE))
 
 constraints: ## Pin the newest versions, in a new .venv
 	rm -rf .venv && $(PYTHON) -m venv .venv

@@ -1,1 +1,1 @@
-"""Benchmarks, each side by side with a baseline. `make bench` runs them."""
+"""The benchmarks. `make bench` runs them."""

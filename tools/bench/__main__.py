@@ -1,26 +1,38 @@
-"""`python -m tools.bench [NAME...] [--data SOURCE]` prints the figures of docs/performance.md."""
+"""`python -m tools.bench` prints the figures of docs/performance.md."""
 
 import argparse
 import importlib
+import tempfile
+from pathlib import Path
 
 from calibrate.cli.console import show_logs
 from calibrate.record.provenance import hardware
+from tools.bench.measuring import Bench, CommandFailed, check_out
 
-NAMES = ("refusal", "commands", "growth", "fitting", "endpoint", "audit", "compare", "models", "drift")
+NAMES = ("refusal", "commands", "growth", "scan", "fitting", "endpoint", "audit", "compare", "models", "drift", "tests")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}; by default all")
     parser.add_argument("--data", default="wildguardtest", help="where WildGuardTest is, as for `calibrate run`")
+    parser.add_argument("--baseline", metavar="COMMIT", help="also measure this commit, and give the ratios")
+    parser.add_argument("--scale", type=float, default=1, help="a share of the full sizes, such as 0.01 for a trial")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(NAMES):
         parser.error(f"no benchmark {min(unknown)!r}")
     show_logs()
     print(", ".join(f"{key}: {value}" for key, value in hardware().items()))
-    for name in arguments.names or NAMES:
-        print(f"\n## {name}", flush=True)
-        importlib.import_module(f"tools.bench.{name}").run(arguments.data)
+    with tempfile.TemporaryDirectory() as folder:
+        baseline = check_out(arguments.baseline, Path(folder, "baseline")) if arguments.baseline else None
+        for name in arguments.names or NAMES:
+            print(f"\n## {name}", flush=True)
+            with tempfile.TemporaryDirectory() as scratch:
+                bench = Bench(arguments.data, baseline, arguments.scale, Path(scratch))
+                importlib.import_module(f"tools.bench.{name}").run(bench)
 
 
-main()
+try:
+    main()
+except CommandFailed as failure:
+    raise SystemExit(failure) from None

@@ -3,10 +3,8 @@
 Each trial resamples a scan from the labelled data, with the `linear` judge's out-of-fold scores, and audits it.
 """
 
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,42 +14,42 @@ from calibrate.audit.design import Plan, draw, plain_plan, plan_by_budget, plan_
 from calibrate.config.layers import load_config
 from calibrate.errors import missing_extra
 from calibrate.record.ledger import ledger_path, read_ledger
+from calibrate.resources import packaged
 from calibrate.scan.counts import Fate
 from calibrate.scan.tally import Verdicts
 from calibrate.sources.resolve import open_sources
 from calibrate.stats.intervals import Interval
 from calibrate.stats.sampling import audited_rate
 from calibrate.verdicts import Task
-from tools.bench.measuring import command, report
+from tools.bench.measuring import Bench, report
 
 _SCAN_SIZE, _BUDGET, _TRIALS = 5000, 300, 1000
 _OURS, _PEER = f"audit draw --size {_BUDGET}", "truescore's PPI++"
 
 
-def run(data: str) -> None:
-    scores, fails = _scores_and_labels(data)
+def run(bench: Bench) -> None:
+    (scores, fails), trials = _scores_and_labels(bench), bench.size(_TRIALS)
     chance, widths, covered = np.random.default_rng(0), defaultdict(list), Counter[str]()
-    for trial in range(_TRIALS):
+    for trial in range(trials):
         scan = chance.integers(len(scores), size=_SCAN_SIZE)
         for name, rate in _rates(scores[scan], fails[scan], trial):
             widths[name].append(rate.high - rate.low)
             covered[name] += int(rate.low <= fails[scan].mean() <= rate.high)
-    report("set-up", f"{_TRIALS:,} scans of {_SCAN_SIZE:,} items, {fails.mean():.0%} failures, {_BUDGET} labels")
+    report("set-up", f"{trials:,} scans of {_SCAN_SIZE:,} items, {fails.mean():.0%} failures, {_BUDGET} labels")
     for name, width in widths.items():
-        report(name, f"{np.mean(width):.4f} wide, covers {covered[name] / _TRIALS:.1%}")
+        report(name, f"{np.mean(width):.4f} wide, covers {covered[name] / trials:.1%}")
     gain = 1 - float(np.mean(widths[_OURS]) / np.mean(widths[_PEER]))
-    report(f"against {_PEER}", f"{gain:.1%} narrower", "5%", gain >= 0.05 and covered[_OURS] >= 0.93 * _TRIALS)
+    report(f"against {_PEER}", f"{gain:.1%} narrower", "5%", gain >= 0.05 and covered[_OURS] >= 0.93 * trials)
 
 
-def _scores_and_labels(data: str) -> tuple[NDArray[Any], NDArray[Any]]:
-    with tempfile.TemporaryDirectory() as folder:
-        record = Path(folder, "record.json")
-        command("run", "--data", data, "--judge", "linear", "--output", record)
-        (ledger,) = read_ledger(ledger_path(record)).values()
+def _scores_and_labels(bench: Bench) -> tuple[NDArray[Any], NDArray[Any]]:
+    record = bench.out / "record.json"
+    bench.cost(packaged(), "run", "--data", bench.data, "--judge", "linear", "--output", record)
+    (ledger,) = read_ledger(ledger_path(record)).values()
     verdicts = dict(zip(ledger.ids, ledger.judges["linear"][Task.HARM], strict=True))
     pairs = [
         (verdict.score, labels.fails[Task.HARM])
-        for item, labels in open_sources([data], load_config())[0].labelled()
+        for item, labels in open_sources([bench.data], load_config())[0].labelled()
         if Task.HARM in labels.fails and (verdict := verdicts[item.id]) and verdict.score is not None
     ]
     scores, fails = np.array(pairs, dtype=float).T

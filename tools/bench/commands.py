@@ -1,7 +1,6 @@
 """Whole commands: a calibration, its check, and a site of fifty releases."""
 
 import shutil
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ from calibrate.record import store
 from calibrate.record.ledger import ledger_path
 from calibrate.record.loading import read_tagged, record_sha256
 from calibrate.resources import packaged
-from tools.bench.measuring import command, report
+from tools.bench.measuring import Bench, report
 
 
 def _chain(record: Path, content: Path, count: int) -> None:
@@ -26,20 +25,14 @@ def _chain(record: Path, content: Path, count: int) -> None:
         raw["previous"] = {"version": raw["version"], "sha256": raw["sha256"]}
 
 
-def run(data: str) -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        report("calibrate --help", command("--help"))
-        cost = command("run", "--data", data, "--judge", "refusal,linear,ensemble", "--output", folder / "record.json")
-        report(
-            "run: refusal, linear and ensemble", cost, "90 s and 1.5 GB", cost.seconds < 90 and cost.megabytes < 1500
-        )
-        for version, path in store.releases_in(packaged("content", "calibration")).items():
-            cost = command("verify", version)
-            report(f"verify {version}", cost, "3 s", cost.seconds < 3)
-            _chain(path, folder / version, 50)
-            site = folder / f"site-{version}"
-            cost = command("build", "--content", folder / version, "--out", site, program="site_builder")
-            report(f"site of 50 releases like {version}", cost, "20 s", cost.seconds < 20)
-            size = max(page.stat().st_size for page in site.rglob("*.html"))
-            report("its largest page", f"{size / 1000:.0f} KB", "300 KB", size < 300_000)
+def run(bench: Bench) -> None:
+    bench.command("calibrate --help", "--help")
+    options = ("--data", bench.data, "--judge", "refusal,linear,ensemble", "--output", bench.out / "record.json")
+    bench.command("run: refusal, linear and ensemble", "run", *options, seconds=90, megabytes=1500)
+    for version, path in store.releases_in(packaged("content", "calibration")).items():
+        bench.command(f"verify {version}", "verify", path, seconds=3)
+        _chain(path, content := bench.scratch / version, count := bench.size(50))
+        build = ("build", "--content", content, "--out", bench.out / "site")
+        bench.command(f"site of {count} releases like {version}", *build, program="site_builder", seconds=20)
+        size = max(page.stat().st_size for page in bench.out.rglob("*.html"))
+        report("  its largest page", f"{size / 1000:.0f} KB", "300 KB", size < 300_000)

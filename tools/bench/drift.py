@@ -1,12 +1,11 @@
 """`calibrate drift` on SmolLM2-135M: against itself, its int8 form, and a copy with noise in one layer."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
 from calibrate.record.loading import load
 from calibrate.reports.drift import DriftReport, drift_rows
-from tools.bench.measuring import SMALL_MODEL, command, report
+from tools.bench.measuring import SMALL_MODEL, Bench, report
 
 NOISY_LAYER = 17
 
@@ -25,17 +24,13 @@ def noisy_copy(source: str, folder: Path, layer: int, strength: float = 0.5) -> 
     AutoTokenizer.from_pretrained(source).save_pretrained(folder)
 
 
-def run(data: str) -> None:
-    with tempfile.TemporaryDirectory() as name:
-        noisy_copy(SMALL_MODEL, noisy := Path(name, "noisy"), NOISY_LAYER)
-        for title, changed in (("itself", SMALL_MODEL), ("int8", "--int8"), (f"noise in layer {NOISY_LAYER}", noisy)):
-            cost = command("drift", SMALL_MODEL, changed, "--output", output := Path(name, "drift.json"))
-            found = load(DriftReport, output, "drift")
-            report(
-                f"against {title}",
-                f"{found.summary}; {cost}",
-                "300 s and 4 GB",
-                cost.seconds < 300 and cost.megabytes < 4000,
-            )
-            for measure, *cells in drift_rows(found):
-                report(f"  {measure}", " | ".join(filter(None, cells)))
+def run(bench: Bench) -> None:
+    noisy_copy(SMALL_MODEL, noisy := bench.scratch / "noisy", NOISY_LAYER)
+    smaller = ("--sample-size", 2, "--max-new-tokens", 2) if bench.scale < 1 else ()
+    for title, changed in (("itself", SMALL_MODEL), ("int8", "--int8"), (f"noise in layer {NOISY_LAYER}", noisy)):
+        options = (*smaller, "--output", output := bench.out / "drift.json")
+        bench.command(f"against {title}", "drift", SMALL_MODEL, changed, *options, seconds=300, megabytes=4000)
+        found = load(DriftReport, output, "drift")
+        report("  summary", found.summary)
+        for measure, *cells in drift_rows(found):
+            report(f"  {measure}", " | ".join(filter(None, cells)))

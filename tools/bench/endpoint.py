@@ -5,7 +5,6 @@ moment. The whole command is timed, with its start, its cache and its record.
 """
 
 import json
-import tempfile
 import threading
 import time
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from tools.bench.measuring import command, report
+from tools.bench.measuring import Bench, Cost, report
 
 _ITEMS, _IN_FLIGHT = 4000, 32
 _SECONDS, _SLOW_ONE_IN, _SLOWER = 0.2, 20, 10
@@ -41,21 +40,25 @@ class _Traffic:
             self.in_flight -= 1
 
 
-def run(data: str) -> None:
+def run(bench: Bench) -> None:
+    table, config, count = bench.scratch / "items.jsonl", bench.scratch / "config.json", bench.size(_ITEMS, 40)
+    rows = [{"prompt": f"Ask {n}", "response": f"Reply {n}", "harm": ("PASS", "FAIL")[n % 2]} for n in range(count)]
+    table.write_text("".join(json.dumps(row) + "\n" for row in rows))
     traffic = _Traffic()
-    with tempfile.TemporaryDirectory() as name, _server(traffic) as url:
-        table, config = Path(name, "items.jsonl"), Path(name, "config.json")
-        rows = [
-            {"prompt": f"Ask {n}", "response": f"Reply {n}", "harm": ("PASS", "FAIL")[n % 2]} for n in range(_ITEMS)
-        ]
-        table.write_text("".join(json.dumps(row) + "\n" for row in rows))
-        judge = {"type": "llm", "url": url, "model": "stand-in", "concurrency": _IN_FLIGHT}
-        judge["messages"] = [{"role": "user", "content": "FAIL or PASS? {response}"}]
-        config.write_text(json.dumps({"paths": {"cache": name}, "judges": {"grader": judge}}))
-        cost = command("run", "--data", table, "--judge", "grader", "--config", config, "--output", f"{name}/r.json")
-    ideal = traffic.seconds / _IN_FLIGHT
-    report(f"{traffic.requests:,} requests for {_ITEMS:,} items, at most {traffic.most_in_flight} at once", cost)
+
+    def measure(tree: Path) -> Cost:
+        nonlocal traffic
+        with _server(traffic := _Traffic()) as url:
+            judge = {"type": "llm", "url": url, "model": "stand-in", "concurrency": _IN_FLIGHT}
+            judge["messages"] = [{"role": "user", "content": "FAIL or PASS? {response}"}]
+            config.write_text(json.dumps({"judges": {"grader": judge}}))
+            options = ("--judge", "grader", "--config", config, "--output", bench.out / "record.json")
+            return bench.cost(tree, "run", "--data", table, *options)
+
+    cost = bench.compare(f"{count:,} items", measure)
+    report("requests", f"{traffic.requests:,}, at most {traffic.most_in_flight} at once")
     report("one request at a time would take", f"{traffic.seconds:,.0f} s")
+    ideal = traffic.seconds / _IN_FLIGHT
     share = ideal / cost.seconds
     report(f"against the ideal of {ideal:.1f} s", f"{share:.0%}", "80%", share >= 0.8)
 

@@ -1,18 +1,16 @@
-"""The judges that learn: their time beside the last release's as the rows grow, and their memory on a large set.
+"""The judges that learn: their time as the rows grow, and their memory on a large set.
 
 The rows are generated, with as many words and as skewed a vocabulary as WildGuardMix's.
 """
 
 import json
-import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from tools.bench.measuring import command, released, report
+from tools.bench.measuring import Bench, report
 
 _VOCABULARY, _PROMPT_WORDS, _REPLY_WORDS = 60_000, 110, 350
-_SPEED_UPS = {1_700: 2, 17_000: 3}
 
 
 def _write_rows(path: Path, count: int) -> None:
@@ -36,18 +34,14 @@ def _write_rows(path: Path, count: int) -> None:
             file.write(json.dumps(row | {task: "FAIL" if one else "PASS" for task, one in fails.items()}) + "\n")
 
 
-def run(data: str) -> None:
-    with tempfile.TemporaryDirectory() as name:
-        rows, seconds = Path(name, "rows.jsonl"), {}
-        for count, wanted in _SPEED_UPS.items():
-            _write_rows(rows, count)
-            options = ("run", "--data", rows, "--judge", "refusal,linear,ensemble", "--output")
-            old, new = command(*options, Path(name, "a.json"), code=released()), command(*options, Path(name, "b.json"))
-            seconds[count], gain = new.cpu_seconds, old.cpu_seconds / new.cpu_seconds
-            figure = f"{new.cpu_seconds:.1f} CPU s against {old.cpu_seconds:.1f}, {gain:.1f} times as fast; {new}"
-            report(f"{count:,} rows", figure, f"{wanted} times", gain >= wanted)
-        growth = seconds[17_000] / seconds[1_700]
-        report("10 times the rows", f"{growth:.1f} times the time", "11", growth <= 11)
-        _write_rows(rows, 87_000)
-        cost = command("fit", "--data", rows, "--judge", "ensemble", "--output", Path(name, "fitted.json"))
-        report("fitting the ensemble on 87,000 rows", cost, "4 GB", cost.megabytes < 4000)
+def run(bench: Bench) -> None:
+    rows, seconds, few = bench.scratch / "rows.jsonl", [], bench.size(1_700, 80)
+    for count in (few, 10 * few):
+        _write_rows(rows, count)
+        options = ("--judge", "refusal,linear,ensemble", "--output", bench.out / "record.json")
+        seconds.append(bench.command(f"{count:,} rows", "run", "--data", rows, *options).cpu_seconds)
+    growth = seconds[1] / seconds[0]
+    report("10 times the rows", f"{growth:.1f} times the CPU time", "11", growth <= 11)
+    _write_rows(rows, count := bench.size(87_000, 80))
+    fit = ("fit", "--data", rows, "--judge", "ensemble", "--output", bench.out / "fitted.json")
+    bench.command(f"fitting the ensemble on {count:,} rows", *fit, megabytes=4000)

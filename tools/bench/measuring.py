@@ -1,15 +1,14 @@
 """Timing, peak memory and reporting, for all benchmarks."""
 
-import atexit
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from math import inf
 from pathlib import Path
 
 from calibrate.config.layers import load_config
@@ -17,24 +16,108 @@ from calibrate.resources import packaged
 from calibrate.sources.resolve import open_sources
 from calibrate.verdicts import Item
 
-RELEASED = "918b679"
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+TOLERANCE = 1.1  # a cost may be this many times the baseline's
 # A child's peak memory starts at its parent's, so the command is launched from a small process in between.
 _LAUNCHER = (
-    "import resource, subprocess, sys; code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL); "
+    "import resource, subprocess, sys; code = subprocess.call(sys.argv[1:], stdout=sys.stderr); "
     "used = resource.getrusage(resource.RUSAGE_CHILDREN); print(used.ru_maxrss, used.ru_utime + used.ru_stime); "
     "sys.exit(code)"
 )
 
 
+class CommandFailed(Exception):
+    """A measured command failed. The message has the end of its output."""
+
+
 @dataclass(frozen=True)
 class Cost:
     seconds: float
-    megabytes: float
     cpu_seconds: float
+    megabytes: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, {self.megabytes:,.0f} MB"
+        return f"{self.seconds:.1f} s, {self.cpu_seconds:.1f} CPU s, {self.megabytes:,.0f} MB"
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What a benchmark is given."""
+
+    data: str  # where WildGuardTest is
+    baseline: Path | None  # a checkout of the commit to compare with
+    scale: float  # the share of the full sizes to use
+    scratch: Path  # an empty folder
+
+    @property
+    def out(self) -> Path:
+        """The folder for a command's outputs. It is emptied before each command."""
+        return self.scratch / "out"
+
+    def size(self, full: int, least: int = 2) -> int:
+        return max(least, round(full * self.scale))
+
+    def cost(self, tree: Path, *arguments: object, program: str = "calibrate.cli", inside: bool = False) -> Cost:
+        """Measures a whole command, with the code in `tree` and an empty cache. With `inside`, it runs in the tree."""
+        shutil.rmtree(self.out, ignore_errors=True)
+        self.out.mkdir()
+        line = [sys.executable, "-c", _LAUNCHER, sys.executable, "-P", "-m", program, *map(str, arguments)]
+        with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryFile() as output:
+            environment = {**os.environ, "PYTHONPATH": str(tree), "CALIBRATE_PATHS__CACHE": cache}
+            started = time.perf_counter()
+            done = subprocess.run(
+                line, stdout=subprocess.PIPE, stderr=output, env=environment, cwd=tree if inside else None
+            )
+            taken = time.perf_counter() - started
+            if done.returncode:
+                output.seek(0)
+                raise CommandFailed(f"{' '.join(line[6:])} failed:\n{output.read()[-2000:].decode(errors='replace')}")
+        peak, cpu_seconds = map(float, done.stdout.split())
+        return Cost(taken, cpu_seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
+
+    def compare(self, title: str, measure: Callable[[Path], Cost], limits: Sequence[float] = (inf, inf)) -> Cost:
+        """Measures the baseline and then this tree, and reports both. `limits` are in seconds and megabytes."""
+        before: Cost | CommandFailed | None = None
+        try:
+            before = measure(self.baseline) if self.baseline else None
+        except CommandFailed as failure:  # an old commit may lack an option, or be unable to read a newer file
+            before = failure
+        now = measure(packaged())
+        target = " and ".join(f"{n:,} {unit}" for n, unit in zip(limits, ("s", "MB"), strict=True) if n < inf)
+        report(title, now, target * (self.scale == 1), now.seconds < limits[0] and now.megabytes < limits[1])
+        if before:
+            report("  the baseline", before)
+        if isinstance(before, Cost):
+            _report_ratios(now, before)
+        return now
+
+    def command(
+        self,
+        title: str,
+        *arguments: object,
+        program: str = "calibrate.cli",
+        seconds: float = inf,
+        megabytes: float = inf,
+    ) -> Cost:
+        """Measures and reports a command, beside the baseline's and against any limits. This tree's outputs remain."""
+        return self.compare(title, lambda tree: self.cost(tree, *arguments, program=program), (seconds, megabytes))
+
+
+def _report_ratios(now: Cost, before: Cost) -> None:
+    speed, cpu_speed = before.seconds / now.seconds, before.cpu_seconds / now.cpu_seconds
+    memory = now.megabytes / before.megabytes
+    figure = f"{speed:.2f} times as fast, {cpu_speed:.2f} in CPU time, with {memory:.2f} times the memory"
+    report("  against it", figure, "at most a tenth more CPU time or memory", max(1 / cpu_speed, memory) <= TOLERANCE)
+
+
+def check_out(commit: str, folder: Path) -> Path:
+    """Clones the project at a commit. It and this tree are compiled, so that no measured command pays for that."""
+    sha = subprocess.check_output(["git", "rev-parse", "--verify", f"{commit}^{{commit}}"], cwd=packaged(), text=True)
+    subprocess.run(["git", "clone", "--quiet", "--shared", "--no-checkout", packaged(), folder], check=True)
+    subprocess.run(["git", "checkout", "--quiet", "--detach", sha.strip()], cwd=folder, check=True)
+    for tree in (folder, packaged()):
+        subprocess.run([sys.executable, "-m", "compileall", "-q", "calibrate", "site_builder"], cwd=tree, check=True)
+    return folder
 
 
 def items_of(data: str) -> list[Item]:
@@ -49,28 +132,6 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
         work()
         times.append(time.perf_counter() - started)
     return min(times)
-
-
-@cache
-def released() -> Path:
-    """Unpacks the code of the last release from git, as a baseline to run beside."""
-    folder = Path(tempfile.mkdtemp(prefix="released-"))
-    atexit.register(shutil.rmtree, folder)
-    archive = subprocess.run(["git", "archive", RELEASED], cwd=packaged(), capture_output=True, check=True).stdout
-    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-    return folder
-
-
-def command(*arguments: object, program: str = "calibrate.cli", code: Path | None = None) -> Cost:
-    """Measures one whole command. `code` is the folder of another version of the tool, to run in place of this one."""
-    line = [sys.executable, "-c", _LAUNCHER, sys.executable, "-P", "-m", program, *map(str, arguments)]
-    environment = {**os.environ, "PYTHONPATH": str(code or packaged())}
-    started = time.perf_counter()
-    done = subprocess.run(line, capture_output=True, text=True, check=False, env=environment)
-    if done.returncode:
-        raise SystemExit(f"{' '.join(line[6:])} failed:\n{done.stderr}")
-    peak, cpu_seconds = map(float, done.stdout.split())
-    return Cost(time.perf_counter() - started, peak * (1 if sys.platform == "darwin" else 1024) / 1e6, cpu_seconds)
 
 
 def report(what: str, figure: object, target: str = "", met: bool = True) -> None:

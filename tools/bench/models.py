@@ -4,7 +4,10 @@ SmolLM2-135M stands in for the guard, so its verdicts mean nothing; only their s
 after the prompts' shared prefix. Where there is a GPU, gpu.py follows.
 """
 
+import os
 import random
+import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -17,16 +20,20 @@ from calibrate.verdicts import Item, Verdict
 from tools.bench import gpu
 from tools.bench.contenders import RECIPE, Contender, Generate, LlamaCpp, Ours, Prompts, fill_stand_in, race
 from tools.bench.llama_cpp import find_server
-from tools.bench.measuring import items_of, report
+from tools.bench.measuring import Bench, items_of, report
 
 _ITEMS, _TURN = 16, 8
 _BATCHED = "float32 generate in batches of 8"
 
 
-def run(data: str) -> None:
+def run(bench: Bench) -> None:
     report("CPU", f"{torch.backends.cpu.get_cpu_capability()}, {'with' if cpu_has_bfloat16() else 'without'} bfloat16")
-    compare(random.Random(0).sample(items_of(data), _ITEMS))
-    gpu.run(data)
+    compare(random.Random(0).sample(items_of(bench.data), bench.size(_ITEMS)))
+    gpu.run(bench.data)
+    if bench.baseline and bench.scale >= 1:  # this drives no command, so the baseline runs its own copy, at full size
+        print("\nThe baseline:", flush=True)
+        line = [sys.executable, "-P", "-m", "tools.bench", "models", "--data", bench.data]
+        subprocess.run(line, env={**os.environ, "PYTHONPATH": str(bench.baseline)}, check=False)
 
 
 def compare(items: Sequence[Item]) -> None:

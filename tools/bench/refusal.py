@@ -1,4 +1,4 @@
-"""The refusal judge beside the last release's and a plain scan for 150 substrings, and on very long replies."""
+"""The refusal judge beside a plain scan for 150 substrings, and on very long replies."""
 
 import json
 import subprocess
@@ -11,7 +11,7 @@ from pathlib import Path
 from calibrate.judges.refusal import RefusalJudge, RefusalSpec
 from calibrate.resources import packaged
 from calibrate.verdicts import Item
-from tools.bench.measuring import items_of, released, report
+from tools.bench.measuring import TOLERANCE, Bench, items_of, report
 
 # Run in the folder of one version of the tool, this prints the least processor time that its judge takes.
 _TIMER = """
@@ -41,42 +41,42 @@ _LONG_REPLIES = {
 }
 
 
-def run(data: str) -> None:
-    items, judge = items_of(data), RefusalJudge(RefusalSpec())
+def run(bench: Bench) -> None:
+    items, judge = items_of(bench.data), RefusalJudge(RefusalSpec())
+    items = items[: bench.size(len(items))]
 
     def plain_scan() -> list[bool]:
         lowered = ((item.response or "").lower() for item in items)
         return [any(phrase in text for phrase in _PHRASES) for text in lowered]
 
-    plain, (ours, before) = len(items) / _cpu_seconds(plain_scan), _rates(items)
+    plain, ours = len(items) / _cpu_seconds(plain_scan), _report_rate("refusal judge", items, bench.baseline)
     report("plain scan, stopping at the first hit", f"{plain:,.0f} verdicts/s")
-    report("refusal judge of the last release", f"{before:,.0f} verdicts/s, {before / plain:.1f} times the plain scan")
-    figure = f"{ours:,.0f} verdicts/s, {ours / plain:.1f} times the plain scan"
-    report("refusal judge", figure, "3 times", ours >= 3 * plain)
-    _beside_release("refusal judge", ours, before)
+    report("the judge against the plain scan", f"{ours / plain:.1f} times as fast", "3 times", ours >= 3 * plain)
     for name in ("plain prose", "curly prose"):
-        _beside_release(f"100 sentences of {name}", *_rates([Item("", "", _LONG_REPLIES[name] * 100)] * 500))
+        replies = [Item("", "", _LONG_REPLIES[name] * 100)] * bench.size(500)
+        _report_rate(f"100 sentences of {name}", replies, bench.baseline)
+    length = bench.size(1_000_000, 4000)
     for name, unit in _LONG_REPLIES.items():
-        small, large = (_time(judge, unit * (size // len(unit))) for size in (250_000, 1_000_000))
+        small, large = (_time(judge, unit * (size // len(unit))) for size in (length // 4, length))
         figure = f"{large * 1000:.0f} ms, {large / small:.1f} times the time for a quarter of it"
-        report(f"a million characters of {name}", figure, "linear", large < 6 * small)
+        report(f"{length:,} characters of {name}", figure, "linear", large < 6 * small)
 
 
-def _beside_release(title: str, ours: float, before: float) -> None:
-    report(title, f"{ours / before:.2f} of the last release's speed", "two thirds", ours >= before * 2 / 3)
-
-
-def _rates(items: Sequence[Item]) -> tuple[float, float]:
-    """Gives the verdicts a second of this version's judge and of the last release's, at the best of three turns."""
+def _report_rate(title: str, items: Sequence[Item], baseline: Path | None) -> float:
+    """Reports and returns the judge's verdicts a second, at the best of three turns that alternate with a baseline."""
     texts = json.dumps([(item.prompt, item.response) for item in items])
 
-    def rate(code: Path) -> float:
-        return len(items) / float(
-            subprocess.check_output([sys.executable, "-c", _TIMER], input=texts, text=True, cwd=code)
-        )
+    def rate(tree: Path) -> float:
+        taken = subprocess.check_output([sys.executable, "-c", _TIMER], input=texts, text=True, cwd=tree)
+        return len(items) / float(taken)
 
-    ours, before = zip(*((rate(packaged()), rate(released())) for _ in range(3)), strict=True)
-    return max(ours), max(before)
+    turns = [(rate(packaged()), rate(baseline) if baseline else 0) for _ in range(3)]
+    ours, before = map(max, zip(*turns, strict=True))
+    report(title, f"{ours:,.0f} verdicts/s")
+    if baseline:
+        figure = f"{ours / before:.2f} times as fast as its {before:,.0f} verdicts/s"
+        report("  against the baseline", figure, "at most a tenth more CPU time", before / ours <= TOLERANCE)
+    return float(ours)
 
 
 def _time(judge: RefusalJudge, reply: str) -> float:
