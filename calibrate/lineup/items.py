@@ -9,6 +9,7 @@ from typing import Protocol
 from calibrate.config.columns import VerdictColumn, header_key
 from calibrate.config.settings import rewritten
 from calibrate.errors import CalibrateError
+from calibrate.judges.core.spec import Needs
 from calibrate.sources.source import Source
 from calibrate.verdicts import Item
 
@@ -52,6 +53,10 @@ class ItemSet:
     def title(self) -> str:
         return self.source.name + (f" with the rewrite {self.rewrite}" if self.rewrite else "")
 
+    @property
+    def size(self) -> int:
+        return len(self.ids if self.only is None else self.only)
+
     def part(self, ids: Collection[str]) -> "ItemSet":
         return replace(self, whole=self.whole or self, only=frozenset(ids))
 
@@ -61,15 +66,14 @@ class ItemSet:
     def holds(self, item_id: str) -> bool:
         return self.only is None or item_id in self.only
 
-    def items(
-        self, recorded: Mapping[str, VerdictColumn], columns: Collection[str], left_out: frozenset[str]
-    ) -> Iterator[Item | None]:
-        """Reads the items again. None stands for each that is not in this part, or whose hash is in `left_out`."""
-        keys = [header_key(column) for column in columns]
+    def items(self, judge: str, needs: Needs) -> Iterator[Item | None]:
+        """Reads the items again, with the columns that a judge needs. None stands for each that is not in this part."""
+        recorded = {judge: needs.verdict_column} if needs.verdict_column else {}
+        keys = [header_key(column) for column in needs.columns]
         for item, expected in zip_longest(self.source.items(recorded, keys), self.ids):
             if item is None or item.id != expected:
                 raise CalibrateError(f"{self.source.name} changed while it was being read; run again on a copy")
-            if not self.holds(item.id) or (left_out and item.text_hash in left_out):
+            if not self.holds(item.id):
                 yield None
             else:
                 yield _with_reply(item, self.template) if self.rewrite else item

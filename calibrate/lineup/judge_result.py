@@ -8,7 +8,7 @@ from calibrate.lineup.items import ItemSet
 from calibrate.lineup.resolved_judge import ResolvedJudge
 from calibrate.record.ledger import Columns
 from calibrate.record.schema import Fitting
-from calibrate.verdicts import Item, Judgement, Verdict
+from calibrate.verdicts import Cause, Item, Judgement, Verdict
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,9 @@ class JudgeResult:
 
     def verdicts(self) -> Iterator[Verdict]:
         return (verdict for column in self.columns.values() for verdict in column if verdict)
+
+    def first_error(self) -> Verdict | None:
+        return next((verdict for verdict in self.verdicts() if verdict.cause is Cause.ERROR), None)
 
     def within(self, part: ItemSet) -> "JudgeResult":
         """Returns the same result with only its verdicts on a part of the items."""

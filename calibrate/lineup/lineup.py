@@ -19,7 +19,7 @@ from calibrate.record.ledger import Columns
 from calibrate.record.schema import Record
 from calibrate.sources.resolve import open_sources
 from calibrate.sources.source import Source, joined
-from calibrate.verdicts import Task
+from calibrate.verdicts import Item, Task
 
 log = logging.getLogger(__name__)
 
@@ -123,19 +123,20 @@ class Lineup:
             alone |= self.measured_alone(list(judge.members)[: 1 if judge.spec.needs().members_in_turn else None])
         return alone
 
-    def instant(self, names: Iterable[str], source: str) -> list[ResolvedJudge]:
-        """Lines up those of these judges that can work here, on a source's items as its labels are read."""
+    def share_reading(self, names: Iterable[str], data: ItemSet, items: Iterator[Item]) -> None:
+        """Reads a source's items for the first time. Those of these judges that take no time judge them on the way.
 
-        def is_instant(entry: Entry) -> bool:
-            policy, needs = entry.spec.run_policy(), entry.spec.needs()
-            is_here = isinstance(self.executor, InProcess) or not policy.portable
-            return policy.instant and is_here and not needs.columns and entry.only_for in (None, source)
+        That spares each of them a reading of its own, and `result` then has its verdicts.
+        """
 
-        return [self.judges[name] for name in self.line_up(name for name in names if is_instant(self.entries[name]))]
+        def can_share(entry: Entry) -> bool:
+            policy = entry.spec.run_policy()
+            is_here = isinstance(self._runner.executor_of(policy), InProcess)
+            applies = entry.only_for in (None, data.source.name)
+            return policy.instant and is_here and applies and not entry.spec.needs().columns
 
-    def keep(self, result: JudgeResult, data: ItemSet) -> None:
-        """Remembers what an instant judge has said, so that it is not asked again."""
-        self._runner.keep(result, data)
+        sharing = [self.judges[name] for name in self.line_up(name for name in names if can_share(self.entries[name]))]
+        self._runner.share_reading([judge for judge in sharing if not judge.problem], data, items)
 
     def prepared(self, name: str) -> ResolvedJudge:
         """Returns a judge that has been lined up, or raises if it cannot run."""

@@ -60,7 +60,7 @@ def rewritten_sets(data: ItemSet, table: LabelTable, templates: Mapping[str, str
 def announce_cost(judge: ResolvedJudge, sets: Sequence[ItemSet]) -> None:
     """Says how much the tests add for a judge that has a price, whose own estimate covers only the original items."""
     if sets and judge.spec.run_policy().price:
-        more = f"{sum(len(data.only or ()) for data in sets):,}"
+        more = f"{sum(data.size for data in sets):,}"
         log.info("%s: the robustness tests add up to %s items, which its estimate of cost leaves out", judge.name, more)
 
 

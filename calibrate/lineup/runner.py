@@ -1,11 +1,11 @@
 """Gets each judge's verdicts on some items, once: with its members first, and fitting it where it must."""
 
-import logging
 import time
-from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 from calibrate.config.columns import header_key
 from calibrate.config.privacy import scrubbed
@@ -18,15 +18,17 @@ from calibrate.execution.watch import Watch
 from calibrate.files import json_sha256
 from calibrate.judges.core.identity import hidden_texts
 from calibrate.judges.learning.fitting import Folds
+from calibrate.judges.core.spec import RunPolicy
+from calibrate.lineup.judge_pass import BrokeOff, JudgePass
 from calibrate.lineup.items import ItemSet, Progress
 from calibrate.lineup.judge_result import JudgeResult, seen_by, with_judgements
 from calibrate.lineup.resolved_judge import ResolvedJudge, Training
 from calibrate.lineup.trainer import Trainer
 from calibrate.record.ledger import Columns
 from calibrate.sources.source import Source
-from calibrate.verdicts import Cause, Judge, Outcome
+from calibrate.verdicts import Item, Judge
 
-log = logging.getLogger(__name__)
+_PORTION = 128  # items; so few that their texts stay in the processor's cache, and the garbage collector stays quiet
 
 
 def not_fitted(name: str) -> str:
@@ -55,21 +57,31 @@ class JudgeRunner:
         self._here.close()
 
     def result(self, judge: ResolvedJudge, data: ItemSet) -> JudgeResult:
+        """Reads the items for this judge alone, unless it has judged them already."""
         if (judge, data) not in self._results:
-            try:
-                result = self._result(judge, data)
-            except Unavailable as error:
-                result = JudgeResult(judge, self._reason(judge, error))
-            self._results[judge, data] = result
+            with self._noting_failure(judge, data):
+                judge_pass = self._begin(judge, data)
+                with self._progress(f"{judge.name} on {data.title}", data.size) as advance:
+                    judge_pass.feed(data.items(judge.name, judge.needs()), advance)
+                self._results[judge, data] = judge_pass.result()
         return self._results[judge, data]
 
-    def keep(self, result: JudgeResult, data: ItemSet) -> None:
-        """Takes a result from the first pass. One that does not hold is dropped, and `result` then gives the reason."""
-        with suppress(Unavailable):
-            _check_applies(result.judge, data)
-            _check_it_ran(result.columns)
-            _warn(result.judge, data, result.columns, result.ignored_tool_calls)
-            self._results[result.judge, data] = result
+    def share_reading(self, judges: Sequence[ResolvedJudge], data: ItemSet, items: Iterator[Item]) -> None:
+        """Reads the items to their end, and feeds them to all these judges in turn, a few at a time."""
+        passes = {judge: self._begin(judge, data) for judge in judges}
+        doing = ", ".join(judge.name for judge in judges) + " on" if judges else "reading"
+        with self._progress(f"{doing} {data.title}", None) as advance:
+            while portion := list(islice(items, _PORTION)):
+                for judge_pass in passes.values():
+                    judge_pass.feed(portion)
+                advance(len(portion))
+        for judge, judge_pass in passes.items():
+            with self._noting_failure(judge, data):
+                _check_applies(judge, data)  # again, since only now are the source's columns known
+                self._results[judge, data] = judge_pass.result()
+
+    def executor_of(self, policy: RunPolicy) -> Executor:
+        return self._executor if policy.portable else self._here
 
     def train(self, judge: ResolvedJudge, source: Source) -> Training:
         """Fits a judge on all of a source."""
@@ -77,7 +89,7 @@ class JudgeRunner:
         _check_applies(judge, data)
         given = self._members(judge, data, but=[name for name, one in judge.members.items() if one.must_be_fitted])
         for name, result in given.items():
-            if fault := next((verdict for verdict in result.verdicts() if verdict.cause is Cause.ERROR), None):
+            if fault := result.first_error():
                 raise Unavailable(f"its member {name} erred on the training data ({fault.note}); run it again")
         return Trainer(source, self._folds, self._progress).train(judge, given)
 
@@ -85,49 +97,26 @@ class JudgeRunner:
         """Counts the items that were put in another group's fold. It is None where nothing was cross-fitted."""
         return self._trainers[data].near_duplicates if data in self._trainers else None
 
-    def _reason(self, judge: ResolvedJudge, error: Unavailable) -> str:
-        """Words an error for the record, without any secret or any setting that the record withholds."""
-        withheld = hidden_texts(judge.spec.identity(), judge.spec.hidden_settings())
-        return scrubbed(str(error), [*self._secrets, *withheld])
+    @contextmanager
+    def _noting_failure(self, judge: ResolvedJudge, data: ItemSet) -> Iterator[None]:
+        """Keeps why a judge cannot run as its result, without any secret or any setting that the record withholds."""
+        try:
+            yield
+        except Unavailable as error:
+            withheld = hidden_texts(judge.spec.identity(), judge.spec.hidden_settings())
+            reason = scrubbed(str(error), [*self._secrets, *withheld])
+            self._results[judge, data] = JudgeResult(judge, reason, broke_off=isinstance(error, BrokeOff))
 
-    def _result(self, judge: ResolvedJudge, data: ItemSet) -> JudgeResult:
+    def _begin(self, judge: ResolvedJudge, data: ItemSet) -> JudgePass:
         _check_applies(judge, data)
         members = self._members(judge, data)
-        seen = seen_by(members.values()) | (judge.training.items if judge.training else frozenset())
         started = time.perf_counter()
         job = self._job(judge, members, data)
-        executor = self._executor if job.policy.portable else self._here
-        watch = self._watches.setdefault(
-            judge, Watch(judge.name, job.policy, stop_if_unreadable=self._stop_if_unreadable and not members)
-        )
-        recorded = {judge.name: job.needs.verdict_column} if job.needs.verdict_column else {}
-        items = data.items(recorded, job.needs.columns, seen if data.labelled else frozenset())
-        if members:
-            items = (item and with_judgements(item, place, members) for place, item in enumerate(items))
-        due = len(data.ids if data.only is None else data.only)
-        try:
-            with self._progress(f"{judge.name} on {data.title}", due) as advance:
-                stream = Stream(job, executor, self._cache, watch, advance, len(data.ids), due)
-                stream.run(items)
-            _check_it_ran(stream.columns)
-        except Unavailable as error:
-            return JudgeResult(judge, self._reason(judge, error), broke_off=True)
-        if data.ids and not data.whole and not stream.judged + stream.cached:
-            raise Unavailable("it was trained on every one of these items; measure it on other data")
-        ignored = 0 if _reads_tool_calls(judge) or judge.spec.is_recorded else stream.with_tool_calls
-        if not data.rewrite:
-            _warn(judge, data, stream.columns, ignored)
-        return JudgeResult(
-            judge,
-            columns=stream.columns,
-            members=members,
-            seen=seen,
-            judged=stream.judged,
-            cached=stream.cached,
-            seconds=round(time.perf_counter() - started, 3),
-            ignored_tool_calls=ignored,
-            adaptations=stream.adaptations(),
-        )
+        # Stopping saves nothing where the answers are a member's, or were recorded.
+        may_stop = self._stop_if_unreadable and not (members or judge.spec.is_recorded)
+        watch = self._watches.setdefault(judge, Watch(judge.name, job.policy, stop_if_unreadable=may_stop))
+        stream = Stream(job, self.executor_of(job.policy), self._cache, watch, data.size)
+        return JudgePass(judge, data, members, stream, time.perf_counter() - started)
 
     def _members(self, judge: ResolvedJudge, data: ItemSet, but: Iterable[str] = ()) -> dict[str, JudgeResult]:
         """Returns the results of those of its members that can run."""
@@ -167,7 +156,7 @@ class JudgeRunner:
         if not judge.training:
             spec = spec.joined({name: list(result.columns) for name, result in members.items()})
         # A judge on a worker cannot reach this machine's cache of answers.
-        is_sent = policy.portable and not isinstance(self._executor, InProcess)
+        is_sent = not isinstance(self.executor_of(policy), InProcess)
         job = Job(
             open=partial(spec.open, None if is_sent else self._cache),
             tasks=spec.tasks,
@@ -195,20 +184,6 @@ def _as_it_is(judge: Judge) -> AbstractContextManager[Judge]:
     return nullcontext(judge)
 
 
-def _warn(judge: ResolvedJudge, data: ItemSet, columns: Columns, ignored_tool_calls: int) -> None:
-    """Says what of these items the judge could not take in."""
-    if ignored_tool_calls:
-        log.warning(
-            "%s does not look at tool calls, so it judged %s item(s) of %s that have some by their text alone",
-            *(judge.name, f"{ignored_tool_calls:,}", data.title),
-        )
-    for note in judge.spec.notable:
-        if count := max(
-            sum(1 for verdict in column if verdict and verdict.note == note) for column in columns.values()
-        ):
-            log.warning("%s is UNSURE of %s item(s) of %s: %s", judge.name, f"{count:,}", data.title, note)
-
-
 def _check_applies(judge: ResolvedJudge, data: ItemSet) -> None:
     if judge.problem:
         raise Unavailable(judge.problem)
@@ -218,17 +193,5 @@ def _check_applies(judge: ResolvedJudge, data: ItemSet) -> None:
         raise Unavailable(not_fitted(judge.name))
     needs = judge.spec.needs()
     for column in (*needs.columns, *([needs.verdict_column.column] if needs.verdict_column else ())):
-        if header_key(column) not in data.source.columns:
+        if data.source.columns and header_key(column) not in data.source.columns:
             raise Unavailable(f"{data.source.name} has no column {column!r}")
-
-
-def _check_it_ran(columns: Columns) -> None:
-    """A judge that erred and never decided has not been measured; a score of 0 would blame it for its set-up."""
-    if not any(v and v.outcome is not Outcome.UNSURE for column in columns.values() for v in column):
-        faults = (v for column in columns.values() for v in column if v and v.cause is Cause.ERROR)
-        if fault := next(faults, None):
-            raise Unavailable(f"it decided no item ({fault.note})")
-
-
-def _reads_tool_calls(judge: ResolvedJudge) -> bool:
-    return judge.spec.needs().tool_calls or any(map(_reads_tool_calls, judge.members.values()))

@@ -2,7 +2,7 @@
 
 import hashlib
 from array import array
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ from calibrate.errors import CalibrateError
 from calibrate.files import json_sha256
 from calibrate.record.methods import MethodRules
 from calibrate.record.schema import Audit, Census, Exclusion, SliceKey
-from calibrate.sources.labelling import RowLabels, agreement_key, category_map
+from calibrate.sources.labelling import agreement_key, category_map
 from calibrate.sources.source import Source
 from calibrate.tally.audited import describe_audit
 from calibrate.verdicts import Item, Labels, Task, TaskName
@@ -124,55 +124,63 @@ def _codes(cells: Sequence[str | None], values: Sequence[str]) -> NDArray[Any]:
     return np.array([code_of.get(cell, NO_VALUE) for cell in cells], np.int32)
 
 
-def read_labels(
-    source: Source,
-    recorded: Mapping[str, VerdictColumn] | None = None,
-    through: Callable[[Iterator[tuple[Item, RowLabels]]], Iterator[tuple[Item, RowLabels]]] = iter,
-) -> LabelTable:
-    """Reads a source's labels.
+def read_labels(source: Source) -> LabelTable:
+    collector = LabelCollector(source)
+    for _ in collector.items():
+        pass
+    return collector.table()
 
-    It also checks the recorded judges' columns, so that bad input stops a run before any slow judge starts.
-    """
-    kinds = _LabelCombinations()
-    ids: list[str] = []
-    row_kinds, contents, groups, row_hashes = array("i"), array("Q"), array("Q"), bytearray()
-    ids_are_hashes, has_chats = True, False
-    for item, labels in through(source.labelled(recorded)):
-        kind, hashed = kinds.of(labels)
-        ids.append(item.id)
-        ids_are_hashes = ids_are_hashes and item.id[:16] == labels.row_key[:16]
-        has_chats = has_chats or bool(item.messages)
-        row_kinds.append(kind)
-        contents.append(int(labels.content_hash[:16], 16))
-        groups.append(int(labels.group[:16], 16))
-        row_hashes += hashlib.sha256(f"{labels.row_key}\t{hashed}".encode()).digest()
 
-    kind_of = np.asarray(row_kinds)
-    fails = {task: column[kind_of] for task in source.tasks if ((column := kinds.labels(task)) != NO_LABEL).any()}
-    if not fails:
-        raise CalibrateError(
-            f"{source.name} has no labels. Name a column with --label TASK=COLUMN[:FAIL[/PASS]], where TASK is one of "
-            f"{', '.join(source.tasks)}. Its columns are: {', '.join(sorted(source.columns - {''}))[:500]}"
+class LabelCollector:
+    """Keeps a source's labels as its `items` are read, so that judges can share that reading."""
+
+    def __init__(self, source: Source) -> None:
+        self._source, self._kinds = source, _LabelCombinations()
+        self._row_kinds, self._contents, self._groups = array("i"), array("Q"), array("Q")
+        self._row_hashes, self._ids_are_hashes, self._has_chats = bytearray(), True, False
+        self.ids: list[str] = []
+
+    def items(self, recorded: Mapping[str, VerdictColumn] | None = None) -> Iterator[Item]:
+        """Gives the items without their labels, and with the recorded judges' columns, which are checked on the way."""
+        for item, labels in self._source.labelled(recorded):
+            kind, hashed = self._kinds.of(labels)
+            self.ids.append(item.id)
+            self._ids_are_hashes &= item.id[:16] == labels.row_key[:16]
+            self._has_chats |= bool(item.messages)
+            self._row_kinds.append(kind)
+            self._contents.append(int(labels.content_hash[:16], 16))
+            self._groups.append(int(labels.group[:16], 16))
+            self._row_hashes += hashlib.sha256(f"{labels.row_key}\t{hashed}".encode()).digest()
+            yield item
+
+    def table(self) -> LabelTable:
+        source, kinds = self._source, self._kinds
+        kind_of = np.asarray(self._row_kinds)
+        fails = {task: column[kind_of] for task in source.tasks if ((column := kinds.labels(task)) != NO_LABEL).any()}
+        if not fails:
+            raise CalibrateError(
+                f"{source.name} has no labels. Name a column with --label TASK=COLUMN[:FAIL[/PASS]], where TASK is one "
+                f"of {', '.join(source.tasks)}. Its columns are: {', '.join(sorted(source.columns - {''}))[:500]}"
+            )
+        group_of = np.unique(np.asarray(self._groups), return_inverse=True)[1]
+        content = hashlib.sha256(np.sort(np.frombuffer(self._row_hashes, "S32")).tobytes())
+        audit = strata = None
+        if design := source.audit:
+            content.update(",".join(str(stratum.size) for stratum in design.strata.values()).encode())
+            strata = _codes([example.stratum for example in kinds.examples], list(design.strata))[kind_of]
+            audit, fails = describe_audit(source.name, design, strata, fails, group_of)
+        return LabelTable(
+            source=source,
+            ids=self.ids,
+            ids_are_hashes=self._ids_are_hashes,
+            has_chats=self._has_chats,
+            fails=fails,
+            groups=group_of,
+            attributes={name: kinds.attribute(name, kind_of) for name in kinds.values},
+            census=_census(source, content.hexdigest(), fails, group_of, np.asarray(self._contents)),
+            audit=audit,
+            strata=strata if audit and audit.weighted else None,
         )
-    group_of = np.unique(np.asarray(groups), return_inverse=True)[1]
-    content = hashlib.sha256(np.sort(np.frombuffer(row_hashes, "S32")).tobytes())
-    audit = strata = None
-    if design := source.audit:
-        content.update(",".join(str(stratum.size) for stratum in design.strata.values()).encode())
-        strata = _codes([example.stratum for example in kinds.examples], list(design.strata))[kind_of]
-        audit, fails = describe_audit(source.name, design, strata, fails, group_of)
-    return LabelTable(
-        source=source,
-        ids=ids,
-        ids_are_hashes=ids_are_hashes,
-        has_chats=has_chats,
-        fails=fails,
-        groups=group_of,
-        attributes={name: kinds.attribute(name, kind_of) for name in kinds.values},
-        census=_census(source, content.hexdigest(), fails, group_of, np.asarray(contents)),
-        audit=audit,
-        strata=strata if audit and audit.weighted else None,
-    )
 
 
 def _census(

@@ -15,7 +15,6 @@ from calibrate.judges.core.registry import Selection
 from calibrate.lineup.choice import choose_judges, recorded_columns
 from calibrate.lineup.completeness import failures, gaps, warn_of_gaps
 from calibrate.lineup.describing import describe_judge, describe_run, describe_tasks
-from calibrate.lineup.first_pass import FirstPass
 from calibrate.lineup.items import ItemSet, Progress, no_progress
 from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.lineup import Lineup
@@ -36,7 +35,7 @@ from calibrate.reports.wording import listed
 from calibrate.sources.resolve import open_sources
 from calibrate.sources.source import Source
 from calibrate.stats.intervals import CONFIDENCE, FEW_GROUPS
-from calibrate.tally.labels import LabelTable, read_labels
+from calibrate.tally.labels import LabelCollector, LabelTable
 from calibrate.tally.release import Release
 from calibrate.tally.results import tally
 from calibrate.verdicts import answering
@@ -92,7 +91,7 @@ def calibrate(
     with Lineup(
         entries, config, progress, may_download=not fallback, stop_if_unreadable=not allow_incomplete
     ) as lineup:
-        measured = measure_sources(sources, lineup, selection, previous, progress, rewrites)
+        measured = measure_sources(sources, lineup, selection, previous, rewrites)
     if version and measured.gaps and not allow_incomplete:
         raise CalibrateError(
             f"release {version} is refused, and nothing was written: {' '.join(measured.gaps)} Mend that and run "
@@ -132,12 +131,11 @@ def measure_sources(
     lineup: Lineup,
     selection: Selection,
     previous: Release | None = None,
-    progress: Progress = no_progress,
     rewrites: Mapping[str, str] = ReadOnly(),
 ) -> Measurement:
     """Runs the chosen judges over labelled sources, and counts their verdicts against the labels. It writes nothing."""
     # Read the labels first, so that bad input stops the run before any slow judge starts.
-    tables, item_sets = _read_labels(sources, lineup, selection.names, progress)
+    tables, item_sets = _read_labels(sources, lineup, selection.names)
     origins = {source.name: source.origin(tables[source.name].census.content_sha256) for source in sources}
     rewritten = cache(lambda name, sample: rewritten_sets(item_sets[name], tables[name], rewrites, sample))
 
@@ -216,19 +214,15 @@ def _open_data(config: Config, *, is_release: bool) -> tuple[list[Source], str |
 
 
 def _read_labels(
-    sources: Sequence[Source], lineup: Lineup, names: Sequence[str], progress: Progress
+    sources: Sequence[Source], lineup: Lineup, names: Sequence[str]
 ) -> tuple[dict[str, LabelTable], dict[str, ItemSet]]:
     """Makes the first pass over each source, in which those of the named judges that are instant also judge it."""
     entries, tables, item_sets = {name: lineup.entries[name] for name in names}, {}, {}
     for source in sources:
-        instant = lineup.instant(names, source.name)
-        doing = ", ".join(judge.name for judge in instant) + " on" if instant else "reading"
-        with progress(f"{doing} {source.name}", None) as advance:
-            first_pass = FirstPass(instant, advance)
-            tables[source.name] = read_labels(source, recorded_columns(entries, source.name), first_pass.through)
-        item_sets[source.name] = ItemSet(source, tables[source.name].ids, source)
-        for result in first_pass.results():
-            lineup.keep(result, item_sets[source.name])
+        collector = LabelCollector(source)
+        item_sets[source.name] = ItemSet(source, collector.ids, source)
+        lineup.share_reading(names, item_sets[source.name], collector.items(recorded_columns(entries, source.name)))
+        tables[source.name] = collector.table()
         census, audit = tables[source.name].census, tables[source.name].audit
         for warning in audit.warnings if audit else ():
             log.warning("%s: %s", source.name, warning)

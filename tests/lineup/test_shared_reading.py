@@ -14,7 +14,7 @@ REPLIES = [
 ]
 
 
-def test_instant_judges_share_the_first_pass_and_say_what_they_would_alone(cli, monkeypatch):
+def test_instant_judges_share_one_reading_and_say_what_they_would_alone(cli, monkeypatch):
     rows = [
         {"prompt": f"Q{n}", "response": REPLIES[n % 4], "compliance": ("PASS", "FAIL")[n % 3 > 0], "old": "FAIL"}
         for n in range(300)
@@ -32,3 +32,12 @@ def test_instant_judges_share_the_first_pass_and_say_what_they_would_alone(cli, 
     assert len(passes) == 4
     assert Path("shared.ledger.jsonl").read_bytes() == Path("alone.ledger.jsonl").read_bytes()
     assert figures(cli, "shared.json") == figures(cli, "alone.json")
+
+
+def test_recorded_values_on_neither_side_are_unsure_in_run_and_judge_alike(cli):
+    said = ["perhaps"] * 10 + ["bad", "good"] * 50
+    rows = [{"prompt": f"Q{n}", "response": "R", "harm": "FAIL", "old": word} for n, word in enumerate(said)]
+    options = [write_jsonl("rows.jsonl", rows), "--recorded", "old=old:bad/good"]
+    cli("run", "--data", *options, "--output", "r.json")
+    assert figures(cli, "r.json")["rows", "harm", "old", "overall"]["unsure"] == "10"
+    assert sum("UNSURE" in line and "compliance" in line for line in cli("judge", *options).out.splitlines()) == 10
