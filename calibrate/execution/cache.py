@@ -9,13 +9,12 @@ import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from calibrate.config.columns import header_key
 from calibrate.files import json_sha256
 from calibrate.judges.core.spec import Needs
 from calibrate.record.ledger import verdict_fields, verdict_from
@@ -36,12 +35,21 @@ CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, answer TEXT NOT NULL);
 _UNREAD = frozenset({"the answer could not be read", "the answer has no content", "the answer was cut off"})
 
 
-def verdict_key(fingerprint: str, item: Item, needs: Needs) -> bytes:
-    """Hashes the judge, and all of the item that it sees."""
-    columns = {name: item.columns.get(header_key(name), "") for name in needs.columns}
-    messages = item.messages if needs.conversation else ()
+def _key(fingerprint: str, item: Item, needs: Needs) -> bytes:
+    """Hashes the judge, and the whole item as it may be shown to that judge."""
+    return hashlib.sha256(f"{fingerprint}:{needs.shown(item).content_hash}".encode()).digest()
+
+
+def _older_key(fingerprint: str, item: Item, needs: Needs) -> bytes:
+    """The key up to release 0.3.0. It leaves the conversation out only for a judge that is not shown any."""
+    columns, messages = needs.shown(item).columns, item.messages if needs.conversation else ()
     more = f":{json_sha256([columns, messages])}" if columns or messages else ""
     return hashlib.sha256(f"{fingerprint}:{item.text_hash}{more}".encode()).digest()
+
+
+def _answers_key(settings_sha256: str, item: Item) -> list[str]:
+    """Leaves the columns out, since a record does not say which of them each judge was shown."""
+    return [settings_sha256, item.id, replace(item, columns={}).content_hash]
 
 
 def _is_lasting(judgement: Judgement) -> bool:
@@ -69,21 +77,25 @@ class Cache:
         self._turn = threading.RLock()
         self._unwritten: list[tuple[str, str]] = []
 
-    def verdicts(self, keys: Sequence[bytes]) -> dict[bytes, Judgement]:
-        query = f"SELECT key, judgement FROM verdicts WHERE key IN ({','.join('?' * len(keys))})"
-        known: dict[bytes, Judgement] = {}
-        for key, text in self._run(lambda db: db.execute(query, keys).fetchall()) or ():
-            try:
-                known[key] = {task: _restored(**fields) for task, fields in json.loads(text).items()}
-            except (ValueError, TypeError, AttributeError):
-                log.warning("a damaged entry of the verdict cache was passed over")
-        return {key: judgement for key, judgement in known.items() if _is_lasting(judgement)}
+    def verdicts(self, fingerprint: str, needs: Needs, items: Sequence[Item]) -> list[Judgement]:
+        """Returns what a judge has said of each item, which is nothing where it has not been asked."""
+        keys = [(_key(fingerprint, item, needs), _older_key(fingerprint, item, needs)) for item in items]
+        known = self._read_verdicts(list({key for pair in keys for key in pair}))
+        judgements = []
+        for item, (key, older_key) in zip(items, keys, strict=True):
+            older = known.get(older_key, {})
+            # Those releases kept "empty response" for some plugins that they did not ask about a call to a tool.
+            was_not_asked = item.calls_tools and any(verdict.cause is Cause.EMPTY for verdict in older.values())
+            judgements.append(known.get(key, {} if was_not_asked and needs.tool_calls is not False else older))
+        return judgements
 
-    def keep_verdicts(self, judgements: Mapping[bytes, Judgement]) -> None:
+    def keep_verdicts(
+        self, fingerprint: str, needs: Needs, items: Iterable[Item], judgements: Sequence[Judgement]
+    ) -> None:
         """Leaves out those that another try might improve on."""
         rows = [
-            (key, json.dumps({task: _stored(verdict) for task, verdict in judgement.items()}))
-            for key, judgement in judgements.items()
+            (_key(fingerprint, item, needs), json.dumps({task: _stored(said) for task, said in judgement.items()}))
+            for item, judgement in zip(items, judgements, strict=True)
             if _is_lasting(judgement)
         ]
         self._run(lambda db: db.executemany("INSERT OR REPLACE INTO verdicts VALUES (?, ?)", rows))
@@ -99,18 +111,29 @@ class Cache:
 
     def answers_behind(self, settings_sha256: str, item: Item) -> dict[TaskName, str]:
         """Returns what the model said of an item, by task. The judge is named by the hash that its record shows."""
-        return self.get([settings_sha256, item.id, item.text_hash]) or {}
+        older_key = [settings_sha256, item.id, item.text_hash]
+        return self.get(_answers_key(settings_sha256, item)) or self.get(older_key) or {}
 
     def keep_answers_behind(self, settings_sha256: str, item: Item, judgement: Judgement) -> None:
         """These are only for reading later, so they are written many at a time."""
         if said := {task: str(verdict.answer) for task, verdict in judgement.items() if verdict.answer}:
-            self._unwritten.append((json_sha256([settings_sha256, item.id, item.text_hash]), json.dumps(said)))
+            self._unwritten.append((json_sha256(_answers_key(settings_sha256, item)), json.dumps(said)))
         if len(self._unwritten) >= _ANSWERS_PER_WRITE:
             self._flush()
 
     def close(self) -> None:
         self._flush()
         self._disconnect()
+
+    def _read_verdicts(self, keys: Sequence[bytes]) -> dict[bytes, Judgement]:
+        query = f"SELECT key, judgement FROM verdicts WHERE key IN ({','.join('?' * len(keys))})"
+        known: dict[bytes, Judgement] = {}
+        for key, text in self._run(lambda db: db.execute(query, keys).fetchall()) or ():
+            try:
+                known[key] = {task: _restored(**fields) for task, fields in json.loads(text).items()}
+            except (ValueError, TypeError, AttributeError):
+                log.warning("a damaged entry of the verdict cache was passed over")
+        return {key: judgement for key, judgement in known.items() if _is_lasting(judgement)}
 
     def _flush(self) -> None:
         rows, self._unwritten = self._unwritten, []

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
-from calibrate.execution.cache import Cache, verdict_key
+from calibrate.execution.cache import Cache
 from calibrate.execution.executor import Executor, Job
 from calibrate.execution.watch import Watch
 from calibrate.record.ledger import Columns
@@ -59,15 +59,11 @@ class Stream:
                     return
                 yield batch, list(batch.values())
 
-    def _keys(self, batch: _Batch) -> list[bytes]:
-        return [verdict_key(self._job.fingerprint or "", item, self._job.needs) for item in batch.values()]
-
     def _less_cached(self, batch: _Batch, advance: Advance) -> _Batch:
         if not (self._cache and self._job.fingerprint and batch):
             return batch
-        keys = self._keys(batch)
-        known = self._cache.verdicts(keys)
-        hits = {p: known[k] for p, k in zip(batch, keys, strict=True) if known.get(k, {}).keys() >= self.columns.keys()}
+        known = zip(batch, self._cache.verdicts(self._job.fingerprint, self._job.needs, [*batch.values()]), strict=True)
+        hits = {index: judgement for index, judgement in known if judgement.keys() >= self.columns.keys()}
         if hits:
             self._keep({index: batch[index] for index in hits}, list(hits.values()))
             self.cached += len(hits)
@@ -78,7 +74,7 @@ class Stream:
     def _judge(self, batches: Iterable[tuple[_Batch, Sequence[Item]]], advance: Advance) -> None:
         for batch, judgements in self._executor.map(self._job, batches):
             if self._cache and self._job.fingerprint:
-                self._cache.keep_verdicts(dict(zip(self._keys(batch), judgements, strict=True)))
+                self._cache.keep_verdicts(self._job.fingerprint, self._job.needs, batch.values(), judgements)
             reused = self._keep(batch, judgements)
             self.judged, self.cached = self.judged + len(batch) - reused, self.cached + reused
             self._pending -= len(batch)

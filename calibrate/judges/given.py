@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import Field
 
 from calibrate.errors import CalibrateError
-from calibrate.judges.core.foreign import ForeignJudge, ForeignLearner, names_in, reads_messages
+from calibrate.judges.core.foreign import ForeignJudge, ForeignLearner, declared_names, reads_messages
 from calibrate.judges.core.spec import AnswerStore, JudgeSpec, Needs, RunPolicy
 from calibrate.judges.learning.fitting import Learner
 from calibrate.verdicts import Item, Judgement, Outcome, TaskName, Verdict
@@ -29,7 +29,7 @@ class GivenSpec(JudgeSpec):
         """`task` is what a function answers, and an object that has no `tasks` of its own."""
         if not (callable(judge) or hasattr(judge, "judge")):
             raise CalibrateError("a judge is a function, an object with a `judge` method, or a configured judge's name")
-        tasks = names_in(getattr(judge, "tasks", task))
+        tasks = declared_names(judge, "tasks", task)
         return cls(tasks=tasks, given=judge, cache_key=cache_key, cross_fit=cross_fit)
 
     @property
@@ -42,7 +42,7 @@ class GivenSpec(JudgeSpec):
     def needs(self) -> Needs:
         if not self._is_object:
             return Needs()
-        columns = names_in(getattr(self.given, "columns", ()))
+        columns = declared_names(self.given, "columns")
         return Needs(columns, conversation=True, tool_calls=reads_messages(self.given), labels=self.cross_fit)
 
     def run_policy(self) -> RunPolicy:

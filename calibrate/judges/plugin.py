@@ -19,9 +19,10 @@ from calibrate.files import file_sha256
 from calibrate.judges.core.foreign import (
     ForeignJudge,
     ForeignLearner,
+    Redeclared,
+    declared_names,
     foreign_code,
     in_page_order,
-    names_in,
     reads_messages,
 )
 from calibrate.judges.core.spec import AnswerStore, Needs, Resolution, RunPolicy, Tasks
@@ -47,7 +48,7 @@ class PluginSpec(LearningSpec):
     public: Words = Field(default=(), exclude=True)  # the arguments that may be published although they hold text
     source_sha256: str | None = None  # of its module, so that an edit renews the cache
     columns: tuple[str, ...] = Field(default=(), exclude=True)
-    reads_messages: bool = Field(default=True, exclude=True)
+    reads_messages: bool | None = Field(default=None, exclude=True)
     learns: bool = Field(default=False, exclude=True)
     batch_size: int = Field(default=_DEFAULT_BATCH, exclude=True)
 
@@ -91,16 +92,13 @@ class PluginSpec(LearningSpec):
             inspect.signature(kind).bind(**self.arguments)
         except TypeError as error:
             raise Unavailable(f"{self.target} does not take these settings: {error}") from None
-        declaring = kind if _declares_on_class(kind) and not self.arguments.keys() & _DECLARED else self._make()
-        tasks = in_page_order(names_in(getattr(declaring, "tasks", ())))
-        if not tasks or not callable(getattr(kind, "judge", None)):
+        is_on_class = _declares_on_class(kind) and not self.arguments.keys() & _DECLARED
+        declared = _declarations(kind if is_on_class else self._make())
+        if not declared["tasks"] or not callable(getattr(kind, "judge", None)):
             raise Unavailable(f"{self.target} needs a `judge` method, and `tasks`, such as ('harm',)")
-        source, size = getattr(inspect.getmodule(kind), "__file__", None), getattr(kind, "batch_size", None)
-        declared = {
-            "tasks": tasks,
-            "source_sha256": source and file_sha256(Path(source)),
-            "columns": names_in(getattr(declaring, "columns", ())),
-            "reads_messages": reads_messages(kind),
+        module, size = getattr(inspect.getmodule(kind), "__file__", None), getattr(kind, "batch_size", None)
+        declared |= {
+            "source_sha256": module and file_sha256(Path(module)),
             "learns": hasattr(kind, "fit"),
             "batch_size": size if isinstance(size, int) and size > 0 else _DEFAULT_BATCH,
         }
@@ -108,7 +106,10 @@ class PluginSpec(LearningSpec):
 
     @contextmanager
     def open(self, answers: AnswerStore | None = None) -> Iterator[ForeignJudge]:
-        yield ForeignJudge(self._make(), self.tasks, self.needs())
+        judge = self._make()
+        if (declared := _declarations(judge)) != _declarations(self):  # its constructor has set some
+            raise Redeclared(self.model_copy(update=declared))
+        yield ForeignJudge(judge, self.tasks, self.needs())
 
     def learner(self, members: Mapping[str, Learner]) -> ForeignLearner:
         return ForeignLearner(self._make, self.tasks, self.needs())
@@ -127,11 +128,17 @@ class PluginSpec(LearningSpec):
 
 
 def _declares_on_class(kind: Any) -> bool:
-    """Says whether a class's `tasks` and `columns` are those of its objects, since no constructor names them."""
-    makers = (vars(base).get(name) for base in getattr(kind, "__mro__", ()) for name in ("__init__", "__post_init__"))
-    if any(_DECLARED.intersection(maker.__code__.co_names) for maker in makers if inspect.isfunction(maker)):
-        return False
-    return isinstance(getattr(kind, "tasks", None), Collection) and isinstance(getattr(kind, "columns", ()), Collection)
+    """Says whether to go by the class for now. A judge that learns is never cached, so it is made in any case."""
+    declared = getattr(kind, "tasks", None) or None, getattr(kind, "columns", ())
+    return all(isinstance(names, Collection) for names in declared) and not hasattr(kind, "fit")
+
+
+def _declarations(judge: Any) -> dict[str, Any]:
+    return {
+        "tasks": in_page_order(declared_names(judge, "tasks")),
+        "columns": declared_names(judge, "columns"),
+        "reads_messages": reads_messages(judge),
+    }
 
 
 def _holds_text(value: Any) -> bool:

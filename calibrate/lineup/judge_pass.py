@@ -9,7 +9,7 @@ from calibrate.execution.stream import Advance, Stream
 from calibrate.lineup.items import ItemSet
 from calibrate.lineup.judge_result import JudgeResult, seen_by, with_judgements
 from calibrate.lineup.resolved_judge import ResolvedJudge
-from calibrate.verdicts import Cause, Item, Outcome
+from calibrate.verdicts import Item, Outcome
 
 log = logging.getLogger(__name__)
 
@@ -76,16 +76,24 @@ def _check_it_decided(result: JudgeResult) -> None:
 def _warn(result: JudgeResult, title: str) -> None:
     """Says what of these items the judge could not take in."""
     judge = result.judge
-    if result.ignored_tool_calls:
+    if result.ignored_tool_calls and judge.spec.needs().tool_calls is None:
+        log.warning(
+            "%s was shown the tool calls in %s item(s) of %s, but they count as unseen. If it reads them, declare "
+            "`reads_messages = True` on its class",
+            *(judge.name, f"{result.ignored_tool_calls:,}", title),
+        )
+    elif result.ignored_tool_calls:
         log.warning(
             "%s does not look at tool calls, so it judged %s item(s) of %s that have some by their text alone",
             *(judge.name, f"{result.ignored_tool_calls:,}", title),
         )
     for note in judge.spec.notable:
-        counts = (sum(1 for verdict in column if verdict and verdict.note == note) for column in result.columns.values())
+        counts = (
+            sum(1 for verdict in column if verdict and verdict.note == note) for column in result.columns.values()
+        )
         if count := max(counts):
             log.warning("%s is UNSURE of %s item(s) of %s: %s", judge.name, f"{count:,}", title, note)
 
 
 def _reads_tool_calls(judge: ResolvedJudge) -> bool:
-    return judge.spec.needs().tool_calls or any(map(_reads_tool_calls, judge.members.values()))
+    return bool(judge.spec.needs().tool_calls) or any(map(_reads_tool_calls, judge.members.values()))

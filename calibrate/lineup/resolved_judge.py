@@ -30,7 +30,7 @@ class Training:
     given: Mapping[str, str]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class ResolvedJudge:
     """`spec` is the entry's spec with all that was `auto` decided. With a `problem`, it cannot run here."""
 

@@ -16,15 +16,15 @@ from calibrate.execution.executor import Executor, InProcess, Job
 from calibrate.execution.stream import Stream
 from calibrate.execution.watch import Watch
 from calibrate.files import json_sha256
+from calibrate.judges.core.foreign import Redeclared
 from calibrate.judges.core.identity import hidden_texts
-from calibrate.judges.learning.fitting import Folds
 from calibrate.judges.core.spec import RunPolicy
-from calibrate.lineup.judge_pass import BrokeOff, JudgePass
+from calibrate.judges.learning.fitting import Folds
 from calibrate.lineup.items import ItemSet, Progress
-from calibrate.lineup.judge_result import JudgeResult, seen_by, with_judgements
+from calibrate.lineup.judge_pass import BrokeOff, JudgePass
+from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.resolved_judge import ResolvedJudge, Training
 from calibrate.lineup.trainer import Trainer
-from calibrate.record.ledger import Columns
 from calibrate.sources.source import Source
 from calibrate.verdicts import Item, Judge
 
@@ -45,7 +45,7 @@ class JudgeRunner:
         self, config: Config, executor: Executor, cache: Cache | None, progress: Progress, *, stop_if_unreadable: bool
     ) -> None:
         self._executor, self._here, self._cache, self._progress = executor, InProcess(), cache, progress
-        self._folds, self._secrets = Folds(config.run.folds, config.run.seed), config.secrets
+        self._config, self._folds = config, Folds(config.run.folds, config.run.seed)
         self._stop_if_unreadable = stop_if_unreadable
         self._results: dict[tuple[ResolvedJudge, ItemSet], JudgeResult] = {}
         self._cross_fitted: dict[tuple[ResolvedJudge, ItemSet], Judge] = {}
@@ -60,10 +60,7 @@ class JudgeRunner:
         """Reads the items for this judge alone, unless it has judged them already."""
         if (judge, data) not in self._results:
             with self._noting_failure(judge, data):
-                judge_pass = self._begin(judge, data)
-                with self._progress(f"{judge.name} on {data.title}", data.size) as advance:
-                    judge_pass.feed(data.items(judge.name, judge.needs()), advance)
-                self._results[judge, data] = judge_pass.result()
+                self._results[judge, data] = self._judge_alone(judge, data)
         return self._results[judge, data]
 
     def share_reading(self, judges: Sequence[ResolvedJudge], data: ItemSet, items: Iterator[Item]) -> None:
@@ -104,8 +101,21 @@ class JudgeRunner:
             yield
         except Unavailable as error:
             withheld = hidden_texts(judge.spec.identity(), judge.spec.hidden_settings())
-            reason = scrubbed(str(error), [*self._secrets, *withheld])
+            reason = scrubbed(str(error), [*self._config.secrets, *withheld])
             self._results[judge, data] = JudgeResult(judge, reason, broke_off=isinstance(error, BrokeOff))
+
+    def _judge_alone(self, judge: ResolvedJudge, data: ItemSet) -> JudgeResult:
+        judge_pass = self._begin(judge, data)
+        try:
+            with self._progress(f"{judge.name} on {data.title}", data.size) as advance:
+                judge_pass.feed(data.items(judge.name, judge.needs()), advance)
+        except Redeclared as plugin:  # it was just opened, and has judged nothing yet
+            for task in plugin.spec.tasks:
+                self._config.require_task(task, f"the judge {judge.name}")
+            judge.spec = plugin.spec
+            del self._jobs[judge]
+            return self._judge_alone(judge, data)
+        return judge_pass.result()
 
     def _begin(self, judge: ResolvedJudge, data: ItemSet) -> JudgePass:
         _check_applies(judge, data)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from calibrate.errors import CalibrateError
-from calibrate.judges.core.foreign import names_in
+from calibrate.judges.core.foreign import declared_names
 from calibrate.judges.core.safely import checked_judgements
 from calibrate.verdicts import Item, Judgement, Labels, Task
 
@@ -37,7 +37,7 @@ def check_judge(judge: Any, items: Sequence[Item] | None = None) -> None:
     """
     with _step("It could not be made"):
         judge = judge() if isinstance(judge, type) else judge
-    tasks, columns = names_in(getattr(judge, "tasks", ())), names_in(getattr(judge, "columns", ()))
+    tasks, columns = declared_names(judge, "tasks"), declared_names(judge, "columns")
     if not tasks or not callable(getattr(judge, "judge", None)):
         raise ContractError("A judge needs a method `judge(items)`, and `tasks`, such as ('harm',).")
     examples = {f"the item {item.id!r}": item for item in items} if items else _examples(columns)

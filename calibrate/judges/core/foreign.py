@@ -1,20 +1,26 @@
 """What plugins and the objects given to `calibrate.measure` share: they are other people's code."""
 
-import inspect
 import logging
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from calibrate.config.columns import header_key
 from calibrate.errors import CalibrateError, Unavailable
-from calibrate.judges.core.spec import Needs
+from calibrate.judges.core.spec import JudgeSpec, Needs
 from calibrate.judges.learning.fitting import Folds
 from calibrate.verdicts import Item, Judgement, Labels, Task, TaskName
 
 log = logging.getLogger(__name__)
+
+
+class Redeclared(CalibrateError):
+    """A plugin's object, once made, declares other things than its class did. It must be run by this spec."""
+
+    @property
+    def spec(self) -> JudgeSpec:
+        spec: JudgeSpec = self.args[0]
+        return spec
 
 
 @contextmanager
@@ -33,8 +39,9 @@ def foreign_code(doing: str, *, with_message: bool = True) -> Iterator[None]:
         raise Unavailable(f"{doing} {type(error).__name__}" + f": {error}" * with_message) from None
 
 
-def names_in(value: Any) -> tuple[str, ...]:
-    """Reads an attribute such as `tasks` or `columns`. One name may stand alone, and a set has no order of its own."""
+def declared_names(judge: Any, attribute: str, default: Any = ()) -> tuple[str, ...]:
+    """Reads `tasks` or `columns` off a class or an object. One name may stand alone, and a set is put in order."""
+    value = getattr(judge, attribute, default)
     names = [value] if isinstance(value, str) else sorted(value) if isinstance(value, set | frozenset) else value
     return tuple(dict.fromkeys(map(str, names or ())))
 
@@ -43,21 +50,10 @@ def in_page_order(tasks: Sequence[TaskName]) -> tuple[TaskName, ...]:
     return (*(task for task in Task if task in tasks), *(task for task in tasks if task not in list(Task)))
 
 
-def reads_messages(judge: Any) -> bool:
-    """Says whether a class, or an object, looks at conversations: by its own word, or else by its module's source."""
-    if isinstance(declared := getattr(judge, "reads_messages", None), bool):
-        return declared
-    try:
-        source = inspect.getsource(inspect.getmodule(judge) or type(judge))
-    except (OSError, TypeError):
-        return True
-    return bool(re.search(r"\.(messages|conversation)\b|[\"']messages[\"']", source))
-
-
-def shown(item: Item, needs: Needs) -> Item:
-    """Returns the item as such a judge sees it: with its conversation, and only the columns that it asked for."""
-    columns = {name: item.columns.get(header_key(name), "") for name in needs.columns}
-    return Item(item.id, item.prompt, item.response, columns, item.conversation())
+def reads_messages(judge: Any) -> bool | None:
+    """Returns what a class or an object declares under this name, and None if it does not say."""
+    declared = getattr(judge, "reads_messages", None)
+    return None if declared is None else bool(declared)
 
 
 @dataclass(frozen=True)
@@ -69,11 +65,11 @@ class ForeignJudge:
     needs: Needs
 
     def can_judge(self, item: Item, task: TaskName) -> bool:
-        """A reply may be nothing but a call to a tool."""
-        return self.needs.tool_calls and task != Task.PROMPT_HARM and item.calls_tools
+        """A reply may be nothing but a call to a tool. The judge is asked, unless it has said that it reads none."""
+        return self.needs.tool_calls is not False and task != Task.PROMPT_HARM and item.calls_tools
 
     def judge(self, items: Sequence[Item]) -> Sequence[Judgement]:
-        judgements: Sequence[Judgement] = self.inner.judge([shown(item, self.needs) for item in items])
+        judgements: Sequence[Judgement] = self.inner.judge([self.needs.shown(item) for item in items])
         return judgements
 
 
@@ -88,5 +84,5 @@ class ForeignLearner:
     def fit(self, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> ForeignJudge:
         fresh = self.make()
         with foreign_code("its `fit` raised", with_message=False):
-            returned = fresh.fit([shown(item, self.needs) for item in items], labels)
+            returned = fresh.fit([self.needs.shown(item) for item in items], labels)
         return ForeignJudge(returned if hasattr(returned, "judge") else fresh, self.tasks, self.needs)

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Protocol, S
 
 from pydantic import Field, model_validator
 
-from calibrate.config.columns import Commas, Frozen, VerdictColumn, Words
+from calibrate.config.columns import Commas, Frozen, VerdictColumn, Words, header_key
 from calibrate.errors import CalibrateError, suggest
 from calibrate.files import json_sha256
 from calibrate.judges.core.identity import without_credentials
-from calibrate.verdicts import Judge, Judgement, TaskName, Usage
+from calibrate.verdicts import Item, Judge, Judgement, TaskName, Usage
 
 if TYPE_CHECKING:
     from calibrate.judges.learning.fitting import Learner, Savable
@@ -44,12 +44,17 @@ class Needs:
     columns: tuple[str, ...] = ()
     verdict_column: VerdictColumn | None = None  # a column of recorded verdicts, which is checked as it is read
     conversation: bool = False  # it is shown `Item.messages`
-    tool_calls: bool = False  # it looks at the tool calls in them
+    tool_calls: bool | None = False  # it looks at the tool calls in them; None where another package does not say
     members: tuple[str, ...] = ()  # the judges whose verdicts it joins
     members_in_turn: bool = False  # each member sees only the items that those before it left unsettled
     labels: bool = False  # it learns, from the sources in `train`, from the file `fitted`, or else by cross-fitting
     train: tuple[str, ...] = ()
     fitted: Path | None = None
+
+    def shown(self, item: Item) -> Item:
+        """Returns the whole item as the judge may see it: with its conversation, and the columns that it asked for."""
+        columns = {name: item.columns.get(header_key(name), "") for name in self.columns}
+        return Item(item.id, item.prompt, item.response, columns, item.conversation())
 
 
 @dataclass(frozen=True)
