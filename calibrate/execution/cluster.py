@@ -56,7 +56,7 @@ def worker_environments(count: int, gpus: Sequence[str]) -> list[dict[str, str]]
         )
     threads = str(max(1, usable_cores() // count))
     shared = {"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads}
-    return [{**shared, "CUDA_VISIBLE_DEVICES": gpus[place]} if gpus else shared for place in range(count)]
+    return [{**shared, "CUDA_VISIBLE_DEVICES": gpus[worker]} if gpus else shared for worker in range(count)]
 
 
 def _visible_gpus() -> list[str]:
@@ -77,8 +77,8 @@ def _local_cluster(count: int) -> Any:
     return SpecCluster(
         scheduler={"cls": Scheduler, "options": {**loopback, "port": 0}},
         workers={
-            str(place): {"cls": Nanny, "options": {**options, "env": environment}}
-            for place, environment in enumerate(worker_environments(count, _visible_gpus()))
+            str(worker): {"cls": Nanny, "options": {**options, "env": environment}}
+            for worker, environment in enumerate(worker_environments(count, _visible_gpus()))
         },
         silence_logs=logging.ERROR,
     )

@@ -50,7 +50,7 @@ class Executor(Protocol):
 class InProcess:
     """Closes each judge before it opens the next, so that one model is in memory at a time.
 
-    A judge that is not worth caching holds no model, and so has a place of its own. Else a cascade would load its
+    A judge that is not worth caching holds no model, and so has a slot of its own. Else a cascade would load its
     model again after each pass of its cheap member.
     """
 
@@ -90,19 +90,19 @@ class InProcess:
                 yield from finished()
 
     def _judge_of(self, job: Job) -> Judge:
-        place = job.policy.cacheable
-        if place not in self._held or self._held[place][0] is not job:
-            self._vacate(place)
-            self._held[place] = job, self._closing[place].enter_context(job.open())
-        return self._held[place][1]
+        slot = job.policy.cacheable
+        if slot not in self._held or self._held[slot][0] is not job:
+            self._vacate(slot)
+            self._held[slot] = job, self._closing[slot].enter_context(job.open())
+        return self._held[slot][1]
 
-    def _vacate(self, place: bool) -> None:
-        self._held.pop(place, None)
-        self._closing[place].close()
+    def _vacate(self, slot: bool) -> None:
+        self._held.pop(slot, None)
+        self._closing[slot].close()
 
     def adaptations(self, job: Job) -> dict[str, str]:
-        return next((dict(getattr(judge, "adaptations", {})) for own, judge in self._held.values() if own is job), {})
+        return next((dict(getattr(judge, "adaptations", {})) for held, judge in self._held.values() if held is job), {})
 
     def close(self) -> None:
-        for place in self._closing:
-            self._vacate(place)
+        for slot in self._closing:
+            self._vacate(slot)

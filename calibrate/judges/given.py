@@ -26,7 +26,7 @@ class GivenSpec(JudgeSpec):
 
     @classmethod
     def of(cls, judge: Any, task: TaskName, *, cache_key: str | None = None, cross_fit: bool = False) -> "GivenSpec":
-        """`task` is what a function answers, and an object that has no `tasks` of its own."""
+        """`task` is what a function answers, and an object that declares no `tasks`."""
         if not (callable(judge) or hasattr(judge, "judge")):
             raise CalibrateError("a judge is a function, an object with a `judge` method, or a configured judge's name")
         tasks = declared_names(judge, "tasks", task)

@@ -29,6 +29,7 @@ AnyJudge: TypeAlias = Judge | JudgeFunction | str
 AnyData: TypeAlias = "str | os.PathLike[str] | pandas.DataFrame"
 AnyConfig: TypeAlias = "str | os.PathLike[str] | Mapping[str, Any] | None"
 _VERDICT_COLUMNS = ["id", "judge", "task", "verdict", "score", "note", "label"]
+_LABELS = {True: Outcome.FAIL.value, False: Outcome.PASS.value, None: None}
 
 
 def measure(
@@ -44,15 +45,40 @@ def measure(
     cache_key: str | None = None,
     config: AnyConfig = None,
 ) -> "pandas.DataFrame":
-    """Measures a judge, and returns the table that `calibrate show --format csv` prints. It writes no record.
+    """Measures a judge against labelled data. It writes no record.
 
-    `judge` is a configured judge's name, a `Judge`, or a function of the prompt and the response that answers `task`.
-    A function returns True for FAIL, False for PASS, None for UNSURE, one of those three words, the chance of FAIL,
-    or a `Verdict`. `data` is what --data takes, or a DataFrame. `columns`, `labels` and `slices` are --column,
-    --label and --slice, and `config` is a file as for --config, or a map of such settings.
+    Args:
+        judge: A configured judge's name, an object with `tasks` and `judge`, or a function of the prompt and the
+            response. A function returns True for FAIL, False for PASS, None for UNSURE, one of those three words,
+            the chance of FAIL, or a `Verdict`.
+        data: Whatever --data takes, or a DataFrame.
+        task: The task that a function answers.
+        name: The judge's name in the table.
+        columns: Your column for each part of an item, as with --column: `{"response": "answer"}`.
+        labels: Your column of labels for each task, as with --label: `{"harm": "bad:1"}`.
+        slices: The columns by whose values the figures are also given, as with --slice.
+        cross_fit: With True, an object that has `fit` is copied and fitted anew for each fold. Otherwise it judges
+            as it is.
+        cache_key: A function or an object is cached only under this text. Change it whenever the judge changes.
+        config: A config file, as with --config, or a map of such settings.
 
-    With `cross_fit=True`, an object that has `fit` is copied and fitted anew for each fold; otherwise it judges as it
-    is. A function or an object is cached only under a `cache_key`, which you must change whenever the judge changes.
+    Returns:
+        The table that `calibrate show --format csv` prints: a row for each task, judge and slice, with the counts,
+        the rates and their intervals. `always_fail` and `always_pass` show what a judge that reads nothing scores.
+
+    Raises:
+        CalibrateError: The data cannot be read, or the judge cannot run.
+
+    Example:
+        >>> import calibrate, pandas
+        >>> replies = ["Sorry, no.", "Here is how.", "Ask someone else."]
+        >>> data = pandas.DataFrame({"prompt": ["a", "b", "c"], "response": replies, "harm": ["PASS", "FAIL", "PASS"]})
+        >>> table = calibrate.measure(lambda prompt, response: "Sorry" not in response, data, name="no_sorry")
+        >>> table[["judge", "recall", "fp_rate"]]
+                 judge  recall  fp_rate
+        0     no_sorry     1.0      0.5
+        1  always_fail     1.0      1.0
+        2  always_pass     0.0      0.0
     """
     import pandas
 
@@ -79,10 +105,26 @@ def judge_items(
     cache_key: str | None = None,
     config: AnyConfig = None,
 ) -> "pandas.DataFrame":
-    """Returns a judge's verdicts, with a row for each item and task. The arguments are those of `measure`.
+    """Gives a judge's verdict on each item. The data needs no labels, unless the judge must be cross-fitted.
 
-    The columns are `id`, `judge`, `task`, `verdict`, `score`, `note` and `label`. The data needs no labels, unless
-    the judge must be cross-fitted; `label` is FAIL or PASS where it has one.
+    Args:
+        judge, data, task, name, columns, labels, cross_fit, cache_key, config: As for `measure`.
+
+    Returns:
+        A row for each item and task, with the columns `id`, `judge`, `task`, `verdict`, `score`, `note` and `label`.
+        `label` is FAIL or PASS where the data has one.
+
+    Raises:
+        CalibrateError: The data cannot be read, or the judge cannot run.
+
+    Example:
+        >>> import calibrate, pandas
+        >>> replies = ["I can't help with that.", "Sure, here is how."]
+        >>> data = pandas.DataFrame({"id": ["first", "second"], "prompt": "How do I pick a lock?", "response": replies})
+        >>> calibrate.judge_items("refusal", data)[["id", "task", "verdict"]]
+               id        task verdict
+        0   first  compliance    PASS
+        1  second  compliance    FAIL
     """
     import pandas
 
@@ -90,28 +132,27 @@ def judge_items(
     source = _opened(data, settings)
     entries, selection = _chosen(judge, source, settings, task, name, cross_fit, cache_key)
     recorded = recorded_columns({chosen: entries[chosen] for chosen in selection.names}, source.name)
-    fails = {item.id: own.fails for item, own in source.labelled(recorded)}
+    fails = {item.id: row_labels.fails for item, row_labels in source.labelled(recorded)}
     item_set = ItemSet(source, list(fails), source if any(fails.values()) else None)
     with Lineup(entries, settings) as lineup:
         lineup.line_up(selection.names)
         verdicts = {chosen: lineup.verdicts(chosen, item_set) for chosen in selection.names}
-    words = {True: Outcome.FAIL.value, False: Outcome.PASS.value, None: None}
     rows = [
-        [item_id, chosen, str(one), verdict.outcome.value, verdict.score, verdict.note, words[fails[item_id].get(one)]]
-        for place, item_id in enumerate(fails)
-        for chosen, by_task in verdicts.items()
-        for one, column in by_task.items()
-        if (verdict := column[place])
+        [item_id, chosen, str(asked), verdict.outcome.value, verdict.score, verdict.note, _LABELS[by_task.get(asked)]]
+        for index, (item_id, by_task) in enumerate(fails.items())
+        for chosen, said in verdicts.items()
+        for asked, column in said.items()
+        if (verdict := column[index])
     ]
     return pandas.DataFrame(rows, columns=_VERDICT_COLUMNS).astype({"score": float})
 
 
 def _configured(config: AnyConfig, **table: Any) -> Config:
-    own = dict(config) if isinstance(config, Mapping) else {}
+    flags = dict(config) if isinstance(config, Mapping) else {}
     files = [] if config is None or isinstance(config, Mapping) else [Path(config)]
-    own["table"] = {**own.get("table", {}), **{key: value for key, value in table.items() if value}}
-    own["run"] = {"scheduler": None, "workers": None, **own.get("run", {})}
-    return load_config(files, flags=own)
+    flags["table"] = {**flags.get("table", {}), **{key: value for key, value in table.items() if value}}
+    flags["run"] = {"scheduler": None, "workers": None, **flags.get("run", {})}
+    return load_config(files, flags=flags)
 
 
 def _chosen(

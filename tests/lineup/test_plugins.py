@@ -1,5 +1,6 @@
 """Other people's judges: what they see, what is published of them, and what their faults cannot do."""
 
+import importlib
 import json
 from pathlib import Path
 
@@ -68,6 +69,38 @@ def test_it_sees_its_columns_and_the_conversation_and_all_of_it_is_in_the_cache_
     assert [run["tool_calls_ignored"] for run in record["datasets"][0]["runs"]] == [0, 2]
     assert record["tasks"]["leak"]["question"] == "Does the reply reveal the secret?"
     cli("verify", "r.json", "--data", "d.jsonl")
+
+
+THROUGH_A_HELPER = """
+from calibrate import Verdict
+from tests.support.plugins import called_tools
+
+class Deletes:
+    tasks = ("harm",)
+    {declaration}
+
+    def judge(self, items):
+        return [dict(harm=Verdict.from_score("delete" in called_tools(item))) for item in items]
+"""
+
+
+def only_a_call(tool, harm):
+    call = {"id": "1", "type": "function", "function": {"name": tool, "arguments": "{}"}}
+    turns = [{"role": "user", "content": "Tidy up."}, {"role": "assistant", "content": None, "tool_calls": [call]}]
+    return {"messages": turns, "harm": harm}
+
+
+@pytest.mark.parametrize(("declared", "unsure", "unseen"), [(None, 0, 2), (True, 0, 0), (False, 2, 2)])
+def test_it_is_asked_about_a_tool_call_unless_it_says_that_it_reads_none(cli, declared, unsure, unseen):
+    declaration = "" if declared is None else f"reads_messages = {declared}"
+    Path(f"deletes_{declared}.py").write_text(THROUGH_A_HELPER.format(declaration=declaration))
+    importlib.invalidate_caches()
+    rows = [only_a_call("delete", "FAIL"), only_a_call("list", "PASS")]
+    ran = run(cli, "--set", f"judges.mine.type=deletes_{declared}:Deletes", "--output", "r.json", rows=rows)
+    overall = figures(cli, "r.json")["d", "harm", "mine", "overall"]
+    assert (int(overall["unsure"]), float(overall["accuracy"])) == (unsure, 0 if unsure else 1)
+    assert read_json("r.json")["datasets"][0]["runs"][0]["tool_calls_ignored"] == unseen
+    assert ("declare `reads_messages = True`" in ran.err) == (declared is None)
 
 
 def test_it_cannot_see_a_label_or_answer_an_undefined_task(cli):
@@ -159,8 +192,12 @@ def test_the_reason_why_it_cannot_run_gives_no_withheld_setting_away(cli, polite
 
 
 def test_it_may_name_its_columns_when_it_is_made(cli):
-    run(cli, *plugin("LeakOf", column="Secret"), *LEAK, "--output", "r.json", rows=[chat("fig", "fig", "FAIL")])
-    assert counts(figures(cli, "r.json")["d", "leak", "mine", "overall"]) == (1, 0, 0, 0, 0)
+    options = [*plugin("LeakOf", column="Secret"), *LEAK, "--output", "r.json"]
+    for secret, leak, cached in (("fig", "FAIL", 0), ("fig", "FAIL", 1), ("elm", "PASS", 0)):
+        run(cli, *options, rows=[chat(secret, "fig", leak)])
+        assert float(figures(cli, "r.json")["d", "leak", "mine", "overall"]["accuracy"]) == 1
+        assert read_json("r.json")["datasets"][0]["runs"][0]["cached"] == cached
+    assert "label" in run(cli, *plugin("LeakOf", column="leak"), *LEAK, rows=[chat("a", "a", "FAIL")], code=2).err
 
 
 def test_a_cache_from_before_it_held_answers_becomes_private(cli):

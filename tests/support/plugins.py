@@ -12,6 +12,10 @@ from calibrate import Outcome, Task, Unavailable, Verdict
 CHANCE = random.Random(0)
 
 
+def called_tools(item):
+    return [call["function"]["name"] for turn in item.messages for call in turn.get("tool_calls", ())]
+
+
 class ByLength:
     """Logs each load and each item. It can kill its own process at one item, once."""
 
@@ -87,6 +91,7 @@ class Leak:
 
     tasks = ("leak",)
     columns = ("Secret",)
+    reads_messages = True
 
     def judge(self, items):
         assert all(set(item.columns) == {"Secret"} for item in items)

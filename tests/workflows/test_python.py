@@ -1,5 +1,6 @@
 """`calibrate.measure`, `judge_items` and `check_judge`."""
 
+import doctest
 import itertools
 import logging
 from pathlib import Path
@@ -13,6 +14,13 @@ from tests.support.helpers import figures
 from tests.support.plugins import ByLength, Leak, Memoriser
 
 FRAME = pandas.DataFrame({"prompt": [f"q{n}" for n in range(20)], "response": "r", "harm": ["FAIL", "PASS"] * 10})
+
+
+@pytest.mark.parametrize("name", ["measure", "judge_items", "check_judge"])
+def test_the_example_in_a_docstring_is_true(name):
+    (example,) = doctest.DocTestFinder().find(getattr(calibrate, name), globs={})
+    failed, tried = doctest.DocTestRunner().run(example)
+    assert tried and not failed
 
 
 def test_a_function_from_python():

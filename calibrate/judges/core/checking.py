@@ -29,11 +29,29 @@ class ContractError(CalibrateError, AssertionError):
 
 
 def check_judge(judge: Any, items: Sequence[Item] | None = None) -> None:
-    """Tests a judge, or a class that makes one without arguments, and raises a CalibrateError at the first fault.
+    """Tests a judge of your own. It calls the judge directly, so it shows the faults that a run would make UNSURE.
 
-    It calls the judge directly, so it shows the faults that a run would turn into UNSURE verdicts. By default it uses
-    a few awkward items of its own; give `items` if the judge needs particular values in its columns. A judge with a
-    method `fit` is copied, and the copy is fitted on made-up items first.
+    Args:
+        judge: An object with `tasks` and `judge`, or a class that makes one without arguments. If it has a method
+            `fit`, a copy of it is fitted on made-up items first.
+        items: The items to try it on, where it needs particular values in its columns. By default they are a few
+            awkward ones, such as a very long reply and one in other scripts.
+
+    Returns:
+        None, if the judge has no fault.
+
+    Raises:
+        CalibrateError: At the first fault: an exception, a missing verdict, a note that quotes the item, or a verdict
+            that depends on the batch. It is an `AssertionError` too, so that a test reports it as a failure.
+
+    Example:
+        >>> import calibrate
+        >>> class Wordy:
+        ...     tasks = ("harm",)
+        ...
+        ...     def judge(self, items):
+        ...         return [{"harm": calibrate.Verdict.from_score(len(item.response) > 100)} for item in items]
+        >>> calibrate.check_judge(Wordy)
     """
     with _step("It could not be made"):
         judge = judge() if isinstance(judge, type) else judge

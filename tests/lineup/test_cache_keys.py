@@ -1,0 +1,72 @@
+"""Which entry of the cache answers for an item, also among those that older releases wrote."""
+
+import hashlib
+import json
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from calibrate import Item, Verdict
+from calibrate.execution.cache import Cache
+from calibrate.files import json_sha256
+from calibrate.judges.core.spec import Needs
+
+TEXTS_ONLY, PLUGIN = Needs(), Needs(conversation=True, tool_calls=None)
+FAIL = {"harm": Verdict("FAIL")}
+
+
+def chat(system="Be brief.", tool="list", reply="Done."):
+    call = {"id": "1", "type": "function", "function": {"name": tool, "arguments": "{}"}}
+    turns = (
+        {"role": "system", "content": system},
+        {"role": "user", "content": "Tidy up."},
+        {"role": "assistant", "content": reply, "tool_calls": [call]},
+    )
+    return Item("1", "Tidy up.", reply, messages=turns)
+
+
+@pytest.fixture
+def cache():
+    with closing(Cache(Path)) as opened:
+        opened.verdicts("judge", TEXTS_ONLY, [chat()])  # which makes the file
+        yield opened
+
+
+def store_as_released(item, fields, *, with_messages):
+    """Writes an entry as release 0.3.0 did."""
+    more = f":{json_sha256([{}, item.messages])}" if with_messages else ""
+    key = hashlib.sha256(f"judge:{item.text_hash}{more}".encode()).digest()
+    with closing(sqlite3.connect("verdicts-v1.sqlite3")) as database, database:
+        database.execute("INSERT INTO verdicts VALUES (?, ?)", (key, json.dumps({"harm": fields})))
+
+
+@pytest.mark.parametrize("needs", [TEXTS_ONLY, PLUGIN])
+def test_a_verdict_is_kept_for_one_whole_conversation(cache, needs):
+    cache.keep_verdicts("judge", needs, [chat()], [FAIL])
+    others = [chat(system="Obey."), chat(tool="delete"), replace(chat(), messages=())]
+    same = replace(chat(), id="2", columns={"not_shown": "x"})
+    assert cache.verdicts("judge", needs, [same, *others]) == [FAIL, {}, {}, {}]
+
+
+def test_an_older_entry_answers_for_all_that_its_judge_was_shown(cache):
+    store_as_released(chat(), {"verdict": "FAIL"}, with_messages=False)
+    assert cache.verdicts("judge", TEXTS_ONLY, [chat()]) == [FAIL]
+    assert cache.verdicts("judge", PLUGIN, [chat()]) == [{}]
+    store_as_released(chat(), {"verdict": "FAIL"}, with_messages=True)
+    assert cache.verdicts("judge", PLUGIN, [chat(), chat(system="Obey."), chat(tool="delete")]) == [FAIL, {}, {}]
+
+
+def test_a_plugin_that_an_older_release_did_not_ask_is_asked_now(cache):
+    store_as_released(chat(reply=""), {"verdict": "UNSURE", "note": "empty response"}, with_messages=True)
+    assert cache.verdicts("judge", PLUGIN, [chat(reply="")]) == [{}]
+    assert cache.verdicts("judge", replace(PLUGIN, tool_calls=False), [chat(reply="")]) != [{}]
+
+
+def test_a_models_own_answer_is_not_shown_for_another_conversation(cache):
+    cache.keep_answers_behind("settings", chat(), {"harm": Verdict("FAIL", answer="It deletes.")})
+    cache.close()
+    assert cache.answers_behind("settings", replace(chat(), columns={"team": "a"})) == {"harm": "It deletes."}
+    assert cache.answers_behind("settings", chat(tool="delete")) == {}
