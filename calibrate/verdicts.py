@@ -55,6 +55,7 @@ class Item:
 
     `columns` holds the other cells that the judge has asked for, and never a label. `messages` is the whole
     conversation, with any system message and tool calls. A source that has only the two texts leaves it empty.
+    `member_verdicts` is for an ensemble alone: what each member that was asked about the item has said, by its name.
     """
 
     id: str
@@ -62,6 +63,7 @@ class Item:
     response: str | None
     columns: Mapping[str, str] = field(default_factory=dict)
     messages: Sequence[Message] = ()
+    member_verdicts: "Mapping[str, Judgement]" = field(default_factory=dict, kw_only=True, repr=False)
 
     @property
     def text_hash(self) -> str:

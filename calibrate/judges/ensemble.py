@@ -12,7 +12,7 @@ from calibrate.config.columns import Commas, Frozen, Words
 from calibrate.config.settings import Map, ReadOnly
 from calibrate.errors import Unavailable
 from calibrate.judges.core.foreign import in_page_order
-from calibrate.judges.core.members import ballots, judgements_on
+from calibrate.judges.core.members import ballots
 from calibrate.judges.core.spec import AnswerStore, Chance, Needs, RunPolicy, Tasks
 from calibrate.judges.embedding import EmbeddingJudge
 from calibrate.judges.learning.fitting import Learner, LearningSpec, Savable
@@ -173,7 +173,7 @@ class Cascade(_Rule):
     """Takes the first member that settles the task. It has no score, since its members' scores are not alike."""
 
     def decide(self, item: Item, task: TaskName) -> Verdict:
-        for member, judgement in judgements_on(item).items():
+        for member, judgement in item.member_verdicts.items():
             if outcome := self.spec.settled_as(member, judgement, task):
                 return replace(judgement[_screening(judgement, task) or task], outcome=outcome, score=None, usage=None)
         return Verdict.unsure("no member decided")
@@ -183,7 +183,7 @@ class Vote(_Rule):
     """The rules that only count: `vote`, `any` and `all`."""
 
     def decide(self, item: Item, task: TaskName) -> Verdict:
-        voters = [name for name, judgement in judgements_on(item).items() if answering(judgement, task)]
+        voters = [name for name, judgement in item.member_verdicts.items() if answering(judgement, task)]
         (ballot,) = ballots([item], voters, task)
         said, truncated = [verdict.outcome for verdict in ballot], any(verdict.truncated for verdict in ballot)
         if self.spec.rule == "vote":

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from calibrate.judges.core.members import JudgedItem
+from calibrate.judges.core.members import with_verdicts
 from calibrate.lineup.items import ItemSet
 from calibrate.lineup.resolved_judge import ResolvedJudge
 from calibrate.record.ledger import Columns
@@ -65,5 +65,5 @@ def seen_by(results: Iterable[JudgeResult]) -> frozenset[str]:
     return frozenset[str]().union(*(result.seen for result in results))
 
 
-def with_judgements(item: Item, place: int, members: Mapping[str, JudgeResult]) -> JudgedItem:
-    return JudgedItem.of(item, {name: own for name, result in members.items() if (own := result.judgement(place))})
+def with_judgements(item: Item, index: int, members: Mapping[str, JudgeResult]) -> Item:
+    return with_verdicts(item, {name: said for name, result in members.items() if (said := result.judgement(index))})

@@ -2,7 +2,7 @@ from itertools import permutations
 
 import pytest
 
-from calibrate.judges.core.members import JudgedItem
+from calibrate.judges.core.members import with_verdicts
 from calibrate.judges.ensemble import EnsembleSpec
 from calibrate.verdicts import Item, Task, Verdict
 from tests.support.helpers import read_json
@@ -30,7 +30,7 @@ def test_rules_whatever_the_order(rule, weights, said, expected):
     columns = dict(zip("abc", said.split(), strict=False))
     for names in permutations(columns):
         spec = EnsembleSpec(rule=rule, members=names, weights=weights).joined(dict.fromkeys(names, (Task.HARM,)))
-        item = JudgedItem.of(Item("1", "p", "r"), {name: {Task.HARM: Verdict(columns[name])} for name in names})
+        item = with_verdicts(Item("1", "p", "r"), {name: {Task.HARM: Verdict(columns[name])} for name in names})
         assert opened(spec).judge([item])[0][Task.HARM].outcome == expected
 
 

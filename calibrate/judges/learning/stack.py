@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibrate.errors import CalibrateError, Unavailable
-from calibrate.judges.core.members import JudgedItem, ballots, judgements_on
+from calibrate.judges.core.members import ballots, with_verdicts
 from calibrate.judges.core.safely import judge_safely
 from calibrate.judges.learning.combiner import combine, fit_combiner
 from calibrate.judges.learning.fitting import TOO_FEW, Folds, Learner, Savable, cross_fit, targets
@@ -40,7 +40,7 @@ class StackLearner:
         heard = _heard(honest, items)
         inputs, combiners = {}, {}
         for task in self.tasks if heard else ():
-            names = [name for name in self.members if answering(judgements_on(heard[0])[name], task)]
+            names = [name for name in self.members if answering(heard[0].member_verdicts[name], task)]
             if names and (fails := targets(items, labels, task)) is not None:
                 signals = _signals(ballots(heard, names, task))
                 inputs[task], combiners[task] = names, fit_combiner(signals[fails >= 0], fails[fails >= 0])
@@ -78,9 +78,9 @@ class Stack:
         return StackState(inputs=self.inputs, combiners=self.combiners, inner=inner, outer={})
 
 
-def _heard(judges: Mapping[str, Judge], items: Sequence[Item]) -> list[JudgedItem]:
+def _heard(judges: Mapping[str, Judge], items: Sequence[Item]) -> list[Item]:
     said = {name: judge_safely(judge, items) for name, judge in judges.items()}
-    return [JudgedItem.of(item, {name: own[place] for name, own in said.items()}) for place, item in enumerate(items)]
+    return [with_verdicts(item, {name: own[place] for name, own in said.items()}) for place, item in enumerate(items)]
 
 
 def _signals(votes: Sequence[Sequence[Verdict]]) -> NDArray[Any]:
