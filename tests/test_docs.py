@@ -7,15 +7,19 @@ import sys
 from pathlib import Path
 
 import pytest
+import typer
 
+from calibrate.cli.main import app as calibrate_app
 from calibrate.record.loading import load_record
 from calibrate.record.store import all_releases
 from calibrate.reports.wording import decimal, percent_range
+from site_builder.cli import app as site_app
 from tests.support.helpers import CODE_BLOCK, ROOT, child_env
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 OURS = ("calibrate", "site-builder")
 RUNNERS = {"sh": ["bash", "-euc"], "python": [sys.executable, "-c"]}
+OPTIONS_OF_OTHER_TOOLS = {"--repeat", "--no-prefill-assistant"}  # of promptfoo and llama-server
 
 
 def has_examples(page):
@@ -67,3 +71,38 @@ def test_the_readmes_figures_are_the_latest_releases():
             *(decimal(found[n].value) for n in ("f1", "pass_f1")),
         ]
         assert cells.split(" | ") == expected
+
+
+def test_the_names_that_are_promised_to_stay_exist():
+    promise = (ROOT / "docs/architecture.md").read_text().partition("## What stays stable")[2].partition("\n## ")[0]
+    rows = re.findall(r"^\| `(calibrate[\w.]*)` \| (.*) \|$", promise, re.MULTILINE)
+    assert len(rows) >= 3
+    for name, cell in rows:
+        module = importlib.import_module(name)
+        promised = module.__all__ if "`__all__`" in cell else re.findall(r"`(\w+)`", cell)
+        assert promised and [one for one in promised if not hasattr(module, one)] == []
+
+
+def commands_with_options():
+    """Maps each command, such as `calibrate audit draw`, to its options."""
+
+    def walk(name, command):
+        yield name, {"--help", *(flag for option in command.params for flag in option.opts + option.secondary_opts)}
+        for inner_name, inner in getattr(command, "commands", {}).items():
+            yield from walk(f"{name} {inner_name}", inner)
+
+    apps = zip(OURS, (calibrate_app, site_app), strict=True)
+    return dict(entry for name, app in apps for entry in walk(name, typer.main.get_command(app)))
+
+
+def test_the_commands_and_options_that_the_docs_name_exist():
+    """This covers what no example runs: `shell` blocks, tables and running text."""
+    commands, text = commands_with_options(), "\n".join(page.read_text() for page in PAGES).replace("\\\n", "")
+    named = re.findall(r"(?:^|`)((?:calibrate|site-builder)(?: [a-z-]+)+)([^`\n|&#]*)", text, re.MULTILINE)
+    assert len(named) > 50
+    for start, rest in named:
+        command = max((name for name in commands if f"{start} ".startswith(f"{name} ")), key=len)
+        assert command not in OURS or start.startswith(f"{command} --"), start
+        assert set(re.findall(r"(?<= )--[a-z0-9-]+", start + rest)) <= commands[command], start + rest
+    alone = set(re.findall(r"`(--[a-z0-9-]+)", text)) - OPTIONS_OF_OTHER_TOOLS
+    assert alone - set().union(*commands.values()) == set()
