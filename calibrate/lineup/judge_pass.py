@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from calibrate.errors import Unavailable
@@ -88,11 +89,10 @@ def _warn(result: JudgeResult, title: str) -> None:
             *(judge.name, f"{result.ignored_tool_calls:,}", title),
         )
     for note in judge.spec.notable:
-        counts = (
-            sum(1 for verdict in column if verdict and verdict.note == note) for column in result.columns.values()
-        )
-        if count := max(counts):
-            log.warning("%s is UNSURE of %s item(s) of %s: %s", judge.name, f"{count:,}", title, note)
+        noted = ([said.outcome for said in column if said and said.note == note] for column in result.columns.values())
+        for outcome, count in Counter(max(noted, key=len)).items():
+            does = "is UNSURE" if outcome is Outcome.UNSURE else f"says {outcome}"
+            log.warning("%s %s of %s item(s) of %s: %s", judge.name, does, f"{count:,}", title, note)
 
 
 def _reads_tool_calls(judge: ResolvedJudge) -> bool:
