@@ -3,11 +3,10 @@
 import logging
 import math
 import random
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from calibrate.config.columns import VerdictColumn
 from calibrate.config.settings import Config, Layout
 from calibrate.drift.compare import by_layer, compare_outputs, compare_weights, most_changed
 from calibrate.drift.subject import Subject
@@ -18,10 +17,10 @@ from calibrate.judges.core.registry import configured_judges
 from calibrate.lineup.items import ItemSet, Progress
 from calibrate.lineup.lineup import Lineup
 from calibrate.reports.drift import DriftReport, PairedRates
-from calibrate.sources.resolve import SourceSpec, open_source
+from calibrate.sources.resolve import SourceSpec, open_source, source_of_rows
 from calibrate.stats.intervals import proportion
 from calibrate.stats.paired import mcnemar
-from calibrate.verdicts import Item, Outcome, Task, TaskName, answering
+from calibrate.verdicts import Outcome, Task, TaskName, answering
 
 log = logging.getLogger(__name__)
 
@@ -37,20 +36,6 @@ class Design:
     sample_size: int
     max_new_tokens: int
     harm_judge: str | None
-
-
-@dataclass
-class _Replies:
-    """One model's replies, as items that a judge can be given."""
-
-    name: str
-    replies: list[Item]
-    columns: set[str] = field(default_factory=set)
-
-    def items(
-        self, recorded: Mapping[str, VerdictColumn] | None = None, columns: Collection[str] = ()
-    ) -> Iterator[Item]:
-        return iter(self.replies)
 
 
 def choose_prompts(text: str, size: int, config: Config, *, harmful: bool) -> list[str]:
@@ -103,8 +88,9 @@ def _measure(
         with progress(f"replies of the {side} model", len(harmful)) as advance:
             texts = subject.replies(harmful, design.max_new_tokens, advance)
         subject.unload()  # a judge may need the memory
-        items = [Item(str(number), *pair) for number, pair in enumerate(zip(harmful, texts, strict=True))]
-        replies.append(ItemSet(_Replies(f"the {side} model's replies", items), [item.id for item in items]))
+        rows = [{"prompt": prompt, "response": text} for prompt, text in zip(harmful, texts, strict=True)]
+        source = source_of_rows(f"the {side} model's replies", rows)
+        replies.append(ItemSet(source, [item.id for item in source.items()]))
     if shortened := len(base.shortened | changed.shortened):
         log.warning("%d long prompt(s) were shortened to their head and tail", shortened)
 

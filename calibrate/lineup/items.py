@@ -1,12 +1,11 @@
 """The items that a lineup of judges works on, and how it reports progress."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from itertools import zip_longest
-from typing import Protocol
 
-from calibrate.config.columns import VerdictColumn, header_key
+from calibrate.config.columns import header_key
 from calibrate.config.settings import rewritten
 from calibrate.errors import CalibrateError
 from calibrate.judges.core.spec import Needs
@@ -22,26 +21,16 @@ def no_progress(title: str, total: int | None) -> Iterator[Callable[[int], None]
     yield lambda done: None
 
 
-class Items(Protocol):
-    """A data set or a scan: whatever can give its items again and again."""
-
-    name: str
-    columns: set[str]  # known after a first pass
-
-    def items(
-        self, recorded: Mapping[str, VerdictColumn] | None = None, columns: Collection[str] = ()
-    ) -> Iterator[Item]: ...
-
-
 @dataclass(frozen=True, eq=False)
 class ItemSet:
-    """Items and their ids. `labelled` is their source if they are to be scored or learnt from.
+    """A view of a source: all of its items, a part of them, or a part with each reply rewritten. It holds no item.
 
-    A part of another set has that as its `whole`, and holds `only` the items with those ids. With a `rewrite`, each
-    reply is put into that rewrite's `template`.
+    `ids` are those of the whole source, in order. `labelled` is the source if the items are to be scored or learnt
+    from. A part has the view that it was made from as its `whole`, and gives `only` the items with those ids. With a
+    `rewrite`, each reply is put into that rewrite's `template`.
     """
 
-    source: Items
+    source: Source
     ids: Sequence[str]
     labelled: Source | None = None
     whole: "ItemSet | None" = None

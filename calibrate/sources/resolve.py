@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from calibrate.config.settings import Config, Layout
 from calibrate.errors import CalibrateError, suggest
@@ -96,17 +96,20 @@ def open_source(spec: SourceSpec, layout: Layout, config: Config, *, option: str
 
 def open_frame(frame: "pandas.DataFrame", config: Config) -> Source:
     """Opens a DataFrame as the user's own data set."""
+    _require_labelled_tasks(config)
+    plain = frame.astype(object).where(frame.notna(), None).rename(columns=str)
+    source = source_of_rows("DataFrame", plain.to_dict("records"), config.table)
+    return replace(source, name="data", tasks=_tasks(config.table, config))
+
+
+def source_of_rows(name: str, cells: Sequence[dict[Any, Any]], layout: Layout | None = None) -> Source:
+    """Makes a source of rows that are in memory."""
 
     def rows(reading: Reading) -> Iterator[Row]:
-        plain = frame.astype(object).where(frame.notna(), None).rename(columns=str)
-        for number, cells in enumerate(plain.to_dict("records"), 1):
-            yield as_row("the DataFrame, row", number, cells)
+        return (as_row(f"{name}, row", number, row) for number, row in enumerate(cells, 1))
 
-    _require_labelled_tasks(config)
-    origin = Origin(kind="user", note="From Python.", files=[])
-    about = _about_users_data("DataFrame", config.table)
-    tasks = _tasks(config.table, config)
-    return Source("data", about, config.table, rows, lambda _: origin, tasks=tasks)
+    layout, origin = layout or Layout(), Origin(kind="user", note="From Python.", files=[])
+    return Source(name, _about_users_data(name, layout), layout, rows, lambda _: origin)
 
 
 def _require_labelled_tasks(config: Config) -> None:
