@@ -15,7 +15,6 @@ from calibrate.errors import CalibrateError
 from calibrate.record.schema import AuditStratum
 from calibrate.sources.cells import cell_text, shown
 from calibrate.sources.formats.grid import Row
-from calibrate.sources.sheets import looks_like_sheet_id
 from calibrate.verdicts import Outcome, TaskName
 
 AUDIT_PREFIX = "audit_"
@@ -123,8 +122,3 @@ def require_known_task(design: AuditDesign, tasks: tuple[TaskName, ...], name: s
             f"{name} was labelled for the task {shown(design.task)}, which is not defined here. Give the config that "
             f"the audit had, or add --set 'tasks.{design.task}.question=...'"
         )
-
-
-def is_sheet_id(item_id: str) -> bool:
-    """Says whether an id has the form that the reviewers' sheet gives its rows."""
-    return bool(looks_like_sheet_id(item_id))

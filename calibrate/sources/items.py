@@ -20,7 +20,7 @@ RowHashes = tuple[str, str, str]
 class ItemReader:
     """Serves one pass over a source. `finish` raises for what only a whole pass can show.
 
-    `carried` names the columns to keep in each item, and None stands for all but the texts. `shown` names those that
+    `wanted` names the columns to keep in each item, and None stands for all but the texts. `shown` names those that
     are part of an item's identity, whether or not this pass keeps them.
     """
 
@@ -32,17 +32,17 @@ class ItemReader:
         self,
         layout: Layout,
         recorded: Mapping[str, VerdictColumn],
-        carried: Collection[str] | None,
+        wanted: Collection[str] | None,
         shown: Collection[str],
     ) -> None:
         self._layout, self._shown, self.repairs = layout, shown, Counter[str]()
-        self._carried = None if carried is None else {name: header_key(name) for name in carried}
+        self._wanted = None if wanted is None else {name: header_key(name) for name in wanted}
         self._column = {name: layout.column_of(name) for name in FIELDS}
         self._recorded = [
             (header_key(spec.column), ColumnReader(spec, f"--recorded {name}", is_label=False))
             for name, spec in recorded.items()
         ]
-        self._keeps_columns = carried is None or bool(carried or recorded)
+        self._keeps_columns = wanted is None or bool(wanted or recorded)
         self._names_system = "system" in layout.columns
         self._needs_more = self._names_system or bool(shown)  # than the two texts
         self._copies: dict[str, int] = {}  # how often each id has been given out
@@ -132,11 +132,11 @@ class ItemReader:
 
     def _kept_columns(self, row: Row) -> dict[str, str]:
         repairs = self.repairs
-        if self._carried is None:
+        if self._wanted is None:
             others = row.cells.keys() - self._layout.text_columns - {""}
             kept = {key: any_cell_text(row, key, repairs) for key in row.cells if key in others}
-        elif self._carried:
-            kept = {name: any_cell_text(row, key, repairs) for name, key in self._carried.items()}
+        elif self._wanted:
+            kept = {name: any_cell_text(row, key, repairs) for name, key in self._wanted.items()}
         else:
             kept = {}
         for name, reader in self._recorded:

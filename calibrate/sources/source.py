@@ -44,7 +44,6 @@ class Source:
     parts: Sequence["Source"] = ()  # if it is `joined`, the sources whose items it gives in place of its own
     # How it is read:
     needs: tuple[str, ...] = ("prompt", "response")
-    carried: tuple[str, ...] = ()  # columns to keep in each item's `columns`; one that is missing reads as empty
     shown: tuple[str, ...] = ()  # the columns that any judge of the run is shown, which ids and hashes cover
     reader: type[ItemReader] = ItemReader
     rules: MethodRules = METHODS[METHOD_VERSION]
@@ -99,16 +98,15 @@ class Source:
             yield reader.read(row)[0]
         self._finish(reader)
 
-    def _for_judges(self, columns: Collection[str]) -> list[str]:
+    def _for_judges(self, columns: Collection[str]) -> Collection[str]:
         """Returns the columns that a judge will see, after checking that none gives a label away."""
-        wanted = [*self.carried, *columns]
-        for column in wanted:
+        for column in columns:
             if header_key(column) in self.label_columns or holds_labels(column, self.layout, self.tasks):
                 raise CalibrateError(
                     f"a judge asks for the column {column!r} of {self.name}, which holds labels or gives them away. "
                     "Take it out of the judge's `columns`, or rename the column if it holds something else"
                 )
-        return wanted
+        return columns
 
     def _rows(self, reader: ItemReader) -> Iterator[Row]:
         lone = self.needs[0] if len(self.needs) == 1 else None

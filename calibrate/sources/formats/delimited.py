@@ -48,19 +48,17 @@ def _records(
     file: DataFile, lines: Iterator[str], skipped: int, separator: str, padded: bool
 ) -> Iterator[tuple[int, list[str]]]:
     """Gives each record's cells with the number of its first line."""
-    opening: list[str] = []  # the line with which the reader is to start its next record
-    fed = iter(lambda: opening.pop() if opening else next(lines, ""), "")
-    reader = csv.reader(fed, delimiter=separator, skipinitialspace=padded, strict=True)
+    dialect = csv.reader((), delimiter=separator, skipinitialspace=padded, strict=True).dialect
     start = skipped + 1
     try:
         for line in lines:
             if padded or '"' in line:
-                opening.append(line)
+                reader = csv.reader(chain((line,), lines), dialect)  # it takes further lines only within a quoted cell
                 yield start, next(reader)
+                start += reader.line_num
             else:  # several times as fast as the reader, which looks at each character in turn
-                skipped += 1
                 yield start, line.removesuffix("\n").split(separator)
-            start = skipped + reader.line_num + 1
+                start += 1
     except csv.Error as error:
         if "field limit" in str(error):
             raise CalibrateError(
