@@ -21,16 +21,20 @@ _BAD_VALUE = (ValueError, KeyError, IndexError, AttributeError, TypeError, Overf
 _ALWAYS_TEXT = re.compile(r"(^|[_-])(api_?key|token|password|secret|authorization)$", re.IGNORECASE)
 # libyaml's words for the usual typos, each with what to look for. They never quote the file.
 _TYPOS = {
-    "mapping values are not allowed": "indent this key like those beside it, or put a text that holds ': ' in quotes",
+    "mapping values are not allowed": "indent this key like those beside it, put a plain space after the colon of the "
+    "line above, or put a text that holds ': ' in quotes",
     "cannot start any token": "indent with spaces, not tabs, and put a text that starts with @, % or ` in quotes",
     "tab character": "indent with spaces, not tabs",
     "expected key": "indent this line like those beside it, and let nothing follow a closing quote or bracket",
     "expected '-'": "indent the items of a list alike, and start each with '- '",
-    "expected ':'": "put a colon and a space after the key",
+    "unexpected ':'": "between brackets, put a space after the colon, and write null for no value",
+    "Unicode character escape": "write the character itself",
+    "find expected ':'": "put a colon and a space after the key",
     "expected ','": "a comma or a closing bracket is missing, or a text with a bracket or ': ' needs quotes",
     "expected node content": "a value or a closing bracket is missing",
     "end of stream": "a quote is not closed",
-    "escape": "between double quotes a backslash starts an escape, so use single quotes",
+    "unknown escape": "between double quotes a backslash starts an escape, so use single quotes",
+    "hexdecimal number": "between double quotes a backslash starts an escape, so use single quotes",
     "alias": "put a text that starts with * in quotes",
 }
 

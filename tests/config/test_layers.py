@@ -145,6 +145,8 @@ def test_windows_gets_a_general_caution(monkeypatch):
         ("run: {seed: 1\nsite: {}\n", 1, "closing bracket is missing"),
         ("run:\n  seed: 1\n  hush\n  folds: 3\n", 3, "put a colon"),
         ('paths:\n  content: "C:\\hush"\n', 2, "single quotes"),
+        ('paths:\n  content: "C:\\Users\\hush"\n', 2, "single quotes"),
+        ("site: {owner:}\n", 1, "write null"),
         ("site:\n  title: !hush\n", 2, "starts with !"),
         ("site:\n  title: *hush\n", 2, "starts with *"),
     ],
