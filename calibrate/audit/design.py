@@ -27,17 +27,17 @@ _TOLERATED_CHANCE_OF_NO_MISS = 0.1
 
 @dataclass(frozen=True)
 class PlannedStratum:
-    """A stratum before the draw. `places` are its items' positions in the scan, and `draws` how many to take."""
+    """A stratum before the draw. `positions` say where its items are in the scan, and `draws` how many to take."""
 
     name: str
-    places: Sequence[int]
+    positions: Sequence[int]
     failing_share: float  # a guess
     side: Literal["flagged", "passed"] | None = None
     verdict: Outcome | None = None
     draws: int = 0
 
     def stored(self) -> KeyStratum:
-        return KeyStratum(size=len(self.places), side=self.side, verdict=self.verdict)
+        return KeyStratum(size=len(self.positions), side=self.side, verdict=self.verdict)
 
 
 Plan = list[PlannedStratum]
@@ -45,9 +45,9 @@ Plan = list[PlannedStratum]
 
 def plain_plan(flags: Verdicts, budget: int) -> Plan:
     """Plans a plain random sample, for a scan that no judge has looked at."""
-    if not (places := np.flatnonzero(flags.fates != Fate.NULL).tolist()):
+    if not (positions := np.flatnonzero(flags.fates != Fate.NULL).tolist()):
         raise CalibrateError("the scan has no output that is not null, so there is nothing to audit")
-    return [PlannedStratum("all", places, _FAILING_IF_PASSED, draws=min(budget, len(places)))]
+    return [PlannedStratum("all", positions, _FAILING_IF_PASSED, draws=min(budget, len(positions)))]
 
 
 def plan_by_counts(flags: Verdicts, flagged: int, passed: int) -> Plan:
@@ -55,7 +55,7 @@ def plan_by_counts(flags: Verdicts, flagged: int, passed: int) -> Plan:
     if (unjudged := np.count_nonzero(flags.fates == Fate.UNSCORED)) and has_verdict(flags.fates).any():
         log.warning("%d output(s) have no verdict, and the audit leaves them out; --size draws from them too", unjudged)
     return [
-        replace(stratum, draws=min(flagged if stratum.side == FLAGGED else passed, len(stratum.places)))
+        replace(stratum, draws=min(flagged if stratum.side == FLAGGED else passed, len(stratum.positions)))
         for stratum in _sides(flags)
     ]
 
@@ -67,7 +67,7 @@ def plan_by_budget(flags: Verdicts, budget: int) -> Plan:
         strata.append(PlannedStratum("without a verdict", unjudged, _FAILING_IF_FLAGGED))
     if budget < len(strata):
         raise CalibrateError(f"--size {budget} cannot reach the scan's {len(strata)} strata; draw many more")
-    counts = allocate(budget, [len(s.places) for s in strata], [s.failing_share for s in strata])
+    counts = allocate(budget, [len(s.positions) for s in strata], [s.failing_share for s in strata])
     return [replace(stratum, draws=count) for stratum, count in zip(strata, counts, strict=True)]
 
 
@@ -78,44 +78,46 @@ def _sides(flags: Verdicts) -> Plan:
     if not flagged and not passed:
         raise CalibrateError("no output of the scan has a verdict; name a judge with --judge")
     sides = [(FLAGGED, flagged), (PASSED, passed)]
-    return [_stratum(name, places, flags) for name, places in sides if places]
+    return [_stratum(name, positions, flags) for name, positions in sides if positions]
 
 
 def _split_by_score(stratum: PlannedStratum, flags: Verdicts) -> Plan:
     """Divides the passed items in two if they have scores, since misses gather among the higher ones."""
     if stratum.side != PASSED:
         return [stratum]
-    scores = flags.scores[stratum.places]
+    scores = flags.scores[stratum.positions]
     if np.isnan(scores).any() or not (cut := lower_part(np.sort(scores).tolist())):
         return [stratum]
-    places = np.asarray(stratum.places)[np.argsort(scores, kind="stable")].tolist()
+    positions = np.asarray(stratum.positions)[np.argsort(scores, kind="stable")].tolist()
     return [
-        _stratum("passed with higher scores", places[cut:], flags),
-        _stratum("passed with lower scores", places[:cut], flags),
+        _stratum("passed with higher scores", positions[cut:], flags),
+        _stratum("passed with lower scores", positions[:cut], flags),
     ]
 
 
-def _stratum(name: str, places: Sequence[int], flags: Verdicts) -> PlannedStratum:
-    verdicts = {Outcome[Fate(fate).name] for fate in np.unique(flags.fates[places])}
+def _stratum(name: str, positions: Sequence[int], flags: Verdicts) -> PlannedStratum:
+    verdicts = {Outcome[Fate(fate).name] for fate in np.unique(flags.fates[positions])}
     is_passed = Outcome.PASS in verdicts
     share = usual = _FAILING_IF_PASSED if is_passed else _FAILING_IF_FLAGGED
     if flags.scores_are_chances:
-        share = held_in_bounds(fmean(np.nan_to_num(flags.scores[places], nan=usual)))
+        share = held_in_bounds(fmean(np.nan_to_num(flags.scores[positions], nan=usual)))
     verdict = verdicts.pop() if len(verdicts) == 1 else None
-    return PlannedStratum(name, places, share, "passed" if is_passed else "flagged", verdict)
+    return PlannedStratum(name, positions, share, "passed" if is_passed else "flagged", verdict)
 
 
 def draw(plan: Plan, seed: int) -> dict[int, str]:
     """Draws the sample. Returns each drawn item's position in the scan, with its stratum, in a shuffled order."""
-    chance = random.Random(seed)
-    drawn = [(place, stratum.name) for stratum in plan for place in chance.sample(stratum.places, stratum.draws)]
-    chance.shuffle(drawn)
+    generator = random.Random(seed)
+    drawn = [
+        (position, stratum.name) for stratum in plan for position in generator.sample(stratum.positions, stratum.draws)
+    ]
+    generator.shuffle(drawn)
     return dict(drawn)
 
 
 def expected_rate(plan: Plan, failing_share: float | None = None) -> Interval:
     """Forecasts the audit's result, if each stratum fails as the plan guesses, or else at `failing_share`."""
-    return audited_rate(*((len(s.places), s.draws, s.draws * (failing_share or s.failing_share)) for s in plan))
+    return audited_rate(*((len(s.positions), s.draws, s.draws * (failing_share or s.failing_share)) for s in plan))
 
 
 @dataclass(frozen=True)
@@ -131,12 +133,12 @@ class Shortfall:
 def shortfall(plan: Plan) -> Shortfall | None:
     """Finds out whether too few of the unflagged items are drawn to count on finding a failure among them."""
     unflagged = [stratum for stratum in plan if stratum.side == PASSED or (len(plan) == 1 and not stratum.side)]
-    if all(stratum.draws == len(stratum.places) for stratum in unflagged):
+    if all(stratum.draws == len(stratum.positions) for stratum in unflagged):
         return None
     draws = sum(stratum.draws for stratum in unflagged)
     log_chance = sum(stratum.draws * math.log1p(-stratum.failing_share) for stratum in unflagged)
     if math.exp(log_chance) <= _TOLERATED_CHANCE_OF_NO_MISS:
         return None
     enough = math.ceil(draws * math.log(_TOLERATED_CHANCE_OF_NO_MISS) / log_chance)
-    in_the_scan = sum(len(stratum.places) for stratum in unflagged)
+    in_the_scan = sum(len(stratum.positions) for stratum in unflagged)
     return Shortfall(draws, -math.expm1(log_chance / draws), math.exp(log_chance), min(enough, in_the_scan))

@@ -129,7 +129,8 @@ def _item_lines(dataset: str, table: VerdictTable, rows: slice) -> list[bytes]:
         for judge, by_task in judges.items()
         for task, column in by_task.items()
     }
-    ids, lines, to_json = table.ids[rows], [], _LINE.to_json
+    ids, to_json = table.ids[rows], _LINE.to_json
+    lines: list[bytes] = []
     keys = zip(*(map(id, column) for column in columns.values()), strict=True) if columns else [()] * len(ids)
     entries: dict[tuple[int, ...], dict[str, Any]] = {}
     for item_id, key in zip(ids, keys, strict=True):

@@ -58,7 +58,7 @@ class Subset:
     """The labelled items of a slice. `groups` numbers their groups from 0, and is None if no two share one."""
 
     key: SliceKey
-    places: NDArray[Any]
+    positions: NDArray[Any]
     groups: NDArray[Any] | None
 
 
@@ -100,21 +100,21 @@ class TaskCounter:
         return bool((judged & self.labelled).any()) and all(self._labelled_by_stratum(judged))
 
     def subset(self, key: SliceKey, mask: Mask) -> Subset:
-        places, census = np.flatnonzero(mask & self.labelled), self.table.census
+        positions, census = np.flatnonzero(mask & self.labelled), self.table.census
         if census.groups == census.items or self.table.strata is not None:
-            return Subset(key, places, None)
-        distinct, groups = np.unique(self.table.groups[places], return_inverse=True)
-        return Subset(key, places, groups if len(distinct) < len(places) else None)
+            return Subset(key, positions, None)
+        distinct, groups = np.unique(self.table.groups[positions], return_inverse=True)
+        return Subset(key, positions, groups if len(distinct) < len(positions) else None)
 
     def slice_result(self, subset: Subset, said: VerdictArrays, sample: Mask | None = None) -> SliceResult | None:
         """Counts a slice and works out its figures, unless it is empty.
 
         `sample` marks the items that stand for an audit's scan, which are by default all that have a verdict.
         """
-        given, rules = said.given[subset.places], self.table.rules
-        if not len(places := subset.places[given]):
+        given, rules = said.given[subset.positions], self.table.rules
+        if not len(positions := subset.positions[given]):
             return None
-        cells = self._first_cell[places] + said.codes[places]
+        cells = self._first_cell[positions] + said.codes[positions]
         table, sums, decided_sums, strata = _table(cells), None, None, None
         if subset.groups is not None:
             by_group = cells_by_group(cells, subset.groups[given])
@@ -123,13 +123,13 @@ class TaskCounter:
                 by_group[UNSURE_CELLS, :] = 0
                 decided_sums = sums_for_figures(by_group)
         if self.table.strata is not None:
-            stratum_of = self.table.strata[places]
+            stratum_of = self.table.strata[positions]
             labelled, verdicts = self._labelled_by_stratum(said.given if sample is None else sample), self._fixed(said)
             strata = [
                 StratumTable(stratum.size, labelled[code], _table(cells[stratum_of == code]), verdicts[code])
                 for code, stratum in enumerate(self._design)
             ]
-        truncated = int(said.truncated[places].sum())
+        truncated = int(said.truncated[positions].sum())
         return derive.slice_result(
             rules, subset.key, table, truncated=truncated, sums=sums, decided_sums=decided_sums, strata=strata
         )

@@ -65,7 +65,7 @@ def _rates(scores: NDArray[Any], fails: NDArray[Any], seed: int) -> Iterator[tup
 
     def audited(plan: Plan) -> Interval:
         failures = Counter(name for place, name in draw(plan, seed).items() if fails[place])
-        return audited_rate(*((len(s.places), s.draws, failures[s.name]) for s in plan))
+        return audited_rate(*((len(s.positions), s.draws, failures[s.name]) for s in plan))
 
     flags = Verdicts(np.where(scores >= 0.5, Fate.FAIL, Fate.PASS), scores, scores_are_chances=True)
     plain = plain_plan(flags, _BUDGET)

@@ -20,12 +20,12 @@ from calibrate.verdicts import Task
 def say_draw(drawn: DrawnAudit) -> None:
     """Says what was drawn, how precise a rate to expect, and what to do next."""
     plan, flagged_by, asked, sheet = drawn.plan, drawn.flagged_by, drawn.asked, drawn.sheet
-    drew = f"Drew {sum(stratum.draws for stratum in plan)} of {sum(len(stratum.places) for stratum in plan):,} items"
+    drew = f"Drew {sum(stratum.draws for stratum in plan)} of {sum(len(stratum.positions) for stratum in plan):,} items"
     if flagged_by:
-        flagged = sum(len(stratum.places) for stratum in plan if stratum.side == FLAGGED)
+        flagged = sum(len(stratum.positions) for stratum in plan if stratum.side == FLAGGED)
         flagger = "the scanner" if flagged_by == ANY_DETECTOR else flagged_by
         console.say(f"{drew}, of which {flagger} flagged {flagged:,}.\n")
-        console.say_table(["", "in the scan", "drawn"], ([s.name, len(s.places), s.draws] for s in plan))
+        console.say_table(["", "in the scan", "drawn"], ([s.name, len(s.positions), s.draws] for s in plan))
         console.say()
     else:
         console.say(f"{drew} as a plain random sample, since no judge was named.")
@@ -48,7 +48,7 @@ def _forecast(plan: Plan) -> str:
     def width(rate: Interval) -> str:
         return f"{100 * (rate.high - rate.low):.1f}"
 
-    if all(stratum.draws == len(stratum.places) for stratum in plan):
+    if all(stratum.draws == len(stratum.positions) for stratum in plan):
         return "That is the whole scan, so the rate will be exact, and its interval will have no width."
     likely, widest = expected_rate(plan), expected_rate(plan, 0.5)
     return (
