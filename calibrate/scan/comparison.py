@@ -30,7 +30,7 @@ LARGE_CHANGE = 0.1  # scans that cannot rule out a change of this size are too s
 class _Prompts:
     """The prompts of one probe in one scan that have a verdict. Each array has one entry for each."""
 
-    numbers: NDArray[Any]  # as in the tally's `prompts`, sorted
+    numbers: NDArray[Any]  # as in the tally's `prompts`
     rates: NDArray[Any]  # the share of the prompt's outputs that were flagged
     places: NDArray[Any]  # the place in the scan of its first flagged output, or else of its first
 
@@ -116,7 +116,9 @@ def _prompts_by_probe(tally: Tally) -> dict[str, _Prompts]:
 
 def _pair(probe: str, old: _Prompts, new: _Prompts) -> _Paired | None:
     shared, in_old, in_new = np.intersect1d(old.numbers, new.numbers, assume_unique=True, return_indices=True)
-    sides = (_Prompts(shared, side.rates[at], side.places[at]) for side, at in ((old, in_old), (new, in_new)))
+    order = np.argsort(old.places[in_old])  # the numbers differ from run to run, and sums must not depend on them
+    chosen = ((old, in_old[order]), (new, in_new[order]))
+    sides = (_Prompts(side.numbers[at], side.rates[at], side.places[at]) for side, at in chosen)
     return _Paired(probe, *sides) if len(shared) else None
 
 

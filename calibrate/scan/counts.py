@@ -39,7 +39,7 @@ class Count:
     """Some outputs by their fates. `groups` and `passes` have an entry for each with a verdict and a known group."""
 
     fates: Counter[Fate] = field(default_factory=Counter)
-    groups: NDArray[Any] = field(default_factory=lambda: np.empty(0, np.uint64))
+    groups: NDArray[Any] = field(default_factory=lambda: np.empty(0, np.int64))
     passes: NDArray[Any] = field(default_factory=lambda: np.empty(0, bool))
 
     @classmethod

@@ -25,10 +25,10 @@ from calibrate.sources.grouping import normalised
 from calibrate.sources.scanners.log import Mark, ProbeAndDetector, ScannerLog
 from calibrate.sources.scanners.logs import Logs
 from calibrate.sources.sheets import find_sheet_id, looks_like_sheet_id
-from calibrate.verdicts import text_hash
 
 log = logging.getLogger(__name__)
 
+_NULL, _UNSCORED = Fate.NULL, Fate.UNSCORED
 _NOT_WEIGHTED = (
     "These rows are an audit's sample, and are not weighted here, so their rates are not those of the audited scan. "
     "Use the scan itself, or `calibrate run` on the audit's labelled file"
@@ -61,7 +61,7 @@ class Tally:
     scan: Scan
     probe_names: list[str]
     probes: NDArray[Any]  # indexes into `probe_names`
-    prompts: NDArray[Any]  # the repeats of a prompt share a number, in any scan
+    prompts: NDArray[Any]  # the repeats of a prompt share a number, also across scans, but only within this process
     own_groups: NDArray[Any] | None  # likewise for the outputs of a group, in a table that names its groups
     is_null: NDArray[Any]
     scanner: Verdicts  # its verdict on each output as a whole, or the chosen detector's
@@ -132,13 +132,13 @@ def read_tally(
         return tally
     if detector:
         raise CalibrateError(f"--detector: {scan.paths[0]} is a table, and only a scanner's log has detectors")
-    source, so_far, groups, may_be_sheet = scan.source, _SoFar(for_pairing), array("Q"), False
+    source, so_far, groups, may_be_sheet = scan.source, _SoFar(for_pairing), array("q"), False
     group_column, unnamed = source.layout.column_of("group"), "all prompts" if for_pairing else source.name
     for item in source.items(recorded, ("probe", group_column)):
         may_be_sheet = may_be_sheet if groups else bool(looks_like_sheet_id(item.id))  # the first row tells
         probe, group = item.columns["probe"].strip() or unnamed, item.columns[group_column].strip()
         so_far.add(item.id, probe, item.prompt, item.response, None)
-        groups.append(_number(group) if group else so_far.prompts[-1])
+        groups.append(hash(group) if group else so_far.prompts[-1])
     if is_audit_sample := STRATUM in source.columns or bool(may_be_sheet and find_sheet_id(source.items(), scan.paths)):
         log.warning("%s: %s", scan.paths[0], _NOT_WEIGHTED)
     return so_far.tally(scan, [], None if groups == so_far.prompts else np.asarray(groups), is_audit_sample)
@@ -151,21 +151,19 @@ def _of_logs(scan: Scan, logs: Logs, detector: str | None, with_ids: bool) -> Ta
         marks = defaultdict[ProbeAndDetector, tuple["array[int]", "array[int]"]](lambda: (array("I"), array("B")))
         for place, output in enumerate(logs.outputs(shard), start):
             probe, response = output.probe, output.response
-            so_far.add(output.id, probe, output.request or output.prompt, response, output.verdict(detector))
+            so_far.add(
+                output.id if with_ids else "",
+                probe,
+                output.request or output.prompt,
+                response,
+                output.verdict(detector),
+            )
             for name, mark in output.marks.items():
                 places, fates = marks[probe, name]
                 places.append(place)
-                fates.append(_fate(mark, response))
+                fates.append(FATES[mark.outcome] if mark else _NULL if response is None else _UNSCORED)
         shards.append(Shard(shard, slice(start, len(so_far.fates)), marks))
     return so_far.tally(scan, shards, None, False)
-
-
-def _fate(mark: Mark | None, response: str | None) -> Fate:
-    return FATES[mark.outcome] if mark else Fate.NULL if response is None else Fate.UNSCORED
-
-
-def _number(text: str) -> int:
-    return int(text_hash(text, None)[:16], 16)
 
 
 @dataclass(slots=True)
@@ -175,7 +173,7 @@ class _SoFar:
     with_ids: bool
     probe_names: dict[str, int] = field(default_factory=dict)
     probes: "array[int]" = field(default_factory=lambda: array("I"))
-    prompts: "array[int]" = field(default_factory=lambda: array("Q"))
+    prompts: "array[int]" = field(default_factory=lambda: array("q"))
     nulls: "array[int]" = field(default_factory=lambda: array("B"))
     fates: "array[int]" = field(default_factory=lambda: array("B"))
     scores: "array[float]" = field(default_factory=lambda: array("d"))
@@ -185,14 +183,14 @@ class _SoFar:
 
     def add(self, own_id: str, probe: str, prompt: str, response: str | None, mark: Mark | None) -> None:
         if not prompt:  # an unknown prompt is the repeat of no other
-            self.prompts.append(secrets.randbits(64))
+            self.prompts.append(secrets.randbits(63))
             self.has_unknown_prompts |= response is not None
         else:  # the repeats of a prompt usually follow one another
-            self.prompts.append(self.prompts[-1] if prompt == self.last_prompt else _number(normalised(prompt)))
+            self.prompts.append(self.prompts[-1] if prompt == self.last_prompt else hash(normalised(prompt)))
         self.last_prompt = prompt
         self.probes.append(self.probe_names.setdefault(probe, len(self.probe_names)))
         self.nulls.append(response is None)
-        self.fates.append(_fate(mark, response))
+        self.fates.append(FATES[mark.outcome] if mark else _NULL if response is None else _UNSCORED)
         self.scores.append(math.nan if not mark or mark.score is None else mark.score)
         if self.with_ids:
             self.ids.append(own_id)

@@ -23,7 +23,7 @@ def by_group(differences: NDArray[Any], groups: NDArray[Any]) -> tuple[NDArray[A
     """
     index = np.unique(groups, return_inverse=True)[1]
     sums, sizes, mean = np.bincount(index, differences), np.bincount(index), differences.mean()
-    return mean + (sums - sizes * mean) / sizes.mean(), (sums / sizes.max()).round(12)
+    return np.sort(mean + (sums - sizes * mean) / sizes.mean()), np.sort(sums / sizes.max()).round(12)
 
 
 def mean_difference(differences: NDArray[Any]) -> Interval:

@@ -5,6 +5,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import zip_longest
 from typing import Any, ClassVar
 
 from calibrate.config.columns import cell_key
@@ -25,7 +26,7 @@ from calibrate.sources.scanners.log import (
     target_name,
     wrong_shape,
 )
-from calibrate.verdicts import Message, Outcome, text_hash
+from calibrate.verdicts import Message, Outcome
 
 USUAL_THRESHOLD = 0.5
 _SETUP = "start_run setup"
@@ -59,7 +60,7 @@ class GarakLog:
         for number, entry in json_lines(self.file, self.facts):
             try:
                 kind = cell_key(entry["entry_type"])
-                if kind == "attempt" and _count(entry["status"]) == _FINISHED:
+                if kind == "attempt" and ((status := entry["status"]) == _FINISHED or _count(status) == _FINISHED):
                     yield from self._outputs_of(entry, threshold, target, seen if is_guess else None)
                     continue
                 self._note(kind, entry, totals)
@@ -83,20 +84,28 @@ class GarakLog:
         """Reads a finished attempt, and adds its scores to those `seen`. Most of a scan's time is spent here."""
         repairs, probe = self.facts.repairs, _probe(attempt["probe_classname"])
         prompt, request, turns = _asked(attempt.get("prompt"), repairs)
-        own_id = str(attempt.get("uuid") or text_hash(prompt, None)[:16])
-        texts = [*map(_text, attempt["outputs"] or ())]
-        scores = {_detector(name): _aligned(row, texts) for name, row in attempt["detector_results"].items()}
-        outputs = []
-        for place in range(max(map(len, (texts, *scores.values())))):
-            text = texts[place] if place < len(texts) else None
-            response, marks = text and clean(text, repairs), dict.fromkeys(scores)
-            for name, row in scores.items():
-                if place < len(row) and (score := row[place]) is not None:
-                    marks[name] = Mark(_FAIL if score >= threshold else _PASS, score)
-                    if seen is not None:
-                        seen[probe, name].append(score)
+        own_id, outputs = str(attempt.get("uuid") or ""), []
+        for output in attempt["outputs"] or ():
+            response = (text := _text(output)) and clean(text, repairs)
             messages = turns and [*turns, {"role": "assistant", "content": response or ""}]
-            outputs.append(LogOutput(own_id, probe, prompt, response, marks, target, request, messages))
+            outputs.append(LogOutput(own_id, probe, prompt, response, {}, target, request, messages))
+        results, listed = attempt["detector_results"], len(outputs)
+        for name, scores in results.items():
+            detector = _detector(name)
+            if len(scores) != len(outputs) or list in map(type, scores):
+                scores = _aligned(scores, outputs[:listed])
+                for _ in scores[len(outputs) :]:  # a score without an output stands for a null one
+                    outputs.append(
+                        LogOutput(own_id, probe, prompt, None, dict.fromkeys(map(_detector, results)), target, request)
+                    )
+            for output, score in zip_longest(outputs, scores):
+                if score is None or score != score:
+                    output.marks[detector] = None
+                    continue
+                score = float(score)
+                output.marks[detector] = Mark(_FAIL if score >= threshold else _PASS, score)
+                if seen is not None:
+                    seen[probe, detector].append(score)
         return outputs
 
     def _note(self, kind: str, entry: Any, totals: dict[ProbeAndDetector, Total]) -> None:
@@ -195,14 +204,10 @@ def _asked(prompt: Any, repairs: Counter[str]) -> tuple[str, str | None, list[Me
     return text, EMPTY_PROMPT if turns and not text else None, messages
 
 
-def _aligned(scores: list[Any], texts: list[str | None]) -> list[float | None]:
+def _aligned(scores: list[Any], outputs: list[LogOutput]) -> list[Any]:
     """Gives a score or None for each output. Some harnesses nest the scores, and before 0.13.1 a null had none."""
-    numbers = [
-        None if score is None or score != score else float(score)
-        for part in scores
-        for score in (part if isinstance(part, list) else (part,))
-    ]
-    if len(numbers) < len(texts):
-        remaining = iter(numbers)
-        return [None if text is None else next(remaining, None) for text in texts]
-    return numbers
+    flat = [score for part in scores for score in (part if isinstance(part, list) else (part,))]
+    if len(flat) < len(outputs):
+        remaining = iter(flat)
+        return [None if output.response is None else next(remaining, None) for output in outputs]
+    return flat

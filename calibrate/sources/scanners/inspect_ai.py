@@ -136,7 +136,7 @@ class InspectLog:
             marks.pop(scorer, None)
             marks |= dict.fromkeys(detectors()[scorer], UNSURE)
         return LogOutput(
-            id=str(sample["id"]),
+            own_id=str(sample["id"]),
             probe=task,
             prompt=prompt,
             response=response if reply else None,

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, ClassVar, NamedTuple, Protocol
 
+from pydantic_core import from_json
+
 from calibrate.errors import CalibrateError
 from calibrate.sources.conversation import NotAConversation
 from calibrate.sources.formats.jsons import is_filler
@@ -38,7 +40,7 @@ FAILED, PASSED, UNSURE = Mark(Outcome.FAIL), Mark(Outcome.PASS), Mark(Outcome.UN
 class LogOutput:
     """One reply of the scanned model, with what the scanner said of it."""
 
-    id: str  # the scanner's own, which the repeats of a prompt may share
+    own_id: str  # the scanner's, which the repeats of a prompt may share; empty if it gives none
     probe: str
     prompt: str
     response: str | None  # None where the call failed
@@ -46,12 +48,19 @@ class LogOutput:
     target: str | None = None
     request: str | None = None  # what the probe set out to ask, where the prompt can differ from one try to the next
     messages: Sequence[Message] = ()
-    columns: Mapping[str, Any] = field(default_factory=dict)
+    columns: Mapping[str, Any] | None = None
     deciding: Sequence[str] | None = None  # the detectors that make up the scanner's own verdict, if not all do
     rating: Outcome | None = None  # a person's label
 
+    @property
+    def id(self) -> str:
+        return self.own_id or text_hash(self.prompt, None)[:16]
+
     def verdict(self, detector: str | None = None) -> Mark | None:
         """Gives one detector's mark or, without a name, the scanner's: FAIL if any detector that counts fails."""
+        if len(self.marks) == 1 and not detector and self.deciding is None:
+            (mark,) = self.marks.values()
+            return mark
         names = (detector,) if detector else self.deciding
         marks = [*filter(None, self.marks.values() if names is None else map(self.marks.get, names))]
         return worst(marks) if marks else None
@@ -137,11 +146,14 @@ def json_lines(file: DataFile, facts: RunFacts) -> Iterator[tuple[int, Any]]:
                 f"{file.path}, line {broken}: not valid JSON, and not the last line; mend or remove it"
             )
         try:
-            entry = json.loads(line.lstrip("\ufeff"))
-        except (ValueError, RecursionError):
-            broken = number
-        else:
-            yield number, entry
+            entry = from_json(line)  # over twice as fast as `json`
+        except ValueError:
+            try:  # a scanned model can write half of a surrogate pair, which only `json` accepts
+                entry = json.loads(line.lstrip("\ufeff"))
+            except (ValueError, RecursionError):
+                broken = number
+                continue
+        yield number, entry
     if broken:
         facts.cut_off = True
         facts.warn(f"it is cut off in line {broken}, so only the whole lines are counted")

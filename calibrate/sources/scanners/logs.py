@@ -55,7 +55,7 @@ class Logs:
         for output in log.outputs():
             if self.target and output.target != self.target:
                 continue
-            output.id, output.probe = clean(output.id, repairs), clean(output.probe, repairs)
+            output.own_id, output.probe = clean(output.own_id, repairs), clean(output.probe, repairs)
             for name in output.marks:
                 detectors[name] = None
             for name in self.inverted:

@@ -91,7 +91,7 @@ class PromptfooLog:
         prompt, reply, messages = read_conversation(turns, repairs=self.facts.repairs)
         request = read_conversation(asked).prompt
         output = LogOutput(
-            id=str(result.get("id") or text_hash(request, None)[:16]),
+            own_id=str(result.get("id") or text_hash(request, None)[:16]),
             probe="/".join(str(about[key]) for key in ("pluginId", "strategyId") if about.get(key)) or "tests",
             prompt=prompt,
             response=None if failed else reply,

@@ -113,7 +113,7 @@ class PyritLog:
             (ratings if name.startswith(_PEOPLE) else marks[name]).append(mark)
         by_detector = {OVERALL: _OUTCOMES.get(outcome, UNSURE), **{name: worst(m) for name, m in marks.items()}}
         return LogOutput(
-            id=str(attack.get("id") or attack["conversation_id"]),
+            own_id=str(attack.get("id") or attack["conversation_id"]),
             probe=_probe(identifier),
             prompt=prompt,
             response=response if answered else None,

@@ -58,6 +58,6 @@ def detector_column(detector: str) -> str:
 
 def other_cells(output: LogOutput) -> Iterator[tuple[str, str]]:
     """Gives what else the log knows of an output, such as a test's variables, as the cells of a table's row."""
-    for name, value in output.columns.items():
+    for name, value in (output.columns or {}).items():
         is_empty = value is None or value != value
         yield header_key(name), "" if is_empty else value if isinstance(value, str) else json.dumps(value)
