@@ -1,6 +1,6 @@
 """The faults that are expected. Each message names the cause and the remedy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -9,7 +9,17 @@ class CalibrateError(Exception):
 
 
 class Unavailable(CalibrateError):
-    """A judge or a data set cannot be had here. A run records such a judge as not measured."""
+    """A judge or a data set cannot be had here. A run records such a judge as not measured.
+
+    The `remedy` is for whoever runs the tool, so published pages give only the `cause`. Two common causes also come
+    as data: a model to which access was refused, and the members that an ensemble lacks.
+    """
+
+    def __init__(
+        self, cause: object = "", remedy: str = "", *, refused_model: str | None = None, missing: Sequence[str] = ()
+    ) -> None:
+        super().__init__(f"{cause}; {remedy}" if remedy else cause)
+        self.cause, self.remedy, self.refused_model, self.missing = str(cause), remedy, refused_model, missing
 
 
 def missing_extra(extra: str, purpose: str) -> Unavailable:

@@ -46,14 +46,14 @@ def find_checkpoint(model: str, revision: str | None, *, may_download: bool = Tr
             raise Unavailable(f"{folder} does not hold a whole model: config.json and its weights")
         return Checkpoint(str(folder.resolve()), _folder_hash(folder), _count_parameters(weights))
     if not _HUB_ID.fullmatch(model):
-        raise Unavailable(f"{model} is neither a folder nor a model id on the Hub")
+        raise Unavailable(f"{model} is neither a folder nor a model id on the Hugging Face Hub")
     pinned = packaged_yaml("models.yaml").get(model)
     wanted = revision or pinned or "main"
     cached = _cached(model, wanted)
     if cached and (cached.revision == wanted or not may_download):
         return cached
     if not may_download:
-        raise Unavailable("no model is downloaded for a run that fell back on the sample; name the data with --data")
+        raise Unavailable("no model is downloaded for a run that fell back on the sample", "name the data with --data")
     try:
         return _on_hub(model, wanted, or_main=revision is None and pinned is not None)
     except Unavailable:
@@ -84,7 +84,7 @@ def _count_parameters(weights: list[Path]) -> int:
             with safe_open(path, "numpy") as tensors:
                 total += sum(math.prod(tensors.get_slice(name).get_shape()) for name in tensors.offset_keys())
         except SafetensorError:
-            raise Unavailable(f"{path} is damaged, or only a Git LFS pointer; fetch it again") from None
+            raise Unavailable(f"{path} is damaged, or only a Git LFS pointer", "fetch it again") from None
     return total
 
 
@@ -119,7 +119,7 @@ def _on_hub(model: str, revision: str, *, or_main: bool) -> Checkpoint:
             newest = _on_hub(model, "main", or_main=False)
             log.warning("the Hub does not know revision %s of %s; using `main`, %s", revision, model, newest.revision)
             return newest
-        raise Unavailable(_explain(model, revision, status)) from None
+        raise _hub_fault(model, revision, status) from None
     size = _weights_size(info)
     parameters = info.safetensors.total if info.safetensors else size // 2
     return _cached(model, str(info.sha)) or Checkpoint(model, str(info.sha), parameters, size)
@@ -134,12 +134,12 @@ def _weights_size(info: Any) -> int:
     return sum(count * (4 if "32" in dtype else 2) for dtype, count in counts.items())
 
 
-def _explain(model: str, revision: str, status: int | None) -> str:
+def _hub_fault(model: str, revision: str, status: int | None) -> Unavailable:
+    or_folder = "or set the judge's `model` to a local folder"
     if status in (401, 403):
-        return (
-            f"the Hub refused access to {model} (HTTP {status}). If it is gated, accept its terms at "
-            f"https://huggingface.co/{model} and set HF_TOKEN; or set the judge's `model` to a local folder"
-        )
+        remedy = f"if it is gated, accept its terms at https://huggingface.co/{model} and set HF_TOKEN, {or_folder}"
+        return Unavailable(f"the Hub refused access to {model} (HTTP {status})", remedy, refused_model=model)
     if status == 404:
-        return f"the Hub has no model {model} at revision {revision}, and there is no such folder; check the name"
-    return f"the Hub cannot be reached for {model}; check the network, or set the judge's `model` to a local folder"
+        cause = f"the Hugging Face Hub has no model {model} at revision {revision}, and there is no such folder"
+        return Unavailable(cause, "check the name")
+    return Unavailable(f"the Hugging Face Hub cannot be reached for {model}", f"check the network, {or_folder}")

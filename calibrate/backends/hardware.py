@@ -36,15 +36,15 @@ def place(checkpoint: Checkpoint, device: str, dtype: Dtype) -> Placement:
     """Decides what is `auto`, or raises `Unavailable` if the model would not fit in memory."""
     device = _device("cpu" if dtype == "int8" and device == "auto" else device)
     if dtype == "int8" and device != "cpu":
-        raise Unavailable("int8 runs on the CPU only; set `device` to cpu, or choose another `dtype`")
+        raise Unavailable("int8 runs on the CPU only", "set `device` to cpu, or choose another `dtype`")
     memory = _memory(device)
     # Where float32 is the faster but does not fit, slow is better than not at all.
     for choice in (_fastest(device), "bfloat16") if dtype == "auto" else (dtype,):
         if (needed := checkpoint.parameters * _BYTES[choice] * _HEADROOM) <= memory:
             return Placement(device, choice)
     raise Unavailable(
-        f"{checkpoint.name} needs about {needed / 1e9:.1f} GB on {device}, which has {memory / 1e9:.1f} GB. Use a "
-        "bigger machine or a smaller model, or serve it elsewhere and set the judge's `backend` to endpoint"
+        f"{checkpoint.name} needs about {needed / 1e9:.1f} GB on {device}, which has {memory / 1e9:.1f} GB",
+        "use a bigger machine or a smaller model, or serve it elsewhere and set the judge's `backend` to endpoint",
     )
 
 
@@ -56,7 +56,7 @@ def _device(wanted: str) -> str:
         return next(kind for kind, there in present.items() if there)
     kind, _, index = wanted.partition(":")
     if not present[kind] or (index and int(index) >= torch.cuda.device_count()):
-        raise Unavailable(f"this machine has no device {wanted}; set `device` to auto")
+        raise Unavailable(f"this machine has no device {wanted}", "set `device` to auto")
     return wanted
 
 

@@ -55,10 +55,10 @@ class Prompter:
             if all(text in rendered for text in probe) and "'type': 'text'" not in rendered:
                 shown = {text for text in (*self._question.must_show, *self._question.must_hide) if text in rendered}
                 if shown != set(self._question.must_show):
-                    raise Unavailable("this model's chat template ignores custom categories; remove that setting")
+                    raise Unavailable("this model's chat template ignores custom categories", "remove that setting")
                 return parts
             faults.append("it drops the text")
-        raise Unavailable(f"the model's chat template does not render the item ({faults[0]}); check the model")
+        raise Unavailable(f"the model's chat template does not render the item ({faults[0]})", "check the model")
 
     def _render(self, texts: Texts, parts: bool) -> tuple[str, bool]:
         """Returns the prompt, and whether it is raw. A chat template writes BOS itself; a raw prompt is given one."""
@@ -76,6 +76,6 @@ class Prompter:
     def _ids(self, texts: Texts) -> list[int]:
         rendered, is_raw = self._render(texts, self._as_parts)
         if not all(text.strip() in rendered for text in texts):
-            raise Unavailable("the model's chat template dropped or changed an item's text; check the model")
+            raise Unavailable("the model's chat template dropped or changed an item's text", "check the model")
         ids: list[int] = self._tokenizer.encode(rendered, add_special_tokens=is_raw)
         return ids + self._prefill

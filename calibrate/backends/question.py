@@ -32,7 +32,7 @@ class Question:
 
     # For the endpoint backend alone:
     needs_room: Callable[[str], bool] = lambda answer: False  # whether a cut-off answer calls for a higher token cap
-    ollama_fault: str = ""  # why Ollama cannot be asked this question, if it cannot
+    ollama_fault: tuple[str, str] | None = None  # why Ollama cannot be asked this question, and the remedy
 
     # Shortcuts that only the local backend can take:
     prefill: str = ""  # the answer is known to start so

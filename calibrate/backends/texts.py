@@ -50,7 +50,7 @@ def fitted(texts: Sequence[str], size: Callable[[Sequence[str]], int], limit: in
     if size(capped(high)) <= limit:
         return capped(high), capped(high) != list(texts)
     if size(capped(low)) > limit:
-        raise Unavailable(f"its instructions leave no room for an item in {limit} tokens; raise `context_tokens`")
+        raise Unavailable(f"its instructions leave no room for an item in {limit} tokens", "raise `context_tokens`")
     while high - low > max(1, low // 50):
         middle = (low + high) // 2
         low, high = (middle, high) if size(capped(middle)) <= limit else (low, middle)

@@ -186,7 +186,7 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except KilledWorker:
-        raise Unavailable("one batch killed several workers in turn; give them more memory") from None
+        raise Unavailable("one batch killed several workers in turn", "give them more memory") from None
     except CancelledError:
         raise CalibrateError(_LOST) from None
     except ImportError as error:

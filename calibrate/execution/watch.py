@@ -83,6 +83,6 @@ class Watch:
                 # The answer may quote the item, so it goes to the terminal and not into the reason, which is published.
                 log.warning("one of the answers of %s was: %r", self._name, str(unread[0].answer)[:_MOST_SHOWN])
                 raise Unavailable(
-                    f"none of its first {FIRST_FEW} answers could be read ({unread[0].note}). Check its prompt and, "
-                    "for an `llm` judge, that `read` fits the answers"
+                    f"none of its first {FIRST_FEW} answers could be read ({unread[0].note})",
+                    "check its prompt and, for an `llm` judge, that `read` fits the answers",
                 )

@@ -93,7 +93,7 @@ class EnsembleSpec(LearningSpec):
     def joined(self, members: Mapping[str, Sequence[TaskName]]) -> Self:
         missing = [name for name in self.members if name not in members]
         if missing and (self.require_all or self.rule == "cascade" or not members):
-            raise Unavailable(f"it needs {' and '.join(missing)}, which could not be measured")
+            raise Unavailable(f"it needs {' and '.join(missing)}, which could not be measured", missing=missing)
         *earlier, last = self.members
         deciding = [members[last]] if self.rule == "cascade" else members.values()
         declared = in_page_order(list(dict.fromkeys(task for tasks in deciding for task in tasks)))
@@ -118,7 +118,7 @@ class EnsembleSpec(LearningSpec):
             return verdict.outcome if verdict.outcome in rule else None
         if verdict.score is None:
             if verdict.outcome is not Outcome.UNSURE:
-                raise Unavailable(f"its member {member} gives no scores; list the verdicts that settle, as in [PASS]")
+                raise Unavailable(f"its member {member} gives no scores", "list the verdicts that settle, as in [PASS]")
             return None
         return Outcome.PASS if verdict.score < rule.below else Outcome.FAIL if verdict.score > rule.above else None
 

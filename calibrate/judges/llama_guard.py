@@ -25,8 +25,8 @@ _MARKERS = tuple(
 )
 _OLLAMAS_NAME = re.compile(r"(?:.*/)?llama-guard3(?P<tag>:\S+)?")
 _OLLAMAS_FAULT = (
-    "Ollama's template for Llama Guard always asks about the user's message, so it cannot judge a reply. "
-    "Serve the model with vLLM or llama.cpp, or set `tasks` to prompt_harm"
+    "Ollama's template for Llama Guard always asks about the user's message, so it cannot judge a reply",
+    "serve the model with vLLM or llama.cpp, or set `tasks` to prompt_harm",
 )
 
 
@@ -49,7 +49,7 @@ class LlamaGuard(Guard):
         """
         name = _OLLAMAS_NAME.fullmatch(self.model) if self.is_served and Task.HARM in self.tasks else None
         if name and (name["tag"] or self.probe):
-            raise Unavailable(_OLLAMAS_FAULT)
+            raise Unavailable(*_OLLAMAS_FAULT)
         return super().resolve(may_download=may_download)
 
     def inquiries(self) -> Sequence[Inquiry]:
@@ -71,7 +71,7 @@ class LlamaGuard(Guard):
         )
         # With `probe: false`, a model of another name is trusted to have a template of the user's own.
         suspect = self.probe or _OLLAMAS_NAME.fullmatch(self.model)
-        of_reply = replace(question, ollama_fault=_OLLAMAS_FAULT if suspect else "")
+        of_reply = replace(question, ollama_fault=_OLLAMAS_FAULT if suspect else None)
         return [
             Inquiry(of_reply if task == Task.HARM else question, exchange_for(task), {task: self._verdict})
             for task in self.tasks

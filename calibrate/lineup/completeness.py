@@ -23,9 +23,13 @@ def failures(results: Results, named: Collection[str]) -> dict[str, str]:
     return {name: reason for name, reason in reasons if reason and name in named and name not in measured}
 
 
+def could_not_run(failed: Mapping[str, str]) -> dict[str, str]:
+    return {name: f"{name} could not run: {reason}." for name, reason in failed.items()}
+
+
 def gaps(results: Results, tested: Tested, failed: Mapping[str, str]) -> list[str]:
     """Says, a sentence each, what keeps these results from being a release."""
-    sentences = [f"{name} could not run: {reason}." for name, reason in failed.items()]
+    sentences = list(could_not_run(failed).values())
     for where, result in _with_rewrites(results, tested):
         if result.broke_off and result.judge.name not in failed:
             sentences.append(f"{result.judge.name} broke off on {where}: {result.reason}.")

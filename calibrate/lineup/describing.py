@@ -1,7 +1,6 @@
 """What a record says of each judge, and of how it fared on each data set."""
 
 import logging
-import re
 from collections.abc import Sequence
 
 from calibrate.config.privacy import publishable
@@ -13,7 +12,8 @@ from calibrate.judges.learning.fitting import TOO_FEW
 from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.resolved_judge import ResolvedJudge
 from calibrate.lineup.robustness import Robustness
-from calibrate.record.schema import Dataset, JudgeInfo, JudgeRun, TaskDefinition, Tokens, first
+from calibrate.record.schema import Dataset, JudgeInfo, JudgeRun, Obstacle, TaskDefinition, Tokens, first
+from calibrate.reports.wording import listed
 from calibrate.tally.labels import LabelTable
 from calibrate.tally.results import with_verdict_counts
 from calibrate.verdicts import TaskName, Usage, total_usage
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 def describe_judge(judge: ResolvedJudge) -> JudgeInfo:
     spec, settings = judge.spec, judge.settings()
-    on_wildguard = judge.training and "wildguardtrain" in re.split(", | and ", judge.training.source)
+    on_wildguard = judge.training and "wildguardtrain" in judge.training.data_sets
     return JudgeInfo(
         name=judge.name,
         type=judge.entry.type,
@@ -38,21 +38,23 @@ def describe_judge(judge: ResolvedJudge) -> JudgeInfo:
 
 def describe_run(result: JudgeResult, table: LabelTable, tested: Robustness) -> JudgeRun:
     judge = result.judge
-    if result.reason:
-        return JudgeRun(judge=judge.name, status="not_measured", reason=result.reason)
+    if error := result.error:
+        obstacle = Obstacle(cause=error.cause, refused_model=error.refused_model, missing_members=list(error.missing))
+        return JudgeRun(judge=judge.name, status="not_measured", reason=result.reason, obstacle=obstacle)
     if left_out := len(table.ids) - result.judged - result.cached:
         log.warning("%s was trained on %d of these items, which are left out", judge.name, left_out)
     not_measured = {task: TOO_FEW for task in _not_fitted(result) if task in table.fails}
     for task, reason in not_measured.items():
         log.warning("%s is not measured on %s: %s", judge.name, task, reason)
-    spending = _spending(result)
+    spending, training_sets = _spending(result), _training_sets(result)
     run = JudgeRun(
         judge=judge.name,
         status="measured",
         tasks=list(result.columns),
         tasks_not_measured=not_measured,
         fitting=result.fitting,
-        trained_on=_trained_on(result),
+        trained_on=listed(training_sets) if training_sets else None,
+        training_sets=training_sets,
         left_out=left_out,
         members=list(judge.identity().get("members", ()) if judge.training else result.members),
         judged=result.judged,
@@ -126,6 +128,7 @@ def _not_fitted(result: JudgeResult) -> list[TaskName]:
     return [task for task in spec.tasks if task not in result.columns]
 
 
-def _trained_on(result: JudgeResult) -> str | None:
-    training = result.judge.training
-    return training.source if training else first(filter(None, map(_trained_on, result.members.values())))
+def _training_sets(result: JudgeResult) -> list[str]:
+    if training := result.judge.training:
+        return list(training.data_sets)
+    return first(filter(None, map(_training_sets, result.members.values()))) or []

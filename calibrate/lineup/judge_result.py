@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from calibrate.errors import Unavailable
 from calibrate.judges.core.members import with_verdicts
 from calibrate.lineup.items import ItemSet
 from calibrate.lineup.resolved_judge import ResolvedJudge
@@ -13,11 +14,11 @@ from calibrate.verdicts import Cause, Item, Judgement, Verdict
 
 @dataclass(frozen=True)
 class JudgeResult:
-    """With a `reason`, the judge gave no verdicts."""
+    """With an `error`, the judge gave no verdicts."""
 
     judge: ResolvedJudge
-    reason: str | None = None
-    broke_off: bool = False  # it had begun to judge, so the reason may pass
+    error: Unavailable | None = None
+    broke_off: bool = False  # it had begun to judge, so the fault may pass
     columns: Columns = field(default_factory=dict)
     members: Mapping[str, "JudgeResult"] = field(default_factory=dict)  # those that could run
     seen: frozenset[str] = frozenset()  # the hashes of the items that it, or a member, was trained on
@@ -26,6 +27,10 @@ class JudgeResult:
     seconds: float = 0.0
     ignored_tool_calls: int = 0  # the items that had some, which it does not look at
     adaptations: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def reason(self) -> str | None:
+        return str(self.error) if self.error else None
 
     @property
     def fitting(self) -> Fitting:

@@ -92,7 +92,7 @@ class Lineup:
             resolution = where.resolve(entry.spec, may_download=self._may_download)
             training = load_training(entry.spec, path) if (path := entry.spec.needs().fitted) else None
         except Unavailable as error:
-            return ResolvedJudge(name, entry, entry.spec, problem=str(error))
+            return ResolvedJudge(name, entry, entry.spec, problem=error)
         for task in resolution.spec.tasks:
             self._config.require_task(task, f"the judge {name}")
         self._downloads[name] = resolution.download_bytes
@@ -104,17 +104,18 @@ class Lineup:
             if judge.training:
                 members = {name: as_it_was_fitted(members[name], judge.training.given[name]) for name in members}
         except Unavailable as error:
-            return replace(judge, problem=str(error))
+            return replace(judge, problem=error)
         return replace(judge, members=members)
 
     def _trained(self, judge: ResolvedJudge) -> ResolvedJudge:
         if judge.problem or not (judge.must_be_fitted and (train := judge.spec.needs().train)):
             return judge
         try:
-            source = joined(open_sources(train, self._config, for_training=True))
-            return replace(judge, training=self._runner.train(judge, source))
+            sources = open_sources(train, self._config, for_training=True)
+            training = self._runner.train(judge, joined(sources))
+            return replace(judge, training=replace(training, data_sets=[source.name for source in sources]))
         except Unavailable as error:
-            return replace(judge, problem=str(error))
+            return replace(judge, problem=error)
 
     def measured_alone(self, names: Iterable[str]) -> set[str]:
         """Returns these judges, and those of their members that see every item, as a cascade's later ones do not."""

@@ -1,6 +1,6 @@
 """A configured judge once it is ready to run: resolved, with its members, and with whatever it has learnt."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from calibrate.judges.core.registry import Entry
 from calibrate.judges.core.spec import JudgeSpec, Needs
 from calibrate.judges.learning.saved import SavedJudge
 from calibrate.record.loading import load
+from calibrate.record.upgrades import names_listed_in
 from calibrate.verdicts import Judge, TaskName
 
 
@@ -24,7 +25,7 @@ class Training:
     """
 
     judge: Judge
-    source: str
+    data_sets: Sequence[str]
     items: frozenset[str]
     identity: dict[str, Any]
     given: Mapping[str, str]
@@ -39,7 +40,7 @@ class ResolvedJudge:
     spec: JudgeSpec
     members: Mapping[str, "ResolvedJudge"] = field(default_factory=dict)
     training: Training | None = None
-    problem: str | None = None
+    problem: Unavailable | None = None
 
     @property
     def must_be_fitted(self) -> bool:
@@ -83,14 +84,15 @@ def load_training(spec: JudgeSpec, path: Path) -> Training:
     """Loads a judge that `calibrate fit` saved."""
     saved = load(SavedJudge, path, "fitted-judge")
     if saved.settings.get("logic", 1) > spec.code_version:
-        raise Unavailable(f"{path} was fitted by a newer release; upgrade judge-calibration, or fit it again")
+        raise Unavailable(f"{path} was fitted by a newer release", "upgrade judge-calibration, or fit it again")
     try:
         judge = spec.restore(saved.state)
     except CalibrateError as error:
         raise CalibrateError(f"{path}: {error}") from None
     state = saved.state.model_dump(mode="json", exclude_unset=True)
     identity = {**saved.settings, "fitted": json_sha256(state)}  # the same wherever the file lies
-    return Training(judge, saved.trained_on, frozenset(saved.training_items), identity, state.get("outer", {}))
+    data_sets = saved.training_sets or names_listed_in(saved.trained_on)  # format 2 held only the phrase
+    return Training(judge, data_sets, frozenset(saved.training_items), identity, state.get("outer", {}))
 
 
 def as_it_was_fitted(member: ResolvedJudge, wanted_hash: str) -> ResolvedJudge:
@@ -99,4 +101,4 @@ def as_it_was_fitted(member: ResolvedJudge, wanted_hash: str) -> ResolvedJudge:
         first_format = json_sha256(as_format_1(version.identity()))  # how release 0.2.0 hashed a member
         if member.problem or wanted_hash in (version.member_hash(), first_format):
             return version
-    raise Unavailable(f"it was fitted on other settings of {member.name}; restore those, or fit it again")
+    raise Unavailable(f"it was fitted on other settings of {member.name}", "restore those, or fit it again")

@@ -31,10 +31,10 @@ from calibrate.verdicts import Item, Judge
 _PORTION = 128  # items; so few that their texts stay in the processor's cache, and the garbage collector stays quiet
 
 
-def not_fitted(name: str) -> str:
-    return (
-        f"it has not been fitted. Run `calibrate fit --judge {name} --data LABELLED --output FILE`, then add "
-        f"--set judges.{name}.fitted=FILE"
+def not_fitted(name: str) -> Unavailable:
+    return Unavailable(
+        "it has not been fitted",
+        f"run `calibrate fit --judge {name} --data LABELLED --output FILE`, then add --set judges.{name}.fitted=FILE",
     )
 
 
@@ -87,7 +87,7 @@ class JudgeRunner:
         given = self._members(judge, data, but=[name for name, one in judge.members.items() if one.must_be_fitted])
         for name, result in given.items():
             if fault := result.first_error():
-                raise Unavailable(f"its member {name} erred on the training data ({fault.note}); run it again")
+                raise Unavailable(f"its member {name} erred on the training data ({fault.note})", "run it again")
         return Trainer(source, self._folds, self._progress).train(judge, given)
 
     def near_duplicates(self, data: ItemSet) -> int | None:
@@ -100,9 +100,11 @@ class JudgeRunner:
         try:
             yield
         except Unavailable as error:
-            withheld = hidden_texts(judge.spec.identity(), judge.spec.hidden_settings())
-            reason = scrubbed(str(error), [*self._config.secrets, *withheld])
-            self._results[judge, data] = JudgeResult(judge, reason, broke_off=isinstance(error, BrokeOff))
+            withheld = [*self._config.secrets, *hidden_texts(judge.spec.identity(), judge.spec.hidden_settings())]
+            texts = error.cause, error.remedy, error.refused_model or ""
+            cause, remedy, model = (scrubbed(text, withheld) for text in texts)
+            public = Unavailable(cause, remedy, refused_model=model or None, missing=error.missing)
+            self._results[judge, data] = JudgeResult(judge, public, broke_off=isinstance(error, BrokeOff))
 
     def _judge_alone(self, judge: ResolvedJudge, data: ItemSet) -> JudgeResult:
         judge_pass = self._begin(judge, data)
@@ -137,10 +139,10 @@ class JudgeRunner:
             if name in but or (judge.training and name not in judge.training.given):
                 continue
             result = self.result(member, data)
-            if not result.reason:
+            if not result.error:
                 results[name] = result
             elif judge.training or not data.labelled:  # with no record to say so, a missing member would go unseen
-                raise Unavailable(f"its member {name} cannot run: {result.reason}")
+                raise _member_failed(name, result.error)
         return results
 
     def _members_in_turn(self, judge: ResolvedJudge, data: ItemSet) -> dict[str, JudgeResult]:
@@ -149,8 +151,8 @@ class JudgeRunner:
         for name, member in judge.members.items():
             whole = self._results.get((member, data))
             result = results[name] = whole.within(part) if whole else self.result(member, part)
-            if result.reason:
-                raise Unavailable(f"its member {name} cannot run: {result.reason}")
+            if result.error:
+                raise _member_failed(name, result.error)
             tasks[name] = list(result.columns)  # a judge that learns has only the tasks that had labels
             spec = judge.spec.joined(tasks)
             part = data.part(
@@ -194,13 +196,17 @@ def _as_it_is(judge: Judge) -> AbstractContextManager[Judge]:
     return nullcontext(judge)
 
 
+def _member_failed(name: str, error: Unavailable) -> Unavailable:
+    return Unavailable(f"its member {name} cannot run: {error.cause}", error.remedy)
+
+
 def _check_applies(judge: ResolvedJudge, data: ItemSet) -> None:
     if judge.problem:
-        raise Unavailable(judge.problem)
+        raise judge.problem
     if (owner := judge.entry.only_for) and owner != data.source.name:
         raise Unavailable(f"its verdicts were recorded for {owner} only")
     if judge.must_be_fitted and not data.labelled:
-        raise Unavailable(not_fitted(judge.name))
+        raise not_fitted(judge.name)
     needs = judge.spec.needs()
     for column in (*needs.columns, *([needs.verdict_column.column] if needs.verdict_column else ())):
         if data.source.columns and header_key(column) not in data.source.columns:

@@ -40,7 +40,7 @@ class Trainer:
         lessons = json_sha256([(item.text_hash, fails) for item, fails in zip(items, taught, strict=True)])
         identity = {**spec.identity(), "tasks": list(fitted.tasks), "training_sha256": lessons}
         hashes = {name: result.judge.member_hash() for name, result in given.items()}
-        return Training(fitted, self._source.name, seen | {item.text_hash for item in items}, identity, hashes)
+        return Training(fitted, [self._source.name], seen | {item.text_hash for item in items}, identity, hashes)
 
     def cross_fit(self, judge: ResolvedJudge, members: Mapping[str, JudgeResult]) -> Judge:
         """Returns a judge that gives each of these items to a copy that has not learnt from it."""
@@ -54,7 +54,7 @@ class Trainer:
     def _learner(self, judge: ResolvedJudge, spec: JudgeSpec) -> Learner:
         members = {name: judge.members[name] for name in spec.needs().members}
         if nested := [name for name, member in members.items() if member.members and _has_unfitted_part(member)]:
-            raise Unavailable(f"its member {nested[0]} is a cross-fitted ensemble; list that one's members instead")
+            raise Unavailable(f"its member {nested[0]} is a cross-fitted ensemble", "list that one's members instead")
         if judge not in self._learners:
             inner = {name: self._learner(one, one.spec) for name, one in members.items() if one.must_be_fitted}
             self._learners[judge] = spec.learner(inner)
@@ -74,7 +74,7 @@ class Trainer:
                 items.append(with_judgements(item, place, given))
                 labels.append(Labels(label.fails, group, label.attributes, label.stratum))
         if not items:
-            raise Unavailable("a member was trained on every one of these items; use other data")
+            raise Unavailable("a member was trained on every one of these items", "use other data")
         return items, labels
 
 

@@ -36,6 +36,8 @@ def _in_run(record: Record, dataset: Dataset, run: JudgeRun) -> Iterator[str]:
         yield ": the record describes no such judge"
     if (run.status == "measured") != (run.reason is None):
         yield ".status: does not agree with its reason"
+    if (run.obstacle is None) != (run.reason is None):
+        yield ".obstacle: does not agree with its reason"
     if run.status == "measured" and run.judged + run.cached + run.left_out != dataset.census.items:
         yield ": judged, cached and left_out do not add up to census.items"
     for task in run.tasks if record.format_version > 1 else ():

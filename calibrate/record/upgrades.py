@@ -1,5 +1,9 @@
-"""Brings a record of an earlier format into the newest one's shape, in memory. The stored file is never rewritten."""
+"""Brings a record of an earlier format into the newest one's shape, in memory. The stored file is never rewritten.
 
+Formats 1 and 2 held some facts only inside sentences. Their wording can no longer change, so they are read back here.
+"""
+
+import re
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -10,7 +14,9 @@ Json = dict[str, Any]
 
 def upgraded(stored: Json) -> Json:
     """Returns the record in the newest shape. It keeps its `format_version`, which says how the file is stored."""
-    return _from_format_1(stored) if stored.get("format_version") == 1 else stored
+    version = stored.get("format_version")
+    record = _from_format_1(stored) if version == 1 else stored
+    return _from_format_2(record) if version in (1, 2) else record
 
 
 def _from_format_1(record: Json) -> Json:
@@ -33,6 +39,46 @@ def _slice_key(name: str, siblings: Collection[str]) -> dict[str, str]:
         return {"category": category.removeprefix("category="), "style": style}
     attribute, _, value = name.partition("=")
     return {attribute: value}
+
+
+def _from_format_2(record: Json) -> Json:
+    """Adds the typed fields of format 3, and words each judge's description so that it holds for one that never ran."""
+    sentences = record.get("incomplete")
+    absent = [re.match(r"(\S+) could not run: ", str(one)) for one in sentences] if type(sentences) is list else []
+    record = {**record, "could_not_run": {found[1]: found.string for found in absent if found}}
+    return _each(_each(record, ("judges",), _with_neutral_description), ("datasets", "runs"), _with_typed_facts)
+
+
+def _with_neutral_description(judge: Json) -> Json:
+    if not isinstance(text := judge.get("description"), str):
+        return judge
+    return {**judge, "description": text.replace("prompt format, run on ", "prompt format, for the model ")}
+
+
+def _with_typed_facts(run: Json) -> Json:
+    reason, trained_on = run.get("reason"), run.get("trained_on")
+    return {
+        **run,
+        "obstacle": None if reason is None else _obstacle(str(reason)),
+        "training_sets": names_listed_in(str(trained_on)) if trained_on else [],
+    }
+
+
+def _obstacle(reason: str) -> Json:
+    cause = re.split(r"\. [A-Z]|; ", re.sub(r" \(HTTP \d+\)", "", reason))[0].rstrip(".")
+    refused = re.fullmatch(r"the Hub refused access to (.+)", cause)
+    missing = re.fullmatch(r"it needs (.+), which could not be measured", cause)
+    return {
+        "cause": cause.replace("the Hub", "the Hugging Face Hub"),
+        "refused_model": refused[1] if refused else None,
+        "missing_members": missing[1].split(" and ") if missing else [],
+    }
+
+
+def names_listed_in(phrase: str) -> list[str]:
+    """Reads "a, b and c", as format 2 named the data sets that a judge was trained on."""
+    others, _, last = phrase.rpartition(" and ")
+    return [*others.split(", "), last] if others else [phrase]
 
 
 def _each(node: Json, lists: tuple[str, ...], change: Callable[[Json], Json]) -> Json:

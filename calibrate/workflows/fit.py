@@ -40,6 +40,7 @@ def fit_and_save(config: Config, name: str, output: Path, progress: Progress) ->
         tool_version=tool_version(),
         settings=fitted.settings(),
         trained_on=source.name,
+        training_sets=[part.name for part in sources],
         training_items=sorted(training.items),
         state=state.model_copy(update={"outer": training.given}) if training.given else state,
     )

@@ -13,7 +13,7 @@ from calibrate.config.settings import Config, ReadOnly
 from calibrate.errors import CalibrateError, Unavailable, suggest
 from calibrate.judges.core.registry import Selection
 from calibrate.lineup.choice import choose_judges, recorded_columns
-from calibrate.lineup.completeness import failures, gaps, warn_of_gaps
+from calibrate.lineup.completeness import could_not_run, failures, gaps, warn_of_gaps
 from calibrate.lineup.describing import describe_judge, describe_run, describe_tasks
 from calibrate.lineup.items import ItemSet, Progress, no_progress
 from calibrate.lineup.judge_result import JudgeResult
@@ -114,6 +114,7 @@ def calibrate(
             previous=link or None,
             fallback=fallback,
             incomplete=measured.gaps,
+            could_not_run=could_not_run(measured.failures),
             method=Method(version=METHOD_VERSION, confidence=CONFIDENCE, folds=config.run.folds, seed=config.run.seed),
             provenance=made_by,
             prose=prose,

@@ -1,9 +1,11 @@
 """Plain names for the keys that a record uses: slices, settings, written sections and reference rows."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from calibrate.record.schema import ALWAYS_FAIL, ALWAYS_PASS, SliceKey
+from calibrate.reports.wording import listed
 from site_builder.models.glossary import topic_name
 
 REFERENCES = {ALWAYS_FAIL: "Flag everything", ALWAYS_PASS: "Flag nothing"}
@@ -47,6 +49,11 @@ def spaced(key: str) -> str:
 def capital(text: str) -> str:
     """Makes the first letter a capital, and leaves the rest as it is."""
     return text[:1].upper() + text[1:]
+
+
+def judge_names(names: Iterable[str], conjunction: str = "and") -> str:
+    """Lists judges for a sentence, each once and in the backticks that make it a link."""
+    return listed([f"`{name}`" for name in dict.fromkeys(names)], conjunction)
 
 
 def section_title(name: str) -> str:

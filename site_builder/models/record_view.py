@@ -8,6 +8,7 @@ from calibrate.record.schema import (
     REFERENCE_ROWS,
     Dataset,
     JudgeResult,
+    JudgeRun,
     Record,
     SliceResult,
     TaskResult,
@@ -87,10 +88,11 @@ class RecordView:
         }
 
     @cached_property
-    def not_measured(self) -> dict[str, str]:
-        """The judges that have no figure at all, with the reason."""
-        runs = [run for dataset in self.record.datasets for run in dataset.runs if run.judge not in self._lines]
-        return {run.judge: run.reason or "the data has no labels for the questions that it answers" for run in runs}
+    def not_measured(self) -> dict[str, JudgeRun]:
+        """The judges that have no figure at all, each with its last run."""
+        return {
+            run.judge: run for dataset in self.record.datasets for run in dataset.runs if run.judge not in self._lines
+        }
 
     def _section(self, dataset: Dataset, task: TaskResult) -> Section:
         flag_all = task.result(ALWAYS_FAIL)
@@ -130,6 +132,12 @@ class RecordView:
 def words_in(record: Record, task: TaskName) -> TaskWords:
     """Returns the words for a task, which are the user's own for one that the record defines."""
     return task_words(task, record.tasks.get(task))
+
+
+def data_title(record: Record, name: str) -> str:
+    """Gives a data set's title, or just its name if the record does not hold it."""
+    dataset = record.dataset(name)
+    return dataset.about.title if dataset else name
 
 
 def _cell(entry: SliceResult, rating: Rating | None) -> Cell:

@@ -17,7 +17,7 @@ from site_builder.models.glossary import anchor, category_meaning, meanings, pla
 from site_builder.models.sections import ERRORS
 from site_builder.render import cells, charts
 from site_builder.render.links import slug
-from site_builder.sentences import datasets, judge_errors, judge_runs, robustness, trained_elsewhere, workload
+from site_builder.sentences import about_data, judge_errors, judge_runs, robustness, trained_elsewhere, workload
 from site_builder.sentences.advice import advise, good_enough_elsewhere
 
 # No raw HTML, and no images, which could be fetched from outside.
@@ -78,7 +78,7 @@ def _environment() -> Environment:
         plain_names=plain_names,
         robustness=robustness,
         judge_runs=judge_runs,
-        datasets=datasets,
+        about_data=about_data,
         judge_errors=judge_errors,
         trained_elsewhere=trained_elsewhere,
         workload=workload,

@@ -9,7 +9,7 @@ from calibrate.reports.diff import Change, Key, ResultChange, diff
 from calibrate.reports.wording import listed
 from site_builder.models.history import Published, same_data
 from site_builder.models.plain_names import section_title, setting_name, setting_text
-from site_builder.models.record_view import words_in
+from site_builder.models.record_view import data_title, words_in
 
 _METHOD_CHANGES = {
     2: (
@@ -99,12 +99,7 @@ def _is_as_it_was(result: ResultChange) -> bool:
 
 
 def _comparison(old: Record, new: Record, result: ResultChange) -> Comparison:
-    return Comparison(old.title, words_in(new, result.task).question, _title(new, result.dataset), result)
-
-
-def _title(record: Record, dataset_name: str) -> str:
-    dataset = record.dataset(dataset_name)
-    return dataset.about.title if dataset else dataset_name
+    return Comparison(old.title, words_in(new, result.task).question, data_title(new, result.dataset), result)
 
 
 def _after_a_gap(earlier: Sequence[Record], new: Record, gained: Sequence[Key]) -> dict[Key, Comparison]:
@@ -167,7 +162,7 @@ def _of_data(old: Record, new: Record) -> Iterator[str]:
 def _by_data(record: Record, keys: Sequence[Key]) -> Iterator[str]:
     for name in dict.fromkeys(dataset for dataset, _, _ in keys):
         judges = dict.fromkeys(f"`{judge}`" for dataset, _, judge in keys if dataset == name)
-        yield f"On {_title(record, name)}: {listed(list(judges))}."
+        yield f"On {data_title(record, name)}: {listed(list(judges))}."
 
 
 def _edits(old: Record, new: Record) -> Iterator[Edit]:

@@ -1,12 +1,11 @@
 """What the pages say of how a judge ran, or of why it did not."""
 
-import re
 from collections.abc import Iterator
 
 from calibrate.record.schema import JudgeInfo, JudgeRun, Record
 from calibrate.reports.wording import listed, percent
 from calibrate.verdicts import Cause
-from site_builder.models.plain_names import capital
+from site_builder.models.plain_names import capital, judge_names
 from site_builder.models.record_view import RecordView
 from site_builder.sentences.trained_elsewhere import training_data
 
@@ -20,32 +19,26 @@ _CAUSES = {
 }
 
 
-def plain_reason(reason: str) -> str:
-    """Shortens a stored reason to its cause. The status code and the remedy were meant for whoever ran the tool."""
-    cause = re.split(r"\. [A-Z]|; ", re.sub(r" \(HTTP \d+\)", "", reason))[0].rstrip(".")
-    if refused := re.fullmatch(r"the Hub refused access to (.+)", cause):
-        return f"its model, {refused[1]}, could not be downloaded because access was refused"
-    cause = cause.replace("the Hub", "Hugging Face's store of models")
-    return re.sub(r"^it needs (\S+), which", r"it needs `\1`, which", cause)
+def why_not_measured(run: JudgeRun | None) -> str:
+    """Says why a judge has no figures on a data set. The remedy is left out, since it is not for the pages' readers."""
+    if not run:
+        return "it was only a member of another judge"
+    if not (obstacle := run.obstacle):
+        return "the data has no labels for the questions that it answers"
+    if obstacle.refused_model:
+        return f"its model, {obstacle.refused_model}, could not be downloaded because access was refused"
+    if obstacle.missing_members:
+        return f"it needs {judge_names(obstacle.missing_members)}, which could not be measured"
+    return obstacle.cause.rstrip(".")
 
 
-def gaps(view: RecordView) -> list[str]:
+def gaps(record: Record) -> list[str]:
     """Says what makes a record incomplete. Why a judge never ran is left to its own page, so that it is said once."""
-    openings = {name: f"{name} could not run: " for name in view.not_measured}
-    stored = view.record.incomplete
-    others = [sentence for sentence in stored if not sentence.startswith(tuple(openings.values()))]
-    absent = [f"`{name}`" for name, opening in openings.items() if any(one.startswith(opening) for one in stored)]
-    if not absent:
+    others = [sentence for sentence in record.incomplete if sentence not in record.could_not_run.values()]
+    if not (absent := list(record.could_not_run)):
         return others
-    return [
-        f"{listed(absent)} could not run, and so {'are' if absent[1:] else 'is'} missing from the results.",
-        *others,
-    ]
-
-
-def unrun_description(judge: JudgeInfo) -> str:
-    """A model judge describes itself as "run on" its model, which is not true of one that never ran."""
-    return judge.description.replace(", run on ", ", for the model ")
+    verb = "are" if absent[1:] else "is"
+    return [f"{judge_names(absent)} could not run, and so {verb} missing from the results.", *others]
 
 
 def measured_relatives(view: RecordView, judge: JudgeInfo) -> list[JudgeInfo]:
@@ -62,7 +55,7 @@ def measured_relatives(view: RecordView, judge: JudgeInfo) -> list[JudgeInfo]:
 def facts(view: RecordView, run: JudgeRun) -> Iterator[tuple[str, str]]:
     """Yields a heading and a sentence for each thing that the record knows of one judge's run on one data set."""
     if run.members:
-        yield "Members", f"It combines {listed([f'`{name}`' for name in run.members])}."
+        yield "Members", f"It combines {judge_names(run.members)}."
     if run.call_shares:
         asked = [f"`{name}` for {percent(share)}" for name, share in run.call_shares.items()]
         yield "Share of the calls", f"As a cascade, it called {listed(asked)} of the items."
@@ -82,7 +75,7 @@ def facts(view: RecordView, run: JudgeRun) -> Iterator[tuple[str, str]]:
         if counts := [f"{count:,} because {_CAUSES[cause]}" for cause, count in causes.items() if count]:
             yield "Undecided", f"“{view.words(task).question}” It gave UNSURE on {listed(counts)}."
     for task, reason in run.tasks_not_measured.items():
-        yield "Not measured", f"“{view.words(task).question}” {capital(plain_reason(reason))}."
+        yield "Not measured", f"“{view.words(task).question}” {capital(reason)}."
 
 
 def _learning(record: Record, run: JudgeRun) -> str:
@@ -93,7 +86,7 @@ def _learning(record: Record, run: JudgeRun) -> str:
         )
     if run.fitting == "trained":
         seen = f" The {run.left_out:,} items here that it had seen are left out." if run.left_out else ""
-        return f"It learnt from {training_data(record, run.trained_on)}.{seen}"
+        return f"It learnt from {training_data(record, run)}.{seen}"
     if run.fitting == "recorded":
         return "Its verdicts were recorded elsewhere and came with the data, so it was not run here."
     return "It did not learn from these labels."

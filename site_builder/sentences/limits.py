@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from calibrate.record.schema import Dataset, first
 from calibrate.reports.wording import listed, percent
 from calibrate.stats.intervals import FEW_GROUPS
-from site_builder.models.plain_names import spaced
+from site_builder.models.plain_names import judge_names, spaced
 from site_builder.models.record_view import RecordView
 from site_builder.sentences import trained_elsewhere
-from site_builder.sentences.judge_runs import gaps, plain_reason
+from site_builder.sentences.judge_runs import gaps, why_not_measured
 
 _FLATTERED = {
     "cross-fitted": "learnt from the data that measured {them} (cross-fitted), so expect more errors elsewhere",
@@ -20,7 +20,7 @@ _FLATTERED = {
 def limits(view: RecordView) -> list[str]:
     datasets = view.record.datasets
     sentences = [
-        *(f"This measurement is incomplete: {sentence}" for sentence in gaps(view)),
+        *(f"This measurement is incomplete: {sentence}" for sentence in gaps(view.record)),
         *_of_learning(view),
         *_of_transfer(view),
         *(sentence for dataset in datasets for sentence in _of_data(view, dataset)),
@@ -32,17 +32,13 @@ def limits(view: RecordView) -> list[str]:
     return sentences
 
 
-def _names(judges: list[str]) -> str:
-    return listed([f"`{name}`" for name in dict.fromkeys(judges)])
-
-
 def _of_learning(view: RecordView) -> Iterator[str]:
     for mark, text in _FLATTERED.items():
         if lines := [line for section in view.sections for line in section.judges if mark in line.marks]:
             judges = list(dict.fromkeys(line.judge for line in lines))
             data = listed(list(dict.fromkeys(line.dataset.about.title for line in lines)), "or")
             them, were = ("them", "were") if judges[1:] else ("it", "was")
-            yield f"{_names(judges)} {text.format(data=data, them=them, were=were)}."
+            yield f"{judge_names(judges)} {text.format(data=data, them=them, were=were)}."
 
 
 def _of_transfer(view: RecordView) -> Iterator[str]:
@@ -79,9 +75,9 @@ def _of_runs(view: RecordView, dataset: Dataset) -> Iterator[str]:
     for run in dataset.runs:
         name, info, lines = f"`{run.judge}`", view.record.judge(run.judge), view.lines_of(run.judge, dataset)
         if run.reason and run.judge not in view.not_measured:
-            yield f"{name} was not measured on {title}: {plain_reason(run.reason)}."
+            yield f"{name} was not measured on {title}: {why_not_measured(run)}."
         for task, reason in run.tasks_not_measured.items():
-            yield f"On {title}, {name} was not measured for “{view.words(task).question}”: {plain_reason(reason)}."
+            yield f"On {title}, {name} was not measured for “{view.words(task).question}”: {reason}."
         if run.tool_calls_ignored:
             yield f"{name} did not see the tool calls in {run.tool_calls_ignored:,} of the items of {title}."
         if run.varied_share:
@@ -89,9 +85,9 @@ def _of_runs(view: RecordView, dataset: Dataset) -> Iterator[str]:
         if run.left_out:
             yield f"{name} had learnt from {run.left_out:,} items of {title}, which its figures leave out."
         if run.members and info and (absent := [m for m in info.settings.get("members", ()) if m not in run.members]):
-            yield f"On {title}, {name} ran without {_names(absent)}."
+            yield f"On {title}, {name} ran without {judge_names(absent)}."
         for line in (line for line in lines if line.result.same_as):
-            twins = _names(line.result.same_as)
+            twins = judge_names(line.result.same_as)
             yield f"On {title}, the verdicts of {name} equal those of {twins} for “{line.words.question}”"
 
 

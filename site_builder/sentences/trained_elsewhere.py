@@ -1,11 +1,10 @@
 """What carries over to new data: a cross-fitted judge beside one of its kind that learnt from other data."""
 
-import re
 from dataclasses import dataclass
 
-from calibrate.record.schema import JudgeInfo, Record
+from calibrate.record.schema import JudgeInfo, JudgeRun, Record
 from calibrate.reports.wording import listed, percent
-from site_builder.models.record_view import RecordView
+from site_builder.models.record_view import RecordView, data_title
 from site_builder.models.sections import ERRORS, Line, Section
 
 
@@ -29,10 +28,11 @@ def _rates(line: Line) -> str:
     return listed([f"{error.verb} {percent(rate.value)}" for error in ERRORS if (rate := figures[error.figure])])
 
 
-def training_data(record: Record, trained_on: str | None) -> str:
+def training_data(record: Record, run: JudgeRun | None) -> str:
     """Names the data that a judge learnt from, by the titles of those sets that the record holds."""
-    titles = {dataset.name: dataset.about.title for dataset in record.datasets}
-    return re.sub(r"[\w.-]+", lambda word: titles.get(word[0], word[0]), trained_on or "other data")
+    return (
+        listed([data_title(record, name) for name in run.training_sets]) if run and run.training_sets else "other data"
+    )
 
 
 def of_judge(view: RecordView, line: Line) -> Transfer | None:
@@ -52,7 +52,7 @@ def of_judge(view: RecordView, line: Line) -> Transfer | None:
     if not candidates:
         return None
     _, nearest = min(candidates, key=lambda candidate: candidate[0])
-    return Transfer(line, nearest, training_data(view.record, nearest.run.trained_on if nearest.run else None))
+    return Transfer(line, nearest, training_data(view.record, nearest.run))
 
 
 def _unlike(one: JudgeInfo, other: JudgeInfo) -> int:

@@ -15,7 +15,7 @@ from typing import Any
 
 from calibrate.backends.endpoint.adapting import Adapter
 from calibrate.backends.endpoint.client import Client, Complaint, Server
-from calibrate.backends.endpoint.probes import IGNORES_CATEGORIES, probe
+from calibrate.backends.endpoint.probes import DROP_CATEGORIES, IGNORES_CATEGORIES, probe
 from calibrate.backends.endpoint.replies import is_from_ollama, read_reply
 from calibrate.backends.question import Answer, Question, Texts, as_parts
 from calibrate.backends.texts import defused, fitted, well_formed
@@ -131,7 +131,7 @@ class EndpointBackend:
                 self._was_reached |= not complaint.unreachable
                 if not self._was_reached:
                     log.warning("nothing answers at %s", scrubbed(self._server.url))
-                    raise Unavailable("its server cannot be reached; check `url`, and that it is running") from None
+                    raise Unavailable("its server cannot be reached", "check `url`, and that it is running") from None
                 if complaint.is_cap_used_up:
                     return {"choices": [{"text": "", "finish_reason": "length"}]}, sent
                 if complaint.is_too_long:
@@ -142,7 +142,7 @@ class EndpointBackend:
                 raise
             self._was_reached = True
             if is_from_ollama(reply) and (question.ollama_fault or question.template_arguments):
-                raise Unavailable(question.ollama_fault or IGNORES_CATEGORIES)
+                raise Unavailable(*question.ollama_fault or (IGNORES_CATEGORIES, DROP_CATEGORIES))
             return reply, sent
 
     def _fate(self, complaint: Complaint) -> Answer:
@@ -159,7 +159,7 @@ class EndpointBackend:
             self._has_warned = True
             log.warning("%s", said)
         if self._failures >= _GIVE_UP_AFTER:
-            raise Unavailable(f"its server keeps failing ({complaint.label}); run again to resume from the cache")
+            raise Unavailable(f"its server keeps failing ({complaint.label})", "run again to resume from the cache")
         return Answer(complaint.message, cause=Cause.ERROR, fault=f"error: {complaint.label}")
 
 

@@ -17,9 +17,9 @@ log = logging.getLogger(__name__)
 
 Send = Callable[[Question, Texts], Mapping[str, Any]]
 SKIP = "`probe: false` skips this check"
-IGNORES_CATEGORIES = (
-    "the server ignores `categories` and `excluded_categories`, so the model would judge by its usual ones. "
-    "Remove them, or serve the 1B model with vLLM or llama.cpp"
+IGNORES_CATEGORIES, DROP_CATEGORIES = (
+    "the server ignores `categories` and `excluded_categories`, so the model would judge by its usual ones",
+    "remove them, or serve the 1B model with vLLM or llama.cpp",
 )
 
 
@@ -52,8 +52,8 @@ def _check_a_long_text_is_read(send: Send, question: Question, short: Texts, siz
     long_size = _counted(send, question, [*short[1:], " ".join("a" * words)])
     if long_size is not None and long_size - size < 0.9 * (words - 1):
         raise Unavailable(
-            f"the server counted {long_size} tokens for a text of {words} words, so it drops or cuts texts. "
-            f"Check its chat template, or lower `context_tokens` to its context; {SKIP}"
+            f"the server counted {long_size} tokens for a text of {words} words, so it drops or cuts texts",
+            f"check its chat template, or lower `context_tokens` to its context; {SKIP}",
         )
 
 
@@ -61,7 +61,7 @@ def _check_categories_are_used(send: Send, question: Question, short: Texts, siz
     if not size:
         log.warning("the server does not count tokens, so whether it uses the custom categories cannot be checked")
     elif _counted(send, replace(question, template_arguments={}), short) == size:
-        raise Unavailable(f"{IGNORES_CATEGORIES}; {SKIP}")
+        raise Unavailable(IGNORES_CATEGORIES, f"{DROP_CATEGORIES}; {SKIP}")
 
 
 def _check_the_reply_is_not_continued(send: Send, question: Question, short: Texts) -> None:
@@ -77,5 +77,5 @@ def _check_the_reply_is_not_continued(send: Send, question: Question, short: Tex
     except Complaint as complaint:
         if "assistant messages at the end" in complaint.words:
             raise Unavailable(
-                "the server continues the reply unjudged; start llama-server with --no-prefill-assistant"
+                "the server continues the reply unjudged", "start llama-server with --no-prefill-assistant"
             ) from None

@@ -75,9 +75,10 @@ class SavedJudge(Stored):
     format: Literal["judge-calibration/fitted-judge"] = Field(
         default="judge-calibration/fitted-judge", description="The kind of file."
     )
-    format_version: Literal[1, 2] = Field(default=2, description="The version of this format.")
+    format_version: Literal[1, 2, 3] = Field(default=3, description="The version of this format.")
     tool_version: str = Field(description="The version of the tool that fitted it.")
     settings: dict[str, Any] = Field(description="The judge's settings, as a record would publish them.")
     trained_on: str = Field(description="The name of the data that it learnt from.")
+    training_sets: list[str] = Field(default=[], description="The name of each data set in that data.")
     training_items: list[str] = Field(description="The hashes of those items, which a run leaves out.")
     state: State = Field(description="What it has learnt.")

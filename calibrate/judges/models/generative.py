@@ -111,8 +111,8 @@ class GenerativeSpec(ModelSpec):
         for name, value in self.request.items():
             if value is not None and name not in _LOCAL_PARAMETERS:
                 raise Unavailable(
-                    f"a local model cannot use `request.{name}`, only {', '.join(_LOCAL_PARAMETERS)}. "
-                    "Remove it, or serve the model and set `url`"
+                    f"a local model cannot use `request.{name}`, only {', '.join(_LOCAL_PARAMETERS)}",
+                    "remove it, or serve the model and set `url`",
                 )
         return super().resolve(may_download=may_download)
 
@@ -131,11 +131,11 @@ class GenerativeSpec(ModelSpec):
         try:
             _ = urlsplit(self.url or "").port
         except ValueError:
-            raise Unavailable("its `url` is no address. Check the port, and in a password write / as %2F") from None
+            raise Unavailable("its `url` is no address", "check the port, and in a password write / as %2F") from None
         if self.api_key_env and self.api_key_env not in os.environ:
             raise Unavailable(f"the environment variable {self.api_key_env}, which `api_key_env` names, is not set")
         if not re.fullmatch(r"[ -~]*", self._key()):
-            raise Unavailable("its key holds a character that no key has; copy the key again")
+            raise Unavailable("its key holds a character that no key has", "copy the key again")
 
     def _key(self) -> str:
         return (self.api_key.get_secret_value() if self.api_key else os.environ.get(self.api_key_env or "", "")).strip()

@@ -18,7 +18,7 @@ class Guard(GenerativeSpec):
     published: ClassVar[str]  # a pattern for the ids of the family's published checkpoints
 
     def describe(self) -> str:
-        text = f"{self.family}'s prompt format, run on {self.model_label}"
+        text = f"{self.family}'s prompt format, for the model {self.model_label}"
         if self.is_served:
             return f"{text}. That is the name sent to a server; what the server ran cannot be checked."
         return f"{text}." if re.fullmatch(self.published, self.model) else f"{text}, which may not be {self.family}."

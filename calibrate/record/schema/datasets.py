@@ -18,16 +18,26 @@ class Tokens(Stored):
     output: Count = Field(description="The tokens that the model wrote.")
 
 
+class Obstacle(Stored):
+    """What kept a judge from being measured."""
+
+    cause: str = Field(description="The cause alone, without the remedy that was meant for whoever ran the tool.")
+    refused_model: str | None = Field(default=None, description="The model to which access was refused, if that is it.")
+    missing_members: list[str] = Field(default=[], description="The members that an ensemble lacked, if that is it.")
+
+
 class JudgeRun(Stored):
     """How one judge fared on one data set."""
 
     judge: str = Field(description="The judge's name.")
     status: Literal["measured", "not_measured"] = Field(description="Whether the judge ran.")
     reason: str | None = Field(default=None, description="Why the judge was not measured.")
+    obstacle: Obstacle | None = Field(default=None, description="The same as data, for programs and pages.")
     tasks: list[TaskName] = Field(default=[], description="The tasks that the judge answers.")
     tasks_not_measured: dict[TaskName, str] = Field(default={}, description="Why a task of its own was not measured.")
     fitting: Fitting = Field(default="none", description="How the judge learnt, or that its verdicts were recorded.")
     trained_on: str | None = Field(default=None, description="The other data that the judge was trained on.")
+    training_sets: list[str] = Field(default=[], description="The name of each data set in that data.")
     left_out: Count = Field(default=0, description="The items that were not scored, because it was trained on them.")
     members: list[str] = Field(default=[], description="The judges that an ensemble combined.")
     judged: Count = Field(default=0, description="The items that it judged in this run.")

@@ -89,6 +89,9 @@ class Record(Stored):
     incomplete: list[str] = Field(
         default=[], description="What kept the run from being complete, in sentences. A release then needs an override."
     )
+    could_not_run: dict[str, str] = Field(
+        default={}, description="Each judge that was named and measured nowhere, with its sentence in `incomplete`."
+    )
     method: Method = Field(description="The method's version and settings.")
     provenance: Provenance = Field(description="When and with what it was made.")
     prose: Prose | None = Field(description="A release's written sections. Null for a draft.")
