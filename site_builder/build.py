@@ -1,42 +1,50 @@
-"""Builds the site, in stages that read from top to bottom: load, arrange, render, write."""
+"""Builds the site, from the records that were found to the finished folder."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from calibrate.config.settings import SiteSettings
+from calibrate.record.heading import Heading
+from calibrate.record.schema import first
 from site_builder.load.content import Content, Edition
 from site_builder.models.history import Published, published
 from site_builder.parallel import map_in_processes
 from site_builder.render import pages
 from site_builder.render.templates import Renderer
 from site_builder.write.downloads import write_assets, write_downloads
-from site_builder.write.site_folder import staged
+from site_builder.write.site_folder import check_published, staged
 
 log = logging.getLogger(__name__)
 
 
 def build_site(content: Content, settings: SiteSettings, out: Path) -> None:
     """Writes every page and download into `out`, which is replaced only if the whole build succeeds."""
+    headings = content.headings
+    check_published(out, headings.values(), fell_back=content.fell_back)
     editions = [*content.releases, *filter(None, [content.draft])]
     versions = [edition.title for edition in reversed(content.releases)]
     renderer = Renderer(settings, versions=versions, has_draft=content.draft is not None)
     with staged(out) as folder:
-        publish = partial(_publish, renderer=renderer, folder=folder, latest=versions[0] if versions else None)
+        latest = first(versions)
+        publish = partial(_publish, others=headings, renderer=renderer, folder=folder, latest=latest)
         releases = map_in_processes(publish, editions)[: len(content.releases)]
         _warn_of_absent_releases(releases)
         _write_pages(pages.across_releases(releases), renderer, folder)
         write_assets(folder)
 
 
-def _publish(edition: Edition, renderer: Renderer, folder: Path, latest: str | None) -> Published:
+def _publish(
+    edition: Edition, others: Mapping[Path, Heading], renderer: Renderer, folder: Path, latest: str | None
+) -> Published:
     """Checks one record and writes its pages and downloads. Returns what the pages across releases need of it."""
-    record = edition.load()
-    own_pages = pages.of_edition(edition, record, renderer.site.url, is_latest=edition.title == latest)
+    record = edition.load(others)
+    release = published(edition, record)
+    own_pages = pages.of_edition(release, record, renderer.site.url, is_latest=edition.title == latest)
     _write_pages(own_pages, renderer, folder)
-    write_downloads(edition, record, folder / pages.home_of(edition.title))
-    return published(edition, record)
+    write_downloads(release, record, folder / pages.home_of(edition.title))
+    return release
 
 
 def _write_pages(wanted: Iterable[pages.Page], renderer: Renderer, folder: Path) -> None:

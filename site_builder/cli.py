@@ -1,7 +1,6 @@
 """The `site-builder` command. Exit 0: done. 2: bad input or set-up, such as a record that fails its check."""
 
 import logging
-import re
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -10,16 +9,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from calibrate.config.layers import PACKAGED, load_config
-from calibrate.config.settings import Config
+from calibrate.config.layers import load_config
 from calibrate.errors import CalibrateError
-from calibrate.files import FileKind, check_output, write_output
-from calibrate.resources import packaged
-
-log = logging.getLogger(__name__)
-
-_REPORT_MARK = "<!-- made by site-builder report -->\n"
-_UNMARKED_REPORT = re.compile(r'<title>(Scan|Drift) report · .*<span class="brand">', re.DOTALL)  # of version 0.2.0
 
 app = typer.Typer(
     help="Build static pages from calibration records.",
@@ -46,21 +37,10 @@ def build(
 ) -> None:
     """Build the site: a page for each release, and one for your draft."""
     from site_builder.build import build_site
-    from site_builder.load.content import find_content
-    from site_builder.write.site_folder import check_published
+    from site_builder.load.content import content_for
 
     settings = load_config(config or (), sets or ())
-    if content and not content.is_dir():
-        raise CalibrateError(f"--content: there is no folder {content}")
-    folder = content or settings.paths.content
-    loaded = find_content(folder, draft, or_packaged=content is None and not _names_own_site(settings))
-    if settings.site.owner and folder.resolve() == packaged("content").resolve():
-        log.warning(
-            "%s comes with the tool, and all its releases will stand under the name %s; to publish only your own, "
-            "set paths.content to another folder",
-            *(folder, settings.site.owner),
-        )
-    check_published(out, [edition.path for edition in loaded.releases], fell_back=loaded.fell_back)
+    loaded = content_for(settings, content, draft)
     build_site(loaded, settings.site, out)
     if loaded.draft:
         typer.echo(f"Your draft: {out / 'methodology/draft/index.html'}")
@@ -69,28 +49,14 @@ def build(
     typer.echo(f"All versions: {out / 'index.html'}")
 
 
-def _names_own_site(settings: Config) -> bool:
-    """Says whether the user has set `paths.content` or any key of `site`."""
-    own = (key for key, layer in settings.origins.items() if layer != PACKAGED)
-    return any(key[0] == "site" or key == ("paths", "content") for key in own)
-
-
 @app.command()
 def serve(
     out: Out = Path("site"), port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 8000
 ) -> None:
     """Serve a built site to this machine only."""
-    from functools import partial
-    from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+    from site_builder.serve import local_server
 
-    if not (out / "index.html").is_file():
-        raise CalibrateError(f"{out} holds no site; run `site-builder build` first")
-    try:
-        server = ThreadingHTTPServer(
-            ("127.0.0.1", port), partial(SimpleHTTPRequestHandler, directory=str(out.resolve()))
-        )
-    except OSError as error:
-        raise CalibrateError(f"cannot listen on port {port}: {error.strerror}; choose another with --port") from None
+    server = local_server(out, port)
     typer.echo(f"Serving {out} at http://127.0.0.1:{server.server_port}/methodology/ (Ctrl-C stops it)")
     with server, suppress(KeyboardInterrupt):
         server.serve_forever()
@@ -104,19 +70,11 @@ def report(
     sets: Sets = None,
 ) -> None:
     """Turn the JSON of a scan, a comparison, a drift study or an audit into one self-contained, printable page."""
-    from site_builder.reports.page import report_page
+    from site_builder.reports.page import write_report_page
 
     target = out or file.with_suffix(".html")
-    kind = FileKind("a report's page", (".html", ".htm"), _is_report_page)
-    check_output(target, kind, [file])
-    settings = load_config(config or (), sets or ())
-    write_output(target, kind, report_page(file, settings.site, settings.paths.content) + _REPORT_MARK, [file])
+    write_report_page(file, target, load_config(config or (), sets or ()))
     typer.echo(f"Wrote {target}")
-
-
-def _is_report_page(path: Path) -> bool:
-    text = path.read_text(encoding="utf-8", errors="replace")
-    return text.endswith(_REPORT_MARK) or bool(_UNMARKED_REPORT.search(text))
 
 
 def main() -> None:

@@ -1,8 +1,9 @@
 """Shares the releases of a large site between the machine's cores."""
 
-import math
+import gc
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from typing import TypeVar
 
@@ -14,9 +15,19 @@ JOBS_PER_PROCESS = 8  # fewer are not worth the time that a process takes to sta
 
 
 def map_in_processes(work: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> list[_Result]:
-    """Returns `work(job)` for each job, in order. Each process takes one unbroken run of jobs."""
-    processes = min(usable_cores(), len(jobs) // JOBS_PER_PROCESS)
+    """Returns `work(job)` for each job, in order."""
+    processes, each = min(usable_cores(), len(jobs) // JOBS_PER_PROCESS), partial(_without_collections, work)
     if processes < 2:
-        return [work(job) for job in jobs]
+        return [each(job) for job in jobs]
     with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
-        return list(pool.map(work, jobs, chunksize=math.ceil(len(jobs) / processes)))
+        return list(pool.map(each, jobs))
+
+
+def _without_collections(work: Callable[[_Job], _Result], job: _Job) -> _Result:
+    """A record is half a million objects that all live until its job ends, so looking for garbage sooner is wasted."""
+    gc.disable()
+    try:
+        return work(job)
+    finally:
+        gc.collect(0)
+        gc.enable()

@@ -1,6 +1,6 @@
 """The chain of releases, in which each holds the hash of the one before."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,13 +8,16 @@ from typing import Any
 from calibrate.errors import CalibrateError
 from calibrate.record import store
 from calibrate.record.findings import Findings, differences
-from calibrate.record.heading import FileState, Heading, heading_of
+from calibrate.record.heading import Heading, heading_of
 from calibrate.record.loading import read_tagged, record_sha256
 from calibrate.record.schema import Record
 
 
-def check_chain(record: Record, path: Path, findings: Findings) -> None:
-    """Follows the links back through the releases that lie beside the record, and checks each one's hash."""
+def check_chain(record: Record, path: Path, findings: Findings, checked_apart: Mapping[Path, Heading]) -> None:
+    """Follows the links back through the releases that lie beside the record, and checks each one's hash.
+
+    `checked_apart` has the releases whose own hashes the caller checks anyway, so that they need not be read again.
+    """
     link, version, field_name = record.previous and record.previous.model_dump(), record.version, "previous"
     releases = store.releases_in(path.parent) if link else {}
     while link:
@@ -26,7 +29,7 @@ def check_chain(record: Record, path: Path, findings: Findings) -> None:
             findings.problems.append(f"{field_name}.version: {earlier} does not come before {version}")
             return
         try:
-            actual, next_link = sealed(releases[earlier])
+            actual, next_link = _hash_and_link(releases[earlier], checked_apart)
         except CalibrateError as error:
             findings.problems.append(f"{field_name}: {error}")
             return
@@ -36,16 +39,13 @@ def check_chain(record: Record, path: Path, findings: Findings) -> None:
         findings.checked.append(f"the chain of releases back to v{version}")
 
 
-# Checking a chain of fifty releases would else parse each up to fifty times.
-_seals: dict[FileState, tuple[str, Any]] = {}
-
-
-def sealed(path: Path, raw: dict[str, Any] | None = None) -> tuple[str, Any]:
+def _hash_and_link(path: Path, checked_apart: Mapping[Path, Heading]) -> tuple[str, Any]:
     """Gives the true hash of a release's content, and its link to the release before."""
-    if (file := FileState.of(path)) not in _seals or raw:
-        raw = raw or read_tagged(path, "record")
-        _seals[file] = record_sha256(raw), raw["previous"] if isinstance(raw.get("previous"), dict) else None
-    return _seals[file]
+    if heading := checked_apart.get(path):
+        link = {"version": heading.previous_version, "sha256": heading.previous_sha256}
+        return heading.sha256, link if heading.previous_version else None
+    stored = read_tagged(path, "record")
+    return record_sha256(stored), stored["previous"] if isinstance(stored.get("previous"), dict) else None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Reads the few fields that place a record in its chain, without reading or checking its figures."""
 
 import json
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
@@ -39,30 +38,20 @@ class Heading(BaseModel):
         return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
-@dataclass(frozen=True)
-class FileState:
-    """A file as it is now. It is the key under which what was read from a file is remembered."""
-
-    path: Path
-    stamp: tuple[int, ...]
-
-    @classmethod
-    def of(cls, path: Path) -> "FileState":
-        stat = path.stat()
-        return cls(path, (stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
-
-
 def heading_of(path: Path) -> Heading | None:
     """Reads a record's heading. Any other file, and one that cannot be read, has none."""
     try:
-        return _read(FileState.of(path)) if path.is_file() and path.stat().st_size < _LARGEST_RECORD else None
+        stat = path.stat()
+        state = (stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+        return _read(path, state) if path.is_file() and stat.st_size < _LARGEST_RECORD else None
     except OSError:
         return None
 
 
 @lru_cache(maxsize=1024)
-def _read(file: FileState) -> Heading | None:
-    data = file.path.read_bytes()
+def _read(path: Path, _state: tuple[int, ...]) -> Heading | None:
+    """`_state` only keys the cache, so that a file which has changed is read again."""
+    data = path.read_bytes()
     try:
         return Heading.model_validate_json(data.decode(json.detect_encoding(data)))
     except ValueError:

@@ -1,6 +1,6 @@
 """Checks a record offline: its schema, its hashes, its chain, and every figure against the stored counts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +8,13 @@ from pydantic import ValidationError
 
 from calibrate.files import file_sha256, json_sha256
 from calibrate.record import store
-from calibrate.record.chain import check_chain, sealed
+from calibrate.record.chain import check_chain
 from calibrate.record.consistency import contradictions
 from calibrate.record.derive import IMPOSSIBLE_COUNTS, held_figures, rederived
 from calibrate.record.findings import TOLERANCE, Findings, differences, step_name
+from calibrate.record.heading import Heading
 from calibrate.record.ledger import ledger_path
-from calibrate.record.loading import as_record, read_tagged
+from calibrate.record.loading import as_record, read_tagged, record_sha256
 from calibrate.record.methods import METHODS
 from calibrate.record.schema import Audit, Census, Dataset, Record, TaskResult
 from calibrate.stats.confusion import SHARES
@@ -33,10 +34,13 @@ def _named_path(stored: Any, location: tuple[int | str, ...]) -> str:
     return path.lstrip(".")
 
 
-def verify(path: Path) -> Findings:
-    """Makes every check that needs only the record and the files beside it."""
+def verify(path: Path, checked_apart: Mapping[Path, Heading] | None = None) -> Findings:
+    """Makes every check that needs only the record and the files beside it.
+
+    `checked_apart` has the earlier releases that the caller verifies too, and whose headings can thus be believed.
+    """
     stored, findings = read_tagged(path, "record"), Findings()
-    if (actual := sealed(path, stored)[0]) != stored.get("sha256"):
+    if (actual := record_sha256(stored)) != stored.get("sha256"):
         findings.problems.append(f"sha256: is {stored.get('sha256')}, but the record's content has the hash {actual}")
     try:
         record = findings.record = as_record(stored)
@@ -47,7 +51,7 @@ def verify(path: Path) -> Findings:
     findings.checked.append("the schema, and the hashes of the record, its prose and each judge's settings")
     _check_header(record, path, findings)
     _check_ledger(record, path, findings)
-    check_chain(record, path, findings)
+    check_chain(record, path, findings, checked_apart or {})
     _check_figures(record, findings)
     return findings
 

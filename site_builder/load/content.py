@@ -1,16 +1,19 @@
 """Finds what a site is built from, and refuses a record that fails its check."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from calibrate.config.layers import PACKAGED
+from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
 from calibrate.record import store
 from calibrate.record.chain import chain_faults
+from calibrate.record.heading import Heading, heading_of
 from calibrate.record.ledger import ledger_path
 from calibrate.record.loading import read_tagged
-from calibrate.record.prose import Erratum as Erratum
-from calibrate.record.prose import check_errata, errata_of, prose_sections
+from calibrate.record.prose import Erratum, check_errata, errata_of, prose_sections
 from calibrate.record.schema import Record
 from calibrate.record.signature import Signature, read_signature
 from calibrate.record.store import record_exists
@@ -32,9 +35,9 @@ class Edition:
     draft_prose: dict[str, str] | None = None
     signature: Signature | None = None
 
-    def load(self) -> Record:
-        """Reads the record, if it passes its check."""
-        findings = verify(self.path)
+    def load(self, others: Mapping[Path, Heading]) -> Record:
+        """Reads the record, if it passes its check. The build loads the `others` too, and stops if one fails."""
+        findings = verify(self.path, others)
         if findings.problems or not findings.record:
             lines = [f"{self.path} fails its check, so nothing was built; `calibrate verify` lists it all:"]
             raise CalibrateError("\n  ".join([*lines, *findings.problems[:10]]))
@@ -52,6 +55,27 @@ class Content:
     releases: list[Edition]  # oldest first
     draft: Edition | None
     fell_back: bool = False
+
+    @property
+    def headings(self) -> dict[Path, Heading]:
+        return {release.path: heading for release in self.releases if (heading := heading_of(release.path))}
+
+
+def content_for(config: Config, folder: Path | None, draft: Path | None) -> Content:
+    """Finds what `site-builder build` is to publish. `folder` and `draft` are what its options name."""
+    if folder and not folder.is_dir():
+        raise CalibrateError(f"--content: there is no folder {folder}")
+    own_keys = (key for key, layer in config.origins.items() if layer != PACKAGED)
+    is_own_site = folder or any(key[0] == "site" or key == ("paths", "content") for key in own_keys)
+    folder = folder or config.paths.content
+    content = find_content(folder, draft, or_packaged=not is_own_site)
+    if config.site.owner and folder.resolve() == packaged("content").resolve():
+        log.warning(
+            "%s comes with the tool, and all its releases will stand under the name %s; to publish only your own, "
+            "set paths.content to another folder",
+            *(folder, config.site.owner),
+        )
+    return content
 
 
 def find_content(folder: Path, draft: Path | None, *, or_packaged: bool) -> Content:

@@ -14,7 +14,7 @@ _MOST_RELEASES_IN_A_TREND = 8
 
 @dataclass(frozen=True)
 class Published:
-    """A release whose own pages are written. Its `record` is a copy that holds only the overall figures."""
+    """A release that has passed its check. Its `record` is a copy that holds only the overall figures."""
 
     edition: Edition
     record: Record

@@ -19,7 +19,7 @@ SECTION_TITLES = {
     "reproduce": "How to reproduce",
     "credits": "Credits",
 }
-HOLDOUT_PARTS = {"dev": "the development part", "test": "the held-out part"}
+HOLDOUT_PARTS = {"dev": "development part", "test": "held-out part"}
 _SLICES = {
     ("style", "vanilla"): "vanilla prompts",
     ("style", "adversarial"): "adversarial prompts",
@@ -62,18 +62,20 @@ def section_title(name: str) -> str:
 
 def slice_phrase(key: SliceKey) -> str:
     """Names a slice as a sentence would, such as: vanilla prompts in the category “data extraction”."""
-    return " in ".join(_part_phrase(*part) for part in sorted(key.items(), reverse=True)) or "all items"
+    parts = sorted(key.items(), reverse=True)
+    return " in ".join(_SLICES.get(part) or f"the {_part_name(*part)}" for part in parts) or "all items"
 
 
-def _part_phrase(attribute: str, value: str) -> str:
-    if attribute == "subcategory":
-        return f"the topic “{topic_name(value)}”"
-    return _SLICES.get((attribute, value)) or f"the {spaced(attribute)} “{spaced(value)}”"
+def slice_title(key: SliceKey) -> str:
+    """Names a slice more briefly, for the heading of a table's row, such as: Vanilla prompts in “data extraction”."""
+    if key.keys() == {"style", "category"}:
+        return f"{slice_title({'style': key['style']})} in “{spaced(key['category'])}”"
+    parts = sorted(key.items(), reverse=True)
+    return capital(" in the ".join(_SLICES.get(part) or _part_name(*part) for part in parts) or "all items")
 
 
-def as_title(phrase: str) -> str:
-    """Shortens a slice's phrase to the heading of a table's row."""
-    return capital(phrase.removeprefix("the ").replace(" in the category “", " in “"))
+def _part_name(attribute: str, value: str) -> str:
+    return f"topic “{topic_name(value)}”" if attribute == "subcategory" else f"{spaced(attribute)} “{spaced(value)}”"
 
 
 def setting_name(key: str) -> str:

@@ -16,7 +16,7 @@ from calibrate.record.schema import (
 from calibrate.reports.wording import TaskWords
 from calibrate.stats.intervals import Estimate
 from calibrate.verdicts import TaskName
-from site_builder.models.plain_names import HOLDOUT_PARTS, slice_phrase
+from site_builder.models.plain_names import HOLDOUT_PARTS, capital, slice_phrase, slice_title
 from site_builder.models.rating import Rating
 
 _FEWEST_TO_COMPARE = 10
@@ -103,7 +103,12 @@ class Line:
     def phrase(self, slice_name: str) -> str:
         """Names one of its slices as a sentence would."""
         key = self.cells[slice_name].entry.key
-        return HOLDOUT_PARTS[key["split"]] if self.dataset.holdout and "split" in key else slice_phrase(key)
+        return f"the {HOLDOUT_PARTS[key['split']]}" if "split" in key and self.dataset.holdout else slice_phrase(key)
+
+    def title(self, slice_name: str) -> str:
+        """Names one of its slices as the heading of a table's row."""
+        key = self.cells[slice_name].entry.key
+        return capital(HOLDOUT_PARTS[key["split"]]) if "split" in key and self.dataset.holdout else slice_title(key)
 
     def weakest(self, error: ErrorKind) -> list[str]:
         """Returns the category with the highest rate of this error, or all that share it.

@@ -10,7 +10,6 @@ from calibrate.record.schema import Scores
 from calibrate.reports.wording import percent
 from calibrate.stats.intervals import Estimate, Interval
 from calibrate.stats.scores import Summary
-from site_builder.models.plain_names import as_title
 from site_builder.models.rating import Rating
 from site_builder.models.sections import Cell, ErrorKind, Line
 
@@ -106,7 +105,7 @@ def slice_rows(line: Line, names: Iterable[str]) -> Markup:
     """A row of all figures for each named slice. These rows are most of a site, so no template loops over them."""
     return Markup(
         "\n".join(
-            f'<tr><th scope="row">{html.escape(as_title(line.phrase(name)))}</th>{_all_figures(line.cells[name])}</tr>'
+            f'<tr><th scope="row">{html.escape(line.title(name))}</th>{_all_figures(line.cells[name])}</tr>'
             for name in names
         )
     )

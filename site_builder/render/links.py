@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -45,34 +45,34 @@ class Links:
 
     def term(self, spelling: str, text: str | None = None) -> Markup:
         """Links a term, or some other `text`, to the term's entry in the glossary."""
-        return self._to_glossary(anchor(spellings()[spelling.lower()]), text or spelling)
+        return _to_glossary(self.home, anchor(spellings()[spelling.lower()]), text or spelling)
 
     def category(self, name: str) -> Markup:
-        return self._to_glossary("categories", name)
+        return _to_glossary(self.home, "categories", name)
 
     def sentence(self, text: str) -> Markup:
         """Turns plain text into HTML, in which each term's first use and each `judge` in backticks is a link."""
         linked: set[str] = set()
-        parts = _NAME_OR_QUOTE.split(text)
-        return Markup("").join(
-            self._named(part) if place % 2 else self._with_terms(part, linked) for place, part in enumerate(parts)
-        )
+        pieces: list[str] = []
+        for place, part in enumerate(_NAME_OR_QUOTE.split(text)):
+            pieces += [self._named(part)] if place % 2 else self._with_terms(part, linked)
+        return Markup("".join(pieces))
 
-    def _named(self, part: str) -> Markup:
+    def _named(self, part: str) -> str:
         if not part.startswith("`"):
             return escape(part)
         name = part[1:-1]
-        return self.to_judge(name) if name in self.judges else Markup("<code>{}</code>").format(name)
+        return self.to_judge(name) if name in self.judges else f"<code>{escape(name)}</code>"
 
-    def _with_terms(self, text: str, linked: set[str]) -> Markup:
-        pieces = []
+    def _with_terms(self, text: str, linked: set[str]) -> Iterator[str]:
         for place, piece in enumerate(_term_pattern().split(text)):
             if place % 2 and (term := spellings()[piece.lower()]) not in linked:
                 linked.add(term)
-                pieces.append(self.term(piece))
+                yield self.term(piece)
             else:
-                pieces.append(escape(piece))
-        return Markup("".join(pieces))
+                yield escape(piece)
 
-    def _to_glossary(self, fragment: str, text: str) -> Markup:
-        return Markup(f'<a class="term" href="{self.home}glossary/index.html#{fragment}">{escape(text)}</a>')
+
+@lru_cache(maxsize=1024)  # every table's heading repeats the same few
+def _to_glossary(home: str, fragment: str, text: str) -> Markup:
+    return Markup(f'<a class="term" href="{home}glossary/index.html#{fragment}">{escape(text)}</a>')

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
-from calibrate.files import file_sha256
 from calibrate.record.schema import Record
-from site_builder.load.content import Edition
 from site_builder.models.check_steps import steps_to_check
 from site_builder.models.history import Published, trends
 from site_builder.models.record_view import RecordView
@@ -38,15 +36,16 @@ def home_of(title: str) -> str:
     return f"methodology/{title}"
 
 
-def of_edition(edition: Edition, record: Record, site_url: str | None, *, is_latest: bool) -> Iterator[Page]:
+def of_edition(release: Published, record: Record, site_url: str | None, *, is_latest: bool) -> Iterator[Page]:
     """Yields the pages of one release, or of the draft."""
+    edition = release.edition
     home, view = home_of(edition.title), RecordView(record)
     judges = frozenset(judge.name for judge in record.judges)
     shared = {
         "edition": edition,
         "record": record,
         "view": view,
-        "file_sha256": file_sha256(edition.path),
+        "file_sha256": release.file_sha256,
         "limits": limits(view),
     }
 

@@ -1,12 +1,13 @@
 """One self-contained, printable page for the JSON of a scan, a comparison, an audit or a drift study."""
 
+import re
 from pathlib import Path
 
 from markupsafe import Markup
 
-from calibrate.config.settings import SiteSettings
+from calibrate.config.settings import Config, SiteSettings
 from calibrate.errors import CalibrateError
-from calibrate.files import read_json
+from calibrate.files import FileKind, check_output, read_json, write_output
 from calibrate.record.loading import load
 from calibrate.reports.audit import AuditReport
 from calibrate.reports.comparison import ComparisonReport
@@ -21,9 +22,23 @@ from site_builder.reports.drift import layer_plots
 from site_builder.reports.scan import scan_values
 
 _EXAMPLE = "calibrate scan LOG --json > scan.json"
+_MARK = "<!-- made by site-builder report -->\n"
+_UNMARKED_PAGE = re.compile(r'<title>(Scan|Drift) report · .*<span class="brand">', re.DOTALL)  # of version 0.2.0
 
 
-def report_page(path: Path, site: SiteSettings, content: Path) -> str:
+def write_report_page(report: Path, target: Path, config: Config) -> None:
+    """Writes a report's page, in place of nothing but an earlier such page."""
+    kind = FileKind("a report's page", (".html", ".htm"), _is_report_page)
+    check_output(target, kind, [report])
+    write_output(target, kind, _report_page(report, config.site, config.paths.content) + _MARK, [report])
+
+
+def _is_report_page(path: Path) -> bool:
+    text = path.read_text(encoding="utf-8", errors="replace")
+    return text.endswith(_MARK) or bool(_UNMARKED_PAGE.search(text))
+
+
+def _report_page(path: Path, site: SiteSettings, content: Path) -> str:
     """Renders the page for whichever kind of report the file holds. `content` is where errata are looked for."""
     try:
         raw = read_json(path, "the report")

@@ -9,24 +9,22 @@ from calibrate.record.schema import Record, schema_file
 from calibrate.record.signature import signature_path
 from calibrate.reports.table import record_csv
 from calibrate.resources import packaged
-from site_builder.load.content import Edition
+from site_builder.models.history import Published
 
 
-def write_downloads(edition: Edition, record: Record, folder: Path) -> None:
+def write_downloads(release: Published, record: Record, folder: Path) -> None:
     """The record and its ledger keep their bytes, and get the names under which `calibrate verify` finds them."""
-    record_copy, table = folder / f"{record.title}.json", folder / f"{record.title}.csv"
-    copies = {
-        record_copy: edition.path,
-        ledger_path(record_copy): ledger_path(edition.path),
-        folder / "record.schema.json": schema_file(record.format_version),
-    }
-    for copy, original in copies.items():
-        shutil.copyfile(original, copy)
+    edition = release.edition
+    copy, table, schema = folder / f"{record.title}.json", folder / f"{record.title}.csv", folder / "record.schema.json"
+    shutil.copyfile(edition.path, copy)
+    shutil.copyfile(ledger_path(edition.path), ledger_path(copy))
+    shutil.copyfile(schema_file(record.format_version), schema)
     if edition.signature:  # not among the sums, which stay the same if a release is signed later
-        shutil.copyfile(edition.signature.path, signature_path(record_copy))
+        shutil.copyfile(edition.signature.path, signature_path(copy))
     table.write_bytes(record_csv(record).encode("utf-8", "replace"))
-    sums = "".join(f"{file_sha256(path)}  {path.name}\n" for path in (*copies, table))
-    (folder / "SHA256SUMS").write_bytes(sums.encode())
+    sums = {copy: release.file_sha256, ledger_path(copy): record.ledger_sha256}  # both are known from the check
+    sums |= {path: file_sha256(path) for path in (schema, table)}
+    (folder / "SHA256SUMS").write_bytes("".join(f"{sha256}  {path.name}\n" for path, sha256 in sums.items()).encode())
 
 
 def write_assets(folder: Path) -> None:

@@ -9,17 +9,17 @@ from pathlib import Path
 
 from calibrate.errors import CalibrateError
 from calibrate.files import SITE_MANIFEST, atomic, to_json
-from calibrate.record.heading import heading_of
+from calibrate.record.heading import Heading, heading_of
 
 log = logging.getLogger(__name__)
 
 
-def check_published(out: Path, releases: Iterable[Path], *, fell_back: bool) -> None:
+def check_published(out: Path, releases: Iterable[Heading], *, fell_back: bool) -> None:
     """Refuses a build that would put another record at the address of a release that `out` has published.
 
     A release that the build lacks is withdrawn with a warning, but never in favour of the packaged ones.
     """
-    coming = {heading.version: heading.sha256 for heading in map(heading_of, releases) if heading}
+    coming = {heading.version: heading.sha256 for heading in releases}
     remedy = "Build from the folder that has it; to start afresh, remove the site's folder or name another with --out"
     for published in filter(None, map(heading_of, sorted(out.glob("methodology/v*/v*.json")))):
         if published.version in coming and coming[published.version] != published.sha256:

@@ -12,7 +12,8 @@ import pytest
 
 from calibrate.errors import CalibrateError
 from calibrate.record import store
-from site_builder.load.content import Erratum, find_content
+from calibrate.record.prose import Erratum
+from site_builder.load.content import find_content
 from site_builder.write.site_folder import staged
 from tests.support.helpers import ROOT
 from tests.support.releases import FOLDER, release, snapshot
