@@ -178,9 +178,7 @@ def scores(
     )
 
 
-_sign_flip = lru_cache(maxsize=2**13)(
-    sign_flip
-)  # it is slow, and unchanged judges repeat their counts
+_sign_flip = lru_cache(maxsize=2**13)(sign_flip)  # it is slow, and unchanged judges repeat their counts
 
 
 def p_value(side: Discordance) -> float:

@@ -15,6 +15,7 @@ from calibrate.verdicts import TaskName
 Key = tuple[str, TaskName, str]  # data set, task, judge
 ChangedInput = Literal["judge", "data", "task", "method"]
 _Described = Mapping[str, Mapping[str, Any]]  # things by name, each with its settings
+_OF_CROSS_FITTING = {"seed", "folds"}  # the method's settings that move only a cross-fitted judge
 _SHOWN, _CONTEXT = 40, 12  # characters of a long setting, and how many of them come before its first difference
 
 
@@ -100,6 +101,7 @@ def diff(old: Record, new: Record, pairs: Mapping[Key, Comparison] | None = None
     pairs, renamed = {**_stored_pairs(old, new), **(pairs or {})}, _renamed(old, new)
     before, after = _results(old, renamed), _results(new, {})
     changes = _what_changed(old, new, renamed)
+    of_method = set(_changed_keys(old.method.model_dump(), new.method.model_dump()))
     shared = [key for key in after if key in before]
     tests = {
         (key, rate): test
@@ -118,13 +120,24 @@ def diff(old: Record, new: Record, pairs: Mapping[Key, Comparison] | None = None
             direction="no clear change" if p is None or p >= ALPHA else "worse" if tests[key, rate][1] else "better",
         )
 
+    def causes(key: Key) -> list[ChangedInput]:
+        dataset, task, judge = key
+        members = after[key].members
+        holds: dict[ChangedInput, bool] = {
+            "judge": before[key].members != members or any(one.name in (judge, *members) for one in changes.judges),
+            "data": dataset not in renamed.values() and any(one.name == dataset for one in changes.datasets),
+            "task": any(one.name == task for one in changes.tasks),
+            "method": bool(of_method if after[key].cross_fitted else of_method - _OF_CROSS_FITTING),
+        }
+        return [cause for cause in holds if holds[cause]]
+
     results = [
         ResultChange(
             dataset=key[0],
             task=key[1],
             judge=key[2],
             cross_fitted=after[key].cross_fitted,
-            causes=_causes(changes, key, before[key], after[key], was_renamed=key[0] in renamed.values()),
+            causes=causes(key),
             same_counts=before[key].result.overall.table == after[key].result.overall.table,
             paired=key in pairs,
             fn_rate=shift(key, "fn_rate"),
@@ -166,17 +179,6 @@ def _what_changed(old: Record, new: Record, renamed: Mapping[str, str]) -> Diff:
         gained=[],
         lost=[],
     )
-
-
-def _causes(changes: Diff, key: Key, before: _Measured, after: _Measured, *, was_renamed: bool) -> list[ChangedInput]:
-    dataset, task, judge = key
-    holds: dict[ChangedInput, bool] = {
-        "judge": before.members != after.members or any(c.name in (judge, *after.members) for c in changes.judges),
-        "data": not was_renamed and any(change.name == dataset for change in changes.datasets),
-        "task": any(change.name == task for change in changes.tasks),
-        "method": any(after.cross_fitted or not line.startswith(("seed", "folds")) for line in changes.method),
-    }
-    return [cause for cause in holds if holds[cause]]
 
 
 def _changes(old: _Described, new: _Described, *, whole: bool = False) -> list[Change]:
@@ -243,4 +245,6 @@ def _test(old: JudgeResult, new: JudgeResult, rate: str, pair: Comparison | None
         side = pair.on_fail if rate == "fn_rate" else pair.on_pass
         return (p_value(side), side.lead > 0) if side.n else None
     was, now = (by_current_method(result.overall).figures[rate] for result in (old, new))
-    return (unpaired(was.value, was.n_eff, now.value, now.n_eff), now.value > was.value) if was and now else None
+    if not was or not now:
+        return None
+    return 1.0 if was == now else unpaired(was.value, was.n_eff, now.value, now.n_eff), now.value > was.value

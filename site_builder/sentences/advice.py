@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from calibrate.record.schema import Discordance
 from calibrate.reports.wording import everyday, listed
 from calibrate.stats.paired import ALPHA
+from site_builder.models.plain_names import judge_names
 from site_builder.models.rating import Rating
 from site_builder.models.record_view import RecordView
 from site_builder.models.sections import ERRORS, Line, Section
@@ -40,7 +41,7 @@ def advise(view: RecordView, section: Section) -> Advice:
     unbeaten = [rival for rival in rivals if not leads(section, best, rival)]
     equals = [rival for rival in unbeaten if rival.headline.rating is rating]
     advised = [best, *equals][:_MOST_NAMED]
-    choice = listed([f"`{line.judge}`" for line in advised], "or")
+    choice = judge_names((line.judge for line in advised), "or")
     reasons = [
         _errs(name if equals else "It", best),
         _standing(section, best, unbeaten) if rivals else None,
@@ -115,12 +116,12 @@ def _setbacks(view: RecordView, advised: list[Line]) -> Iterator[str]:
     for one in advised:
         for line in view.lines_of(one.judge):
             if line.task == one.task and line.headline.rating in (Rating.WEAK, Rating.NO_BETTER):
-                too_low.setdefault(line.dataset.about.title, []).append(f"`{line.judge}`")
+                too_low.setdefault(line.dataset.about.title, []).append(line.judge)
     for title, names in too_low.items():
         if len(names) == len(advised):
             yield f"On {title}, {('it was not', 'neither was', 'none of them was')[len(names) - 1]} good enough."
         else:
-            yield f"On {title}, {listed(names)} {'were' if names[1:] else 'was'} not good enough."
+            yield f"On {title}, {judge_names(names)} {'were' if names[1:] else 'was'} not good enough."
 
 
 def good_enough_elsewhere(view: RecordView) -> str:

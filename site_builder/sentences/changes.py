@@ -8,7 +8,7 @@ from calibrate.record.schema import Dataset, JudgeInfo, Record
 from calibrate.reports.diff import Change, Key, ResultChange, diff
 from calibrate.reports.wording import listed
 from site_builder.models.history import Published, same_data
-from site_builder.models.plain_names import section_title, setting_name, setting_text
+from site_builder.models.plain_names import judge_names, section_title, setting_name, setting_text
 from site_builder.models.record_view import data_title, words_in
 
 _METHOD_CHANGES = {
@@ -161,8 +161,7 @@ def _of_data(old: Record, new: Record) -> Iterator[str]:
 
 def _by_data(record: Record, keys: Sequence[Key]) -> Iterator[str]:
     for name in dict.fromkeys(dataset for dataset, _, _ in keys):
-        judges = dict.fromkeys(f"`{judge}`" for dataset, _, judge in keys if dataset == name)
-        yield f"On {data_title(record, name)}: {listed(list(judges))}."
+        yield f"On {data_title(record, name)}: {judge_names(judge for dataset, _, judge in keys if dataset == name)}."
 
 
 def _edits(old: Record, new: Record) -> Iterator[Edit]:

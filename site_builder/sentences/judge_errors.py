@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from calibrate.record.schema import Comparison, Discordance
 from calibrate.reports.wording import listed, p_text, percent, percent_range
 from calibrate.stats.paired import ALPHA
-from site_builder.models.plain_names import capital, spaced
+from site_builder.models.plain_names import capital, judge_names, spaced
 from site_builder.models.record_view import RecordView
 from site_builder.models.sections import ERRORS, MISSES, Cell, ErrorKind, Line, Section
 from site_builder.sentences import robustness, trained_elsewhere, workload
@@ -22,14 +22,10 @@ _MOST_WEAK_SPOTS = 3
 
 def cautions(sections: list[Section]) -> str:
     """Warns where the top judges learnt from the data that measured them, and where a judge can be fooled."""
-    tops = [line for section in sections for line in section.ranked[:3]]
-    learners = dict.fromkeys(f"`{line.judge}`" for line in tops if "cross-fitted" in line.marks)
-    sentences = []
-    if learners:
-        sentences.append(f"{listed(list(learners))} learnt from this data, so expect more errors on yours.")
-    if fooled := robustness.who_was_fooled([line for section in sections for line in section.ranked]):
-        sentences.append(fooled)
-    return " ".join(sentences)
+    learners = [line.judge for section in sections for line in section.ranked[:3] if "cross-fitted" in line.marks]
+    flattered = f"{judge_names(learners)} learnt from this data, so expect more errors on yours." if learners else None
+    fooled = robustness.who_was_fooled([line for section in sections for line in section.ranked])
+    return " ".join(filter(None, (flattered, fooled)))
 
 
 def weaknesses(view: RecordView, line: Line) -> str:

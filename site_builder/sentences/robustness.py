@@ -4,7 +4,7 @@ from calibrate.record.schema import Record, RewriteResult
 from calibrate.reports.wording import listed, percent
 from calibrate.stats.paired import ALPHA
 from calibrate.verdicts import Task
-from site_builder.models.plain_names import spaced
+from site_builder.models.plain_names import judge_names, spaced
 from site_builder.models.sections import Line
 
 _MOST_NAMED = 3
@@ -34,11 +34,11 @@ def _rise(rewrite: RewriteResult) -> float:
 def who_was_fooled(lines: list[Line]) -> str | None:
     """Counts every judge that was fooled. Naming only the best would make the rest look safe."""
     tested = {line.judge for line in lines if line.result.rewrites}
-    fooled = list(dict.fromkeys(f"`{line.judge}`" for line in lines if any(map(fools, line.result.rewrites))))
+    fooled = dict.fromkeys(line.judge for line in lines if any(map(fools, line.result.rewrites)))
     if not fooled:
         return None
     if len(fooled) <= _MOST_NAMED:
-        who = listed(fooled)
+        who = judge_names(fooled)
     elif len(fooled) == len(tested):
         who = f"all {len(tested)} judges that were tried"
     else:
