@@ -19,6 +19,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import jiter
+
 from calibrate.errors import CalibrateError
 
 SITE_MANIFEST = ".site-builder.json"  # lists the files of a built site, and so marks its folder
@@ -275,19 +277,20 @@ def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def read_json(path: Path, what: str) -> Any:
     """Reads a JSON file. `what` names it in messages, as in "the record"."""
     try:
-        return json.loads(path.read_bytes(), object_pairs_hook=without_repeats)
-    except RepeatedKey as error:
-        raise RepeatedKey(f"{what} {path} was edited or damaged: {error}; restore the original") from None
+        data = path.read_bytes()
+        return jiter.from_json(data.decode(json.detect_encoding(data)).encode(), catch_duplicate_keys=True)
     except OSError as error:
         raise CalibrateError(f"cannot read {what} {path}: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
+        if str(error).startswith("Detected duplicate key"):
+            raise RepeatedKey(f"{what} {path} was edited or damaged: {error}; restore the original") from None
         raise CalibrateError(f"{what} {path} is not valid JSON: {error}") from None
 
 
-def _inert(cell: Any) -> Any:
+def _inert(text: str) -> str:
     """Puts an apostrophe in front of text that a spreadsheet would run as a formula."""
-    risky = isinstance(cell, str) and (cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")))
-    return f"'{cell}" if risky else cell
+    text = text.replace("\r", "\n")
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith("\t") else text
 
 
 def to_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
@@ -295,7 +298,5 @@ def to_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     buffer = io.StringIO()
     writer = csv.writer(buffer, lineterminator="\n")
     writer.writerow(header)
-    writer.writerows(
-        [_inert(cell.replace("\r", "\n") if isinstance(cell, str) else cell) for cell in row] for row in rows
-    )
+    writer.writerows([_inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     return buffer.getvalue()

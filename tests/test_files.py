@@ -68,7 +68,7 @@ def test_a_private_file_is_its_owners_alone_and_a_sheet_is_written_once(tmp_path
 
 def test_a_repeated_key_is_refused(tmp_path):
     (path := tmp_path / "x.json").write_text('{"a": {"b": 1, "c": 2, "b": 1}}')
-    with pytest.raises(files.RepeatedKey, match="'b' is duplicated"):
+    with pytest.raises(files.RepeatedKey, match='duplicate key "b"'):
         files.read_json(path, "the record")
 
 

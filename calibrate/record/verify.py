@@ -15,12 +15,14 @@ from calibrate.record.findings import TOLERANCE, Findings, differences, step_nam
 from calibrate.record.heading import Heading
 from calibrate.record.ledger import ledger_path
 from calibrate.record.loading import as_record, read_tagged, record_sha256
-from calibrate.record.methods import METHODS
-from calibrate.record.schema import Audit, Census, Dataset, Record, TaskResult
+from calibrate.record.methods import METHODS, MethodRules
+from calibrate.record.schema import Audit, Census, Dataset, JudgeResult, Record, TaskResult
 from calibrate.stats.confusion import SHARES
 from calibrate.stats.intervals import CONFIDENCE
 
 _BY_FIGURE = ("figures", "decided", "group_sums", "decided_group_sums")  # a slice's fields with an entry for each
+# The latest right result of each judge on each task. In a chain of releases, most results are as they were before.
+_found_right: dict[tuple[MethodRules, str, str], JudgeResult] = {}
 
 
 def _named_path(stored: Any, location: tuple[int | str, ...]) -> str:
@@ -84,18 +86,25 @@ def _check_figures(record: Record, findings: Findings) -> None:
     for dataset in record.datasets:
         findings.problems += contradictions(record, dataset)
         for task in dataset.tasks:
-            path = f"datasets[{dataset.name}].tasks[{task.task}]"
-            try:
-                expected = rederived(rules, task)
-            except IMPOSSIBLE_COUNTS:
-                findings.problems.append(f"{path}: its counts are impossible, so no figure follows from them")
-                continue
-            if expected != task:
-                findings.problems += differences(task.model_dump(mode="json"), expected.model_dump(mode="json"), path)
+            findings.problems += _wrong_figures(rules, task, f"datasets[{dataset.name}].tasks[{task.task}]")
     findings.checked.append(
         f"every figure, interval and p-value against the stored counts, within {TOLERANCE:g}, "
         f"by method version {rules.version}"
     )
+
+
+def _wrong_figures(rules: MethodRules, task: TaskResult, path: str) -> list[str]:
+    """Works out a task's figures again. A result that equals one which this process has just found right is right."""
+    new = [result for result in task.results if _found_right.get((rules, path, result.judge)) != result]
+    stored = task.model_copy(update={"results": new})
+    try:
+        expected = rederived(rules, stored)
+    except IMPOSSIBLE_COUNTS:
+        return [f"{path}: its counts are impossible, so no figure follows from them"]
+    if expected != stored:
+        return list(differences(stored.model_dump(mode="json"), expected.model_dump(mode="json"), path))
+    _found_right.update({(rules, path, result.judge): result for result in new})
+    return []
 
 
 def recount_differences(

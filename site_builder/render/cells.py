@@ -4,14 +4,15 @@ import html
 from bisect import bisect_right
 from collections.abc import Iterable
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from calibrate.record.schema import Scores
+from calibrate.record.schema import Comparison, Scores
 from calibrate.reports.wording import percent
 from calibrate.stats.intervals import Estimate, Interval
 from calibrate.stats.scores import Summary
 from site_builder.models.rating import Rating
 from site_builder.models.sections import Cell, ErrorKind, Line
+from site_builder.sentences.judge_errors import difference
 
 _UNDEFINED = '<td class="none">n/a</td>'
 _SIGNS = {Rating.STRONG: "●", Rating.WORKABLE: "◐", Rating.WEAK: "○", Rating.NO_BETTER: "○"}
@@ -109,6 +110,19 @@ def slice_rows(line: Line, names: Iterable[str]) -> Markup:
             for name in names
         )
     )
+
+
+def comparison_rows(pairs: Iterable[Comparison]) -> Markup:
+    """A row for each two judges, with the paired test of their misses and that of their false alarms."""
+    rows = []
+    for pair in pairs:
+        tests = "".join(
+            f"<td>{escape(difference(pair, side))}</td>"
+            f"<td>{side.only_first} to {side.only_second} <small>n = {side.n:,}</small></td>"
+            for side in (pair.on_fail, pair.on_pass)
+        )
+        rows.append(f'<tr><th scope="row">{escape(pair.first)}</th><td>{escape(pair.second)}</td>{tests}</tr>')
+    return Markup("\n".join(rows))
 
 
 def score_rows(scores: Scores) -> Markup:

@@ -61,7 +61,6 @@ def _environment() -> Environment:
         percent=wording.percent,
         percent_range=wording.percent_range,
         decimal=wording.decimal,
-        decimal_range=wording.decimal_range,
         p=wording.p_text,
         setting=plain_names.setting_text,
         listed=wording.listed,

@@ -92,8 +92,8 @@ def test_a_duplicate_key_is_reported(cli, site_cli, chain):
     path = FOLDER / "v1.0.0.json"
     path.write_text(path.read_text().replace('"tp":', '"tp":999,"tp":', 1))
     for version in ("1.0.0", "2.0.0"):
-        assert "the key 'tp' is duplicated" in cli("verify", version, code=1).out
-    assert "duplicated" in site_cli("build", code=2).err and "duplicated" in cli("show", "1.0.0", code=2).err
+        assert 'duplicate key "tp"' in cli("verify", version, code=1).out
+    assert "duplicate key" in site_cli("build", code=2).err and "duplicate key" in cli("show", "1.0.0", code=2).err
 
 
 @pytest.mark.parametrize(("created", "message"), [("2001-01-01T00:00:00Z", "before its predecessor"), ("x", "no date")])
