@@ -42,7 +42,7 @@ class JudgePass:
         try:
             self._stream.feed(items, advance)
         except Unavailable as error:
-            raise BrokeOff(str(error)) from None
+            raise BrokeOff(error.cause, error.remedy, refused_model=error.refused_model) from None
         self._seconds += time.perf_counter() - started
 
     def result(self) -> JudgeResult:
@@ -62,7 +62,7 @@ class JudgePass:
         )
         _check_it_decided(result)
         if data.ids and not data.whole and not stream.judged + stream.cached:
-            raise Unavailable("it was trained on every one of these items; measure it on other data")
+            raise Unavailable("it was trained on every one of these items", "measure it on other data")
         if not data.rewrite:
             _warn(result, data.title)
         return result

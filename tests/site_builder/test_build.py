@@ -149,3 +149,21 @@ def test_many_releases_build_the_same_in_several_processes(cli, site_cli, monkey
     assert snapshot() == snapshot("other")
     tamper("content/calibration/v1.1.0.json", lambda raw: raw.update(fallback="changed"))
     assert "v1.1.0.json fails its check" in site_cli("build", code=2).err
+
+
+def test_a_wrong_figure_is_found_though_the_release_before_has_the_right_one(cli, site_cli):
+    def flatter(raw):
+        raw["datasets"][0]["tasks"][0]["results"][0]["slices"][-1]["figures"]["accuracy"]["low"] = 0.999
+
+    for minor in range(2):
+        release(cli, f"1.{minor}.0")
+    site_cli("build")
+    tamper("content/calibration/v1.1.0.json", flatter, reseal=True)
+    assert "figures.accuracy.low: is 0.999" in site_cli("build", "--out", "other", code=2).err
+
+
+def test_an_edited_release_stops_the_build_though_its_heading_and_the_chain_are_as_they_were(cli, site_cli):
+    for minor in range(2):
+        release(cli, f"1.{minor}.0")
+    tamper("content/calibration/v1.0.0.json", lambda raw: raw["provenance"].update(seconds=123))
+    assert "v1.0.0.json fails its check" in site_cli("build", code=2).err and not Path("site").exists()
