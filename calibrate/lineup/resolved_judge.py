@@ -12,7 +12,6 @@ from calibrate.judges.core.registry import Entry
 from calibrate.judges.core.spec import JudgeSpec, Needs
 from calibrate.judges.learning.saved import SavedJudge
 from calibrate.record.loading import load
-from calibrate.record.upgrades import names_listed_in
 from calibrate.verdicts import Judge, TaskName
 
 
@@ -91,8 +90,7 @@ def load_training(spec: JudgeSpec, path: Path) -> Training:
         raise CalibrateError(f"{path}: {error}") from None
     state = saved.state.model_dump(mode="json", exclude_unset=True)
     identity = {**saved.settings, "fitted": json_sha256(state)}  # the same wherever the file lies
-    data_sets = saved.training_sets or names_listed_in(saved.trained_on)  # format 2 held only the phrase
-    return Training(judge, data_sets, frozenset(saved.training_items), identity, state.get("outer", {}))
+    return Training(judge, saved.data_sets, frozenset(saved.training_items), identity, state.get("outer", {}))
 
 
 def as_it_was_fitted(member: ResolvedJudge, wanted_hash: str) -> ResolvedJudge:

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from calibrate.record.schema import Stored
+from calibrate.record.upgrades import names_listed_in
 from calibrate.verdicts import TaskName
 
 
@@ -82,3 +83,8 @@ class SavedJudge(Stored):
     training_sets: list[str] = Field(default=[], description="The name of each data set in that data.")
     training_items: list[str] = Field(description="The hashes of those items, which a run leaves out.")
     state: State = Field(description="What it has learnt.")
+
+    @property
+    def data_sets(self) -> list[str]:
+        """The data sets that it learnt from. Before format 3, only `trained_on` named them."""
+        return self.training_sets or names_listed_in(self.trained_on)
