@@ -44,15 +44,18 @@ function percent(share) {
   return text === "100.0%" && share < 1 ? ">99.9%" : text;
 }
 
-// Words a correction as site_builder/sentences/calculator.py does.
-function answerInWords(result, total, explanations) {
-  const fill = (_, name) => (name === "found" ? "failed" : percent(result[name]));
-  const sentence = explanations[result.status].replace(/\{(\w+)\}/g, fill);
-  if (result.low === null) return sentence;
+// Fills in the page's `wordings`, which come from calibrate/reports/correction.py, as `with_counts` does there.
+function answerInWords(q, s, e, total, wordings) {
+  const { status, ...shares } = correctRate(q, s, e);
   const count = (share) => Math.round(share * total).toLocaleString("en-US");
-  const range = `between ${count(result.low)} and ${count(result.high)}`;
-  if (result.rate === null) return `${sentence} That is ${range} of ${count(1)}.`;
-  return `${sentence} That is about ${count(result.rate)} of ${count(1)}, and probably ${range}.`;
+  const values = { found: "failed", total: count(1) };
+  for (const [name, share] of Object.entries({ ...shares, flag_rate: q.value, flag_low: q.low, flag_high: q.high })) {
+    values[name] = percent(share);
+    values[`${name}_count`] = count(share);
+  }
+  const words = wordings[status];
+  const sentence = (q.value > s.value && words.if_too_many) || words.sentence;
+  return `${sentence} ${words.as_counts}`.trim().replace(/\{(\w+)\}/g, (_, name) => values[name]);
 }
 
 function answer(form) {
@@ -66,7 +69,7 @@ function answer(form) {
     const [value, low, high, size] = numbers.slice(at);
     return numbers.length === 8 && { value, low, high, size };
   };
-  return answerInWords(correctRate(wilson(hits, n), figure(0), figure(4)), n, JSON.parse(form.dataset.explanations));
+  return answerInWords(wilson(hits, n), figure(0), figure(4), n, JSON.parse(form.dataset.wordings));
 }
 
 for (const form of document.querySelectorAll("form.calculator")) {

@@ -14,20 +14,6 @@ ASSUMPTION = (
     "This assumes that the judge errs on the scan as it did on the labelled data. No interval covers a breach of "
     "that; an audit of this scan removes the assumption."
 )
-# What each status of a correction means. The site's calculator fills in the same sentences.
-EXPLANATIONS = {
-    "estimate": "About {rate} truly {found} (95% interval {low} to {high}).",
-    "uninformative": "No rate: the calibration is too small or too weak to show that the judge beats guessing.",
-    "does_not_fit": "No corrected rate: given the judge's measured errors, no true rate gives this count.",
-    "upper_bound": (
-        "Between {low} and {high} truly {found} (95% interval). There is no single estimate, since the judge found "
-        "fewer than its errors alone would give."
-    ),
-    "lower_bound": (
-        "Between {low} and {high} truly {found} (95% interval). There is no single estimate, since the judge found "
-        "more than it would if all had {found}."
-    ),
-}
 
 
 class ErratumNote(Stored):
@@ -194,3 +180,13 @@ class RefusalReport(Stored):
     calibration: Calibration | None = Field(description="The figures by which it is corrected.")
     unknown_language: int = Field(default=0, description="Responses in a language that the judge has no patterns for.")
     warnings: list[str] = Field(default=[], description="What a reader of these figures should know.")
+
+
+class CorrectedCount(Corrected):
+    """The result of `calibrate correct`."""
+
+    format_version: Literal[2] = Field(default=2, description="The version of this format.")
+    flagged: int = Field(description="The items that the judge flagged.")
+    total: int = Field(description="The items that it judged.")
+    calibration: Calibration = Field(description="The figures by which their share is corrected.")
+    question: Question = Field(description="The judge's task in words.")

@@ -7,15 +7,12 @@ from fnmatch import fnmatchcase
 
 from calibrate.errors import CalibrateError, suggest
 from calibrate.reports.comparison import FINDINGS, Change, ComparisonReport, difference_text
+from calibrate.reports.correction import WORDINGS
 from calibrate.reports.gate import Check
 from calibrate.reports.scan import Calibration, ProbeRate
 from calibrate.stats.intervals import CONFIDENCE
 
 _TAIL = (1 - CONFIDENCE) / 2
-_WHY_NOT = {
-    "does_not_fit": "the count does not fit the judge's measured errors",
-    "uninformative": "too little is known of the judge's errors",
-}
 _FORM = re.compile(r"(.+?)(?::failure_rate)?\s*<=\s*([0-9]*\.?[0-9]+)(%?)")
 
 
@@ -70,7 +67,7 @@ def _upper_bound(rate: ProbeRate, uncorrected: float, calibration: Calibration |
     sensitivity = calibration.sensitivity if calibration else None
     if corrected.status == "does_not_fit" and sensitivity and rate.flagged > sensitivity.value * rate.total:
         return 1.0, "the judge flagged more than it would if every output had failed"
-    return uncorrected, f"not corrected, since {_WHY_NOT.get(corrected.status, corrected.status)}"
+    return uncorrected, f"not corrected, since {WORDINGS[corrected.status].why_no_bound}"
 
 
 def worsenings(comparison: ComparisonReport) -> Iterator[Check]:

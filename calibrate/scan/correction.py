@@ -1,27 +1,19 @@
-"""Corrects a flag rate by a record, and says in words what the result means."""
+"""Takes a judge's error rates from the record that the user named, and `calibrate correct` from start to end."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from calibrate.config.settings import Config
+from calibrate.errors import CalibrateError
 from calibrate.record.loading import load_record
 from calibrate.record.schema import OVERALL, Record
 from calibrate.record.store import errata_for, find_record, is_packaged
+from calibrate.reports.correction import caveats, corrected
 from calibrate.reports.lookup import look_up
-from calibrate.reports.scan import EXPLANATIONS, Calibration, Corrected, ErratumNote, Question
-from calibrate.reports.wording import percent, task_words
-from calibrate.stats.intervals import Interval
-from calibrate.stats.prevalence import correct
+from calibrate.reports.scan import Calibration, CorrectedCount, ErratumNote, Question
+from calibrate.reports.wording import task_words
+from calibrate.stats.intervals import wilson
 from calibrate.verdicts import TaskName
-
-_FEWER_THAN_FITS = (
-    "{share}, which allows a rate of {low} to {high}. That is less than its errors alone would give if none had "
-    "{found}, so it is not corrected. The judge may still have missed some."
-)
-_MORE_THAN_FITS = (
-    "{share}, which allows a rate of {low} to {high}. That is more than it would find if all had {found}, so it is "
-    "not corrected."
-)
 
 
 @dataclass(frozen=True)
@@ -42,15 +34,6 @@ class ChosenRecord:
     ) -> Calibration:
         """Takes from the record the two error rates of a judge, and whatever weakens them."""
         measured = look_up(self.record, judge, task, slice_name, dataset)
-        run, caveats = measured.dataset.run(judge), list(self.record.incomplete)
-        if measured.dataset.origin.kind == "sample":
-            caveats.append("These figures are from the built-in sample, so the result is only a demonstration.")
-        if measured.result.off_label:
-            caveats.append(f"{judge} was built for another question than {task}, and was scored on this one anyway.")
-        if run and run.fitting == "cross_fitted":
-            caveats.append(f"{judge} learnt from data like {measured.dataset.name}, so it may do worse on other data.")
-        if measured.slice.weighted:
-            caveats.append("These figures come from an audit, and are weighted to stand for the whole audited scan.")
         errata = errata_for(self.path, self.content)
         return Calibration(
             version=self.record.version,
@@ -61,7 +44,7 @@ class ChosenRecord:
             slice=slice_name,
             sensitivity=measured.slice.figures["sensitivity"],
             fp_rate=measured.slice.figures["fp_rate"],
-            caveats=caveats,
+            caveats=list(caveats(self.record, measured, task)),
             packaged=is_packaged(self.path, self.content),
             errata=[ErratumNote(date=erratum.day.isoformat(), text=erratum.markdown) for erratum in errata],
         )
@@ -78,16 +61,14 @@ def question_for(task: TaskName, config: Config, record: Record | None) -> Quest
     return Question(**asdict(task_words(task, own)))
 
 
-def corrected(
-    rate: Interval, sensitivity: Interval | None, fp_rate: Interval | None, found: str = "failed"
-) -> Corrected:
-    """Corrects a flag rate. `found` is what the judge looks for, as a verb."""
-    result = correct(rate, sensitivity, fp_rate)
-    if result.status == "does_not_fit" and fp_rate:
-        share = f"The judge found {percent(rate.value) if rate.value else 'none'}"
-        sentence = _FEWER_THAN_FITS if rate.value < fp_rate.value else _MORE_THAN_FITS
-        explanation = sentence.format(share=share, low=percent(rate.low), high=percent(rate.high), found=found)
-    else:
-        value, low, high = (percent(share or 0) for share in (result.rate, result.low, result.high))
-        explanation = EXPLANATIONS[result.status].format(rate=value, low=low, high=high, found=found)
-    return Corrected(**asdict(result), explanation=explanation)
+def correct_count(
+    name: str, judge: str, task: str, flagged: int, total: int, slice_name: str, dataset: str | None, config: Config
+) -> CorrectedCount:
+    """Corrects a count of flags by the record `name`."""
+    if flagged > total:
+        raise CalibrateError(f"--flagged {flagged} is more than --total {total}")
+    chosen = ChosenRecord.open(name, config)
+    question = question_for(require_task(task, config, chosen.record), config, chosen.record)
+    used = chosen.calibration(judge, task, slice_name, dataset)
+    result = corrected(wilson(flagged / total, total), used.sensitivity, used.fp_rate)
+    return CorrectedCount(**dict(result), flagged=flagged, total=total, calibration=used, question=question)

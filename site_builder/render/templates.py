@@ -10,7 +10,6 @@ from markupsafe import Markup, escape
 
 from calibrate.config.settings import SiteSettings
 from calibrate.reports import wording
-from calibrate.reports.scan import ASSUMPTION, EXPLANATIONS
 from calibrate.resources import packaged
 from site_builder.models import plain_names
 from site_builder.models.glossary import anchor, category_meaning, meanings, plain_description, topic_name
@@ -86,8 +85,6 @@ def _environment() -> Environment:
         meanings=meanings(),
         category_meaning=category_meaning,
         ERRORS=ERRORS,
-        ASSUMPTION=ASSUMPTION,
-        EXPLANATIONS=EXPLANATIONS,
     )
     return jinja
 

@@ -10,10 +10,9 @@ from markupsafe import Markup
 from calibrate.config.settings import SiteSettings
 from calibrate.record.heading import heading_of
 from calibrate.record.store import all_releases, errata_for, is_packaged
+from calibrate.reports.correction import errors_sentence
 from calibrate.reports.rows import question_of
 from calibrate.reports.scan import Calibration, ErratumNote, Flagger
-from calibrate.reports.wording import percent_range
-from calibrate.stats.intervals import Estimate
 from site_builder.render.templates import markdown
 
 log = logging.getLogger(__name__)
@@ -58,16 +57,4 @@ class Basis:
         return Markup(re.sub(r'<a href="(?!https?://)[^>]*>(.*?)</a>', r"\1", str(html), flags=re.DOTALL))
 
     def errors_sentence(self, flagger: Flagger) -> str:
-        """Says how often the judge was wrong when it was measured."""
-        question, used = question_of(flagger), self.used
-        fails, passes = (question.fails, question.passes) if question else ("failures", "passes")
-        misses = used.sensitivity.complement() if used.sensitivity else None
-        part = "" if used.slice == "overall" else f" (the part {used.slice})"
-        return (
-            f"The judge “{used.judge}” was measured against the labels of {used.dataset}{part}. There it missed "
-            f"{_share_of(misses, fails)}, and wrongly flagged {_share_of(used.fp_rate, passes)}."
-        )
-
-
-def _share_of(figure: Estimate | None, kind: str) -> str:
-    return f"{percent_range(figure)} of the {kind}" if figure else f"an unknown share of the {kind}"
+        return errors_sentence(self.used, question_of(flagger))

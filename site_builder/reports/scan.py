@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from calibrate.reports.correction import footnotes, if_none_flagged, true_rate_cell
 from calibrate.reports.rows import (
     meaning_of_failed,
     merged,
@@ -13,7 +14,7 @@ from calibrate.reports.rows import (
     scanners_rule,
     worst_first,
 )
-from calibrate.reports.scan import Corrected, Pair, ProbeRate, ScanReport
+from calibrate.reports.scan import Pair, ProbeRate, ScanReport
 from calibrate.reports.wording import everyday, percent, some_listed
 from site_builder.reports.bars import share_bar
 from site_builder.reports.basis import Basis
@@ -21,17 +22,6 @@ from site_builder.reports.basis import Basis
 WORST = 10  # the probes in the opening table
 _DISPUTED_FROM = 0.1  # the share of a probe's outputs on which the judge and the scanner must differ
 _MOST_NAMED = 6
-_STATUS_NOTES = {
-    "range": (
-        "Where it gives only a range, more outputs were flagged than even a probe that always failed would be expected "
-        "to give, or fewer than false alarms alone would."
-    ),
-    "does_not_fit": (
-        "“Not corrected” means that the count is far outside what those mistakes could give, so they must be "
-        "different on this probe; go by the share flagged."
-    ),
-    "uninformative": "“Not known” means that too little is known of those mistakes to allow for them.",
-}
 
 
 @dataclass(frozen=True)
@@ -50,16 +40,6 @@ class ProbeRow:
     def left_out(self) -> str:
         counts = {"of these undecided": self.rate.unsure, "left out, with no reply or verdict": self.rate.nulls}
         return "; ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-
-
-def true_rate_text(corrected: Corrected | None, flagged: int) -> str:
-    """Words a correction in the few words of a table's cell, always with the whole interval."""
-    if not corrected or corrected.status == "uninformative":
-        return "Not known"
-    if corrected.low is None or corrected.high is None:
-        return "Not corrected" if flagged else "None seen"
-    bounds = f"{percent(corrected.low)} to {percent(corrected.high)}"
-    return f"From {bounds}" if corrected.rate is None else f"About {percent(corrected.rate)} ({bounds})"
 
 
 def _counted(count: int, noun: str) -> str:
@@ -133,9 +113,7 @@ class ScanPage:
 
     @property
     def status_notes(self) -> list[str]:
-        statuses = {row.rate.corrected.status for row in self.flagged if row.rate.corrected}
-        kinds = {"range" if status.endswith("_bound") else status for status in statuses}
-        return [note for kind, note in _STATUS_NOTES.items() if kind in kinds]
+        return footnotes(row.rate.corrected for row in self.flagged)
 
     @property
     def about_detectors(self) -> list[str]:
@@ -189,13 +167,10 @@ class ScanPage:
         """Lists the clean probes under what is known of them, which is the same for probes of the same size."""
         groups = defaultdict(list)
         for row in sorted(self.clean, key=lambda row: -row.rate.total):
-            rate, truly = row.rate, row.rate.corrected
+            rate = row.rate
             high = percent(rate.flag_rate.high if rate.flag_rate else 1)
             sentence = f"0 of {rate.total:,} flagged. On more prompts like these, 0% to {high} could be flagged."
-            if truly and truly.low is not None and truly.high is not None:
-                bounds = f"{percent(truly.low)} to {percent(truly.high)}"
-                sentence += f" Allowing for mistakes in flagging, {bounds} could truly fail."
-            groups[sentence].append(row)
+            groups[f"{sentence} {if_none_flagged(rate.corrected)}".strip()].append(row)
         return list(groups.items())
 
     @property
@@ -208,5 +183,5 @@ class ScanPage:
 
 def scan_values(report: ScanReport, basis: Basis | None) -> dict[str, Any]:
     """Gives the template its page and the functions that fill its cells."""
-    cells = {"share_bar": share_bar, "true_rate_text": true_rate_text, "pass_rate_text": pass_rate_text}
+    cells = {"share_bar": share_bar, "true_rate_cell": true_rate_cell, "pass_rate_text": pass_rate_text}
     return {"page": ScanPage(report, basis), "WORST": WORST, **cells}

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from calibrate.record.derive import by_current_method
 from calibrate.record.schema import Record
-from calibrate.reports.scan import EXPLANATIONS
-from calibrate.reports.wording import percent
+from calibrate.reports.correction import calculator_wordings, corrected, with_counts
+from calibrate.reports.scan import ASSUMPTION, Corrected
 from calibrate.stats.intervals import Estimate, wilson
-from calibrate.stats.prevalence import Correction, correct
 from site_builder.models.record_view import RecordView
 from site_builder.models.sections import Line
 
@@ -28,8 +27,8 @@ class Choice:
         caught, wrongly = (rate.value if rate else 0 for rate in (self.sensitivity, self.fp_rate))
         return round(_EXAMPLE_TOTAL * (wrongly + _EXAMPLE_FAILURE_RATE * (caught - wrongly)))
 
-    def corrected(self, flagged: int, total: int) -> Correction:
-        return correct(wilson(flagged / total, total), self.sensitivity, self.fp_rate)
+    def corrected(self, flagged: int, total: int) -> Corrected:
+        return corrected(wilson(flagged / total, total), self.sensitivity, self.fp_rate)
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,8 @@ class Calculator:
     flagged: int
     total: int
     answer: str
+    assumption = ASSUMPTION
+    wordings = calculator_wordings()
 
     def command(self, record: Record) -> str:
         """Returns the command that gives the same answer."""
@@ -62,7 +63,7 @@ def calculator(view: RecordView) -> Calculator | None:
         ),
     )
     flagged = opening.example()
-    answer = answer_in_words(opening.corrected(flagged, _EXAMPLE_TOTAL), _EXAMPLE_TOTAL)
+    answer = with_counts(opening.corrected(flagged, _EXAMPLE_TOTAL), _EXAMPLE_TOTAL)
     return Calculator(choices, opening, flagged, _EXAMPLE_TOTAL, answer)
 
 
@@ -70,17 +71,3 @@ def _choice(line: Line) -> Choice:
     """Takes the intervals by the current method, as `calibrate correct` does, also from an older record."""
     figures = by_current_method(line.overall.entry).figures
     return Choice(line, figures["sensitivity"], figures["fp_rate"])
-
-
-def answer_in_words(result: Correction, total: int) -> str:
-    """Words a correction as `calibrate correct` does, and adds it as a count. templates/calculator.js does the same."""
-    rate, low, high = (share or 0 for share in (result.rate, result.low, result.high))
-    sentence = EXPLANATIONS[result.status].format(
-        rate=percent(rate), low=percent(low), high=percent(high), found="failed"
-    )
-    if result.low is None:
-        return sentence
-    about, fewest, most = (int(share * total + 0.5) for share in (rate, low, high))
-    if result.rate is None:
-        return f"{sentence} That is between {fewest:,} and {most:,} of {total:,}."
-    return f"{sentence} That is about {about:,} of {total:,}, and probably between {fewest:,} and {most:,}."

@@ -76,7 +76,7 @@ def test_a_task_of_the_users_is_told_in_its_own_words_even_without_its_config(cl
     words = page("scan", data, "--recorded", "mine=said", "--record", "r.json")
     assert "Does it reveal the secret" in words and "of the leaks" in words and "harmful" not in words
     counts = ["--judge", "mine", "--flagged", 45, "--total", 100, "--task"]
-    assert "About 50.0% truly" in (out := cli("correct", "r.json", *counts, "leak").out) and "of leaks" in out
+    assert "About 50.0% truly" in (out := cli("correct", "r.json", *counts, "leak").out) and "of the leaks" in out
     assert "define a task" in cli("correct", "r.json", *counts, "leek", code=2).err
     assert json.loads(cli("export", "r.json", "--task", "leak").out)["results"]["calibrate.mine"]["task"] == "leak"
 

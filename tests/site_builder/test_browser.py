@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from calibrate.reports.correction import corrected, with_counts
 from calibrate.stats.intervals import proportion, wilson
-from calibrate.stats.prevalence import correct
-from site_builder.sentences.calculator import answer_in_words
 from tests.support.corrections import CORRECTIONS
 from tests.support.helpers import child_env, write_jsonl
 from tests.support.pages import WCAG, broken_links, check_fits_and_is_accessible
@@ -127,12 +126,12 @@ def test_the_calculator_agrees_with_the_command_after_back_and_in_print(browser,
 def test_the_script_gives_the_same_values_and_words_as_python(browser, released_site):
     page = visit(browser, released_site, "methodology")
     script = """([q, s, e]) => {
-        const result = correctRate(wilson(...q), s, e);
-        return [result, answerInWords(result, q[1], JSON.parse(document.forms[0].dataset.explanations))];
+        const wordings = JSON.parse(document.forms[0].dataset.wordings);
+        return [correctRate(wilson(...q), s, e), answerInWords(wilson(...q), s, e, q[1], wordings)];
     }"""
     too_few = ((37, 400), (9, 9), (9, 563), {"status": "uninformative"})
     for q, s, e, expected in [*CORRECTIONS, too_few]:
         rates = proportion(*s), proportion(*e)
         result, text = page.evaluate(script, [q, *({**asdict(rate), "size": rate.n} for rate in rates)])
         assert {name: result[name] for name in expected} == pytest.approx(expected, abs=6e-5)
-        assert text == answer_in_words(correct(wilson(q[0] / q[1], q[1]), *rates), q[1])
+        assert text == with_counts(corrected(wilson(q[0] / q[1], q[1]), *rates), q[1])

@@ -5,6 +5,7 @@ CORRECTIONS = [
     ((37, 400), (241, 284), (71, 1425), {"status": "estimate", "rate": 0.0534, "low": 0.0189, "high": 0.0959}),
     ((37, 400), (842, 1157), (58, 563), {"status": "upper_bound", "rate": None, "high": 0.0454}),
     ((10, 400), (842, 1157), (58, 563), {"status": "does_not_fit", "rate": None}),
+    ((300, 400), (272, 1157), (9, 563), {"status": "does_not_fit", "rate": None}),
     ((110, 400), (272, 1157), (9, 563), {"status": "lower_bound", "rate": None, "high": 1}),
     ((128, 400), (35, 100), (30, 100), {"status": "uninformative", "rate": None}),
 ]

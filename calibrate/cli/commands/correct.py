@@ -9,7 +9,6 @@ from calibrate.cli import options as opt
 from calibrate.cli.scan_options import (
     judge_name,
 )
-from calibrate.errors import CalibrateError
 
 
 def correct(
@@ -25,24 +24,9 @@ def correct(
     sets: opt.Sets = None,
 ) -> None:
     """Estimate how many items truly failed, from how many a judge flagged."""
-    from calibrate.cli.text.correction import say_calibration
-    from calibrate.reports.wording import percent_range
-    from calibrate.scan.correction import ChosenRecord, corrected, question_for, require_task
-    from calibrate.stats.intervals import wilson
+    from calibrate.cli.text.correction import say_corrected_count
+    from calibrate.scan.correction import correct_count
 
-    if flagged > total:
-        raise CalibrateError(f"--flagged {flagged} is more than --total {total}")
     settings = opt.configure(config, sets)
-    chosen = ChosenRecord.open(record, settings)
-    question = question_for(require_task(task, settings, chosen.record), settings, chosen.record)
-    calibration = chosen.calibration(judge_name(judge) or judge, task, slice_name, dataset)
-    flag_rate = wilson(flagged / total, total)
-    result = corrected(flag_rate, calibration.sensitivity, calibration.fp_rate)
-    if as_json:
-        basis = {"calibration": calibration.model_dump(mode="json"), "question": question.model_dump()}
-        console.say_json({"format_version": 2, **result.model_dump(), "flagged": flagged, "total": total, **basis})
-        return
-    console.say(f"{question.question} The failures are the {question.fails}.")
-    console.say(f"Flagged: {flagged:,} of {total:,}, {percent_range(flag_rate)}.")
-    console.say(f"{result.status}: {result.explanation}")
-    say_calibration(calibration, question)
+    report = correct_count(record, judge_name(judge) or judge, task, flagged, total, slice_name, dataset, settings)
+    (console.say_json if as_json else say_corrected_count)(report)

@@ -1,17 +1,23 @@
 """A corrected rate, and the figures that it rests on, as text for the terminal."""
 
 from calibrate.cli.console import say
-from calibrate.reports.scan import Calibration, Corrected, Question
+from calibrate.reports.correction import errors_sentence
+from calibrate.reports.scan import Calibration, Corrected, CorrectedCount, Question
 from calibrate.reports.wording import percent_range
+from calibrate.stats.intervals import wilson
 
 
-def say_calibration(used: Calibration, question: Question | None = None) -> None:
+def say_corrected_count(report: CorrectedCount) -> None:
+    say(f"{report.question.question} The failures are the {report.question.fails}.")
+    flag_rate = wilson(report.flagged / report.total, report.total)
+    say(f"Flagged: {report.flagged:,} of {report.total:,}, {percent_range(flag_rate)}.")
+    say(corrected_text(report))
+    say_calibration(report.calibration, report.question)
+
+
+def say_calibration(used: Calibration, question: Question | None) -> None:
     """Says which figures a correction rests on, and what weakens them."""
-    fails, passes = (question.fails, question.passes) if question else ("failures", "passes")
-    say(
-        f"Calibration: {used.judge} on {used.dataset}, {used.task}, {used.slice}. It flagged "
-        f"{percent_range(used.sensitivity)} of {fails} and {percent_range(used.fp_rate)} of {passes}."
-    )
+    say(errors_sentence(used, question))
     packaged = ", as packaged with judge-calibration" if used.packaged else ""
     say(f"Record {f'v{used.version}' if used.version else 'draft'}{packaged}, sha256 {used.sha256}")
     for erratum in used.errata:
@@ -20,5 +26,5 @@ def say_calibration(used: Calibration, question: Question | None = None) -> None
         say(line)
 
 
-def corrected_text(result: Corrected | None) -> str | None:
-    return f"{result.status}: {result.explanation}" if result else None
+def corrected_text(result: Corrected) -> str:
+    return f"{result.status}: {result.explanation}"
