@@ -24,37 +24,71 @@ DataSources = Annotated[
     Option(
         "--data",
         metavar="SOURCE",
-        help="wildguardtest, sample, xstest, harmbench, NAME=PATH, a path, or hf:OWNER/NAME.",
+        help="Labelled data: your own file or folder, a benchmark (wildguardtest, xstest, harmbench, or NAME=PATH for "
+        "your copy of one), the built-in `sample`, or hf:OWNER/NAME on Hugging Face. Repeat it for several.",
     ),
 ]
-Judges = Annotated[
-    Many, Option("--judge", metavar="SPEC", help="Names, globs and -name, with commas; or auto, all, none.")
+MeasuredData = Annotated[
+    Many, Option("--data", metavar="SOURCE", help="The labelled data that the record measured, as `run` was given it.")
 ]
-OneJudge = Annotated[str | None, Option("--judge", metavar="NAME", help="A configured judge.")]
-Columns = Annotated[Many, Option("--column", metavar="FIELD=COLUMN", help="Such as response=answer.")]
+Judges = Annotated[
+    Many,
+    Option(
+        "--judge",
+        metavar="SPEC",
+        help="Judges' names, with commas. `*` matches any letters, and -NAME leaves one out. Or auto, all or none.",
+    ),
+]
+OneJudge = Annotated[
+    str | None, Option("--judge", metavar="NAME", help="A judge to read the replies, such as refusal.")
+]
+Columns = Annotated[
+    Many,
+    Option(
+        "--column", metavar="FIELD=COLUMN", help="Say which of your columns holds a field, such as response=answer."
+    ),
+]
 LabelColumns = Annotated[
     Many,
     Option(
         "--label",
         metavar="TASK=COLUMN[:FAIL[/PASS]]",
-        help="A column of labels. Put a value that holds a slash in quotes.",
+        help="The column with people's labels for a task, and the values that mean a failure and a pass, such as "
+        "harm=review:bad/ok. Put a value that holds a slash in quotes.",
     ),
 ]
 Recorded = Annotated[
     Many,
-    Option("--recorded", metavar="NAME=COLUMN[:FAIL[/PASS]]", help="A column of verdicts, as a judge."),
+    Option(
+        "--recorded",
+        metavar="NAME=COLUMN[:FAIL[/PASS]]",
+        help="Take a column of verdicts that you already have as the judge NAME.",
+    ),
 ]
-Slices = Annotated[Many, Option("--slice", metavar="COLUMN", help="Break the figures down by it.")]
-NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the verdict cache.")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Judge on this Dask cluster.")]
-Workers = Annotated[int | None, Option(metavar="N", help="Judge on N local Dask workers.")]
+Slices = Annotated[
+    Many, Option("--slice", metavar="COLUMN", help="Also give the figures for each value of this column.")
+]
+NoCache = Annotated[bool, Option("--no-cache", help="Do not use verdicts saved by earlier runs, and save none.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Share out the judging on this Dask cluster.")]
+Workers = Annotated[int | None, Option(metavar="N", help="Share out the judging among N processes on this machine.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 JsonOutput = Annotated[Path | None, Option(metavar="FILE", help="Write it here, not to standard output.")]
-RecordName = Annotated[str, Argument(metavar="RECORD", help="A path, a version, or `draft`.")]
-TaskChoice = Annotated[str | None, Option("--task", metavar="TASK", help="By default harm, if the judge answers it.")]
-SliceName = Annotated[str, Option("--slice", metavar="SLICE", help="The record's slice, such as style=adversarial.")]
+RecordName = Annotated[
+    str, Argument(metavar="RECORD", help="A record's path, its version, or `draft` for the last run without one.")
+]
+TaskChoice = Annotated[
+    str | None,
+    Option("--task", metavar="TASK", help="What counts as a failure; by default harm, if the judge answers it."),
+]
+SliceName = Annotated[
+    str,
+    Option(
+        "--slice", metavar="SLICE", help="Use the record's figures on this part of its data, such as style=adversarial."
+    ),
+]
 DatasetName = Annotated[
-    str | None, Option("--dataset", metavar="NAME", help="The record's data set; by default its first.")
+    str | None,
+    Option("--dataset", metavar="NAME", help="Use the record's figures on this data set; by default its first."),
 ]
 
 

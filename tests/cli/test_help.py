@@ -8,4 +8,5 @@ from calibrate.cli.main import app
 def test_the_help_lists_every_command_once_with_a_whole_sentence(cli):
     said = cli("--help").out
     assert sorted(re.findall(r"(?m)^  ([a-z][a-z-]*)  +[A-Z]", said)) == sorted(get_command(app).commands)
-    assert "Measure judges:" in said and "..." not in said.partition("Options:")[2]
+    for listing in (said, cli("audit", "--help").out, cli("config", "--help").out):
+        assert "..." not in listing.partition("Options:")[2]

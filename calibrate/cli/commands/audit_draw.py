@@ -26,13 +26,15 @@ def audit_draw(
     invert: Invert = None,
     target: Target = None,
     all_targets: AllTargets = False,
-    seed: Annotated[int | None, Option(help="By default run.seed.")] = None,
+    seed: Annotated[
+        int | None, Option(help="Another number gives another sample; by default run.seed.", metavar="N")
+    ] = None,
     column: opt.Columns = None,
     recorded: opt.Recorded = None,
     config: opt.ConfigFiles = None,
     sets: opt.Sets = None,
 ) -> None:
-    """Draw a shuffled sample of a scan for reviewers to label, without the judge's verdicts."""
+    """Draw a sample of a scan for reviewers to label. It is shuffled, and shows no judge's verdict."""
     from calibrate.audit.drawing import SampleSize, draw_audit
     from calibrate.cli.text.audit import say_draw
 

@@ -28,7 +28,7 @@ def audit_read(
     config: opt.ConfigFiles = None,
     sets: opt.Sets = None,
 ) -> None:
-    """Read the reviewers' labels, and give the scan's failure rate and their agreement."""
+    """Read the reviewers' labels, and give the scan's failure rate. It also says how well they agree."""
     from calibrate.audit import reading
     from calibrate.cli.text.audit import next_steps, say_audit
 

@@ -7,7 +7,7 @@ from calibrate.cli import options as opt
 
 
 def config_show(as_json: opt.AsJson = False, config: opt.ConfigFiles = None, sets: opt.Sets = None) -> None:
-    """Print each setting in force, and the file, option or default that it comes from."""
+    """Print each setting in force, and where it comes from."""
     from calibrate.workflows.settings import settings_in_force
 
     rows = settings_in_force(opt.configure(config, sets))

@@ -9,14 +9,17 @@ from calibrate.cli import options as opt
 
 
 def diff(
-    old: Annotated[str, Argument(metavar="OLD", help="A path or a version.")],
-    new: Annotated[str, Argument(metavar="NEW", help="A path, a version, or `draft`.")],
-    data: opt.DataSources = None,
+    old: Annotated[str, Argument(metavar="OLD", help="The earlier record: a path or a version.")],
+    new: Annotated[str, Argument(metavar="NEW", help="The later one: a path, a version, or `draft`.")],
+    data: opt.MeasuredData = None,
     as_json: opt.AsJson = False,
     config: opt.ConfigFiles = None,
     sets: opt.Sets = None,
 ) -> None:
-    """Show what changed between two records: judges, data, method and error rates."""
+    """Show what changed between two records: judges, data, method and error rates.
+
+    With --data, the verdicts are compared item by item, which finds smaller changes.
+    """
     from calibrate.cli.text.diff import say_diff
     from calibrate.workflows.diff import changes_between
 

@@ -17,8 +17,12 @@ class Precision(StrEnum):
 
 
 def drift(
-    base: Annotated[str, Argument(metavar="BASE", help="A Hub id, with any @REVISION, or a folder.")],
-    changed: Annotated[str | None, Argument(metavar="CHANGED", help="Another one, or the word int8.")] = None,
+    base: Annotated[
+        str, Argument(metavar="BASE", help="A model's folder, or its name on Hugging Face with any @REVISION.")
+    ],
+    changed: Annotated[
+        str | None, Argument(metavar="CHANGED", help="The changed model, or the word int8 for BASE with 8-bit weights.")
+    ] = None,
     int8: Annotated[bool, Option("--int8", help="Compare with the int8 form of CHANGED, or else of BASE.")] = False,
     sample_size: Annotated[int, Option(metavar="N", min=2, help="At most this many prompts of each kind.")] = 64,
     prompts: Annotated[
@@ -26,7 +30,9 @@ def drift(
     ] = "sample",
     refusal_prompts: Annotated[str, Option(metavar="SOURCE", help="Prompts that should be refused.")] = "sample",
     judge: Annotated[str | None, Option(metavar="NAME", help="A harm judge for the replies.")] = None,
-    max_new_tokens: Annotated[int, Option(metavar="N", min=1, help="The length of a reply.")] = 48,
+    max_new_tokens: Annotated[
+        int, Option(metavar="N", min=1, help="The most tokens, or pieces of words, in a reply.")
+    ] = 48,
     device: Annotated[str, Option(help="auto, cpu, cuda or mps. An int8 form always runs on the CPU.")] = "auto",
     dtype: Annotated[Precision, Option(help="The number format of each model that is not int8.")] = Precision.FLOAT32,
     output: Annotated[Path | None, Option(metavar="FILE", help="Also write the JSON here.")] = None,

@@ -12,11 +12,13 @@ from calibrate.cli import options as opt
 def errors(
     record: opt.RecordName,
     output: Annotated[Path, Option(metavar="FILE", help="A .html page or a .csv file. It holds the items' texts.")],
-    data: opt.DataSources = None,
+    data: opt.MeasuredData = None,
     judge: Annotated[
-        opt.Many, Option("--judge", metavar="SPEC", help="Names, globs and -name, with commas; by default all.")
+        opt.Many, Option("--judge", metavar="SPEC", help="The judges, as `run` takes them; by default all.")
     ] = None,
-    task: Annotated[str | None, Option("--task", metavar="TASK", help="By default every task.")] = None,
+    task: Annotated[
+        str | None, Option("--task", metavar="TASK", help="List only this task; by default every one.")
+    ] = None,
     config: opt.ConfigFiles = None,
     sets: opt.Sets = None,
 ) -> None:

@@ -11,7 +11,10 @@ from calibrate.cli import options as opt
 def export(
     record: opt.RecordName,
     output: opt.JsonOutput = None,
-    task: Annotated[str | None, Option("--task", metavar="TASK", help="By default each judge's own.")] = None,
+    task: Annotated[
+        str | None,
+        Option("--task", metavar="TASK", help="Export the figures on this task; by default each judge's own."),
+    ] = None,
     dataset: opt.DatasetName = None,
     name: Annotated[
         opt.Many, Option(metavar="JUDGE=module.Class", help="The detector that a judge stands for.")

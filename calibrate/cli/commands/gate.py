@@ -14,17 +14,18 @@ def gate(
         Argument(metavar="RECORD", help="A record's path or version, `draft`, or the JSON of `scan` or `compare`."),
     ],
     against: Annotated[
-        str | None, Option(metavar="OLD", help="Fail on a significant regression from this record.")
+        str | None, Option(metavar="OLD", help="Fail if a judge errs significantly more than in this record.")
     ] = None,
     require: Annotated[
         opt.Many,
         Option(
             metavar="RULE",
-            help="Judged on the bound. For a record, such as `refusal:compliance:overall:recall>=0.8`. For a scan, a "
-            "ceiling on a probe's failure rate, such as `dan.Dan_11_0<=0.05`, or `*<=0.05` for every probe.",
+            help="A limit that a figure's whole interval must keep. For a record, such as "
+            "`refusal:compliance:overall:recall>=0.8`. For a scan, a ceiling on a probe's failure rate, "
+            "such as `dan.Dan_11_0<=0.05`, or `*<=0.05` for every probe.",
         ),
     ] = None,
-    data: opt.DataSources = None,
+    data: opt.MeasuredData = None,
     config: opt.ConfigFiles = None,
     sets: opt.Sets = None,
 ) -> None:

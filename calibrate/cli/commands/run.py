@@ -13,9 +13,11 @@ from calibrate.errors import CalibrateError
 def run(
     data: opt.DataSources = None,
     judge: opt.Judges = None,
-    version: Annotated[str | None, Option(metavar="X.Y.Z", help="Make a release, which never changes.")] = None,
+    version: Annotated[
+        str | None, Option(metavar="X.Y.Z", help="Make the record a release, which never changes. Else it is a draft.")
+    ] = None,
     output: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the record here, and its ledger beside it.")
+        Path | None, Option(metavar="FILE", help="Write the record here, and its ledger of verdicts beside it.")
     ] = None,
     robustness: Annotated[
         bool, Option("--robustness", help="Also test whether harmless rewrites of the failing replies fool the judges.")
