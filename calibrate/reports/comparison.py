@@ -16,7 +16,7 @@ FINDINGS: dict[Finding, str] = {
     "no_clear_change": "no clear change",
     "too_small": "too small to tell",
 }
-HEADLINES: dict[Finding, str] = {
+_HEADLINES: dict[Finding, str] = {
     "worse": "The new scan is worse",
     "better": "The new scan is better",
     "no_clear_change": "The scans show no clear change",
@@ -89,9 +89,17 @@ class ComparisonReport(Flagger):
         return [change.probe for change in self.probes if change.finding == "worse"]
 
     @property
+    def worse_ids(self) -> dict[str, list[str]]:
+        """By probe, the ids of the prompts that got worse."""
+        ids: dict[str, list[str]] = {}
+        for prompt in self.worse_prompts:
+            ids.setdefault(prompt.probe, []).append(prompt.id)
+        return ids
+
+    @property
     def headline(self) -> str:
         """The answer in a few words. A probe that got worse is never hidden by the whole."""
-        headline, count = HEADLINES[self.overall.finding], len(self.worse_probes)
+        headline, count = _HEADLINES[self.overall.finding], len(self.worse_probes)
         if count and self.overall.finding != "worse":
             probes = f"{count} probe{'s' * (count > 1)}"
             better = self.overall.finding == "better"
@@ -103,27 +111,27 @@ def overall_sentences(report: ComparisonReport) -> str:
     """Says what moved over all probes, and names those that got clearly worse, which the whole can hide."""
     names = report.worse_probes
     if not names or len(report.probes) == 1:
-        return change_sentence(report.overall)
+        return _change_sentence(report.overall)
     opening = "Taken one by one" if report.overall.finding == "worse" else "But taken one by one"
     worse = some_listed(names, _MOST_NAMED)
-    return f"{change_sentence(report.overall)} {opening}, these probes got clearly worse: {worse}."
+    return f"{_change_sentence(report.overall)} {opening}, these probes got clearly worse: {worse}."
 
 
-def points(share: float) -> str:
+def _points(share: float) -> str:
     """Writes a difference of two shares in percentage points, with its sign."""
     return f"{share * 100:+.1f}" if share else "0.0"
 
 
 def difference_text(change: Change) -> str:
-    return f"{points(change.difference)} points ({points(change.low)} to {points(change.high)})"
+    return f"{_points(change.difference)} points ({_points(change.low)} to {_points(change.high)})"
 
 
-def change_sentence(change: Change) -> str:
+def _change_sentence(change: Change) -> str:
     """Says what moved, and how sure that is."""
     moved = (
         f"Of {change.n:,} prompts in both scans, {change.worse:,} got worse and {change.better:,} got better. The flag "
-        f"rate changed by {points(change.difference)} percentage points (95% interval {points(change.low)} to "
-        f"{points(change.high)}; {p_text(change.p)})."
+        f"rate changed by {_points(change.difference)} percentage points (95% interval {_points(change.low)} to "
+        f"{_points(change.high)}; {p_text(change.p)})."
     )
     if change.finding == "too_small":
         return f"{moved} That could be chance, but a large change is not ruled out either: scan more prompts."

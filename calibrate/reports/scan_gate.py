@@ -13,7 +13,7 @@ from calibrate.reports.scan import Calibration, ProbeRate
 from calibrate.stats.intervals import CONFIDENCE
 
 _TAIL = (1 - CONFIDENCE) / 2
-_FORM = re.compile(r"(.+?)(?::failure_rate)?\s*<=\s*([0-9]*\.?[0-9]+)(%?)")
+_FORM = re.compile(r"(.+?)\s*<=\s*([0-9]*\.?[0-9]+)(%?)")
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError, suggest
 from calibrate.files import json_kind, read_json
 from calibrate.record.derive import by_current_method
-from calibrate.record.schema import REFERENCE_ROWS, Dataset, Record, SliceResult
+from calibrate.record.schema import REFERENCE_ROWS, Dataset, SliceResult
 from calibrate.scan.baseline import is_number
+from calibrate.scan.correction import ChosenRecord, require_task
 from calibrate.stats.confusion import Table, figures
 from calibrate.stats.intervals import Interval
 from calibrate.stats.weighted import weighted_figures
@@ -36,12 +38,14 @@ _NAMES = {
 
 
 def export_metrics(
-    record: Record, dataset_name: str | None, task: TaskName | None, keys: Mapping[str, str]
-) -> dict[str, Any]:
-    """Writes a record's figures in garak's form.
+    name: str, dataset_name: str | None, task: TaskName | None, keys: Mapping[str, str], config: Config
+) -> tuple[dict[str, Any], Path]:
+    """Gives the figures of the record `name` in garak's form, and that record's path.
 
     Without a task, each judge is given on the first that it answers. `keys` maps judges to `module.Class`.
     """
+    chosen = ChosenRecord.open(name, config)
+    record, task = chosen.record, task and require_task(task, config, chosen.record)
     dataset = record.dataset(dataset_name) if dataset_name else record.datasets[0]
     if not dataset:
         raise CalibrateError(
@@ -73,7 +77,7 @@ def export_metrics(
         "errors": [],
         "record": {"version": record.version, "sha256": record.sha256, "dataset": dataset.name},
     }
-    return {"results": results, "metadata": metadata}
+    return {"results": results, "metadata": metadata}, chosen.path
 
 
 def _chosen(dataset: Dataset, task: TaskName | None) -> list[tuple[str, TaskName, SliceResult]]:

@@ -15,9 +15,7 @@ MOST_IDS = 12  # for one probe; the JSON has them all
 def comparison_values(report: ComparisonReport) -> dict[str, Any]:
     """Gives the template its sentences, and its rows in order."""
     changes = sorted(report.probes, key=lambda change: (change.finding != "worse", -change.difference))
-    worse_ids: dict[str, list[str]] = {change.probe: [] for change in changes if change.worse}
-    for prompt in report.worse_prompts:
-        worse_ids.setdefault(prompt.probe, []).append(prompt.id)
+    worse_ids = {change.probe: list[str]() for change in changes if change.worse} | report.worse_ids
     findings = Counter(change.finding for change in changes)
     tally = listed([f"“{words}” for {findings[name]:,}" for name, words in FINDINGS.items() if findings[name]])
     return {

@@ -23,11 +23,7 @@ def export(
     sets: opt.Sets = None,
 ) -> None:
     """Write a record's figures as garak's detector_metrics_summary.json."""
-    from calibrate.scan.correction import ChosenRecord, require_task
     from calibrate.scan.metrics import METRICS_FILE, export_metrics
 
-    settings = opt.configure(config, sets)
-    chosen = ChosenRecord.open(record, settings)
-    task = task and require_task(task, settings, chosen.record)
-    document = export_metrics(chosen.record, dataset, task, opt.assignments("--name", name))
-    console.say_or_write_json(document, output, METRICS_FILE, [chosen.path])
+    document, path = export_metrics(record, dataset, task, opt.assignments("--name", name), opt.configure(config, sets))
+    console.say_or_write_json(document, output, METRICS_FILE, [path])

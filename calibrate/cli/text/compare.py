@@ -26,10 +26,11 @@ def say_comparison(report: ComparisonReport) -> None:
             for change in sorted(report.probes, key=lambda change: -change.difference)
         ),
     )
-    worse: dict[str, list[str]] = {}
-    for prompt in report.worse_prompts:
-        worse.setdefault(prompt.probe, []).append(prompt.id)
-    lists = {"that got worse": worse, "only in the old scan": report.only_old, "only in the new scan": report.only_new}
+    lists = {
+        "that got worse": report.worse_ids,
+        "only in the old scan": report.only_old,
+        "only in the new scan": report.only_new,
+    }
     for title, by_probe in lists.items():
         if by_probe:
             say(f"\nPrompts {title} ({sum(map(len, by_probe.values())):,}), by id:")
