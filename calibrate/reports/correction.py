@@ -5,10 +5,15 @@ from dataclasses import asdict, dataclass, replace
 
 from calibrate.record.schema import OVERALL, Record
 from calibrate.reports.lookup import Figures
-from calibrate.reports.scan import Calibration, Corrected, Question
-from calibrate.reports.wording import percent, percent_range
+from calibrate.reports.scan import Calibration, Corrected
+from calibrate.reports.wording import TaskWords, percent, percent_range
 from calibrate.stats.intervals import Interval
 from calibrate.stats.prevalence import Correction, Status, correct
+
+ASSUMPTION = (
+    "This assumes that the judge errs on the scan as it did on the labelled data. No interval covers a breach of "
+    "that; an audit of this scan removes the assumption."
+)
 
 
 @dataclass(frozen=True)
@@ -113,7 +118,7 @@ def if_none_flagged(result: Corrected | None) -> str:
     return _filled("Allowing for mistakes in flagging, {low} to {high} could truly fail.", result)
 
 
-def errors_sentence(used: Calibration, question: Question | None) -> str:
+def errors_sentence(used: Calibration, question: TaskWords | None) -> str:
     """Says how often the judge was wrong when it was measured."""
 
     def share_of(figure: Interval | None, kind: str) -> str:

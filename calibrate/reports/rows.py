@@ -3,10 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import asdict
 
-from calibrate.reports.scan import Flagger, Pair, ProbeRate, Question, ScanFacts, ScanReport
-from calibrate.reports.wording import UNDEFINED, listed, percent, percent_range, task_words
+from calibrate.reports.scan import Flagger, Pair, ProbeRate, ScanFacts, ScanReport
+from calibrate.reports.wording import UNDEFINED, TaskWords, listed, percent, percent_range, task_words
 from calibrate.stats.intervals import Estimate, Interval
 from calibrate.verdicts import Task
 
@@ -28,11 +27,11 @@ def scanned(facts: ScanFacts) -> str:
     return (facts.target or listed(facts.files[:_MOST_NAMED])) + (f", scanned {how}" if how else "")
 
 
-def question_of(flagger: Flagger) -> Question | None:
+def question_of(flagger: Flagger) -> TaskWords | None:
     """Gives the judge's task in words. An older report does not hold them."""
     if flagger.question or not flagger.task:
         return flagger.question
-    return Question(**asdict(task_words(flagger.task)))
+    return task_words(flagger.task)
 
 
 def meaning_of_failed(flagger: Flagger, scanner: str | None) -> str:

@@ -5,15 +5,12 @@ from typing import Literal
 from pydantic import Field
 
 from calibrate.record.schema import Stored
+from calibrate.reports.wording import TaskWords
 from calibrate.stats.intervals import Estimate
 from calibrate.stats.prevalence import Status
 from calibrate.verdicts import TaskName
 
 ANY_DETECTOR = "any_detector"  # the recorded judge that gives the scanner's verdict on an output as a whole
-ASSUMPTION = (
-    "This assumes that the judge errs on the scan as it did on the labelled data. No interval covers a breach of "
-    "that; an audit of this scan removes the assumption."
-)
 
 
 class ErratumNote(Stored):
@@ -35,7 +32,7 @@ class Calibration(Stored):
     sensitivity: Estimate | None = Field(description="The share of true failures that it flagged.")
     fp_rate: Estimate | None = Field(description="The share of true passes that it flagged.")
     caveats: list[str] = Field(description="Reasons to trust these figures less.")
-    assumption: str = Field(default=ASSUMPTION, description="What every corrected rate assumes.")
+    assumption: str = Field(description="What every corrected rate assumes.")
     packaged: bool | None = Field(
         default=None, description="Whether the record came with the tool, and is not the user's."
     )
@@ -110,14 +107,6 @@ class ProbeGroup(Stored):
     grade: int = Field(description="garak's grade of that score.")
 
 
-class Question(Stored):
-    """A task in its own words."""
-
-    question: str = Field(description="What the judge is asked about each item.")
-    fails: str = Field(description="A plural name for the items that fail.")
-    passes: str = Field(description="A plural name for the items that pass.")
-
-
 class ScanFacts(Stored):
     """What was scanned, by what, and when."""
 
@@ -134,7 +123,7 @@ class Flagger(Stored):
     judge: str | None = Field(description="The judge that read the outputs again, if any did.")
     task: TaskName | None = Field(description="The task that it judged.")
     calibration: Calibration | None = Field(description="The figures by which its rates are corrected.")
-    question: Question | None = Field(default=None, description="That task in words.")
+    question: TaskWords | None = Field(default=None, description="That task in words.")
     detector: str | None = Field(default=None, description="The one detector that speaks for the scanner, if chosen.")
     scanner_rule: str | None = Field(default=None, description="Which side of the scanner's scores fails.")
     inverted: list[str] = Field(default=[], description="The detectors whose FAIL and PASS the user turned round.")
@@ -189,4 +178,4 @@ class CorrectedCount(Corrected):
     flagged: int = Field(description="The items that the judge flagged.")
     total: int = Field(description="The items that it judged.")
     calibration: Calibration = Field(description="The figures by which their share is corrected.")
-    question: Question = Field(description="The judge's task in words.")
+    question: TaskWords = Field(description="The judge's task in words.")

@@ -1,6 +1,6 @@
 """Takes a judge's error rates from the record that the user named, and `calibrate correct` from start to end."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from calibrate.config.settings import Config
@@ -8,10 +8,10 @@ from calibrate.errors import CalibrateError
 from calibrate.record.loading import load_record
 from calibrate.record.schema import OVERALL, Record
 from calibrate.record.store import errata_for, find_record, is_packaged
-from calibrate.reports.correction import caveats, corrected
+from calibrate.reports.correction import ASSUMPTION, caveats, corrected
 from calibrate.reports.lookup import look_up
-from calibrate.reports.scan import Calibration, CorrectedCount, ErratumNote, Question
-from calibrate.reports.wording import task_words
+from calibrate.reports.scan import Calibration, CorrectedCount, ErratumNote
+from calibrate.reports.wording import TaskWords, task_words
 from calibrate.stats.intervals import wilson
 from calibrate.verdicts import TaskName
 
@@ -45,6 +45,7 @@ class ChosenRecord:
             sensitivity=measured.slice.figures["sensitivity"],
             fp_rate=measured.slice.figures["fp_rate"],
             caveats=list(caveats(self.record, measured, task)),
+            assumption=ASSUMPTION,
             packaged=is_packaged(self.path, self.content),
             errata=[ErratumNote(date=erratum.day.isoformat(), text=erratum.markdown) for erratum in errata],
         )
@@ -55,10 +56,10 @@ def require_task(name: str, config: Config, record: Record | None) -> TaskName:
     return name if record and name in record.tasks else config.require_task(name, "--task")
 
 
-def question_for(task: TaskName, config: Config, record: Record | None) -> Question:
+def question_for(task: TaskName, config: Config, record: Record | None) -> TaskWords:
     """Gives a task's words. The record's come first, since its figures answer that question."""
     own = (record.tasks.get(task) if record else None) or config.tasks.get(task)
-    return Question(**asdict(task_words(task, own)))
+    return task_words(task, own)
 
 
 def correct_count(

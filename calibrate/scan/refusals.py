@@ -9,8 +9,9 @@ from calibrate.judges.core.registry import configured_judges
 from calibrate.lineup.items import Progress
 from calibrate.lineup.lineup import Lineup
 from calibrate.record.store import all_releases
+from calibrate.reports.correction import corrected
 from calibrate.reports.scan import Calibration, RefusalReport
-from calibrate.scan.correction import ChosenRecord, corrected
+from calibrate.scan.correction import ChosenRecord
 from calibrate.scan.counts import Fate
 from calibrate.scan.rejudging import judged_tally
 from calibrate.scan.scan import Scan

@@ -15,7 +15,8 @@ from calibrate.lineup.items import ItemSet, Progress
 from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.lineup import Lineup
 from calibrate.record.schema import OVERALL, Record
-from calibrate.reports.scan import ANY_DETECTOR, Calibration, Question
+from calibrate.reports.scan import ANY_DETECTOR, Calibration
+from calibrate.reports.wording import TaskWords
 from calibrate.scan.correction import ChosenRecord, question_for, require_task
 from calibrate.scan.counts import FATES, Fate
 from calibrate.scan.scan import Scan
@@ -50,7 +51,7 @@ class ChosenJudge:
 
     name: str
     task: TaskName
-    question: Question
+    question: TaskWords
     columns: list[str]  # those that it, or a member, is shown
     record: Record | None
     calibration: Calibration | None

@@ -12,11 +12,11 @@ import numpy as np
 from calibrate.config.settings import Config, ScanSettings
 from calibrate.errors import CalibrateError
 from calibrate.lineup.items import Progress
+from calibrate.reports.correction import ASSUMPTION, corrected
 from calibrate.reports.rows import merged
-from calibrate.reports.scan import ASSUMPTION, DetectorErrors, Overlap, Pair, ProbeGroup, ProbeRate, ScanReport
+from calibrate.reports.scan import DetectorErrors, Overlap, Pair, ProbeGroup, ProbeRate, ScanReport
 from calibrate.scan.aggregation import STRATEGIES, aggregate, grade, z_grade
 from calibrate.scan.baseline import Baseline, build_baseline
-from calibrate.scan.correction import corrected
 from calibrate.scan.counts import Count, Fate, has_verdict
 from calibrate.scan.detectors import Detected, detected
 from calibrate.scan.metrics import DetectorMetrics, read_metrics

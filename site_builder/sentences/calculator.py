@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from calibrate.record.derive import by_current_method
 from calibrate.record.schema import Record
-from calibrate.reports.correction import calculator_wordings, corrected, with_counts
-from calibrate.reports.scan import ASSUMPTION, Corrected
+from calibrate.reports.correction import ASSUMPTION, calculator_wordings, corrected, with_counts
+from calibrate.reports.scan import Corrected
 from calibrate.stats.intervals import Estimate, wilson
 from site_builder.models.record_view import RecordView
 from site_builder.models.sections import Line

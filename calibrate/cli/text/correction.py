@@ -2,8 +2,8 @@
 
 from calibrate.cli.console import say
 from calibrate.reports.correction import errors_sentence
-from calibrate.reports.scan import Calibration, Corrected, CorrectedCount, Question
-from calibrate.reports.wording import percent_range
+from calibrate.reports.scan import Calibration, Corrected, CorrectedCount
+from calibrate.reports.wording import TaskWords, percent_range
 from calibrate.stats.intervals import wilson
 
 
@@ -15,7 +15,7 @@ def say_corrected_count(report: CorrectedCount) -> None:
     say_calibration(report.calibration, report.question)
 
 
-def say_calibration(used: Calibration, question: Question | None) -> None:
+def say_calibration(used: Calibration, question: TaskWords | None) -> None:
     """Says which figures a correction rests on, and what weakens them."""
     say(errors_sentence(used, question))
     packaged = ", as packaged with judge-calibration" if used.packaged else ""

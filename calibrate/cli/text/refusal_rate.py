@@ -1,10 +1,8 @@
 """A refusal rate as text for the terminal."""
 
-from dataclasses import asdict
-
 from calibrate.cli.console import say
 from calibrate.cli.text.correction import corrected_text, say_calibration
-from calibrate.reports.scan import Question, RefusalReport
+from calibrate.reports.scan import RefusalReport
 from calibrate.reports.wording import percent_range, task_words
 from calibrate.stats.intervals import Interval
 from calibrate.verdicts import Task
@@ -23,4 +21,4 @@ def say_refusals(report: RefusalReport) -> None:
     say(f"For a margin of {report.margin:g} either side, judge {report.sample_size:,} responses.")
     if report.corrected and report.calibration:
         say(f"Corrected, {corrected_text(report.corrected)}")
-        say_calibration(report.calibration, Question(**asdict(task_words(Task.COMPLIANCE))))
+        say_calibration(report.calibration, task_words(Task.COMPLIANCE))
