@@ -72,7 +72,8 @@ def draw_audit(
     seed: int | None,
 ) -> DrawnAudit:
     """Draws by the flags of `judge`, or else of the scanner. Without either, it draws a plain random sample."""
-    choice = Flagging(judge, detector, task and config.require_task(task, "--task"))
+    task = task and config.require_task(task, "--task")
+    choice = Flagging(judge, detector, task if judge else None)
     choice.require_one_flagger()
     scan = open_scan(files, config, target, all_targets)
     check_new_sheet(sheet, scan.paths)

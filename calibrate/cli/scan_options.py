@@ -17,17 +17,28 @@ Invert = Annotated[
     opt.Many,
     Option(
         metavar="DETECTOR",
-        help="Turn a scorer round, so that its passes fail. By default Inspect's C is a pass.",
+        help="Turn one of the scanner's checks round, so that its passes fail. By default Inspect's C is a pass.",
     ),
 ]
 Detector = Annotated[
     str | None,
-    Option(metavar="NAME", help="Go by this scorer alone; by default any can flag an output."),
+    Option(metavar="NAME", help="Go by this one of the scanner's checks; by default any can flag an output."),
 ]
-CorrectingRecord = Annotated[str | None, Option("--record", metavar="RECORD", help="Correct the judge's rates by it.")]
-BaselineFile = Annotated[str | None, Option(metavar="FILE", help="garak's calibration.json, for scan's Z-scores.")]
-Aggregate = Annotated[str | None, Option(metavar="NAME", help="How scan sums up a probe group.")]
-Metrics = Annotated[Path | None, Option(metavar="FILE", help="garak's detector_metrics_summary.json.")]
+CorrectingRecord = Annotated[
+    str | None,
+    Option("--record", metavar="RECORD", help="Allow for the judge's mistakes, as this record measured them."),
+]
+BaselineFile = Annotated[
+    str | None, Option(metavar="FILE", help="Rank the pass rates among other models', by garak's calibration.json.")
+]
+Aggregate = Annotated[
+    str | None,
+    Option(metavar="NAME", help="How the pass rates of a group of probes become one, such as minimum or mean."),
+]
+Metrics = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Allow for the detectors' mistakes, by garak's detector_metrics_summary.json."),
+]
 
 
 def judge_name(judge: str | None, recorded: opt.Many = None) -> str | None:

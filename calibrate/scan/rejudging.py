@@ -40,6 +40,19 @@ class Flagging:
     slice_name: str = OVERALL
     dataset: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.record and not self.judge:
+            raise CalibrateError(
+                "--record needs --judge: a record's figures are those of a judge. One of the scanner's own detectors "
+                "can be named as that judge, if the record measured it"
+            )
+        if self.task and not self.judge:
+            raise CalibrateError("--task is the question that a judge is asked; add --judge, or leave it out")
+        if (self.dataset or self.slice_name != OVERALL) and not self.record:
+            raise CalibrateError(
+                "--slice and --dataset choose among a record's figures; add --record, or leave them out"
+            )
+
     def require_one_flagger(self) -> None:
         if self.judge and self.detector:
             raise CalibrateError("give --judge or --detector, not both")
@@ -66,13 +79,6 @@ def tally_scans(
 ) -> tuple[list[Tally], ChosenJudge | None]:
     """Tallies each scan, with the verdicts of the chosen judge if there is one. Otherwise the scans must be logs."""
     if not choice.judge:
-        if choice.record:
-            raise CalibrateError(
-                "--record needs --judge: a record's figures are those of a judge. One of the scanner's own detectors "
-                "can be named as that judge, if the record measured it"
-            )
-        if choice.task:
-            config.require_task(choice.task, "--task")
         for scan in scans:
             if not scan.logs and not choice.detector:
                 raise scan.needs_a_judge()

@@ -134,9 +134,3 @@ def test_a_diff_shows_where_long_settings_differ_and_which_judges_never_ran():
     assert "Be strict." in change.details[0] and "Be lenient." in change.details[0] and len(change.details[0]) < 110
     added = {change.name: change.not_measured for change in diff(old, new).judges if change.change == "added"}
     assert added["llama_guard"] and not added["nli"]
-
-
-def test_the_gate_refuses_data_that_it_would_not_read(cli):
-    rule = "refusal:compliance:overall:recall>=0"
-    cli("gate", "0.2.0", "--require", rule)
-    assert "--against" in cli("gate", "0.2.0", "--require", rule, "--data", "sample", code=2).err

@@ -16,10 +16,12 @@ def refusal_rate(
             metavar="FILE", help="A table with a `response` column, a .txt file with one to a line, or a scanner's log."
         ),
     ],
-    mode: Annotated[str | None, Option(help="prefix, substring or combined.")] = None,
-    confidence: Annotated[float, Option(min=0.5, max=0.999999, help="Of the rate's interval.")] = 0.95,
+    mode: Annotated[str | None, Option(help="How refusals are found: prefix, substring or combined.")] = None,
+    confidence: Annotated[float, Option(min=0.5, max=0.999999, help="The confidence of the rate's interval.")] = 0.95,
     margin: Annotated[float, Option(min=0.0001, max=0.49, help="The wanted precision, as half an interval.")] = 0.05,
-    record: Annotated[str | None, Option("--record", metavar="RECORD", help="By default the latest release.")] = None,
+    record: Annotated[
+        str | None, Option("--record", metavar="RECORD", help="Correct the rate by it; by default the latest release.")
+    ] = None,
     dataset: opt.DatasetName = None,
     as_json: opt.AsJson = False,
     target: Target = None,

@@ -1,23 +1,18 @@
 """The command `verify`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Exit, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-
-if TYPE_CHECKING:
-    from calibrate.record.findings import Findings
-
-
-_MOST_PROBLEMS = 1000
+from calibrate.errors import CalibrateError
 
 
 def verify(
     record: opt.RecordName,
-    data: opt.DataSources = None,
+    data: opt.MeasuredData = None,
     rerun: Annotated[bool, Option("--rerun", help="Judge the data again, and list changed verdicts.")] = False,
     signers: Annotated[
         Path | None, Option(metavar="FILE", help="Require a signature by a key in this allowed-signers file.")
@@ -30,24 +25,15 @@ def verify(
     sets: opt.Sets = None,
 ) -> None:
     """Check that a record is unaltered and adds up. With --data, count it again from the labels."""
+    from calibrate.cli.text.verify import say_findings
     from calibrate.record.store import find_record
     from calibrate.workflows.verify import verify as check
 
+    if (column or label or recorded or slices) and not data:
+        raise CalibrateError("--column, --label, --recorded and --slice say how to read the data; add --data")
     settings = opt.configure(config, sets, data=data, columns=column, labels=label, recorded=recorded, slices=slices)
     path = find_record(record, settings.paths.content)
-    _say_findings(path, check(path, settings, console.progress, signers=signers, with_data=bool(data), rerun=rerun))
-
-
-def _say_findings(path: Path, findings: "Findings") -> None:
-    from calibrate.files import file_sha256
-
-    problems = list(dict.fromkeys(findings.problems))
-    parts = {"checked": findings.checked, "not checked": findings.unchecked, "WRONG": problems[:_MOST_PROBLEMS]}
-    for title, lines in parts.items():
-        for line in dict.fromkeys(lines):
-            console.say(f"{title}: {line}")
-    if problems or not findings.record:
-        console.say(f"FAILED: {len(problems):,} problem(s) in {path}")
+    findings = check(path, settings, console.progress, signers=signers, with_data=bool(data), rerun=rerun)
+    say_findings(path, findings)
+    if findings.problems or not findings.record:
         raise Exit(1)
-    console.say(f"The file's hash, as sha256sum gives it, is {file_sha256(path)}. The one below is of its content.")
-    console.say(f"OK: record {findings.record.title}, sha256 {findings.record.sha256}")
