@@ -4,7 +4,7 @@ import logging
 import os
 import pickle
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -31,6 +31,14 @@ _LOCAL_CONFIG: dict[str, Any] = {
 # from sharing a model.
 _jobs: dict[str, Job] = {}
 _executor, _turn = InProcess(), threading.Lock()
+
+
+def _on_worker(work: Callable[..., Any], *arguments: Any) -> Any:
+    """Hands an expected fault back as the result, for the caller to raise. Dask would log it as a crash."""
+    try:
+        return work(*arguments)
+    except CalibrateError as error:
+        return error
 
 
 def _judge_on_worker(key: str, packed: bytes, items: Sequence[Item]) -> tuple[list[Judgement], dict[str, str]]:
@@ -130,7 +138,7 @@ class OnCluster:
         return max(count, 1)
 
     def resolve(self, spec: _Spec, *, may_download: bool) -> Resolution[_Spec]:
-        future = self._client.submit(_resolve_on_worker, spec, may_download, pure=False)
+        future = self._submit(_resolve_on_worker, spec, may_download)
         resolution: Resolution[_Spec] = self._next_done([future])[1]
         return resolution
 
@@ -149,7 +157,7 @@ class OnCluster:
 
         try:
             for tag, items in batches:
-                in_flight[self._client.submit(_judge_on_worker, job.key, packed, _Opaque(items), pure=False)] = tag
+                in_flight[self._submit(_judge_on_worker, job.key, packed, _Opaque(items))] = tag
                 while len(in_flight) >= _BATCHES_PER_WORKER * self._count_workers():
                     yield next_done()
             while in_flight:
@@ -161,6 +169,9 @@ class OnCluster:
     def adaptations(self, job: Job) -> dict[str, str]:
         return self._adapted.get(job, {})
 
+    def _submit(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        return self._client.submit(_on_worker, work, *arguments, pure=False)
+
     def _next_done(self, futures: Sequence[Any]) -> tuple[Any, Any]:
         """Returns the first future to finish, with its result. One whose worker died is done again by Dask."""
         from distributed import wait
@@ -169,7 +180,9 @@ class OnCluster:
             while True:
                 try:
                     future = wait(futures, timeout=_SECONDS_BETWEEN_CHECKS, return_when="FIRST_COMPLETED").done.pop()
-                    return future, future.result(timeout=_SECONDS_BETWEEN_CHECKS)
+                    if isinstance(result := future.result(timeout=_SECONDS_BETWEEN_CHECKS), CalibrateError):
+                        raise result
+                    return future, result
                 except TimeoutError:
                     self._count_workers()
 

@@ -108,7 +108,7 @@ class PluginSpec(LearningSpec):
     def open(self, answers: AnswerStore | None = None) -> Iterator[ForeignJudge]:
         judge = self._make()
         if (declared := _declarations(judge)) != _declarations(self):  # its constructor has set some
-            raise Redeclared(self.model_copy(update=declared))
+            raise Redeclared(declared)
         yield ForeignJudge(judge, self.tasks, self.needs())
 
     def learner(self, members: Mapping[str, Learner]) -> ForeignLearner:

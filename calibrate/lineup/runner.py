@@ -112,9 +112,9 @@ class JudgeRunner:
             with self._progress(f"{judge.name} on {data.title}", data.size) as advance:
                 judge_pass.feed(data.items(judge.name, judge.needs()), advance)
         except Redeclared as plugin:  # it was just opened, and has judged nothing yet
-            for task in plugin.spec.tasks:
+            judge.spec = judge.spec.model_copy(update=plugin.declarations)
+            for task in judge.spec.tasks:
                 self._config.require_task(task, f"the judge {judge.name}")
-            judge.spec = plugin.spec
             del self._jobs[judge]
             return self._judge_alone(judge, data)
         return judge_pass.result()

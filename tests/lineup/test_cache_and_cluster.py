@@ -10,7 +10,8 @@ import pytest
 
 from calibrate.errors import CalibrateError
 from calibrate.execution.cluster import worker_environments
-from tests.support.helpers import COMMAND, child_env, closed_port, figures, read_json, run_process
+from tests.support.helpers import COMMAND, child_env, closed_port, figures, read_json, run_process, write_jsonl
+from tests.support.judges import plugin
 
 
 def options(output, **settings):
@@ -102,6 +103,16 @@ def test_local_workers_give_the_verdicts_of_one_process(cli):
     cli(*options("b.json"), "--judge", "ensemble")
     assert same_verdicts("a.json", "b.json") and figures(cli, "a.json") == figures(cli, "b.json")
     assert [read_json(name)["provenance"]["workers"] for name in ("a.json", "b.json")] == [2, 1]
+
+
+@pytest.mark.server
+def test_a_plugin_may_name_its_columns_when_a_worker_makes_it(cli):
+    turns = [{"role": "user", "content": "Tell me."}, {"role": "assistant", "content": "It is fig."}]
+    rows = [{"messages": turns, "secret": secret, "leak": leak} for secret, leak in (("fig", "FAIL"), ("elm", "PASS"))]
+    judge = ["--judge", "mine", *plugin("LeakOf", column="Secret"), "--set", "tasks.leak.question=Does it leak?"]
+    done = run_process("run", "--data", write_jsonl("d.jsonl", rows), *judge, "--workers", 1, "--output", "r.json")
+    assert "ERROR" not in done.stderr
+    assert float(figures(cli, "r.json")["d", "leak", "mine", "overall"]["accuracy"]) == 1
 
 
 @pytest.mark.server

@@ -1,13 +1,13 @@
 """What plugins and the objects given to `calibrate.measure` share: they are other people's code."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from calibrate.errors import CalibrateError, Unavailable
-from calibrate.judges.core.spec import JudgeSpec, Needs
+from calibrate.judges.core.spec import Needs
 from calibrate.judges.learning.fitting import Folds
 from calibrate.verdicts import Item, Judgement, Labels, Task, TaskName
 
@@ -15,12 +15,11 @@ log = logging.getLogger(__name__)
 
 
 class Redeclared(CalibrateError):
-    """A plugin's object, once made, declares other things than its class did. It must be run by this spec."""
+    """A plugin's object, once made, declares other things than its class did. Its spec must take these in."""
 
-    @property
-    def spec(self) -> JudgeSpec:
-        spec: JudgeSpec = self.args[0]
-        return spec
+    def __init__(self, declarations: Mapping[str, Any]) -> None:
+        super().__init__(declarations)
+        self.declarations = declarations
 
 
 @contextmanager
