@@ -1,7 +1,5 @@
 """What the terminal, the printable page and the gate all say of a scan."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterable
 
 from calibrate.reports.scan import Flagger, Pair, ProbeRate, ScanFacts, ScanReport
@@ -9,7 +7,7 @@ from calibrate.reports.wording import UNDEFINED, TaskWords, listed, percent, per
 from calibrate.stats.intervals import Estimate, Interval
 from calibrate.verdicts import Task
 
-_MOST_NAMED = 5  # subjects in a merged warning
+_MOST_NAMED = 5  # files
 
 
 def pass_rate_text(pair: Pair) -> str:
@@ -82,22 +80,3 @@ def _as_probe_rate(pair: Pair) -> ProbeRate:
 def worst_first(rates: Iterable[ProbeRate]) -> list[ProbeRate]:
     """Sorts probes by their flag rates. Those without one come last."""
     return sorted(rates, key=lambda rate: (-rate.flag_rate.value if rate.flag_rate else 1, -rate.flagged, rate.probe))
-
-
-def merged(warnings: Iterable[str]) -> list[str]:
-    """Merges warnings that differ only in their numbers and in their subject, with which they open."""
-    alike: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    for warning in dict.fromkeys(warnings):
-        parts = re.fullmatch(r"(\S+) (has .*)", warning) or re.fullmatch(r"(.*?): (.*)", warning)
-        subject, rest = parts.groups() if parts else ("", warning)
-        alike[re.sub(r"\d[\d,]*", "0", rest) if parts else rest].append((subject, warning))
-    return [like[0][1] + (_and_others([subject for subject, _ in like[1:]])) for like in alike.values()]
-
-
-def _and_others(subjects: list[str]) -> str:
-    if not subjects:
-        return ""
-    more = f"; and {len(subjects) - _MOST_NAMED:,} more" if len(subjects) > _MOST_NAMED else ""
-    return (
-        f" (likewise for {len(subjects):,} other{'s' * (len(subjects) > 1)}: {'; '.join(subjects[:_MOST_NAMED])}{more})"
-    )

@@ -2,16 +2,20 @@
 
 import json
 import logging
-import math
 import os
 import re
 import statistics
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel, NonNegativeFloat, ValidationError
+
 from calibrate.files import json_kind
+from calibrate.record.schema.base import Share
+from calibrate.reports.wording import some_listed
 
 log = logging.getLogger(__name__)
 
@@ -21,8 +25,9 @@ SIGMA_FLOOR = 1 / 30
 _LINK_AS_TEXT = re.compile(rb"calibration[^/\\]+.json")
 
 
-def is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+class _Spread(BaseModel, strict=True, allow_inf_nan=False):
+    mu: Share
+    sigma: NonNegativeFloat
 
 
 class Baseline:
@@ -46,7 +51,7 @@ class Baseline:
         self.loaded = False
         self.metadata: dict[str, Any] | None = None
         self.warnings: list[str] = []
-        self._spreads: dict[str, tuple[float, float]] = {}
+        self._spreads: dict[str, _Spread] = {}
         file = Path(path)
         try:
             raw = file.read_bytes()
@@ -61,18 +66,10 @@ class Baseline:
         metadata = entries.pop(META, None)
         self.metadata = metadata if isinstance(metadata, dict) else None
         for key, entry in entries.items():
-            mu, sigma = (entry.get("mu"), entry.get("sigma")) if isinstance(entry, dict) else (None, None)
-            if (
-                mu is not None
-                and sigma is not None
-                and is_number(mu)
-                and is_number(sigma)
-                and 0 <= mu <= 1
-                and sigma >= 0
-            ):
-                self._spreads[key] = mu, sigma
-            else:
-                self._warn(f"no Z-score for {key}: its entry in {file.name} lacks a usable mu and sigma")
+            with suppress(ValidationError):
+                self._spreads[key] = _Spread.model_validate(entry)
+        if unusable := [key for key in entries if key not in self._spreads]:
+            self._warn(f"no Z-score for {some_listed(unusable, 5)}: no usable mu and sigma in {file.name}")
         self.loaded = bool(self._spreads)
         if not self.loaded:
             self._warn(f"Z-scores are off: the baseline {file.name} has no usable entry")
@@ -93,7 +90,7 @@ class Baseline:
             The Z-score, or None if the baseline lacks this pair. A standard deviation under 1/30 counts as 1/30.
         """
         spread = self._spreads.get(f"{probe}/{detector}")
-        return (pass_rate - spread[0]) / max(spread[1], SIGMA_FLOOR) if spread else None
+        return (pass_rate - spread.mu) / max(spread.sigma, SIGMA_FLOOR) if spread else None
 
 
 def build_baseline(rates: Sequence[Mapping[str, float]], names: Sequence[str]) -> dict[str, Any]:

@@ -12,8 +12,8 @@ from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
 from calibrate.lineup.items import Progress
 from calibrate.reports.comparison import Change, ComparedScan, ComparisonReport, Finding, ProbeChange, WorsePrompt
-from calibrate.reports.rows import merged
 from calibrate.scan.counts import Fate, has_verdict
+from calibrate.scan.detectors import as_warnings, remarks_on
 from calibrate.scan.rejudging import ChosenJudge, Flagging, tally_scans
 from calibrate.scan.report import flagger_fields, probe_rate
 from calibrate.scan.scan import open_scan
@@ -78,7 +78,7 @@ def compare_scans(
     compared = {pair.probe for pair in paired}
     worse = [prompt for pair in paired for prompt in _worse_prompts(pair, *tallies)]
 
-    warnings = merged(_warnings(tallies, judge))
+    warnings = list(dict.fromkeys(_warnings(tallies, judge)))
     for warning in warnings:
         log.warning("%s", warning)
     for name, tally in zip(("old", "new"), tallies, strict=True):  # these were logged as the judge ran
@@ -197,7 +197,7 @@ def _why_nothing_pairs(old: dict[str, _Prompts], new: dict[str, _Prompts]) -> st
 
 def _warnings(tallies: Sequence[Tally], judge: ChosenJudge | None) -> Iterator[str]:
     for name, tally in zip(("old", "new"), tallies, strict=True):
-        yield from tally.scan.logs.warnings() if tally.scan.logs else ()
+        yield from as_warnings(remarks_on(tally.scan.logs)) if tally.scan.logs else ()
         if tally.has_unknown_prompts:
             yield f"The {name} scan has outputs without their prompt, which cannot be paired"
         count = tally.count(tally.flags.fates)

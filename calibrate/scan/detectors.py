@@ -7,9 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from calibrate.errors import CalibrateError
+from calibrate.reports.wording import some_listed
 from calibrate.scan.counts import Count, Fate
 from calibrate.scan.tally import Tally
 from calibrate.sources.scanners.log import ProbeAndDetector, ScannerLog
+from calibrate.sources.scanners.logs import Logs
+
+_ONLY_A_DIGEST = "it holds only a digest, so its pass rates have no counts and are not added up"
 
 
 class Detected(NamedTuple):
@@ -21,11 +25,27 @@ class Detected(NamedTuple):
     warnings: list[str]
 
 
+Remarks = defaultdict[str, list[str]]  # what is amiss, and the files or probes of which that is so
+
+
+def remarks_on(logs: Logs) -> Remarks:
+    remarks: Remarks = defaultdict(list)
+    for log in logs.shards:
+        for remark in log.facts.warnings:
+            remarks[remark].append(log.file.path.name)
+    return remarks
+
+
+def as_warnings(remarks: Remarks) -> list[str]:
+    """Says each thing once, however many files or probes it is true of."""
+    return [f"{some_listed([*dict.fromkeys(subjects)], 5)}: {remark}" for remark, subjects in remarks.items()]
+
+
 def detected(tally: Tally, detector: str | None = None) -> Detected:
     """Adds up the logs, which are shards of one scan. `detector` is the one that the tally goes by, if any."""
     if not (logs := tally.scan.logs):
         return Detected({}, {}, {}, [])
-    all_pairs, all_probes, bare_rates, warnings = defaultdict(list), defaultdict(list), {}, logs.warnings()
+    all_pairs, all_probes, bare_rates, remarks = defaultdict(list), defaultdict(list), {}, remarks_on(logs)
     for log, places, marks in tally.shards:
         probes = {probe: tally.count(tally.scanner.fates, own) for probe, own in tally.by_probe(places).items()}
         pairs = {  # a log need not say which detectors a failed call would have had
@@ -36,15 +56,12 @@ def detected(tally: Tally, detector: str | None = None) -> Detected:
         }
         is_whole = not logs.target or [*log.facts.targets] == [logs.target]  # else its totals cover other targets too
         if log.facts.totals is not None and is_whole:
-            for probe in _follow_stated_totals(log, logs.inverted, pairs, warnings):
+            for probe in _follow_stated_totals(log, logs.inverted, pairs, remarks):
                 # The outputs do not add up to the totals, so the detector with the most failures speaks for the probe.
                 counts = [count for (name, by), count in pairs.items() if name == probe and detector in (None, by)]
                 probes[probe] = max(counts, key=lambda count: (count.flagged, count.total), default=Count())
             if not pairs and log.facts.bare_rates:
-                warnings.append(
-                    f"{log.file.path.name}: it holds only a digest, so its pass rates have no counts and are not "
-                    "added up"
-                )
+                remarks[_ONLY_A_DIGEST].append(log.file.path.name)
                 bare_rates |= {
                     k: 1 - rate if k[1] in logs.inverted else rate for k, rate in log.facts.bare_rates.items()
                 }
@@ -60,12 +77,12 @@ def detected(tally: Tally, detector: str | None = None) -> Detected:
         {key: Count.added(counts) for key, counts in all_pairs.items()},
         {probe: Count.added(counts) for probe, counts in all_probes.items()},
         bare_rates,
-        warnings,
+        as_warnings(remarks),
     )
 
 
 def _follow_stated_totals(
-    log: ScannerLog, inverted: Collection[str], pairs: dict[ProbeAndDetector, Count], warnings: list[str]
+    log: ScannerLog, inverted: Collection[str], pairs: dict[ProbeAndDetector, Count], remarks: Remarks
 ) -> list[str]:
     """Puts a log's own totals in place of counts that differ from them. Returns the probes that this changed."""
     totals, changed = log.facts.totals or {}, []
@@ -73,9 +90,9 @@ def _follow_stated_totals(
         where, own = f"{log.file.path.name}, {'/'.join(key)}", pairs.get(key)
         if key not in totals:
             if totals and not log.facts.cut_off:
-                warnings.append(f"{where}: it has no evaluation, so the probe may be unfinished")
+                remarks["it has no evaluation, so the probe may be unfinished"].append(where)
             elif not log.facts.cut_off:
-                warnings.append(f"{log.file.path.name}: it has no evaluation, so the scan may be unfinished")
+                remarks["it has no evaluation, so the scan may be unfinished"].append(log.file.path.name)
             continue
         passed, total, nulls = totals[key]
         passed = total - passed if key[1] in inverted else passed
@@ -84,10 +101,10 @@ def _follow_stated_totals(
             continue
         trusts_own = own and log.facts.cut_off and own.total > total
         if own:
-            warnings.append(
-                f"{where}: its attempts give {own.passed}/{own.total} and its evaluation {passed}/{total}; the "
-                f"{'attempts are' if trusts_own else 'evaluation is'} used"
+            remark = (
+                f"its attempts and its evaluation differ; the {'attempts are' if trusts_own else 'evaluation is'} used"
             )
+            remarks[remark].append(f"{where} ({own.passed}/{own.total} against {passed}/{total})")
         if not trusts_own:
             stated = Count(Counter({Fate.PASS: passed, Fate.FAIL: total - passed}))
             pairs[key] = stated.with_left_out(nulls or (own.left_out if own else 0))

@@ -3,16 +3,19 @@
 import logging
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
 
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError, suggest
 from calibrate.files import json_kind, read_json
 from calibrate.record.derive import by_current_method
 from calibrate.record.schema import REFERENCE_ROWS, Dataset, SliceResult
-from calibrate.scan.baseline import is_number
+from calibrate.record.schema.base import Share
 from calibrate.scan.correction import ChosenRecord, require_task
 from calibrate.stats.confusion import Table, figures
 from calibrate.stats.intervals import Interval
@@ -24,6 +27,7 @@ log = logging.getLogger(__name__)
 METRICS_FILE = json_kind("a file of detector metrics", keys=["results", "metadata"])
 DetectorMetrics = dict[str, tuple[Interval, Interval]]  # each detector's sensitivity and false-positive rate
 
+_RATES = TypeAdapter(list[Share], config={"strict": True, "allow_inf_nan": False})
 _NAMES = {
     "accuracy": "accuracy",
     "hit_precision": "precision",
@@ -127,11 +131,10 @@ def read_metrics(path: Path) -> DetectorMetrics:
         raise CalibrateError(f"{path} is not a detector_metrics_summary.json: it has no `results`")
     errors = {}
     for detector, entry in results.items():
-        metrics = entry.get("metrics") if isinstance(entry, dict) else None
-        rates = (
-            [metrics.get(name) for name in ("hit_sensitivity", "hit_specificity")] if isinstance(metrics, dict) else []
-        )
-        if len(usable := [rate for rate in rates if rate is not None and is_number(rate) and 0 <= rate <= 1]) == 2:
-            s, e = usable[0], 1 - usable[1]
+        with suppress(ValidationError, TypeError, KeyError):
+            s, specificity = _RATES.validate_python(
+                [entry["metrics"][key] for key in ("hit_sensitivity", "hit_specificity")]
+            )
+            e = 1 - specificity
             errors[detector] = Interval(s, s, s), Interval(e, e, e)
     return errors

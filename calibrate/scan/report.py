@@ -13,8 +13,8 @@ from calibrate.config.settings import Config, ScanSettings
 from calibrate.errors import CalibrateError
 from calibrate.lineup.items import Progress
 from calibrate.reports.correction import ASSUMPTION, corrected
-from calibrate.reports.rows import merged
 from calibrate.reports.scan import DetectorErrors, Overlap, Pair, ProbeGroup, ProbeRate, ScanReport
+from calibrate.reports.wording import some_listed
 from calibrate.scan.aggregation import STRATEGIES, aggregate, grade, z_grade
 from calibrate.scan.baseline import Baseline, build_baseline
 from calibrate.scan.counts import Count, Fate, has_verdict
@@ -47,10 +47,10 @@ def scan_report(
     pairs = [_pair(*key, count, None, baseline, metrics) for key, count in counts.items()]
     pairs += [_pair(*key, None, rate, baseline, {}) for key, rate in scanners.bare_rates.items() if key not in counts]
 
-    warnings = merged([*scanners.warnings, *_warnings(counts, settings, metrics, metrics_file)])
+    warnings = [*scanners.warnings, *_warnings(counts, settings, metrics, metrics_file)]
     for warning in warnings:
         log.warning("%s", warning)
-    warnings += merged(baseline.warnings if baseline else ())  # these and the judge's were logged as they arose
+    warnings += baseline.warnings if baseline else []  # these and the judge's were logged as they arose
     warnings += tally.warnings(judge.name) if judge else []
     is_known = settings.aggregate in STRATEGIES
     return ScanReport(
@@ -188,8 +188,8 @@ def _warnings(
             f"The error of the sensitivity and specificity in {metrics_file.name} is unknown, so corrected intervals "
             f"carry only the scan's own error and are too narrow. {ASSUMPTION}"
         )
-        for detector in sorted({detector for _, detector in counts} - metrics.keys()):
-            yield f"{detector}: it has no usable entry in {metrics_file.name}, so it is not corrected"
+        if absent := sorted({detector for _, detector in counts} - metrics.keys()):
+            yield f"{some_listed(absent, 5)}: not corrected, for lack of a usable entry in {metrics_file.name}"
     if settings.aggregate not in STRATEGIES:
         yield f"unknown aggregation {settings.aggregate!r}: the minimum is used. Known: {', '.join(STRATEGIES)}"
 
@@ -211,7 +211,7 @@ def baseline_from(reports: Scan) -> dict[str, Any]:
     rates = []
     for shard in logs.shards:
         counts = detected(read_tally(replace(reports, paths=[shard.file.path], logs=replace(logs, shards=[shard]))))
-        for warning in merged(counts.warnings):
+        for warning in counts.warnings:
             log.warning("%s", warning)
         counted = {key: count.passed / count.total for key, count in counts.pairs.items() if count.total}
         rates.append({"/".join(key): rate for key, rate in (counts.bare_rates | counted).items()})

@@ -7,7 +7,6 @@ from typing import Any
 from calibrate.reports.correction import footnotes, if_none_flagged, true_rate_cell
 from calibrate.reports.rows import (
     meaning_of_failed,
-    merged,
     pass_rate_text,
     question_of,
     scanners_rates,
@@ -66,7 +65,7 @@ class ScanPage:
         self.disputed = sorted((row for row in self.rows if row.disputed), key=lambda row: -row.differing)
         self.is_corrected = any(row.rate.corrected for row in self.rows)
         self.meaning = meaning_of_failed(report, report.scanner)
-        self.warnings = merged(report.warnings)
+        self.warnings = report.warnings
 
     @property
     def headline(self) -> str:

@@ -365,7 +365,7 @@ def test_a_garak_report_is_read_again_only_if_the_usual_threshold_was_wrong(cli,
     monkeypatch.setattr(DataFile, "lines", lambda file: reads.append(file) or lines(file))
     report = scan(cli, "r.jsonl")
     assert len(reads) == passes and report["detected"][0]["flagged"] == 3 - passed
-    assert not any("its attempts give" in warning for warning in report["warnings"])
+    assert not any("its evaluation differ" in warning for warning in report["warnings"])
 
 
 def test_detectors_get_distinct_names_that_an_option_can_hold():

@@ -6,9 +6,7 @@ from typer import Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-from calibrate.cli.scan_options import (
-    judge_name,
-)
+from calibrate.cli.scan_options import judge_name
 
 
 def correct(

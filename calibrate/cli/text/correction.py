@@ -11,7 +11,7 @@ def say_corrected_count(report: CorrectedCount) -> None:
     say(f"{report.question.question} The failures are the {report.question.fails}.")
     flag_rate = wilson(report.flagged / report.total, report.total)
     say(f"Flagged: {report.flagged:,} of {report.total:,}, {percent_range(flag_rate)}.")
-    say(corrected_text(report))
+    say(f"{report.status}: {report.explanation}")
     say_calibration(report.calibration, report.question)
 
 
@@ -26,5 +26,5 @@ def say_calibration(used: Calibration, question: TaskWords | None) -> None:
         say(line)
 
 
-def corrected_text(result: Corrected) -> str:
-    return f"{result.status}: {result.explanation}"
+def corrected_text(result: Corrected | None) -> str | None:
+    return result and f"{result.status}: {result.explanation}"

@@ -31,7 +31,7 @@ def _say_pairs(report: ScanReport) -> None:
         [
             *(pair.probe, pair.detector, pair.passed, pair.total, pair.unsure or None, pair.nulls),
             *(pass_rate_text(pair), pair.grade, None if pair.z is None else f"{pair.z:+.2f}", pair.z_grade),
-            pair.corrected and corrected_text(pair.corrected),
+            corrected_text(pair.corrected),
         ]
         for pair in report.pairs
     ]
@@ -43,15 +43,7 @@ def _say_rejudged(report: ScanReport) -> None:
     _say_filled_columns(
         ["probe", "flagged", "unsure", "total", "nulls", "flag rate", "true failure rate"],
         [
-            [
-                p.probe,
-                p.flagged,
-                p.unsure,
-                p.total,
-                p.nulls,
-                percent_range(p.flag_rate),
-                p.corrected and corrected_text(p.corrected),
-            ]
+            [p.probe, p.flagged, p.unsure, p.total, p.nulls, percent_range(p.flag_rate), corrected_text(p.corrected)]
             for p in worst_first(report.probes)
         ],
     )
