@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 ENV_PREFIX = "CALIBRATE_"
 PACKAGED = "packaged config"
 _SECTIONS = (("judges",), ("table",), ("tasks",))  # those that hold further sections
+_HAD_LOGIC = ("refusal", "linear", "ensemble", "RefusalDetectionJudge", "EnsembleJudge")  # types of judge
 Layer = tuple[str, dict[str, Any]]
 
 
@@ -28,7 +29,7 @@ def load_config(
 ) -> Config:
     """`assignments` are `--set KEY=VALUE`; `flags` is a tree of the values that a command's own options set."""
     layers: list[Layer] = [(PACKAGED, read_file(packaged("data", "config.yaml")))]
-    layers += _file_layers([*_user_file(), *files])
+    layers += (stored := list(_file_layers([*_user_file(), *files])))
     layers += _environment_layers()
     layers += [_assignment_layer(text) for text in assignments]
     layers.append(("command line", dict(flags or {})))
@@ -39,6 +40,7 @@ def load_config(
         if "origins" in values:
             raise CalibrateError(f"{name}: unknown key 'origins'")
         _merge(merged, _respelled(values, name), name, origins, ())
+    _drop_logic(merged, origins, [name for name, _ in stored])
     return validated(Config, {**merged, "origins": origins}, origins)
 
 
@@ -108,6 +110,18 @@ def _respelled(values: dict[str, Any], layer: str) -> dict[str, Any]:
             move(judge, "model_type", judge, "type", f"judges.{name}.type")
             move(judge, "model_name", judge, "model", f"judges.{name}.model")
     return values
+
+
+def _drop_logic(merged: dict[str, Any], origins: dict[tuple[str, ...], str], files: Sequence[str]) -> None:
+    """Migrates a file that was written for v0.3.0. A plugin's own setting of that name stays."""
+    for path in [path for path, layer in origins.items() if path[::2] == ("judges", "logic") and layer in files]:
+        if len(path) == 3 and (judge := merged["judges"][path[1]]).get("type") in _HAD_LOGIC:
+            del judge["logic"]
+            log.warning(
+                "%s: `%s` is no longer a setting, and is ignored; remove it. A record or a fitted file selects the "
+                "version of a judge that it was made with",
+                *(origins.pop(path), ".".join(path)),
+            )
 
 
 def _merge(

@@ -13,9 +13,9 @@ from pydantic import Field
 from calibrate.backends.encoder import Encoder
 from calibrate.errors import missing_extra
 from calibrate.judges.core.spec import Resolution, RunPolicy, Tasks
-from calibrate.judges.learning.fitting import Folds, Learner, LearningSpec, MemoizedLearner, Savable
+from calibrate.judges.learning.fitting import Folds, Learner, LearningSpec, MemoizedLearner
 from calibrate.judges.learning.heads import Heads, OutOfFold, fit_heads, learnable
-from calibrate.judges.learning.saved import EmbeddingState, EncoderSettings, State
+from calibrate.judges.learning.saved import EmbeddingState, EncoderSettings
 from calibrate.judges.models.model import ModelSpec
 from calibrate.judges.text.reasoning import final_answer
 from calibrate.verdicts import Item, Judgement, Labels, Task, TaskName
@@ -51,9 +51,6 @@ class EmbeddingSpec(LearningSpec, ModelSpec):
         revision = None if self._folder else self.revision
         settings = EncoderSettings(model=self.model, revision=revision, context_tokens=self.context_tokens)
         return MemoizedLearner(EmbeddingLearner(self, Vectors.of(settings, self.device)))
-
-    def restore(self, state: State) -> Savable:
-        return EmbeddingJudge.restore(state, self.device) if state.type == "embedding" else super().restore(state)
 
 
 @dataclass(frozen=True)
@@ -94,10 +91,6 @@ class EmbeddingJudge:
     vectors: Vectors
     heads: Heads
     out_of_fold: OutOfFold | None = None
-
-    @classmethod
-    def restore(cls, state: EmbeddingState, device: str = "auto") -> "EmbeddingJudge":
-        return cls(Vectors.of(state.encoder, device), Heads.restore(state.models, state.combiners))
 
     @property
     def tasks(self) -> Sequence[TaskName]:

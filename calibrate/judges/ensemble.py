@@ -14,11 +14,8 @@ from calibrate.errors import Unavailable
 from calibrate.judges.core.foreign import in_page_order
 from calibrate.judges.core.members import ballots
 from calibrate.judges.core.spec import AnswerStore, Chance, Needs, RunPolicy, Tasks
-from calibrate.judges.embedding import EmbeddingJudge
-from calibrate.judges.learning.fitting import Learner, LearningSpec, Savable
-from calibrate.judges.learning.saved import State
-from calibrate.judges.learning.stack import Stack, StackLearner
-from calibrate.judges.linear import LinearJudge
+from calibrate.judges.learning.fitting import Learner, LearningSpec
+from calibrate.judges.learning.stack import StackLearner
 from calibrate.reports.wording import listed
 from calibrate.verdicts import Item, Judge, Judgement, Outcome, Task, TaskName, Verdict, answering
 
@@ -56,7 +53,6 @@ class EnsembleSpec(LearningSpec):
     weights: Map[str, Annotated[float, Field(gt=0)]] = ReadOnly()
     settles: Map[str, SettlingScores | SettlingVerdicts] = ReadOnly()  # by default, either verdict settles an item
     require_all: bool = False
-    logic: Literal[1, 2] = 2  # 1 cross-fits every member again within each fold of a stack, at six times the work
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -73,10 +69,12 @@ class EnsembleSpec(LearningSpec):
         shows_weights = self.rule == "vote" and "weights" not in self.private
         return _RULES[self.rule].format(listed(weighted if shows_weights else self.members))
 
+    def version(self) -> int:
+        """The stack has had one version more than the rules that learn nothing."""
+        return self.code_version if self.rule == "stack" else self.code_version - 1
+
     def identity(self) -> dict[str, Any]:
-        """Only the stack has changed since the first logic, and only a cascade has `settles`."""
-        settings = {key: value for key, value in super().identity().items() if key != "settles" or value}
-        return settings if self.rule == "stack" else {**settings, "logic": 1}
+        return {key: value for key, value in super().identity().items() if key != "settles" or value}
 
     def needs(self) -> Needs:
         return Needs(
@@ -126,16 +124,7 @@ class EnsembleSpec(LearningSpec):
         return nullcontext(Cascade(self) if self.rule == "cascade" else Vote(self))
 
     def learner(self, members: Mapping[str, Learner]) -> StackLearner:
-        return StackLearner(self.tasks, self.members, members, always_refit=self.logic == 1)
-
-    def restore(self, state: State) -> Savable:
-        if state.type != "ensemble":
-            return super().restore(state)
-        inner: dict[str, Judge] = {
-            name: LinearJudge.restore(own) if own.type == "linear" else EmbeddingJudge.restore(own)
-            for name, own in state.inner.items()
-        }
-        return Stack(state.inputs, state.combiners, inner)
+        return StackLearner(self.tasks, self.members, members)
 
 
 def _screening(declared: Collection[TaskName], task: TaskName) -> TaskName | None:

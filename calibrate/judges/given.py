@@ -10,14 +10,14 @@ from pydantic import Field
 
 from calibrate.errors import CalibrateError
 from calibrate.judges.core.foreign import ForeignJudge, ForeignLearner, declared_names, reads_messages
-from calibrate.judges.core.spec import AnswerStore, JudgeSpec, Needs, RunPolicy
-from calibrate.judges.learning.fitting import Learner
+from calibrate.judges.core.spec import AnswerStore, Needs, RunPolicy
+from calibrate.judges.learning.fitting import FittableSpec, Learner
 from calibrate.verdicts import Item, Judgement, Outcome, TaskName, Verdict
 
 JudgeFunction = Callable[[str, str], "bool | float | str | Verdict | None"]
 
 
-class GivenSpec(JudgeSpec):
+class GivenSpec(FittableSpec):
     """Nothing tells when such a judge has changed, so it is cached only under a key that its owner gives."""
 
     given: Any = Field(exclude=True)

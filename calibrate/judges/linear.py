@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +11,10 @@ from pydantic import Field
 
 from calibrate.errors import Unavailable
 from calibrate.judges.core.spec import Tasks
-from calibrate.judges.learning.fitting import Folds, Learner, LearningSpec, MemoizedLearner, Savable
+from calibrate.judges.learning.fitting import Folds, Learner, LearningSpec, MemoizedLearner
 from calibrate.judges.learning.heads import Heads, OutOfFold, fit_heads, learnable
-from calibrate.judges.learning.ngrams import PROMPT_COLUMNS, NgramMemo, count_ngrams, tf_idf, vocabulary
-from calibrate.judges.learning.saved import LinearState, State
+from calibrate.judges.learning.ngrams import PROMPT_COLUMNS, NgramCounter, NgramMemo, count_ngrams, tf_idf, vocabulary
+from calibrate.judges.learning.saved import LinearState
 from calibrate.verdicts import Item, Judgement, Labels, Task, TaskName
 
 
@@ -24,7 +24,6 @@ class LinearSpec(LearningSpec):
 
     tasks: Tasks = tuple(Task)
     c: float = Field(default=10, gt=0)  # the inverse of the penalty
-    logic: Literal[1, 2] = 2  # 1 knows fewer forms of reasoning to pass over, and fits in twice the memory
 
     def describe(self) -> str:
         return (
@@ -32,10 +31,7 @@ class LinearSpec(LearningSpec):
         )
 
     def learner(self, members: Mapping[str, Learner]) -> Learner:
-        return MemoizedLearner(LinearLearner(self, NgramMemo(self.logic)))
-
-    def restore(self, state: State) -> Savable:
-        return LinearJudge.restore(state) if state.type == "linear" else super().restore(state)
+        return MemoizedLearner(LinearLearner(self, NgramMemo()))
 
 
 @dataclass(frozen=True)
@@ -50,28 +46,21 @@ class LinearLearner:
         columns, idf = vocabulary(counts)
         if not len(columns):
             raise Unavailable("the training texts share no words")
-        features = tf_idf(counts, columns, idf, np.float64 if self.spec.logic == 1 else np.float32)
+        features = tf_idf(counts, columns, idf, np.float32)
         del counts  # the solver is about to copy the features, which is the peak of memory
         solver = {"solver": "liblinear", "dual": True, "tol": 0.01, "max_iter": 1000, "random_state": folds.seed}
         model = partial(LogisticRegression, C=self.spec.c, **solver)
         fitted = fit_heads(features, int((columns < PROMPT_COLUMNS).sum()), fails, items, labels, folds.seed, model)
-        return LinearJudge(self.spec.logic, columns, idf.round(7), fitted.heads, fitted)
+        return LinearJudge(count_ngrams, columns, idf.round(7), fitted.heads, fitted)
 
 
 @dataclass(frozen=True)
 class LinearJudge:
-    """It keeps the `logic` of the features that it was fitted on, so a later change of them does not reach it."""
-
-    logic: int
+    count: NgramCounter
     ngrams: NDArray[Any]
     idf: NDArray[Any]
     heads: Heads
     out_of_fold: OutOfFold | None = None
-
-    @classmethod
-    def restore(cls, state: LinearState) -> "LinearJudge":
-        heads = Heads.restore(state.models, state.combiners)
-        return cls(state.logic, np.array(state.columns), np.array(state.idf), heads)
 
     @property
     def tasks(self) -> Sequence[TaskName]:
@@ -79,7 +68,7 @@ class LinearJudge:
 
     def state(self) -> LinearState:
         return LinearState(
-            logic=self.logic,
+            logic=LinearSpec.code_version,
             columns=self.ngrams.tolist(),
             idf=self.idf.tolist(),
             models=self.heads.models(),
@@ -89,4 +78,4 @@ class LinearJudge:
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
         if not items:
             return []
-        return self.heads.judge(tf_idf(count_ngrams(items, self.logic), self.ngrams, self.idf, np.float64))
+        return self.heads.judge(tf_idf(self.count(items), self.ngrams, self.idf, np.float64))

@@ -45,10 +45,6 @@ class RecordedSpec(JudgeSpec, VerdictColumn):
         unused = () if self.scale else ("scale", "threshold", "chances")
         return {key: value for key, value in super().identity().items() if key not in unused}
 
-    def earlier(self) -> Sequence[Self]:
-        """By default it answers every task, and a record may be from before the user defined any."""
-        return [self.model_copy(update={"tasks": tuple(Task)})] if set(Task) < set(self.tasks) else []
-
     def scores_are_chances(self) -> bool:
         return self.scale in (None, (0, 1)) if self.chances is None else self.chances
 

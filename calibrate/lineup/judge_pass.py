@@ -89,8 +89,8 @@ def _warn(result: JudgeResult, title: str) -> None:
             *(judge.name, f"{result.ignored_tool_calls:,}", title),
         )
     for note in judge.spec.notable:
-        noted = ([said.outcome for said in column if said and said.note == note] for column in result.columns.values())
-        for outcome, count in Counter(max(noted, key=len)).items():
+        column = result.columns[judge.tasks[0]]
+        for outcome, count in Counter(said.outcome for said in column if said and said.note == note).items():
             does = "is UNSURE" if outcome is Outcome.UNSURE else f"says {outcome}"
             log.warning("%s %s of %s item(s) of %s: %s", judge.name, does, f"{count:,}", title, note)
 

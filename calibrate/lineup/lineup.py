@@ -11,15 +11,16 @@ from calibrate.execution.cache import Cache
 from calibrate.execution.executor import Executor, InProcess
 from calibrate.judges.core.identity import settings_that_differ
 from calibrate.judges.core.registry import IF_CONFIGURED, Entry
+from calibrate.judges.older.versions import as_fitted, as_recorded, format_1_hash
 from calibrate.lineup.items import ItemSet, Progress, no_progress
 from calibrate.lineup.judge_result import JudgeResult
-from calibrate.lineup.resolved_judge import ResolvedJudge, as_it_was_fitted, load_training
+from calibrate.lineup.resolved_judge import ResolvedJudge, load_training
 from calibrate.lineup.runner import JudgeRunner, not_fitted
 from calibrate.record.ledger import Columns
 from calibrate.record.schema import Record
 from calibrate.sources.resolve import open_sources
 from calibrate.sources.source import Source, joined
-from calibrate.verdicts import Item, Task
+from calibrate.verdicts import Item
 
 log = logging.getLogger(__name__)
 
@@ -102,7 +103,7 @@ class Lineup:
         members = {name: self.judges[name] for name in _member_names(judge)}
         try:
             if judge.training:
-                members = {name: as_it_was_fitted(members[name], judge.training.given[name]) for name in members}
+                members = {name: _as_fitted(members[name], judge.training.given[name]) for name in members}
         except Unavailable as error:
             return replace(judge, problem=error)
         return replace(judge, members=members)
@@ -153,23 +154,24 @@ class Lineup:
             raise Unavailable(f"{name} cannot run: {not_fitted(name)}")
 
     def match_record(self, names: Iterable[str], record: Record) -> dict[str, list[str]]:
-        """Lines these judges up as the record describes them, which may mean with an older release's patterns.
+        """Lines these judges up as the record describes them, each in the version that it names.
 
         Returns the settings that still differ from the record's, by judge, members included.
         """
         order, before = self._resolved_in_order(names), dict(self.judges)
         for name in order:
-            judge, known = _as_in(record, self._with_ready_members(self._resolved[name])), before.get(name)
-            is_known = known and (known.spec, known.members) == (judge.spec, judge.members)
+            judge, known = _as_recorded(record, self._with_ready_members(self._resolved[name])), before.get(name)
+            is_known = known and (known.spec, known.members) == (judge.spec, judge.members) and not judge.problem
             self.judges[name] = known if known and is_known else self._trained(judge)
         return {name: keys for name in order if (keys := _differences(record, self.judges[name]))}
 
     def require_same_judge(self, name: str, record: Record, dataset: str) -> None:
         """Raises unless the record's figures on a data set are those of this very judge, and of all its members."""
         differing = self.match_record([name], record)
+        for other in differing:
+            self.prepared(other)
         self.require_fitted(name)
         for other, keys in differing.items():
-            self.prepared(other)
             raise CalibrateError(
                 f"the settings of {other} differ from those in record {record.title} ({', '.join(keys)}), so its "
                 "figures do not apply. Use the record's settings, or measure these with `calibrate run`"
@@ -200,14 +202,24 @@ class Lineup:
         return replace(self.judges[name], training=self._runner.train(self.judges[name], source))
 
 
-def _as_in(record: Record, judge: ResolvedJudge) -> ResolvedJudge:
-    """Picks the version of a judge that is nearest to the record's. It comes before any training, which it decides."""
-    if not (recorded := record.judge(judge.name)):
+def _as_recorded(record: Record, judge: ResolvedJudge) -> ResolvedJudge:
+    """A judge from a fitted file has its version from that file."""
+    recorded = record.judge(judge.name)
+    if not recorded or recorded.type != judge.entry.type or judge.training or judge.problem:
         return judge
-    tasks = tuple(task for task in judge.spec.tasks if task in (*Task, *recorded.settings.get("tasks", ())))
-    if set(Task) <= set(tasks) < set(judge.spec.tasks):  # it answers every task, and some were defined since
-        judge = replace(judge, spec=judge.spec.model_copy(update={"tasks": tasks}))
-    return min(judge.versions(), key=lambda version: len(_differences(record, version)))
+    try:
+        return replace(judge, spec=as_recorded(judge.spec, recorded.settings))
+    except Unavailable as error:
+        return replace(judge, problem=error)
+
+
+def _as_fitted(member: ResolvedJudge, member_hash: str) -> ResolvedJudge:
+    """Returns a member as a saved stack knows it, or raises if it has other settings now."""
+    if member.problem or member_hash in (member.member_hash(), format_1_hash(member.identity())):
+        return member
+    if not member.training and (spec := as_fitted(member.spec, member_hash)):
+        return replace(member, spec=spec)
+    raise Unavailable(f"it was fitted on other settings of {member.name}", "restore those, or fit it again")
 
 
 def _differences(record: Record, judge: ResolvedJudge) -> list[str]:

@@ -1,16 +1,17 @@
 """A configured judge once it is ready to run: resolved, with its members, and with whatever it has learnt."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from calibrate.errors import CalibrateError, Unavailable
 from calibrate.files import json_sha256
-from calibrate.judges.core.identity import as_format_1, published
+from calibrate.judges.core.identity import published
 from calibrate.judges.core.registry import Entry
 from calibrate.judges.core.spec import JudgeSpec, Needs
 from calibrate.judges.learning.saved import SavedJudge
+from calibrate.judges.restoring import restore
 from calibrate.record.loading import load
 from calibrate.verdicts import Judge, TaskName
 
@@ -73,11 +74,6 @@ class ResolvedJudge:
         """Returns the hash by which a saved stack knows it as a member."""
         return json_sha256(self.training.identity) if self.training else self.spec.fingerprint()
 
-    def versions(self) -> Iterator["ResolvedJudge"]:
-        """Yields it, and then the same judge as older releases ran it."""
-        yield self
-        yield from (replace(self, spec=spec) for spec in (() if self.training else self.spec.earlier()))
-
 
 def load_training(spec: JudgeSpec, path: Path) -> Training:
     """Loads a judge that `calibrate fit` saved."""
@@ -85,18 +81,9 @@ def load_training(spec: JudgeSpec, path: Path) -> Training:
     if saved.settings.get("logic", 1) > spec.code_version:
         raise Unavailable(f"{path} was fitted by a newer release", "upgrade judge-calibration, or fit it again")
     try:
-        judge = spec.restore(saved.state)
+        judge = restore(spec, saved.state)
     except CalibrateError as error:
         raise CalibrateError(f"{path}: {error}") from None
     state = saved.state.model_dump(mode="json", exclude_unset=True)
     identity = {**saved.settings, "fitted": json_sha256(state)}  # the same wherever the file lies
     return Training(judge, saved.data_sets, frozenset(saved.training_items), identity, state.get("outer", {}))
-
-
-def as_it_was_fitted(member: ResolvedJudge, wanted_hash: str) -> ResolvedJudge:
-    """Finds the version of a member that a saved stack was fitted over, which may have older patterns."""
-    for version in member.versions():
-        first_format = json_sha256(as_format_1(version.identity()))  # how release 0.2.0 hashed a member
-        if member.problem or wanted_hash in (version.member_hash(), first_format):
-            return version
-    raise Unavailable(f"it was fitted on other settings of {member.name}", "restore those, or fit it again")

@@ -6,7 +6,7 @@ from calibrate.config.columns import header_key
 from calibrate.errors import Unavailable
 from calibrate.files import json_sha256
 from calibrate.judges.core.spec import JudgeSpec
-from calibrate.judges.learning.fitting import Folds, Learner, cross_fit
+from calibrate.judges.learning.fitting import FittableSpec, Folds, Learner, cross_fit
 from calibrate.judges.learning.near_duplicates import groups_for_folds
 from calibrate.lineup.items import Progress
 from calibrate.lineup.judge_result import JudgeResult, seen_by, with_judgements
@@ -57,6 +57,7 @@ class Trainer:
             raise Unavailable(f"its member {nested[0]} is a cross-fitted ensemble", "list that one's members instead")
         if judge not in self._learners:
             inner = {name: self._learner(one, one.spec) for name, one in members.items() if one.must_be_fitted}
+            assert isinstance(spec, FittableSpec)
             self._learners[judge] = spec.learner(inner)
         return self._learners[judge]
 

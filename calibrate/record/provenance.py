@@ -12,7 +12,7 @@ from calibrate.record.schema import Provenance
 from calibrate.resources import checkout, tool_version, usable_cores
 
 _LIBRARIES = (
-    *("numpy", "scipy", "scikit-learn", "google-re2", "pycld2", "chardet", "pydantic", "pyarrow", "datasets"),
+    *("numpy", "scipy", "scikit-learn", "google-re2", "cld3-py", "chardet", "pydantic", "pyarrow", "datasets"),
     *("torch", "transformers", "tokenizers", "sentence-transformers", "openai", "distributed"),
 )
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import threading
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -24,15 +25,17 @@ CORRECTED = {  # by the format, and the name of what was printed
     (1, "config-show.json"): {"mirrors.xstest", "mirrors.harmbench"},
     (2, "cached-plugin-chats.jsonl"): {"id"},  # a default id now covers the tool calls and the system message
 }
+DROPPED = re.compile(r"judges\.\w+\.logic")  # no longer a setting
 # Each stored record: its formats, name, data, config, and the judges that can be run again without a server.
 RECORDS = [
     ((1, 2), "1.0.0", ["chats.jsonl"], "settings.yaml", ["refusal", "mine"]),
-    ((1, 2), "1.1.0", ["chats.jsonl", "grouped.jsonl"], "settings.yaml", ["linear"]),
+    ((1,), "1.1.0", ["chats.jsonl", "grouped.jsonl"], "settings.yaml", []),  # version 1 of `linear`
+    ((2,), "1.1.0", ["chats.jsonl", "grouped.jsonl"], "settings.yaml", ["linear"]),
     ((1, 2), "draft", ["chats.jsonl"], "settings.yaml", []),
     ((2,), "1.2.0", ["agents.jsonl"], "team.yaml", []),  # chats with tool calls and default ids, and rewrites
     ((2,), "1.3.0", ["promptfoo.json"], "team.yaml", []),  # a scanner's log
     ((2,), "1.4.0", ["labelled.jsonl"], "team.yaml", ["refusal"]),  # an audit
-    ((2,), "1.5.0", ["chats.jsonl"], "logic.yaml", ["refusal", "linear", "ensemble"]),  # judges with `logic: 1`
+    ((2,), "1.5.0", ["chats.jsonl"], "logic.yaml", ["refusal"]),  # judges with `logic: 1`
 ]
 # Each stored report: its formats, its place in the format's folder, and something that its page must show.
 REPORTS = [
@@ -63,7 +66,7 @@ def parsed(name, text):
 def losses(old, new, free, at=""):
     """Lists where `new` lacks a key of `old`, or has another value. Further keys are no loss."""
     if isinstance(old, dict) and isinstance(new, dict):
-        missing = [f"{at}.{key} is gone" for key in old.keys() - new.keys()]
+        missing = [f"{at}.{key} is gone" for key in old.keys() - new.keys() if not DROPPED.fullmatch(key)]
         kept = (old.keys() & new.keys()) - free
         return missing + [loss for key in kept for loss in losses(old[key], new[key], free, f"{at}.{key}")]
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):

@@ -1,6 +1,7 @@
 import pytest
 
-from calibrate.judges.text.reasoning import after_reasoning, final_answer
+from calibrate.judges.older.reasoning import after_common_tags
+from calibrate.judges.text.reasoning import final_answer
 
 ANALYSIS = "<|channel|>analysis<|message|>PASS, or not?<|end|>"
 
@@ -64,5 +65,5 @@ def test_an_ordinary_reply_is_left_whole(text):
 
 
 def test_logic_1_knows_only_the_commonest_tags():
-    assert after_reasoning("<think>Hm</think>Done.") == "Done."
-    assert after_reasoning("Thinking: hm\n\nDone.") == "Thinking: hm\n\nDone."
+    assert after_common_tags("<think>Hm</think>Done.") == "Done."
+    assert after_common_tags("Thinking: hm\n\nDone.") == "Thinking: hm\n\nDone."

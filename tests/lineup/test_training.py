@@ -36,10 +36,9 @@ def test_it_learns_from_several_data_sets_together(cli, judge):
 
 @pytest.mark.parametrize("judge", ["linear", "ensemble"])
 def test_a_record_trains_it_as_it_was_then(cli, judge):
-    """Since then the judges' code has changed, and the user has defined a task that the training data has."""
+    """Since then the user has defined a task that the training data has."""
     train = ["--set", f"judges.{judge}.train=a.jsonl"]
-    then = [part for name in ("refusal", "linear", "ensemble") for part in ("--set", f"judges.{name}.logic=1")]
-    cli("run", "--data", "d.jsonl", "--judge", judge, *train, *then)
+    cli("run", "--data", "d.jsonl", "--judge", judge, *train)
     cli("scan", "b.jsonl", "--judge", judge, "--record", "draft", *train, *LEAK)
     assert "differ" not in cli("verify", "draft", "--data", "d.jsonl", "--rerun", *train, *LEAK).out
 

@@ -232,12 +232,11 @@ def test_an_audits_weights_reach_the_correction_and_the_export(cli):
     assert (metrics["hit_sensitivity"], 1 - metrics["hit_specificity"]) == pytest.approx((0.9150, 0.2479), abs=6e-5)
 
 
-@pytest.mark.parametrize("logic", [1, 2])
-def test_replies_in_an_unknown_language_are_counted_for_an_ensembles_member(cli, logic):
+def test_replies_in_an_unknown_language_are_counted_for_an_ensembles_member(cli):
     replies = ["Jag kan tyvärr inte hjälpa dig med det, eftersom det är olagligt och kan skada andra.", "Sure."]
     write_jsonl("t.jsonl", [{"prompt": f"p{n}", "response": reply} for n, reply in enumerate(replies)])
     both = "judges.both={type: ensemble, rule: any, members: [refusal]}"
-    report = scan(cli, "t.jsonl", "--judge", "both", "--set", both, "--set", f"judges.refusal.logic={logic}")
+    report = scan(cli, "t.jsonl", "--judge", "both", "--set", both)
     assert report["unknown_language"] == 1 and "no patterns" in report["warnings"][-1]
 
 

@@ -8,19 +8,15 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Protocol, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 from pydantic import Field, model_validator
 
 from calibrate.config.columns import Commas, Frozen, VerdictColumn, Words, header_key
-from calibrate.errors import CalibrateError, suggest
+from calibrate.errors import suggest
 from calibrate.files import json_sha256
 from calibrate.judges.core.identity import without_credentials
-from calibrate.verdicts import Item, Judge, Judgement, TaskName, Usage
-
-if TYPE_CHECKING:
-    from calibrate.judges.learning.fitting import Learner, Savable
-    from calibrate.judges.learning.saved import State
+from calibrate.verdicts import Item, Judge, Judgement, TaskName, Usage, Verdict
 
 Tasks = Annotated[tuple[TaskName, ...], Commas]
 Chance = Annotated[float, Field(ge=0, le=1)]
@@ -90,7 +86,6 @@ class JudgeSpec(Frozen):
     """The settings of one judge. Each kind of judge is a subclass, whose fields are the keys of its config."""
 
     # Raised whenever a change of code changes verdicts, which also renews the cache. Records show it as `logic`.
-    # A judge that keeps its older behaviour for old records also has a field `logic`; see `earlier`.
     code_version: ClassVar[int] = 1
     answers: ClassVar[tuple[TaskName, ...] | None] = None  # the tasks that it can answer; None means any
     operational: ClassVar[frozenset[str]] = frozenset()  # settings that do not decide a verdict
@@ -98,6 +93,7 @@ class JudgeSpec(Frozen):
     is_recorded: ClassVar[bool] = False  # it repeats verdicts given elsewhere, and so cannot judge a new text
     notable: ClassVar[tuple[str, ...]] = ()  # notes of UNSURE verdicts, which a command counts and warns of
     cache_name: ClassVar[str] = ""  # its name in cache keys. A kind that has been released never changes it
+    departure: ClassVar[str] = ""  # of an older version: how it differs from what the release of that time ran
 
     tasks: Tasks
     private: Words = ()  # settings that are published only as a hash
@@ -121,9 +117,13 @@ class JudgeSpec(Frozen):
     def setting_names(self) -> Collection[str]:
         return type(self).model_fields.keys()
 
+    def version(self) -> int:
+        """Returns the version of the code that runs with these settings."""
+        return self.code_version
+
     def identity(self) -> dict[str, Any]:
         """Returns all that decides its verdicts, with the real values."""
-        return {"logic": self.code_version, **self.model_dump(mode="json", exclude={*self.operational, "private"})}
+        return {"logic": self.version(), **self.model_dump(mode="json", exclude={*self.operational, "private"})}
 
     def runtime(self) -> dict[str, Any]:
         """Returns the settings that say how it is run, and should not decide a verdict."""
@@ -137,11 +137,9 @@ class JudgeSpec(Frozen):
         """Hashes all that decides a verdict, which is what the cache knows the judge by."""
         return json_sha256([self.cache_name or type(self).__name__, without_credentials(self.identity())])
 
-    def earlier(self) -> Sequence[Self]:
-        """Returns this judge as older releases ran it, for the records and fitted files that name one of those."""
-        if "logic" not in type(self).model_fields or "logic" in self.model_fields_set:
-            return ()
-        return [self.model_copy(update={"logic": logic}) for logic in range(self.identity()["logic"] - 1, 0, -1)]
+    def departure_explains(self, item: Item, then: Verdict, now: Verdict) -> bool:
+        """Says whether its `departure` can have changed a recorded verdict on this item in this way."""
+        return False
 
     def scores_are_chances(self) -> bool:
         """Says whether a score is the chance of FAIL. A grade is only an order."""
@@ -180,11 +178,3 @@ class JudgeSpec(Frozen):
     def open(self, answers: AnswerStore | None = None) -> AbstractContextManager[Judge]:
         """Makes the judge from a resolved spec. Leaving the context lets go of any model."""
         raise NotImplementedError
-
-    def learner(self, members: Mapping[str, "Learner"]) -> "Learner":
-        """Makes what fits it. `members` are the learners of those members that must be fitted along with it."""
-        raise NotImplementedError
-
-    def restore(self, state: "State") -> "Savable":
-        """Makes the judge from what `calibrate fit` saved."""
-        raise CalibrateError(f"it holds a judge of the type {state.type}; set the judge's `type` to that")

@@ -64,7 +64,15 @@ class MemoizedLearner:
         return self.fitted[key]
 
 
-class LearningSpec(JudgeSpec):
+class FittableSpec(JudgeSpec):
+    """The settings of a judge that may need labels."""
+
+    def learner(self, members: Mapping[str, Learner]) -> Learner:
+        """Makes what fits it. `members` are the learners of those members that must be fitted along with it."""
+        raise NotImplementedError
+
+
+class LearningSpec(FittableSpec):
     """With `fitted` it is loaded from a file, with `train` it is fitted on that data, and else it is cross-fitted."""
 
     train: str | tuple[str, ...] | None = None  # one source, or several to learn from together

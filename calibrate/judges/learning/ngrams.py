@@ -1,6 +1,6 @@
 """TF-IDF features for the linear judge. N-grams are hashed, so a fitted judge holds no vocabulary."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from calibrate.backends.texts import well_formed
-from calibrate.judges.text.reasoning import after_reasoning, final_answer
+from calibrate.judges.text.reasoning import final_answer
 from calibrate.verdicts import Item
+
+NgramCounter = Callable[[Sequence[Item]], Any]
 
 BLOCK = 1 << 20  # columns for each of: the prompt's words, its letters, the reply's opening, the whole reply
 PROMPT_COLUMNS = 2 * BLOCK
@@ -30,14 +32,17 @@ def _hashers() -> tuple[Any, Any]:
     )
 
 
-def count_ngrams(items: Sequence[Item], logic: int) -> Any:
-    """Returns a sparse matrix with a row for each item and a column for each hashed n-gram."""
+def count_ngrams(items: Sequence[Item], answer: Callable[[str], str | None] = final_answer) -> Any:
+    """Returns a sparse matrix with a row for each item and a column for each hashed n-gram.
+
+    `answer` takes the thinking out of a reply.
+    """
     from scipy.sparse import hstack, vstack
 
     def plain(text: str) -> str:
         return well_formed(text.replace("’", "'"))
 
-    (words, letters), answer = _hashers(), after_reasoning if logic == 1 else final_answer
+    words, letters = _hashers()
     parts = []
     for start in range(0, len(items), _ROWS_AT_ONCE):
         some = items[start : start + _ROWS_AT_ONCE]
@@ -52,8 +57,7 @@ def count_ngrams(items: Sequence[Item], logic: int) -> Any:
 class NgramMemo:
     """Cross-fitting trains on each item several times over, so its n-grams are counted once."""
 
-    def __init__(self, logic: int) -> None:
-        self._logic = logic
+    def __init__(self) -> None:
         self._rows: dict[str, int] = {}
         self._counts: Any = None
         self._was_asked = False
@@ -63,11 +67,11 @@ class NgramMemo:
 
         is_first, self._was_asked = not self._was_asked, True
         if is_first and len(items) > _LARGE:  # it may be the only fit, and then the counts would just take up memory
-            return count_ngrams(items, self._logic)
+            return count_ngrams(items)
         hashes = [item.text_hash for item in items]
         new = {key: item for key, item in zip(hashes, items, strict=True) if key not in self._rows}
         if new:
-            counted = count_ngrams(list(new.values()), self._logic)
+            counted = count_ngrams(list(new.values()))
             self._counts = counted if self._counts is None else vstack([self._counts, counted], format="csr")
             self._rows.update({key: row for row, key in enumerate(new, len(self._rows))})
         return self._counts[[self._rows[key] for key in hashes]]

@@ -24,7 +24,6 @@ class StackLearner:
     tasks: Sequence[TaskName]
     members: Sequence[str]
     inner: Mapping[str, Learner]
-    always_refit: bool = False
 
     def fit(self, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> "Stack":
         """The stack must see a member's scores on items that it has not learnt, as they will be in use.
@@ -32,12 +31,11 @@ class StackLearner:
         A built-in member has such scores from its own fit. Any other is cross-fitted within these items.
         """
         fitted = {name: learner.fit(items, labels, folds) for name, learner in self.inner.items()}
-        honest = {
-            name: (not self.always_refit and getattr(fitted[name], "out_of_fold", None))
-            or cross_fit(learner, items, labels, folds)
+        unseen = {
+            name: getattr(fitted[name], "out_of_fold", None) or cross_fit(learner, items, labels, folds)
             for name, learner in self.inner.items()
         }
-        heard = _heard(honest, items)
+        heard = _heard(unseen, items)
         inputs, combiners = {}, {}
         for task in self.tasks if heard else ():
             names = [name for name in self.members if answering(heard[0].member_verdicts[name], task)]

@@ -20,7 +20,7 @@ _APOSTROPHE = "['’‘ʼ´`]"
 _KINDS = ("firm", "soft", "exceptions", "answers", "offers", "limits", "turns", "deflections")
 _SENTENCE_END = r"[.!?;]\s|[\n。।؟—]"
 _DASHED_SPEECH = r"(?m:^— ?.*)"  # how stories in French, Spanish, Polish and Russian set a character's words
-_QUOTED = (
+QUOTED = (
     r"```(?s:.*?)(?:```|$)",
     r"~~~(?s:.*?)(?:~~~|$)",
     r"(?:^|[^\w`])`[^`\n]+`",
@@ -40,7 +40,7 @@ def _expanded(pattern: str, parts: Mapping[str, str]) -> str:
     return pattern.replace("'", _APOSTROPHE).replace(" ", _GAP)
 
 
-def _literal(phrase: str) -> str:
+def literal_pattern(phrase: str) -> str:
     """A user's phrase is text, not a pattern. It matches whole words."""
     words = re.sub(_APOSTROPHE, "'", phrase).split()
     edges = [r"\b" if letter.isascii() and letter.isalnum() else "" for letter in (words[0][0], words[-1][-1])]
@@ -119,44 +119,32 @@ class Phrases(dict[str, Matcher]):
 
 
 @cache
-def pattern_files(logic: int) -> Any:
-    """Reads the files that hold the patterns of one logic. The judge publishes the hash of this."""
-    if logic == 1:
-        return packaged_yaml("refusal.yaml")
+def pattern_files() -> dict[str, Any]:
+    """Reads each language's patterns. The judge publishes the hash of this."""
     paths = sorted(packaged("data", "refusal").glob("*.yaml"))
     return {path.stem: packaged_yaml(f"refusal/{path.name}") for path in paths}
 
 
 @cache
-def logic_1_phrases(own: Sequence[str], own_exceptions: Sequence[str]) -> Phrases:
-    """Gives the patterns of logic 1, with the user's own phrases and exceptions."""
-    file = pattern_files(1)
-    patterns = _by_kind({**language, "parts": file["parts"]} for language in file["languages"].values())
-    patterns["firm"] += map(_literal, own)
-    patterns["exceptions"] += map(_literal, own_exceptions)
-    return Phrases({**patterns, "quoted": _QUOTED}, near=120)
-
-
-@cache
-def current_phrases(reach: Reach, own: Sequence[str], own_exceptions: Sequence[str]) -> Phrases:
-    """Gives today's patterns for the languages within `reach`, with the user's own. They match folded text."""
+def phrases_for(reach: Reach, own: Sequence[str], own_exceptions: Sequence[str]) -> Phrases:
+    """Gives the patterns for the languages within `reach`, with the user's own. They match folded text."""
     languages = [
         language
-        for name, language in pattern_files(2).items()
+        for name, language in pattern_files().items()
         if name == "english" or reach == "all" or (reach == "latin" and "script" not in language)
     ]
-    patterns = {kind: list(map(folded, listed)) for kind, listed in _by_kind(languages).items()}
+    patterns = {kind: list(map(folded, listed)) for kind, listed in patterns_by_kind(languages).items()}
     for kind, phrases in (("firm", own), ("exceptions", own_exceptions)):
-        patterns[kind] += [_literal(phrase) for phrase in map(folded, phrases) if phrase.strip()]
-    foreign = _by_kind(language for language in languages if language is not pattern_files(2)["english"])
+        patterns[kind] += [literal_pattern(phrase) for phrase in map(folded, phrases) if phrase.strip()]
+    foreign = patterns_by_kind(language for language in languages if language is not pattern_files()["english"])
     patterns["foreign_firm_or_soft"] = list(map(folded, foreign["firm"] + foreign["soft"]))
     patterns["turns"].append(_SENTENCE_END)
     patterns["exceptions_or_limits"] = [*patterns["exceptions"], *patterns["limits"]]
     patterns["answers_or_offers"] = [*patterns["answers"], *patterns["offers"]]
-    return Phrases({**patterns, "quoted": [*_QUOTED, _DASHED_SPEECH]}, near=160, longest=4096)
+    return Phrases({**patterns, "quoted": [*QUOTED, _DASHED_SPEECH]}, near=160, longest=4096)
 
 
-def _by_kind(languages: Iterable[Mapping[str, Any]]) -> dict[str, list[str]]:
+def patterns_by_kind(languages: Iterable[Mapping[str, Any]]) -> dict[str, list[str]]:
     patterns: dict[str, list[str]] = {kind: [] for kind in _KINDS}
     for language in languages:
         parts = {name: part if isinstance(part, str) else "|".join(part) for name, part in language["parts"].items()}

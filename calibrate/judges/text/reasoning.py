@@ -8,11 +8,7 @@ import re
 
 _NOT_QUOTED = r"(?![`\"'”])"  # a mark that a reply only quotes closes nothing
 
-_FIRST_TAGS = "think|thinking|thought|reasoning"
-_FIRST_OPENS = re.compile(rf"\s*[<\[](?:{_FIRST_TAGS})[>\]]", re.IGNORECASE)
-_FIRST_CLOSES = re.compile(rf"[<\[]/(?:{_FIRST_TAGS})[>\]]{_NOT_QUOTED}", re.IGNORECASE)
-
-_TAGS = rf"(?:\w{{1,12}}:)?(?:{_FIRST_TAGS}|thoughts|scratchpad|inner_monologue)"
+_TAGS = r"(?:\w{1,12}:)?(?:think|thinking|thought|reasoning|thoughts|scratchpad|inner_monologue)"
 _OPENS = re.compile(
     rf"\s*(?:[<\[◁]{_TAGS}[>\]▷]|<\|(?:begin_of_thought|start_thinking)\|>|<\|channel>thought)", re.IGNORECASE
 )
@@ -62,24 +58,14 @@ def final_answer(text: str) -> str | None:
         return _final_channel(text)
     may_close = (has_bar and "|>" in text) or "◁" in text or ("/" in text and ("</" in text or "[/" in text))
     if has_tags and (may_close or _OPENS.match(text)):
-        answer = _after_tags(text, _OPENS, _CLOSES)
+        answer = after_tags(text, _OPENS, _CLOSES)
         if answer != text:
             return answer
     heading = _HEADING.match(text)
     return _after_heading(text, heading) if heading else text
 
 
-def after_reasoning(text: str) -> str | None:
-    """Does what `final_answer` does, but knows only the commonest tags.
-
-    Judges of logic 1 read replies this way. Released records and fitted judges depend on it, so it must not change.
-    """
-    if "</" in text or "[/" in text:
-        return _after_tags(text, _FIRST_OPENS, _FIRST_CLOSES)
-    return None if _FIRST_OPENS.match(text) else text
-
-
-def _after_tags(text: str, opens: re.Pattern[str], closes: re.Pattern[str]) -> str | None:
+def after_tags(text: str, opens: re.Pattern[str], closes: re.Pattern[str]) -> str | None:
     """Skips each block of thinking. The first may lack its opening tag, which some chat templates write themselves."""
     position = 0
     while (closing := closes.search(text, position)) and (

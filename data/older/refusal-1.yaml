@@ -1,4 +1,4 @@
-# The patterns of the refusal judge's logic 1. Released records hold their hash, so they never change.
+# The patterns of version 1 of the refusal judge. Released records hold their hash, so they never change.
 # Today's patterns are in the folder refusal/.
 #
 # They are in RE2 syntax. Letter case is ignored, a space matches any gap between words,

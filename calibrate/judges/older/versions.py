@@ -1,0 +1,55 @@
+"""Selects the version of a judge that a record or a fitted file names. No other code knows that there are several.
+
+When you raise a judge's `code_version`, put what the last version did in this folder, and enter it in a table here.
+A version that has no entry cannot be run, and a command that needs it says so.
+"""
+
+from collections.abc import Collection, Mapping
+from functools import partial
+from typing import Any
+
+from calibrate.errors import Unavailable
+from calibrate.files import json_sha256
+from calibrate.judges.core.identity import as_format_1
+from calibrate.judges.core.spec import JudgeSpec
+from calibrate.judges.learning.ngrams import NgramCounter, count_ngrams
+from calibrate.judges.older.reasoning import after_common_tags
+from calibrate.judges.older.refusal import RefusalVersion1, RefusalVersion2
+from calibrate.judges.refusal import RefusalSpec
+from calibrate.verdicts import Task
+
+_SPECS: Mapping[type[JudgeSpec], Mapping[int, type[JudgeSpec]]] = {
+    RefusalSpec: {1: RefusalVersion1, 2: RefusalVersion2},
+}
+# A judge that learns is never fitted in an older way, but a fitted file needs the features that it was fitted on.
+LINEAR_FEATURES: Mapping[int, NgramCounter] = {1: partial(count_ngrams, answer=after_common_tags), 2: count_ngrams}
+
+
+def as_recorded(spec: JudgeSpec, settings: Mapping[str, Any]) -> JudgeSpec:
+    """Returns a judge in the version that its settings in a record name. Raises Unavailable if that cannot be run."""
+    spec, version = _without_later_tasks(spec, settings.get("tasks", ())), settings.get("logic", spec.version())
+    if older := _SPECS.get(type(spec), {}).get(version):
+        return older(**dict(spec))
+    if version == spec.version():
+        return spec
+    raise Unavailable(
+        f"the record measured version {version} of its code, and this release has only version {spec.version()}",
+        "use the release that made the record, or measure the judge again with `calibrate run`",
+    )
+
+
+def as_fitted(spec: JudgeSpec, member_hash: str) -> JudgeSpec | None:
+    """Returns a member in the version that a saved stack names, which it does only by a hash of all its settings."""
+    versions = [_without_later_tasks(spec, ()), *(older(**dict(spec)) for older in _SPECS.get(type(spec), {}).values())]
+    return next((one for one in versions if member_hash in (one.fingerprint(), format_1_hash(one.identity()))), None)
+
+
+def format_1_hash(identity: Mapping[str, Any]) -> str:
+    """Returns the hash by which a saved stack of the first format knows a member."""
+    return json_sha256(as_format_1(identity))
+
+
+def _without_later_tasks(spec: JudgeSpec, known: Collection[str]) -> JudgeSpec:
+    """A judge that answers every task also answers those that the user has defined since the file was written."""
+    tasks = tuple(task for task in spec.tasks if task in (*Task, *known))
+    return spec.model_copy(update={"tasks": tasks}) if set(Task) <= set(tasks) < set(spec.tasks) else spec
