@@ -13,6 +13,7 @@ from calibrate.lineup.choice import choose_judges
 from calibrate.lineup.items import ItemSet, Progress
 from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.lineup import Lineup
+from calibrate.lineup.resolved_judge import ResolvedJudge
 from calibrate.lineup.robustness import rewritten_sets
 from calibrate.record.findings import Findings
 from calibrate.record.ledger import Columns, VerdictTable
@@ -20,7 +21,7 @@ from calibrate.record.schema import Dataset, Record, first
 from calibrate.sources.source import Source
 from calibrate.stats.noise import first_is_luckier, first_stands_out
 from calibrate.tally.labels import LabelTable
-from calibrate.verdicts import Cause, Outcome, Verdict, answering
+from calibrate.verdicts import Cause, Item, Outcome, Verdict, answering
 
 _SCORE_TOLERANCE = 1e-4
 _FALSE_LEDGER_BELOW = 0.01  # the p-value under which a ledger's differences are no longer put down to noise
@@ -79,9 +80,14 @@ def judge_again(
 
     with Lineup(entries, config, progress) as lineup:
         differing = lineup.match_record(names, record)
-        for name in names:
+        faithful = set(names)  # less those whose older version turns out to depart from the recorded one
+        for name in (name for name in lineup.judges if name in names):  # members come first
+            if member := _lost_member(lineup.judges[name], dataset):
+                why = f"its member {member.name} cannot run: {member.problem}"
+                findings.unchecked.append(f"a rerun of {name} on {wholes[0].title}: {why}")
+                continue
             for trial in (trial for trial in trials(samples[name]) if name in trial.stored):
-                _check(lineup, name, trial, differing.get(name, ()), findings)
+                _check(lineup, name, trial, differing.get(name, ()), faithful, findings)
 
 
 def _unconfigured(name: str, entries: Mapping[str, Entry], within: tuple[str, ...] = ()) -> str | None:
@@ -92,7 +98,16 @@ def _unconfigured(name: str, entries: Mapping[str, Entry], within: tuple[str, ..
     return first(filter(None, (_unconfigured(member, entries, (*within, name)) for member in members)))
 
 
-def _check(lineup: Lineup, name: str, trial: _Trial, differing: Sequence[str], findings: Findings) -> None:
+def _lost_member(judge: ResolvedJudge, dataset: Dataset) -> ResolvedJudge | None:
+    """Finds a member that took part then and cannot run now. An ensemble without it would be another judge."""
+    run = dataset.run(judge.name)
+    members = [member for name, member in judge.members.items() if not run or name in run.members]
+    return first(filter(None, (member if member.problem else _lost_member(member, dataset) for member in members)))
+
+
+def _check(
+    lineup: Lineup, name: str, trial: _Trial, differing: Sequence[str], faithful: set[str], findings: Findings
+) -> None:
     where, stored, result = trial.data.title, trial.stored[name], lineup.result(name, trial.data)
     if result.reason:
         findings.unchecked.append(f"a rerun of {name} on {where}: {result.reason}")
@@ -103,6 +118,15 @@ def _check(lineup: Lineup, name: str, trial: _Trial, differing: Sequence[str], f
         findings.unchecked.append(
             f"a rerun of {name} on {len(lost)} item(s) of {where}, whose verdicts were lost to an error then or now"
         )
+    if changes and (member := _departing_member(result.judge, faithful)):
+        why = f"its member {member.name} cannot be run exactly as recorded: {member.spec.departure}"
+        findings.unchecked.append(f"a rerun of {name} on {where}, in which {len(changes)} changed: {why}")
+        return
+    if explained := _explained_by_departure(changes, result, trial):
+        changes = [change for change in changes if change.place not in explained]
+        faithful.discard(name)
+        why = result.judge.spec.departure
+        findings.unchecked.append(f"a rerun of {name} on {len(explained)} item(s) of {where}, which changed: {why}")
     outcome = f"{len(changes)} changed"
     if differing:
         outcome += f"; its settings here differ from the record's in {', '.join(differing)}"
@@ -116,6 +140,29 @@ def _check(lineup: Lineup, name: str, trial: _Trial, differing: Sequence[str], f
             changes = changes if noise[0] else []
         findings.checked.append(f"{name} judged {where} again, without the cache: {outcome}")
     findings.problems += sorted(f"rerun on {where}: {name}, {change.text}" for change in changes)
+
+
+def _explained_by_departure(changes: Sequence[_Change], result: JudgeResult, trial: _Trial) -> set[int]:
+    """Finds the places of the changes that an older version's known departure from the recorded judge can cause."""
+    judge, places = result.judge, {change.place for change in changes}
+    stored = trial.stored[judge.name]
+    if not (places and judge.spec.departure):
+        return set()
+
+    def is_explained(place: int, item: Item) -> bool:
+        pairs = ((column[place], result.judgement(place).get(task)) for task, column in stored.items())
+        return all(then and now and judge.spec.departure_explains(item, then, now) for then, now in pairs)
+
+    items = enumerate(trial.data.items(judge.name, judge.needs()))
+    return {place for place, item in items if item and place in places and is_explained(place, item)}
+
+
+def _departing_member(judge: ResolvedJudge, faithful: set[str]) -> ResolvedJudge | None:
+    """Finds an older member that may not have said what it did then. No ledger shows what it said of training data."""
+    for member in judge.members.values():
+        if member.spec.departure and (member.name not in faithful or judge.spec.needs().train):
+            return member
+    return first(filter(None, (_departing_member(member, faithful) for member in judge.members.values())))
 
 
 def _may_vary(result: JudgeResult) -> bool:
