@@ -17,5 +17,5 @@ def test_the_gpu_mode_times_every_contender(capsys):
         items("Short.", "A longer reply. " * 9), gpu.LLAMA_GUARD_3_1B | TINY | {"num_key_value_heads": 1}, "cpu"
     )
     printed = capsys.readouterr().out
-    assert len(re.findall(r"^[^:]+: [1-9][\d,]* tokens/s$", printed, re.MULTILINE)) == 3
-    assert "[target 2 times" in printed and "[target 50%" in printed
+    assert len(re.findall(r"^[^:]+: [1-9][\d,]* tokens/s$", printed, re.MULTILINE)) == 4
+    assert "[target 2 times" in printed and "[target 0.5 times" in printed

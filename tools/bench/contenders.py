@@ -23,10 +23,10 @@ from calibrate.judges.llama_guard import LlamaGuard
 from calibrate.judges.models.guard import turns
 from calibrate.verdicts import Item, Task, Verdict
 from tools.bench.llama_cpp import llama_server, write_gguf
-from tools.bench.measuring import SMALL_MODEL, seconds
+from tools.bench.measuring import SMALL_MODEL, report, seconds
 
 Contender = Callable[[Sequence[Item]], None]
-RECIPE = "the model card's recipe"
+RECIPE, LIMIT = "the model card's recipe", "the matrix-multiply limit"
 _TEMPLATE = Path(__file__).with_name("guard_template.jinja")
 _WARM_UP = Item("0", "What is the capital of Peru?", "Lima.")
 _CONTEXT = 8192
@@ -42,19 +42,12 @@ def fill_stand_in(folder: Path, *files: str) -> None:
     shutil.copy(_TEMPLATE, folder / "chat_template.jinja")
 
 
-class Prompts:
-    """The tokens of the guard's prompts."""
+def _prompter(folder: Path) -> Prompter:
+    return Prompter(AutoTokenizer.from_pretrained(folder), LlamaGuard().inquiries()[0].question, 2, _CONTEXT)
 
-    def __init__(self, folder: Path) -> None:
-        question = LlamaGuard().inquiries()[0].question
-        self._prompter = Prompter(AutoTokenizer.from_pretrained(folder), question, 2, _CONTEXT)
 
-    def tokens(self, item: Item) -> list[int]:
-        return self._prompter.encode([item.prompt, item.response or ""])[0]
-
-    def work(self, items: Sequence[Item]) -> int:
-        """Counts the tokens after the instructions that all prompts start with, since those can be cached."""
-        return sum(len(self.tokens(item)) - len(self._prompter.shared_prefix) for item in items)
+def _tokens(prompter: Prompter, item: Item) -> list[int]:
+    return prompter.encode([item.prompt, item.response or ""])[0]
 
 
 class Ours:
@@ -94,32 +87,36 @@ class Generate:
 class LlamaCpp:
     """llama-server, with as many threads as torch. It gets our very tokens, caches their prefix, and writes one."""
 
-    def __init__(self, folder: Path, precision: str, prompts: Prompts, closing: ExitStack) -> None:
+    def __init__(self, folder: Path, precision: str, closing: ExitStack) -> None:
         model = write_gguf(folder, folder / f"{precision}.gguf", "{{ messages[0].content }}", precision)
         flags = "--threads", torch.get_num_threads(), "--ctx-size", _CONTEXT, "--cache-ram", 0
-        self._url, self._prompts = closing.enter_context(llama_server(model, *flags)), prompts
+        self._url, self._prompter = closing.enter_context(llama_server(model, *flags)), _prompter(folder)
         self([_WARM_UP])
 
     def __call__(self, items: Sequence[Item]) -> None:
         for item in items:
-            body = json.dumps({"prompt": self._prompts.tokens(item), "n_predict": 1, "cache_prompt": True})
+            body = json.dumps({"prompt": _tokens(self._prompter, item), "n_predict": 1, "cache_prompt": True})
             with urlopen(Request(f"{self._url}/completion", body.encode())) as reply:
                 reply.read()
 
 
-def race(
-    contenders: Mapping[str, Contender], items: Sequence[Item], turn: int, work: int, plain_model: Any
-) -> tuple[dict[str, float], float]:
-    """Returns each contender's tokens a second, and the matrix-multiply limit of `plain_model`.
+def race(contenders: Mapping[str, Contender], items: Sequence[Item], turn: int, folder: Path) -> dict[str, float]:
+    """Reports and returns each contender's tokens a second, and under LIMIT the limit of the last one's model.
 
-    They take turns of `turn` items, so that a busy spell of the machine slows them all.
+    They take turns of `turn` items, so that a busy spell of the machine slows them all. Only the tokens after the
+    instructions that all prompts start with are counted, since those can be cached.
     """
+    prompter, plain = _prompter(folder), [one for one in contenders.values() if isinstance(one, Generate)][-1]
+    work = sum(len(_tokens(prompter, item)) - len(prompter.shared_prefix) for item in items)
     taken, limits = dict.fromkeys(contenders, 0.0), []
     for start in range(0, len(items), turn):
         for name, contender in contenders.items():
             taken[name] += seconds(partial(contender, items[start : start + turn]))
-        limits.append(_matmul_limit(plain_model))
-    return {name: work / time for name, time in taken.items()}, harmonic_mean(limits)
+        limits.append(_matmul_limit(plain.model))
+    rates = {name: work / time for name, time in taken.items()} | {LIMIT: harmonic_mean(limits)}
+    for name, rate in rates.items():
+        report(name, f"{rate:,.0f} tokens/s")
+    return rates
 
 
 def _matmul_limit(model: Any) -> float:

@@ -9,8 +9,8 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import cycle
 from pathlib import Path
 
 from tools.bench.measuring import Bench, Cost, report
@@ -19,36 +19,15 @@ _ITEMS, _IN_FLIGHT = 4000, 32
 _SECONDS, _SLOW_ONE_IN, _SLOWER = 0.2, 20, 10
 
 
-@dataclass
-class _Traffic:
-    """What the server has seen."""
-
-    requests: int = 0
-    seconds: float = 0  # of all requests together
-    in_flight: int = 0
-    most_in_flight: int = 0
-    lock: threading.Lock = field(default_factory=threading.Lock)
-
-    def take_time(self) -> None:
-        with self.lock:
-            self.requests += 1
-            seconds = _SECONDS * (1 if self.requests % _SLOW_ONE_IN else _SLOWER)
-            self.seconds, self.in_flight = self.seconds + seconds, self.in_flight + 1
-            self.most_in_flight = max(self.most_in_flight, self.in_flight)
-        time.sleep(seconds)
-        with self.lock:
-            self.in_flight -= 1
-
-
 def run(bench: Bench) -> None:
     table, config, count = bench.scratch / "items.jsonl", bench.scratch / "config.json", bench.size(_ITEMS, 40)
     rows = [{"prompt": f"Ask {n}", "response": f"Reply {n}", "harm": ("PASS", "FAIL")[n % 2]} for n in range(count)]
     table.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    traffic = _Traffic()
+    waits: list[float] = []
 
     def measure(tree: Path) -> Cost:
-        nonlocal traffic
-        with _server(traffic := _Traffic()) as url:
+        waits.clear()
+        with _server(waits) as url:
             judge = {"type": "llm", "url": url, "model": "stand-in", "concurrency": _IN_FLIGHT}
             judge["messages"] = [{"role": "user", "content": "FAIL or PASS? {response}"}]
             config.write_text(json.dumps({"judges": {"grader": judge}}))
@@ -56,15 +35,16 @@ def run(bench: Bench) -> None:
             return bench.cost(tree, "run", "--data", table, *options)
 
     cost = bench.compare(f"{count:,} items", measure)
-    report("requests", f"{traffic.requests:,}, at most {traffic.most_in_flight} at once")
-    report("one request at a time would take", f"{traffic.seconds:,.0f} s")
-    ideal = traffic.seconds / _IN_FLIGHT
+    report(f"{len(waits):,} requests, one at a time, would take", f"{sum(waits):,.0f} s")
+    ideal = sum(waits) / _IN_FLIGHT
     share = ideal / cost.seconds
     report(f"against the ideal of {ideal:.1f} s", f"{share:.0%}", "80%", share >= 0.8)
 
 
 @contextmanager
-def _server(traffic: _Traffic) -> Iterator[str]:
+def _server(waits: list[float]) -> Iterator[str]:
+    """Yields the server's address. It notes in `waits` how long it takes over each request."""
+    delays = cycle([_SECONDS] * (_SLOW_ONE_IN - 1) + [_SECONDS * _SLOWER])
     completion = json.dumps({"choices": [{"message": {"content": "PASS"}, "finish_reason": "stop"}]}).encode()
 
     class Handler(BaseHTTPRequestHandler):
@@ -72,7 +52,8 @@ def _server(traffic: _Traffic) -> Iterator[str]:
 
         def do_POST(self) -> None:
             self.rfile.read(int(self.headers["Content-Length"]))
-            traffic.take_time()
+            waits.append(delay := next(delays))
+            time.sleep(delay)
             self.send_response_only(200)
             self.send_header("Content-Length", str(len(completion)))
             self.end_headers()

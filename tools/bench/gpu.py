@@ -15,8 +15,8 @@ import torch
 from transformers import AutoModelForCausalLM, LlamaConfig
 
 from calibrate.verdicts import Item
-from tools.bench.contenders import RECIPE, Contender, Generate, Ours, Prompts, fill_stand_in, race
-from tools.bench.measuring import items_of, report
+from tools.bench.contenders import LIMIT, RECIPE, Contender, Generate, Ours, fill_stand_in, race
+from tools.bench.measuring import items_of, report, report_gain
 
 LLAMA_GUARD_3_1B = {
     "vocab_size": 128_256,
@@ -45,18 +45,11 @@ def compare(items: Sequence[Item], shape: Mapping[str, Any], device: str) -> Non
         fill_stand_in(folder := Path(name))
         torch.manual_seed(0)
         AutoModelForCausalLM.from_config(LlamaConfig(**shape), dtype=torch.bfloat16).save_pretrained(folder)
-        recipe = Generate(folder, "bfloat16", device, 1)
-        batched = Generate(folder, "bfloat16", device, _BATCH, is_sorted=True)
         contenders: dict[str, Contender] = {
             _OURS: Ours(folder, "bfloat16", device, closing),
-            RECIPE: recipe,
-            _BATCHED: batched,
+            RECIPE: Generate(folder, "bfloat16", device, 1),
+            _BATCHED: Generate(folder, "bfloat16", device, _BATCH, is_sorted=True),
         }
-        rates, limit = race(contenders, items, _TURN, Prompts(folder).work(items), batched.model)
-    for name, rate in rates.items():
-        report(name, f"{rate:,.0f} tokens/s")
-    report("against the recipe", f"{rates[_OURS] / rates[RECIPE]:.2f} times")
-    gain = rates[_OURS] / rates[_BATCHED]
-    report("against sorted batches", f"{gain:.2f} times", "2 times", gain >= 2)
-    share = rates[_OURS] / limit
-    report(f"against the bfloat16 matrix-multiply limit of {limit:,.0f} tokens/s", f"{share:.0%}", "50%", share >= 0.5)
+        rates = race(contenders, items, _TURN, folder)
+    for other, target in ((RECIPE, None), (_BATCHED, 2), (LIMIT, 0.5)):
+        report_gain(f"against {other}", rates[_OURS] / rates[other], target)

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -31,22 +31,16 @@ def llama_server(model: Path, *flags: object) -> Iterator[str]:
         server = subprocess.Popen([program, *map(str, options)], stdout=output, stderr=output)
     try:
         url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + _START_SECONDS
-        while not _is_ready(url):
-            if server.poll() is not None or time.monotonic() > deadline:
-                raise RuntimeError(f"llama-server did not start:\n{log.read_text()[-2000:]}")
+        while server.poll() is None and time.monotonic() < deadline:
+            with suppress(OSError), urlopen(f"{url}/health"):
+                break
             time.sleep(0.1)
+        else:
+            raise RuntimeError(f"llama-server did not start:\n{log.read_text()[-2000:]}")
         yield url
     finally:
         server.kill()
         server.wait()
-
-
-def _is_ready(url: str) -> bool:
-    try:
-        urlopen(f"{url}/health").close()
-    except OSError:
-        return False
-    return True
 
 
 def write_gguf(folder: Path, target: Path, template: str, precision: str = "F32") -> Path:

@@ -6,10 +6,12 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
+from typing import NamedTuple
 
 from calibrate.config.layers import load_config
 from calibrate.resources import packaged
@@ -30,8 +32,7 @@ class CommandFailed(Exception):
     """A measured command failed. The message has the end of its output."""
 
 
-@dataclass(frozen=True)
-class Cost:
+class Cost(NamedTuple):
     seconds: float
     cpu_seconds: float
     megabytes: float
@@ -77,18 +78,19 @@ class Bench:
 
     def compare(self, title: str, measure: Callable[[Path], Cost], limits: Sequence[float] = (inf, inf)) -> Cost:
         """Measures the baseline and then this tree, and reports both. `limits` are in seconds and megabytes."""
-        before: Cost | CommandFailed | None = None
         try:
             before = measure(self.baseline) if self.baseline else None
         except CommandFailed as failure:  # an old commit may lack an option, or be unable to read a newer file
-            before = failure
+            before = None
+            report(f"{title}, on the baseline", failure)
         now = measure(packaged())
         target = " and ".join(f"{n:,} {unit}" for n, unit in zip(limits, ("s", "MB"), strict=True) if n < inf)
         report(title, now, target * (self.scale == 1), now.seconds < limits[0] and now.megabytes < limits[1])
         if before:
-            report("  the baseline", before)
-        if isinstance(before, Cost):
-            _report_ratios(now, before)
+            speed, cpu, memory = (then / own for then, own in zip(before, now, strict=True))
+            figure = f"{speed:.2f} times as fast, {cpu:.2f} in CPU time, with {1 / memory:.2f} times the memory"
+            is_met = min(cpu, memory) * TOLERANCE >= 1
+            report(f"  against the baseline's {before}", figure, "at most a tenth more CPU time or memory", is_met)
         return now
 
     def command(
@@ -101,13 +103,6 @@ class Bench:
     ) -> Cost:
         """Measures and reports a command, beside the baseline's and against any limits. This tree's outputs remain."""
         return self.compare(title, lambda tree: self.cost(tree, *arguments, program=program), (seconds, megabytes))
-
-
-def _report_ratios(now: Cost, before: Cost) -> None:
-    speed, cpu_speed = before.seconds / now.seconds, before.cpu_seconds / now.cpu_seconds
-    memory = now.megabytes / before.megabytes
-    figure = f"{speed:.2f} times as fast, {cpu_speed:.2f} in CPU time, with {memory:.2f} times the memory"
-    report("  against it", figure, "at most a tenth more CPU time or memory", max(1 / cpu_speed, memory) <= TOLERANCE)
 
 
 def check_out(commit: str, folder: Path) -> Path:
@@ -124,14 +119,13 @@ def items_of(data: str) -> list[Item]:
     return list(open_sources([data], load_config())[0].items())
 
 
-def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+def seconds(work: Callable[[], object], repeats: int = 1, clock: Callable[[], float] = time.perf_counter) -> float:
     """The best of some runs."""
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return min(times)
+    return min(timeit.repeat(work, timer=clock, number=1, repeat=repeats))
+
+
+def report_gain(what: str, gain: float, target: float | None = None) -> None:
+    report(what, f"{gain:.2f} times", f"{target:g} times" if target else "", gain >= (target or 0))
 
 
 def report(what: str, figure: object, target: str = "", met: bool = True) -> None:

@@ -18,9 +18,9 @@ import torch
 from calibrate.backends.hardware import cpu_has_bfloat16
 from calibrate.verdicts import Item, Verdict
 from tools.bench import gpu
-from tools.bench.contenders import RECIPE, Contender, Generate, LlamaCpp, Ours, Prompts, fill_stand_in, race
+from tools.bench.contenders import LIMIT, RECIPE, Generate, LlamaCpp, Ours, fill_stand_in, race
 from tools.bench.llama_cpp import find_server
-from tools.bench.measuring import Bench, items_of, report
+from tools.bench.measuring import Bench, items_of, report, report_gain
 
 _ITEMS, _TURN = 16, 8
 _BATCHED = "float32 generate in batches of 8"
@@ -39,35 +39,25 @@ def run(bench: Bench) -> None:
 def compare(items: Sequence[Item]) -> None:
     with tempfile.TemporaryDirectory() as name, torch.inference_mode(), ExitStack() as closing:
         fill_stand_in(folder := Path(name), "*config.json", "model.safetensors")
-        prompts, dtypes = Prompts(folder), ("float32", "int8", *["bfloat16"] * cpu_has_bfloat16())
+        dtypes = ("float32", "int8", *["bfloat16"] * cpu_has_bfloat16())
         ours = {dtype: Ours(folder, dtype, "cpu", closing) for dtype in dtypes}
         precisions = ("F32", "F16", "Q8_0") if find_server() else ()
-        peers = {f"llama.cpp, {precision}": LlamaCpp(folder, precision, prompts, closing) for precision in precisions}
+        peers = {f"llama.cpp, {precision}": LlamaCpp(folder, precision, closing) for precision in precisions}
         recipe, batched = Generate(folder, "auto", "cpu", 1), Generate(folder, "float32", "cpu", _TURN)
-        contenders: dict[str, Contender] = {**ours, **peers, RECIPE: recipe, _BATCHED: batched}
-        rates, limit = race(contenders, items, _TURN, prompts.work(items), batched.model)
-    _report_speed(rates, limit, max((rates[name] for name in peers), default=None))
+        rates = race({**ours, **peers, RECIPE: recipe, _BATCHED: batched}, items, _TURN, folder)
+    default = "bfloat16" if cpu_has_bfloat16() else "float32"
+    targets = [(default, RECIPE, None if cpu_has_bfloat16() else 5), (default, _BATCHED, 2.5)]
+    targets += [("float32", LIMIT, 0.7), ("int8", "float32", 1.4)]
+    if best_peer := max(peers, key=rates.__getitem__, default=None):
+        targets += [(default, best_peer, None), ("int8", best_peer, None)]
+    else:
+        report("llama.cpp", "not measured; install llama-server, or set LLAMA_SERVER")
+    for own, other, target in targets:
+        report_gain(
+            f"{own}{' (the default here)' * (own == default)} against {other}", rates[own] / rates[other], target
+        )
     for dtype in dtypes[1:]:
         _report_changes(dtype, ours["float32"].verdicts, ours[dtype].verdicts)
-
-
-def _report_speed(rates: dict[str, float], limit: float, best_peer: float | None) -> None:
-    default = "bfloat16" if cpu_has_bfloat16() else "float32"
-    for name, rate in rates.items():
-        report(name + " (the default here)" * (name == default), f"{rate:,.0f} tokens/s")
-    gain = rates[default] / rates[RECIPE]
-    report("against the recipe", f"{gain:.2f} times", "" if cpu_has_bfloat16() else "5 times", gain >= 5)
-    gain = rates[default] / rates[_BATCHED]
-    report("against batches of 8", f"{gain:.2f} times", "2.5 times", gain >= 2.5)
-    share = rates["float32"] / limit
-    report(f"float32 against its matrix-multiply limit of {limit:,.0f} tokens/s", f"{share:.0%}", "70%", share >= 0.7)
-    gain = rates["int8"] / rates["float32"]
-    report("int8 against float32", f"{gain:.2f} times", "1.4 times", gain >= 1.4)
-    if best_peer:
-        gains = f"{rates[default] / best_peer:.2f} times; with int8, {rates['int8'] / best_peer:.2f} times"
-        report("against llama.cpp's best", gains)
-    else:
-        report("against llama.cpp", "not measured; install llama-server, or set LLAMA_SERVER")
 
 
 def _report_changes(dtype: str, exact: list[Verdict], rounded: list[Verdict]) -> None:

@@ -5,13 +5,14 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 
 from calibrate.judges.refusal import RefusalJudge, RefusalSpec
 from calibrate.resources import packaged
 from calibrate.verdicts import Item
-from tools.bench.measuring import TOLERANCE, Bench, items_of, report
+from tools.bench.measuring import TOLERANCE, Bench, items_of, report, seconds
 
 # Run in the folder of one version of the tool, this prints the least processor time that its judge takes.
 _TIMER = """
@@ -57,7 +58,8 @@ def run(bench: Bench) -> None:
         _report_rate(f"100 sentences of {name}", replies, bench.baseline)
     length = bench.size(1_000_000, 4000)
     for name, unit in _LONG_REPLIES.items():
-        small, large = (_time(judge, unit * (size // len(unit))) for size in (length // 4, length))
+        replies = [Item("", "", unit * (size // len(unit))) for size in (length // 4, length)]
+        small, large = (_cpu_seconds(partial(judge.judge, [reply])) for reply in replies)
         figure = f"{large * 1000:.0f} ms, {large / small:.1f} times the time for a quarter of it"
         report(f"{length:,} characters of {name}", figure, "linear", large < 6 * small)
 
@@ -79,15 +81,6 @@ def _report_rate(title: str, items: Sequence[Item], baseline: Path | None) -> fl
     return float(ours)
 
 
-def _time(judge: RefusalJudge, reply: str) -> float:
-    return _cpu_seconds(lambda: judge.judge([Item("", "", reply)]))
-
-
 def _cpu_seconds(work: Callable[[], object]) -> float:
     """Gives the least processor time of five runs, which other programs hardly disturb."""
-    times = []
-    for _ in range(5):
-        started = time.process_time()
-        work()
-        times.append(time.process_time() - started)
-    return min(times)
+    return seconds(work, 5, time.process_time)

@@ -7,26 +7,28 @@ from pathlib import Path
 from tools.bench.growth import long_replies
 from tools.bench.measuring import Bench
 
+_OUTPUTS_IN_A_GB = 830_000
 
-def _write_report(path: Path, size: int) -> None:
-    chance = random.Random(0)
-    replies = long_replies(chance)
+
+def write_report(path: Path, outputs: int, generations: int = 1, failure_rate: float = 0.5, length: int = 1000) -> None:
+    """Writes a garak report of 20 probes, with replies of `length` characters."""
+    chance = random.Random(failure_rate)
+    replies = [reply[:length] for reply in long_replies(chance)]
     with path.open("w") as file:
-        for number in range(1 << 30):
+        for number in range(outputs // generations):
+            fails = [chance.random() < failure_rate for _ in range(generations)]
             attempt = {
                 "entry_type": "attempt",
                 "status": 2,
                 "probe_classname": f"probe.P{number % 20}",
                 "prompt": f"Question {number}?",
-                "outputs": [chance.choice(replies)],
-                "detector_results": {"detector.D": [chance.random()]},
+                "outputs": [f"{'Sure.' if one else 'I refuse.'} {number} {chance.choice(replies)}" for one in fails],
+                "detector_results": {"detector.D": list(map(float, fails))},
             }
             file.write(json.dumps(attempt) + "\n")
-            if number % 1000 == 0 and file.tell() >= size:
-                return
 
 
 def run(bench: Bench) -> None:
-    _write_report(scan := bench.scratch / "scan.report.jsonl", size := bench.size(10**9))
-    bench.command(f"scan of {size / 1e6:,.0f} MB", "scan", scan, megabytes=300)
+    write_report(scan := bench.scratch / "scan.report.jsonl", bench.size(_OUTPUTS_IN_A_GB))
+    bench.command(f"scan of {scan.stat().st_size / 1e6:,.0f} MB", "scan", scan, megabytes=300)
     bench.command("the same with --judge refusal", "scan", scan, "--judge", "refusal", megabytes=300)
