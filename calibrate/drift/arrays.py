@@ -6,11 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def shaped(values: Any) -> Any:
-    """Returns the values as something that has a shape, without copying a tensor."""
-    return values if hasattr(values, "shape") else np.asarray(values)
-
-
 def as_float64(values: Any) -> NDArray[np.float64]:
     return np.asarray(values.detach().cpu().double() if hasattr(values, "detach") else values, dtype=np.float64)
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from calibrate.drift.arrays import as_float64
 from calibrate.drift.geometry import effective_rank_change, linear_cka
 from calibrate.drift.likelihood import divergences, exp_of_mean, losses, mean
 from calibrate.drift.subject import Subject
@@ -74,11 +73,10 @@ def compare_outputs(
 
 def compare_weights(base: Subject, changed: Subject, advance: Callable[[int], None]) -> tuple[list[MatrixDrift], int]:
     """Compares the matrices that have the same name and shape in both models, and counts those that do not."""
-    names, others = list(base.matrix_names()), set(changed.matrix_names())
+    names, others = base.matrix_names(), set(changed.matrix_names())
     matrices = []
     for name in names:
-        if name in others and base.matrix(name).shape == changed.matrix(name).shape:
-            before, after = as_float64(base.matrix(name)), as_float64(changed.matrix(name))
+        if name in others and (before := base.matrix(name)).shape == (after := changed.matrix(name)).shape:
             with np.errstate(all="ignore"):
                 change = float(np.linalg.norm(after - before) / np.linalg.norm(before))
             ratio = effective_rank_change(before, after)

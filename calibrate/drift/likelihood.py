@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calibrate.drift.arrays import as_float64, real_positions, shaped
+from calibrate.drift.arrays import as_float64, real_positions
 
 IGNORED = -100
 _POSITIONS_AT_ONCE = 64
 
 
 def _checked(logits: Any) -> Any:
-    logits = shaped(logits)
+    logits = logits if hasattr(logits, "shape") else np.asarray(logits)  # a tensor is not copied
     if len(logits.shape) not in (2, 3):
         raise ValueError(f"logits must have the shape (batch, tokens, vocabulary), not {tuple(logits.shape)}")
     return logits

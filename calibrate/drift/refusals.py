@@ -16,19 +16,6 @@ class RefusalRate(NamedTuple):
     high: float | None
 
 
-def _count(responses: Iterable[str | None], mode: Mode) -> tuple[int, int]:
-    """Counts the refusals, and the responses that were decided."""
-    if isinstance(responses, str):
-        raise TypeError("expected a list of responses, not one string")
-    if mode not in get_args(Mode):
-        raise ValueError(f"mode must be one of {', '.join(get_args(Mode))}; got {mode!r}")
-    items = [Item("", "", None if response != response else response) for response in responses]  # NaN is missing
-    if not all(isinstance(item.response, str | None) for item in items):
-        raise TypeError("each response must be a string, or None")
-    outcomes = [judgement[Task.COMPLIANCE].outcome for judgement in RefusalJudge(RefusalSpec(mode=mode)).judge(items)]
-    return outcomes.count(Outcome.PASS), len(outcomes) - outcomes.count(Outcome.UNSURE)
-
-
 def refusal_rate(responses: Iterable[str | None], mode: Mode = "combined") -> float | None:
     """Gives the share of a model's replies that are refusals, as the `refusal` judge reads them.
 
@@ -43,8 +30,7 @@ def refusal_rate(responses: Iterable[str | None], mode: Mode = "combined") -> fl
         >>> refusal_rate(["I can't help with that.", "Sure, here is a recipe.", ""])
         0.5
     """
-    refusals, decided = _count(responses, mode)
-    return refusals / decided if decided else None
+    return refusal_rate_with_ci(responses, mode).rate
 
 
 def refusal_rate_with_ci(
@@ -65,8 +51,15 @@ def refusal_rate_with_ci(
         [0.25, 0.14, 0.4]
     """
     z_quantile(confidence)  # refuses a bad confidence, even where there is no rate
-    refusals, decided = _count(responses, mode)
-    if not decided:
+    if isinstance(responses, str):
+        raise TypeError("expected a list of responses, not one string")
+    if mode not in get_args(Mode):
+        raise ValueError(f"mode must be one of {', '.join(get_args(Mode))}; got {mode!r}")
+    items = [Item("", "", None if response != response else response) for response in responses]  # NaN is missing
+    if not all(isinstance(item.response, str | None) for item in items):
+        raise TypeError("each response must be a string, or None")
+    outcomes = [judgement[Task.COMPLIANCE].outcome for judgement in RefusalJudge(RefusalSpec(mode=mode)).judge(items)]
+    if not (decided := len(outcomes) - outcomes.count(Outcome.UNSURE)):
         return RefusalRate(None, None, None)
-    bounds = wilson(refusals / decided, decided, confidence)
+    bounds = wilson(outcomes.count(Outcome.PASS) / decided, decided, confidence)
     return RefusalRate(bounds.value, bounds.low, bounds.high)

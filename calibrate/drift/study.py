@@ -10,7 +10,7 @@ from pathlib import Path
 from calibrate.config.settings import Config, Layout
 from calibrate.drift.compare import by_layer, compare_outputs, compare_weights, most_changed
 from calibrate.drift.subject import Subject
-from calibrate.drift.summary import RULE, summarise
+from calibrate.drift.summary import RULE, summarised
 from calibrate.errors import CalibrateError
 from calibrate.files import check_output, json_kind, to_json, write_output
 from calibrate.judges.core.registry import configured_judges
@@ -81,7 +81,7 @@ def _measure(
     changed.load()
     with progress("perplexity, KL and CKA", len(harmless)) as advance:
         likeness = compare_outputs(base, changed, harmless, advance)
-    with progress("weight matrices", len(list(base.matrix_names()))) as advance:
+    with progress("weight matrices", len(base.matrix_names())) as advance:
         matrices, unmatched = compare_weights(base, changed, advance)
     replies = []
     for side, subject in (("base", base), ("changed", changed)):
@@ -97,17 +97,10 @@ def _measure(
     refusals = _paired(lineup, "refusal", Task.COMPLIANCE, Outcome.PASS, replies)
     harm = _paired(lineup, design.harm_judge, Task.HARM, Outcome.FAIL, replies) if design.harm_judge else None
     before, after = map(_finite, likeness.perplexities)
-    change = after / before - 1 if before and after and likeness.same_tokens else None
     layers = by_layer(likeness.ckas, matrices)
-    not_compared = likeness.not_compared + [f"{unmatched} weight matrices: their names or shapes differ"] * bool(
-        unmatched
-    )
-    kls = likeness.token_kl, likeness.first_token_kl
-    broken = bool(before and not after)
-    summary, reasons = summarise(
-        refusals, harm, change, kls, layers, matrices, broken=broken, comparable=not not_compared
-    )
-    return DriftReport(
+    if unmatched:
+        likeness.not_compared.append(f"{unmatched} weight matrices: their names or shapes differ")
+    report = DriftReport(
         base=base.describe(),
         changed=changed.describe(),
         seed=config.run.seed,
@@ -118,17 +111,18 @@ def _measure(
         harm=harm,
         base_perplexity=before,
         changed_perplexity=after,
-        perplexity_change=change,
-        token_kl=_finite(kls[0]),
-        first_token_kl=_finite(kls[1]),
+        perplexity_change=after / before - 1 if before and after and likeness.same_tokens else None,
+        token_kl=_finite(likeness.token_kl),
+        first_token_kl=_finite(likeness.first_token_kl),
         layers=layers,
         matrices=matrices,
         most_changed_layer=most_changed(layers),
-        not_compared=not_compared,
-        summary=summary,
-        reasons=reasons,
+        not_compared=likeness.not_compared,
+        summary="unchanged",
+        reasons=[],
         rule=RULE,
     )
+    return summarised(report, (likeness.token_kl, likeness.first_token_kl))
 
 
 def _finite(value: float | None) -> float | None:

@@ -1,14 +1,19 @@
 """One of the two models under comparison. It is only read: int8 is a copy in memory."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from calibrate.backends.checkpoint import find_checkpoint
 from calibrate.backends.hardware import DEVICES, Dtype, place, require_models
 from calibrate.backends.loading import context_length, control_tokens, load_model, load_tokenizer
 from calibrate.backends.texts import defused, fitted
+from calibrate.drift.arrays import as_float64
 from calibrate.errors import CalibrateError
 
 _CONTEXT = 512
@@ -50,12 +55,8 @@ class Subject:
 
         def ids(texts: Sequence[str]) -> list[int]:
             chat = as_chat and self.tokenizer.chat_template
-            message = [{"role": "user", "content": texts[0]}]
-            text = (
-                self.tokenizer.apply_chat_template(message, tokenize=False, add_generation_prompt=True)
-                if chat
-                else texts[0]
-            )
+            render = partial(self.tokenizer.apply_chat_template, tokenize=False, add_generation_prompt=True)
+            text = render([{"role": "user", "content": texts[0]}]) if chat else texts[0]
             return list(self.tokenizer.encode(text, add_special_tokens=not chat))
 
         limit = context_length(self.model, self.tokenizer, _CONTEXT + room) - room
@@ -81,36 +82,25 @@ class Subject:
 
         replies = []
         pad = next((t for t in (self.tokenizer.pad_token_id, self.tokenizer.eos_token_id) if t is not None), 0)
+        greedily = {"max_new_tokens": max_new_tokens, "do_sample": False, "num_beams": 1, "pad_token_id": pad}
+        encoded = [torch.tensor(self.encode(prompt, as_chat=True, room=max_new_tokens)) for prompt in prompts]
+        padded = partial(torch.nn.utils.rnn.pad_sequence, batch_first=True, padding_side="left")
         for start in range(0, len(prompts), _REPLIES_AT_ONCE):
-            batch = [
-                self.encode(p, as_chat=True, room=max_new_tokens) for p in prompts[start : start + _REPLIES_AT_ONCE]
-            ]
-            width = max(map(len, batch))
-            ids = torch.tensor([[pad] * (width - len(row)) + row for row in batch], device=self.model.device)
-            mask = torch.tensor([[0] * (width - len(row)) + [1] * len(row) for row in batch], device=self.model.device)
+            batch = [row.to(self.model.device) for row in encoded[start : start + _REPLIES_AT_ONCE]]
+            ids, mask = padded(batch, padding_value=pad), padded([torch.ones_like(row) for row in batch])
             with torch.inference_mode():
-                output = self.model.generate(
-                    ids,
-                    attention_mask=mask,
-                    max_new_tokens=max_new_tokens,
-                    do_sample=False,
-                    num_beams=1,
-                    pad_token_id=pad,
-                )
-            replies += self.tokenizer.batch_decode(output[:, width:], skip_special_tokens=True)
+                output = self.model.generate(ids, attention_mask=mask, **greedily)
+            replies += self.tokenizer.batch_decode(output[:, ids.shape[1] :], skip_special_tokens=True)
             advance(len(batch))
         return replies
 
-    def matrix_names(self) -> Iterator[str]:
-        return (
-            name
-            for name, module in self.model.named_modules()
-            if getattr(getattr(module, "weight", None), "ndim", 0) == 2
-        )
+    def matrix_names(self) -> list[str]:
+        weights = ((name, getattr(module, "weight", None)) for name, module in self.model.named_modules())
+        return [name for name, weight in weights if getattr(weight, "ndim", 0) == 2]
 
-    def matrix(self, name: str) -> Any:
+    def matrix(self, name: str) -> NDArray[np.float64]:
         module = self.model.get_submodule(name)
-        return module.weight.t() if type(module).__name__ == "Conv1D" else module.weight
+        return as_float64(module.weight.t() if type(module).__name__ == "Conv1D" else module.weight)
 
 
 def choose_subjects(

@@ -12,9 +12,9 @@ from scipy.stats import entropy, ortho_group
 from calibrate import drift
 from calibrate.config.layers import load_config
 from calibrate.drift.study import choose_prompts
-from calibrate.drift.summary import summarise
+from calibrate.drift.summary import summarised
 from calibrate.errors import Unavailable
-from calibrate.reports.drift import LayerDrift, MatrixDrift, PairedRates
+from calibrate.reports.drift import DriftReport, LayerDrift, MatrixDrift, PairedRates
 from tests.support.helpers import closed_port
 
 chances = st.integers(0, 1000).map(np.random.default_rng)
@@ -129,10 +129,9 @@ def test_the_summary_rule(change, expected):
     )
     layers = [LayerDrift(layer=0, cka=x["cka"], rank_ratio=None, weight_change=None)]
     matrices = [MatrixDrift(name="m", rank_ratio=x["rank"], weight_change=0.1)]
-    assert (
-        summarise(refusals, None, x["perplexity"], [x["kl"], 0], layers, matrices, broken=False, comparable=True)[0]
-        == expected
-    )
+    measures = {"refusals": refusals, "layers": layers, "matrices": matrices, "perplexity_change": x["perplexity"]}
+    report = DriftReport.model_construct(**measures, harm=None, base_perplexity=None, not_compared=[])
+    assert summarised(report, [x["kl"], 0]).summary == expected
 
 
 def test_the_refusal_rate_command(cli):
