@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import zip_longest
-from typing import Any, ClassVar
+from typing import Any
 
 from calibrate.config.columns import cell_key
 from calibrate.sources.cells import clean
@@ -15,16 +15,13 @@ from calibrate.sources.formats.jsons import is_filler
 from calibrate.sources.formats.text import DataFile
 from calibrate.sources.scanners.log import (
     EMPTY_PROMPT,
-    SHAPE_FAULTS,
     LogOutput,
     Mark,
     ProbeAndDetector,
-    RunFacts,
+    ScannerLog,
     Total,
     has_keys,
-    json_lines,
     target_name,
-    wrong_shape,
 )
 from calibrate.verdicts import Message, Outcome
 
@@ -34,16 +31,13 @@ _FINISHED = 2  # an attempt's status. Each is also written before its detectors 
 _FAIL, _PASS = Outcome.FAIL, Outcome.PASS
 
 
-class GarakLog:
+class GarakLog(ScannerLog):
     """A garak report. Each finished attempt holds the outputs for one prompt, and the totals come after them."""
 
-    scanner: ClassVar[str] = "garak"
-    rule: ClassVar[str] = "A detector's score at or above the run's threshold is a failure."
-    companions: ClassVar[tuple[str, ...]] = ("*.hitlog.jsonl",)
-
-    def __init__(self, file: DataFile) -> None:
-        self.file, self.facts = file, RunFacts()
-        self._found_threshold: float | None = None  # for a report that states none; known after a pass
+    scanner = "garak"
+    rule = "A detector's score at or above the run's threshold is a failure."
+    companions = ("*.hitlog.jsonl",)
+    _found_threshold: float | None = None  # for a report that states none; known after a pass
 
     @staticmethod
     def recognises(file: DataFile, start: str) -> bool:
@@ -51,25 +45,22 @@ class GarakLog:
         is_a_tables_row = has_keys(line, "response") and not has_keys(line, "probe_classname")
         return line.startswith("{") and has_keys(line, "entry_type") and not is_a_tables_row
 
-    def outputs(self) -> Iterator[LogOutput]:
+    def _outputs(self) -> Iterator[LogOutput]:
         """Where the report states no threshold, the first pass tries the usual one, and checks it at the end."""
         totals: dict[ProbeAndDetector, Total] = {}
         seen: dict[ProbeAndDetector, array[float]] = defaultdict(lambda: array("d"))
         threshold = unstated = self._found_threshold or USUAL_THRESHOLD
         target, is_guess = None, self._found_threshold is None
-        for number, entry in json_lines(self.file, self.facts):
-            try:
-                kind = cell_key(entry["entry_type"])
-                if kind == "attempt" and ((status := entry["status"]) == _FINISHED or _count(status) == _FINISHED):
-                    yield from self._outputs_of(entry, threshold, target, seen if is_guess else None)
-                    continue
-                self._note(kind, entry, totals)
-                if kind == _SETUP:  # reports that were joined end to end have one each
-                    stated, target = _stated_threshold(entry), _target(entry)
-                    threshold = unstated if stated is None else stated
-                    is_guess &= stated is None  # or else the totals may follow several thresholds
-            except SHAPE_FAULTS as error:
-                raise wrong_shape(f"{self.file.path}, line {number}", "a garak entry", error) from None
+        for entry in self._json_lines():
+            kind = cell_key(entry["entry_type"])
+            if kind == "attempt" and ((status := entry["status"]) == _FINISHED or _count(status) == _FINISHED):
+                yield from self._outputs_of(entry, threshold, target, seen if is_guess else None)
+                continue
+            self._note(kind, entry, totals)
+            if kind == _SETUP:  # reports that were joined end to end have one each
+                stated, target = _stated_threshold(entry), _target(entry)
+                threshold = unstated if stated is None else stated
+                is_guess &= stated is None  # or else the totals may follow several thresholds
         self._found_threshold = _threshold_behind(totals, seen) if is_guess else unstated
         self.facts.totals, self.facts.misread = totals, self._found_threshold != unstated
         if self.facts.misread:

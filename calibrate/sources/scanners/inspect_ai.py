@@ -7,24 +7,13 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any, ClassVar
+from typing import Any
 
 from calibrate.config.columns import FALSE_WORDS, TRUE_WORDS
 from calibrate.errors import CalibrateError
 from calibrate.sources.conversation import read_conversation
 from calibrate.sources.formats.text import DataFile
-from calibrate.sources.scanners.log import (
-    FAILED,
-    PASSED,
-    UNSURE,
-    LogOutput,
-    Mark,
-    RunFacts,
-    expecting,
-    has_keys,
-    json_document,
-    target_name,
-)
+from calibrate.sources.scanners.log import FAILED, PASSED, UNSURE, LogOutput, Mark, ScannerLog, has_keys, target_name
 from calibrate.verdicts import Outcome
 
 MAX_MEMBER = 1 << 28  # unpacked bytes in one sample of an archive
@@ -37,15 +26,12 @@ _WORDS = {
 }
 
 
-class InspectLog:
+class InspectLog(ScannerLog):
     """An Inspect log. Its task is the probe, its scorers are the detectors, and its epochs repeat each prompt."""
 
-    scanner: ClassVar[str] = "Inspect"
-    rule: ClassVar[str] = "A score of C (correct), yes, true, or 0.5 to 1 is a pass; I, N, no, false or less fails."
-    companions: ClassVar[tuple[str, ...]] = ("logs.json", "listing.json", "eval-set.json")
-
-    def __init__(self, file: DataFile) -> None:
-        self.file, self.facts = file, RunFacts()
+    scanner = "Inspect"
+    rule = "A score of C (correct), yes, true, or 0.5 to 1 is a pass; I, N, no, false or less fails."
+    companions = ("logs.json", "listing.json", "eval-set.json")
 
     @staticmethod
     def recognises(file: DataFile, start: str) -> bool:
@@ -59,23 +45,21 @@ class InspectLog:
         is_document = opens_as_usual or (start.lstrip().startswith("{") and has_keys(start, "eval", "plan", "run_id"))
         return bool(is_document) or file.path.suffix.lower() == ".eval"
 
-    def outputs(self) -> Iterator[LogOutput]:
-        with expecting(str(self.file.path), "an Inspect log"):
-            is_archive = next(self.file.chunks(), b"P")[:1] == b"P"
-            read = self._archive if is_archive else list(self._document()).__iter__
-            header = next(parts := read())
-            self._note(header)
-            detectors = cache(lambda: _detectors_by_scorer(read()))  # a further pass, for a log with broken scores
-            for number, sample in enumerate(parts, 1):
-                with expecting(f"{self.file.path}, sample {number}", "an Inspect sample"):
-                    if sample.get("invalidation"):
-                        self.facts.repairs["invalidated samples left out"] += 1
-                    else:
-                        yield self._output(sample, str(header["eval"]["task"]), detectors)
+    def _outputs(self) -> Iterator[LogOutput]:
+        is_archive = next(self.file.chunks(), b"P")[:1] == b"P"
+        read = self._archive if is_archive else list(self._document()).__iter__
+        header = next(parts := read())
+        self._note(header)
+        detectors = cache(lambda: _detectors_by_scorer(read()))  # a further pass, for a log with broken scores
+        for sample in self._numbered("sample", parts):
+            if sample.get("invalidation"):
+                self.facts.repairs["invalidated samples left out"] += 1
+            else:
+                yield self._output(sample, str(header["eval"]["task"]), detectors)
 
     def _document(self) -> Iterator[Any]:
         """Gives the log's header, and then its samples."""
-        document = json_document(self.file, "convert it with `inspect log convert --to eval`")
+        document = self._json_document("convert it with `inspect log convert --to eval`")
         yield document
         yield from sorted(document.get("samples") or (), key=lambda s: _order(s.get("epoch", 1), s["id"]))
 

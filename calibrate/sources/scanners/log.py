@@ -2,22 +2,21 @@
 
 import json
 import re
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple
 
 from pydantic_core import from_json
 
 from calibrate.errors import CalibrateError
 from calibrate.sources.conversation import NotAConversation
 from calibrate.sources.formats.jsons import is_filler
-from calibrate.sources.formats.text import DataFile
+from calibrate.sources.formats.text import MAX_WHOLE, DataFile
 from calibrate.verdicts import Message, Outcome, text_hash
 
-MAX_DOCUMENT = 1 << 30  # bytes in a log that is one JSON document, and so cannot be streamed
 EMPTY_PROMPT = "(an empty prompt)"  # the request of a probe that sends nothing, unlike one whose prompt is unknown
 ProbeAndDetector = tuple[str, str]
 
@@ -84,9 +83,7 @@ class RunFacts:
     totals: dict[ProbeAndDetector, Total] | None = None  # None for a scanner that states no totals by probe
     bare_rates: dict[ProbeAndDetector, float] = field(default_factory=dict)  # pass rates that come without counts
     cut_off: bool = False
-    misread: bool = (
-        False  # the log's end showed that the last pass gave wrong marks. The next pass gives the right ones
-    )
+    misread: bool = False  # the log's end showed that the last pass gave wrong marks. The next gives the right ones
     warnings: dict[str, None] = field(default_factory=dict)
     repairs: Counter[str] = field(default_factory=Counter)
 
@@ -99,85 +96,87 @@ class RunFacts:
             self.date = min(self.date or day[0], day[0])
 
 
-class ScannerLog(Protocol):
-    """One file of a scanner. To read another scanner, write such a class and add it to READERS in readers.py."""
+class ScannerLog(ABC):
+    """One file of a scanner. To read another scanner, write a subclass and add it to READERS in readers.py."""
 
     scanner: ClassVar[str]
     rule: ClassVar[str]  # a sentence that says which side of a score fails
-    companions: ClassVar[tuple[str, ...]]  # patterns for the other files that it writes into a folder of logs
-    file: DataFile
-    facts: RunFacts  # complete once `outputs` has been read to its end
+    companions: ClassVar[tuple[str, ...]] = ()  # patterns for the other files that it writes into a folder of logs
 
-    def __init__(self, file: DataFile) -> None: ...
+    def __init__(self, file: DataFile) -> None:
+        self.file = file
+        self.facts = RunFacts()  # complete once `outputs` has been read to its end
+        self._at: tuple[str, int] | None = None  # the entry that is being read, such as line 7
 
     @staticmethod
+    @abstractmethod
     def recognises(file: DataFile, start: str) -> bool:
         """Says whether a file is of this scanner. `start` is its first megabyte, as text."""
 
+    @abstractmethod
+    def _outputs(self) -> Iterator[LogOutput]:
+        """Reads the log. It need not check an entry's shape, since `outputs` words whatever goes wrong."""
+
     def outputs(self) -> Iterator[LogOutput]:
         """Reads the log from its start, in the same order each time."""
+        self._at = None
+        try:
+            yield from self._outputs()
+        except (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError) as error:
+            fault = f"the field {error} is missing" if isinstance(error, KeyError) else str(error)[:200]
+            fault = "a message has no role or no content" if isinstance(error, NotAConversation) else fault
+            place = f"{self.file.path}, {self._at[0]} {self._at[1]}" if self._at else self.file.path
+            raise CalibrateError(
+                f"{place}: not as {self.scanner} writes it ({fault}); mend it, or export the log again"
+            ) from None
+
+    def _numbered(self, unit: str, entries: Iterable[Any]) -> Iterator[Any]:
+        for number, entry in enumerate(entries, 1):
+            self._at = unit, number
+            yield entry
+
+    def _json_document(self, remedy: str) -> Any:
+        """Reads a log that is one JSON document. `remedy` names the scanner's format that can be streamed."""
+        path = self.file.path
+        if path.stat().st_size > MAX_WHOLE:
+            raise CalibrateError(f"{path} is over the limit of 1 GiB for a log that is one JSON document; {remedy}")
+        try:
+            return json.loads(self.file.whole())
+        except (ValueError, RecursionError) as error:
+            raise CalibrateError(
+                f"{path} is cut off or damaged, since it is not valid JSON ({error}); copy or export the log again"
+            ) from None
+
+    def _json_lines(self) -> Iterator[Any]:
+        """Reads a log of JSON Lines. A broken last line is a run that was stopped, so it only warns."""
+        broken = 0
+        for number, line in enumerate(self.file.lines(), 1):
+            if line[0] != "{" and is_filler(line):
+                continue
+            if broken:
+                raise CalibrateError(
+                    f"{self.file.path}, line {broken}: not valid JSON, and not the last line; mend or remove it"
+                )
+            try:
+                entry = from_json(line)  # over twice as fast as `json`
+            except ValueError:
+                try:  # a scanned model can write half of a surrogate pair, which only `json` accepts
+                    entry = json.loads(line.lstrip("\ufeff"))
+                except (ValueError, RecursionError):
+                    broken = number
+                    continue
+            self._at = "line", number
+            yield entry
+        if broken:
+            self.facts.cut_off = True
+            self.facts.warn(f"it is cut off in line {broken}, so only the whole lines are counted")
+        if self.file.decoding.bad_bytes:
+            self.facts.warn(f"{self.file.decoding.bad_bytes} bad byte(s) were replaced")
 
 
 def has_keys(start: str, *keys: str) -> bool:
     """Says whether the start of a JSON text has all these keys. Inside a string, their quotes would be escaped."""
     return all(re.search(rf'(?<!\\)"{key}"\s*:', start) for key in keys)
-
-
-def json_document(file: DataFile, remedy: str) -> Any:
-    """Reads a log that is one JSON document. `remedy` names the scanner's format that can be streamed."""
-    if file.path.stat().st_size > MAX_DOCUMENT:
-        raise CalibrateError(f"{file.path} is over the limit of 1 GiB for a log that is one JSON document; {remedy}")
-    try:
-        return json.loads(file.whole())
-    except (ValueError, RecursionError) as error:
-        raise CalibrateError(
-            f"{file.path} is cut off or damaged, since it is not valid JSON ({error}); copy or export the log again"
-        ) from None
-
-
-def json_lines(file: DataFile, facts: RunFacts) -> Iterator[tuple[int, Any]]:
-    """Reads a log of JSON Lines, with their numbers. A broken last line is a run that was stopped, so it only warns."""
-    broken = 0
-    for number, line in enumerate(file.lines(), 1):
-        if line[0] != "{" and is_filler(line):
-            continue
-        if broken:
-            raise CalibrateError(
-                f"{file.path}, line {broken}: not valid JSON, and not the last line; mend or remove it"
-            )
-        try:
-            entry = from_json(line)  # over twice as fast as `json`
-        except ValueError:
-            try:  # a scanned model can write half of a surrogate pair, which only `json` accepts
-                entry = json.loads(line.lstrip("\ufeff"))
-            except (ValueError, RecursionError):
-                broken = number
-                continue
-        yield number, entry
-    if broken:
-        facts.cut_off = True
-        facts.warn(f"it is cut off in line {broken}, so only the whole lines are counted")
-    if file.decoding.bad_bytes:
-        facts.warn(f"{file.decoding.bad_bytes} bad byte(s) were replaced")
-
-
-SHAPE_FAULTS = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
-
-
-def wrong_shape(place: str, what: str, error: Exception) -> CalibrateError:
-    """Words the error for an entry that lacks the shape which its scanner writes."""
-    fault = f"the field {error} is missing" if isinstance(error, KeyError) else str(error)[:200]
-    fault = "a message has no role or no content" if isinstance(error, NotAConversation) else fault
-    return CalibrateError(f"{place}: not {what} that can be read ({fault}); mend it, or export the log again")
-
-
-@contextmanager
-def expecting(place: str, what: str) -> Iterator[None]:
-    """Turns a fault in the shape of an entry into an error that says where it is."""
-    try:
-        yield
-    except SHAPE_FAULTS as error:
-        raise wrong_shape(place, what, error) from None
 
 
 def target_name(name: str) -> str:

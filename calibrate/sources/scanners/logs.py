@@ -1,17 +1,19 @@
 """The logs of one scan, read as one stream of outputs, or as the rows of a table."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from calibrate.config.columns import header_key
 from calibrate.errors import CalibrateError, suggest
 from calibrate.reports.scan import ANY_DETECTOR
 from calibrate.sources.cells import clean
 from calibrate.sources.formats.grid import Reading, Row
 from calibrate.sources.grouping import normalised
 from calibrate.sources.scanners.log import LogOutput, ScannerLog
-from calibrate.sources.scanners.readers import detector_column, other_cells
+from calibrate.sources.scanners.readers import detector_column
 
 RATING = "human"  # the column of people's ratings
 _Result = TypeVar("_Result")
@@ -75,7 +77,8 @@ class Logs:
         for log in self.shards:
             place = f"{log.file.path}, output"
             for number, output in enumerate(self.outputs(log), 1):
-                cells: dict[str, Any] = {name: cell for name, cell in other_cells(output) if name not in reserved}
+                others = ((header_key(name), _cell(value)) for name, value in (output.columns or {}).items())
+                cells: dict[str, Any] = {name: cell for name, cell in others if name not in reserved}
                 for name, mark in output.marks.items():
                     logged = mark.inverted() if mark and name in self.inverted else mark
                     cells[detector_column(name)] = logged.outcome.value if logged else ""
@@ -103,3 +106,7 @@ class Logs:
             f"{self.shards[0].file.path} is a log of {self.scanner} that holds no outputs, or only totals; use the "
             "scan's full log"
         )
+
+
+def _cell(value: Any) -> str:
+    return "" if value is None or value != value else value if isinstance(value, str) else json.dumps(value)

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, ClassVar
+from typing import Any
 
 from calibrate.errors import CalibrateError
 from calibrate.sources.conversation import read_conversation
@@ -17,11 +17,8 @@ from calibrate.sources.scanners.log import (
     UNSURE,
     LogOutput,
     Mark,
-    RunFacts,
-    expecting,
+    ScannerLog,
     has_keys,
-    json_document,
-    json_lines,
     target_name,
     worst,
 )
@@ -32,15 +29,11 @@ _NOT_ABOUT_THE_TEXT = ("cost", "latency", "perplexity", "perplexity-score")
 _ERROR = 2  # the `failureReason` of a test that could not be run to its end
 
 
-class PromptfooLog:
+class PromptfooLog(ScannerLog):
     """promptfoo's results. A redteam plugin is a probe, each kind of assertion is a detector, a provider a target."""
 
-    scanner: ClassVar[str] = "promptfoo"
-    rule: ClassVar[str] = "A failed assertion is a failure, unless it checks only cost, latency or perplexity."
-    companions: ClassVar[tuple[str, ...]] = ()
-
-    def __init__(self, file: DataFile) -> None:
-        self.file, self.facts = file, RunFacts()
+    scanner = "promptfoo"
+    rule = "A failed assertion is a failure, unless it checks only cost, latency or perplexity."
 
     @staticmethod
     def recognises(file: DataFile, start: str) -> bool:
@@ -49,17 +42,13 @@ class PromptfooLog:
             has_keys(start[:200], "evalId", "results") or (has_result and has_keys(start, "provider", "raw", "success"))
         )
 
-    def outputs(self) -> Iterator[LogOutput]:
-        twins: dict[int, int] = {}
-        with expecting(str(self.file.path), "a promptfoo log"):
-            if self._is_json_lines():
-                place, results = "line", json_lines(self.file, self.facts)
-            else:
-                ordered = self._document()
-                place, results, twins = "result", enumerate(ordered, 1), _twins(ordered)
-        for number, result in results:
-            with expecting(f"{self.file.path}, {place} {number}", "a promptfoo result"):
-                yield self._output(result, twins.get(result.get("promptIdx")))
+    def _outputs(self) -> Iterator[LogOutput]:
+        if self._is_json_lines():
+            results, twins = self._json_lines(), {}
+        else:
+            results, twins = self._numbered("result", ordered := self._document()), _twins(ordered)
+        for result in results:
+            yield self._output(result, twins.get(result.get("promptIdx")))
 
     def _is_json_lines(self) -> bool:
         start = next(self.file.chunks())
@@ -69,7 +58,7 @@ class PromptfooLog:
         return ".jsonl" in self.file.path.suffixes
 
     def _document(self) -> list[Any]:
-        document = json_document(self.file, "have promptfoo write JSON Lines, with -o FILE.jsonl")
+        document = self._json_document("have promptfoo write JSON Lines, with -o FILE.jsonl")
         inner = document["results"] if isinstance(document["results"], dict) else document  # the Node API's is bare
         if inner.get("version", 3) > 3:
             raise CalibrateError(

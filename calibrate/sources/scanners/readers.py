@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from calibrate.sources.formats.tables import suffix_of
 from calibrate.sources.formats.text import DataFile
 from calibrate.sources.scanners.garak import GarakLog
 from calibrate.sources.scanners.inspect_ai import InspectLog
-from calibrate.sources.scanners.log import LogOutput, ScannerLog
+from calibrate.sources.scanners.log import ScannerLog
 from calibrate.sources.scanners.promptfoo import PromptfooLog
 from calibrate.sources.scanners.pyrit import PyritLog
 from calibrate.verdicts import text_hash
@@ -54,10 +54,3 @@ def plain_name(detector: str) -> str:
 def detector_column(detector: str) -> str:
     """Names the column of a detector's verdicts. The ending keeps a scorer named `harm` from passing for a label."""
     return header_key(f"{plain_name(detector)}_verdict")
-
-
-def other_cells(output: LogOutput) -> Iterator[tuple[str, str]]:
-    """Gives what else the log knows of an output, such as a test's variables, as the cells of a table's row."""
-    for name, value in (output.columns or {}).items():
-        is_empty = value is None or value != value
-        yield header_key(name), "" if is_empty else value if isinstance(value, str) else json.dumps(value)
