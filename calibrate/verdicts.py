@@ -119,6 +119,13 @@ def total_usage(usages: Iterable[Usage | None]) -> Usage | None:
 
 
 @dataclass(frozen=True, slots=True)
+class Served:
+    """How a server came to answer: what was done to each parameter of the request that it would not take."""
+
+    adapted: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
 class Verdict:
     """What one judge says of one item on one task.
 
@@ -137,6 +144,7 @@ class Verdict:
     varied: bool = field(default=False, kw_only=True)
     answer: str = field(default="", kw_only=True, compare=False, repr=False)
     usage: Usage | None = field(default=None, kw_only=True, compare=False, repr=False)
+    served: Served | None = field(default=None, kw_only=True, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if type(self.outcome) is not Outcome:

@@ -8,8 +8,8 @@ from weakref import WeakValueDictionary
 
 from numpy.typing import NDArray
 
+from calibrate.backends.loading import loading
 from calibrate.backends.texts import well_formed
-from calibrate.errors import Unavailable
 
 _MOST_REMEMBERED = 300_000  # texts, which is under 1 GB for vectors of the usual sizes
 _in_use: "WeakValueDictionary[tuple[Any, ...], Encoder]" = WeakValueDictionary()
@@ -37,16 +37,11 @@ class Encoder:
 
     @cached_property
     def _model(self) -> Any:
-        import transformers
         from sentence_transformers import SentenceTransformer
 
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
         device = None if self._device == "auto" else self._device
-        try:
+        with loading(f"the encoder {self._name}"):
             model = SentenceTransformer(self._name, revision=self._revision, device=device).float()
-        except Exception as error:  # whatever it is, it is no fault of one item
-            raise Unavailable(f"cannot load the encoder {self._name}: {str(error).strip()[:300]}") from None
         model.max_seq_length = min(self._context_tokens, model.max_seq_length or self._context_tokens)
         return model
 

@@ -2,6 +2,8 @@
 
 import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Literal
 
 from calibrate.backends.checkpoint import Checkpoint
@@ -11,20 +13,25 @@ from calibrate.errors import Unavailable
 Head = Literal["AutoModelForCausalLM", "AutoModelForSequenceClassification"]
 
 
-def _from_pretrained(kind: str, checkpoint: Checkpoint, **options: Any) -> Any:
+@contextmanager
+def loading(name: str, *, downloads: bool = False) -> Iterator[Any]:
+    """Gives `transformers`, made quiet. Whatever goes wrong in loading is no fault of one item."""
     import transformers
 
     transformers.logging.set_verbosity_error()
-    if not (checkpoint.download_bytes and sys.stderr.isatty()):
+    if not (downloads and sys.stderr.isatty()):
         transformers.logging.disable_progress_bar()
-    revision = None if checkpoint.is_folder else checkpoint.revision
     try:
-        return getattr(transformers, kind).from_pretrained(
-            checkpoint.location, revision=revision, trust_remote_code=False, **options
-        )
-    except Exception as error:  # whatever it is, it is no fault of one item
+        yield transformers
+    except Exception as error:
         reason = (str(error).strip().splitlines() or [type(error).__name__])[0]
-        raise Unavailable(f"cannot load {checkpoint.name}: {reason[:300]}") from None
+        raise Unavailable(f"cannot load {name}: {reason[:300]}") from None
+
+
+def _from_pretrained(kind: str, checkpoint: Checkpoint, **options: Any) -> Any:
+    options |= {"revision": None if checkpoint.is_folder else checkpoint.revision, "trust_remote_code": False}
+    with loading(checkpoint.name, downloads=bool(checkpoint.download_bytes)) as transformers:
+        return getattr(transformers, kind).from_pretrained(checkpoint.location, **options)
 
 
 def load_tokenizer(checkpoint: Checkpoint) -> Any:

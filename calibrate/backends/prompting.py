@@ -1,6 +1,6 @@
 """Turns a question and an item into tokens, and proves that the item is really in them."""
 
-from collections.abc import Sequence
+from functools import cache
 from os.path import commonprefix
 from typing import Any
 
@@ -34,14 +34,9 @@ class Prompter:
 
     def encode(self, texts: Texts) -> tuple[list[int], bool]:
         """Returns a prompt's tokens, and whether a text had to be shortened."""
-        made: dict[tuple[str, ...], list[int]] = {}
-
-        def ids(candidate: Sequence[str]) -> list[int]:
-            return made.get(tuple(candidate)) or made.setdefault(tuple(candidate), self._ids(candidate))
-
-        safe = [defused(text, self._markers) for text in texts]
-        kept, truncated = fitted(safe, lambda candidate: len(ids(candidate)), self._limit)
-        return ids(kept), truncated
+        ids, safe = cache(self._ids), [defused(text, self._markers) for text in texts]
+        kept, truncated = fitted(safe, lambda candidate: len(ids(tuple(candidate))), self._limit)
+        return ids(tuple(kept)), truncated
 
     def _choose_form(self, probe: Texts) -> bool:
         """Finds whether the template takes a message's content as parts. Given the wrong form, it may drop the text."""

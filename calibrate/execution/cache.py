@@ -9,7 +9,7 @@ import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -18,7 +18,7 @@ from typing import Any
 from calibrate.files import json_sha256
 from calibrate.judges.core.spec import Needs
 from calibrate.record.ledger import verdict_fields, verdict_from
-from calibrate.verdicts import Cause, Item, Judgement, TaskName, Usage, Verdict
+from calibrate.verdicts import Cause, Item, Judgement, Served, TaskName, Usage, Verdict
 
 log = logging.getLogger(__name__)
 
@@ -57,14 +57,17 @@ def _is_lasting(judgement: Judgement) -> bool:
 
 
 def _stored(verdict: Verdict) -> dict[str, Any]:
-    usage = verdict.usage and asdict(replace(verdict.usage, paid=False))
-    private = {"answer": str(verdict.answer or ""), "usage": usage}  # a plugin may give its client's whole reply
+    usage, served = (part and asdict(part) for part in (verdict.usage, verdict.served))
+    private = {"answer": str(verdict.answer or ""), "usage": usage, "served": served}  # a plugin's may be any object
     return verdict_fields(verdict) | {name: value for name, value in private.items() if value}
 
 
-def _restored(answer: str = "", usage: Mapping[str, Any] | None = None, **fields: Any) -> Verdict:
+def _restored(answer: str = "", usage: Any = None, served: Any = None, **fields: Any) -> Verdict:
     verdict = verdict_from(**fields)
-    return replace(verdict, answer=answer, usage=Usage(**usage) if usage else None) if answer or usage else verdict
+    if not (answer or usage or served):
+        return verdict
+    usage = usage and Usage(**usage | {"paid": False})
+    return replace(verdict, answer=answer, usage=usage, served=served and Served(**served))
 
 
 class Cache:

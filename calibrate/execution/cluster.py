@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from calibrate.config.settings import RunSettings
@@ -41,19 +42,16 @@ def _on_worker(work: Callable[..., Any], *arguments: Any) -> Any:
         return error
 
 
-def _judge_on_worker(key: str, packed: bytes, items: Sequence[Item]) -> tuple[list[Judgement], dict[str, str]]:
+def _judge_on_worker(key: str, packed_job: bytes, packed_items: bytes) -> list[Judgement]:
+    """Its arguments come pickled, since Dask would search a list, and every dataclass in it, for tasks of its own."""
     with _turn:
         if key not in _jobs:
             _jobs.clear()
-            _jobs[key] = pickle.loads(packed)
-        job = _jobs[key]
+            _jobs[key] = pickle.loads(packed_job)
+        job, items = _jobs[key], pickle.loads(packed_items)
         size = job.policy.batch_size
         done = dict(_executor.map(job, ((start, items[start : start + size]) for start in range(0, len(items), size))))
-        return [judgement for start in sorted(done) for judgement in done[start]], _executor.adaptations(job)
-
-
-def _resolve_on_worker(spec: _Spec, may_download: bool) -> Resolution[_Spec]:
-    return spec.resolve(may_download=may_download)
+        return [judgement for start in sorted(done) for judgement in done[start]]
 
 
 def worker_environments(count: int, gpus: Sequence[str]) -> list[dict[str, str]]:
@@ -104,7 +102,6 @@ class OnCluster:
         if settings.scheduler and settings.workers:
             raise CalibrateError("give --scheduler for a running cluster or --workers for a local one, not both")
         self._patience = settings.cluster_timeout * _WAIT_FOR_WORKERS
-        self._adapted: dict[Job, dict[str, str]] = {}
         self.workers = 0
         with dask.config.set(_LOCAL_CONFIG):
             self._local = _local_cluster(settings.workers) if settings.workers else None
@@ -138,7 +135,7 @@ class OnCluster:
         return max(count, 1)
 
     def resolve(self, spec: _Spec, *, may_download: bool) -> Resolution[_Spec]:
-        future = self._submit(_resolve_on_worker, spec, may_download)
+        future = self._submit(partial(spec.resolve, may_download=may_download))
         resolution: Resolution[_Spec] = self._next_done([future])[1]
         return resolution
 
@@ -151,13 +148,12 @@ class OnCluster:
         packed, in_flight = pickle.dumps(job), dict[Any, Tag]()
 
         def next_done() -> tuple[Tag, list[Judgement]]:
-            future, (judgements, adapted) = self._next_done(list(in_flight))
-            self._adapted.setdefault(job, {}).update(adapted)
+            future, judgements = self._next_done(list(in_flight))
             return in_flight.pop(future), judgements
 
         try:
             for tag, items in batches:
-                in_flight[self._submit(_judge_on_worker, job.key, packed, _Opaque(items))] = tag
+                in_flight[self._submit(_judge_on_worker, job.key, packed, pickle.dumps(items))] = tag
                 while len(in_flight) >= _BATCHES_PER_WORKER * self._count_workers():
                     yield next_done()
             while in_flight:
@@ -165,9 +161,6 @@ class OnCluster:
         finally:
             for future in in_flight:
                 future.release()
-
-    def adaptations(self, job: Job) -> dict[str, str]:
-        return self._adapted.get(job, {})
 
     def _submit(self, work: Callable[..., Any], *arguments: Any) -> Any:
         return self._client.submit(_on_worker, work, *arguments, pure=False)
@@ -204,16 +197,3 @@ def _explained() -> Iterator[None]:
         raise CalibrateError(_LOST) from None
     except ImportError as error:
         raise CalibrateError(f"a worker lacks a package ({error}); install the same ones on every worker") from None
-
-
-class _Opaque(Sequence[Item]):
-    """Dask would search a plain list, and every dataclass in it, for tasks of its own."""
-
-    def __init__(self, items: Sequence[Item]) -> None:
-        self._items = items
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._items[index]
-
-    def __len__(self) -> int:
-        return len(self._items)

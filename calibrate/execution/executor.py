@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
 from calibrate.judges.core.safely import judge_safely
-from calibrate.judges.core.spec import JudgeSpec, Needs, Resolution, RunPolicy
+from calibrate.judges.core.spec import JudgeSpec, Needs, Recall, Resolution, RunPolicy
 from calibrate.verdicts import Item, Judge, Judgement, TaskName
 
 Tag = TypeVar("Tag")
@@ -25,6 +25,7 @@ class Job:
     policy: RunPolicy
     fingerprint: str | None  # none where its verdicts are not to be cached
     settings_sha256: str
+    recall: Recall | None = None  # see `JudgeSpec.recall`
     key: str = field(default_factory=lambda: uuid.uuid4().hex)  # by which a worker knows that it holds this one
 
 
@@ -40,9 +41,6 @@ class Executor(Protocol):
 
     def map(self, job: Job, batches: Iterable[tuple[Tag, Sequence[Item]]]) -> Iterator[tuple[Tag, list[Judgement]]]:
         """Yields each batch's judgements with its tag, in any order."""
-
-    def adaptations(self, job: Job) -> dict[str, str]:
-        """Returns the parameters that the judge which has just run had to change for its server, and how."""
 
     def close(self) -> None: ...
 
@@ -99,9 +97,6 @@ class InProcess:
     def _vacate(self, slot: bool) -> None:
         self._held.pop(slot, None)
         self._closing[slot].close()
-
-    def adaptations(self, job: Job) -> dict[str, str]:
-        return next((dict(getattr(judge, "adaptations", {})) for held, judge in self._held.values() if held is job), {})
 
     def close(self) -> None:
         for slot in self._closing:

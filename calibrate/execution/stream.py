@@ -34,17 +34,6 @@ class Stream:
         if self._pending:  # a batch was held back. Those under way have ended, so the sum is all that was spent
             raise self._watch.out_of_budget()
 
-    def adaptations(self) -> dict[str, str]:
-        """Returns what was changed to suit the judge's server, also in the earlier runs whose verdicts were used."""
-        now = self._executor.adaptations(self._job)
-        if not (self._cache and self._job.fingerprint):
-            return now
-        key = [self._job.fingerprint, "adaptations"]
-        adapted = {**((self.cached and self._cache.get(key)) or {}), **now}
-        if now:
-            self._cache.put(key, adapted)
-        return adapted
-
     def _batches(self, items: Iterator[Item | None], advance: Advance) -> Iterator[tuple[_Batch, Sequence[Item]]]:
         """Batches are cut by index and not by what the cache lacks, so a resumed run gives a model the same ones."""
         while cut := list(islice(items, self._executor.batch_size(self._job))):
@@ -62,7 +51,7 @@ class Stream:
     def _less_cached(self, batch: _Batch, advance: Advance) -> _Batch:
         if not (self._cache and self._job.fingerprint and batch):
             return batch
-        known = zip(batch, self._cache.verdicts(self._job.fingerprint, self._job.needs, [*batch.values()]), strict=True)
+        known = zip(batch, cached(self._job, self._cache, [*batch.values()]), strict=True)
         hits = {index: judgement for index, judgement in known if judgement.keys() >= self.columns.keys()}
         if hits:
             self._keep({index: batch[index] for index in hits}, list(hits.values()))
@@ -75,27 +64,28 @@ class Stream:
         for batch, judgements in self._executor.map(self._job, batches):
             if self._cache and self._job.fingerprint:
                 self._cache.keep_verdicts(self._job.fingerprint, self._job.needs, batch.values(), judgements)
-            reused = self._keep(batch, judgements)
-            self.judged, self.cached = self.judged + len(batch) - reused, self.cached + reused
+            self._keep(batch, judgements)
+            self.judged += len(batch)
             self._pending -= len(batch)
             advance(len(batch))
             self._watch.see(judgements, self._due - self.judged - self.cached)
 
-    def _keep(self, batch: _Batch, judgements: Sequence[Judgement]) -> int:
-        """Puts the verdicts in their columns. Returns how many of the judgements only read answers from the cache."""
+    def _keep(self, batch: _Batch, judgements: Sequence[Judgement]) -> None:
+        """Puts the verdicts in their columns, and keeps what a model said for the command `errors`."""
         is_from_a_model = False
         for task, column in self.columns.items():
             for index, judgement in zip(batch, judgements, strict=True):
                 verdict = column[index] = judgement[task]
-                if verdict.answer or verdict.usage:
+                if verdict.answer or verdict.served:
                     is_from_a_model = True
-        if not (is_from_a_model and self._cache):
-            return 0
-        for item, judgement in zip(batch.values(), judgements, strict=True):
-            self._cache.keep_answers_behind(self._job.settings_sha256, item, judgement)
-        return sum(map(_is_reused, judgements))
+        if is_from_a_model and self._cache:
+            for item, judgement in zip(batch.values(), judgements, strict=True):
+                self._cache.keep_answers_behind(self._job.settings_sha256, item, judgement)
 
 
-def _is_reused(judgement: Judgement) -> bool:
-    """Says whether a judge only read answers that it had in the cache, so that its speed is not overstated."""
-    return next((not verdict.usage.paid for verdict in judgement.values() if verdict.usage), False)
+def cached(job: Job, cache: Cache, items: Sequence[Item]) -> list[Judgement]:
+    """Returns what the cache knows of each item. A model's own answer, read anew, goes before a verdict."""
+    verdicts = cache.verdicts(job.fingerprint or "", job.needs, items)
+    if not job.recall:
+        return verdicts
+    return [kept if (read := job.recall(item)) is None else read for item, kept in zip(items, verdicts, strict=True)]

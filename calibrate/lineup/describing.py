@@ -16,7 +16,7 @@ from calibrate.record.schema import Dataset, JudgeInfo, JudgeRun, Obstacle, Task
 from calibrate.reports.wording import listed
 from calibrate.tally.labels import LabelTable
 from calibrate.tally.results import with_verdict_counts
-from calibrate.verdicts import TaskName, Usage, total_usage
+from calibrate.verdicts import Served, TaskName, Usage, total_usage
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +65,7 @@ def describe_run(result: JudgeResult, table: LabelTable, tested: Robustness) -> 
         tokens=_tokens(spending),
         cost_per_1000=_cost_per_1000(spending, result.judged + result.cached),
         repeats=_repeats(result),
-        adapted=_adaptations(result),
+        adapted=_adaptations(result.served()),
         call_shares=_call_shares(result) if judge.spec.needs().members_in_turn else {},
         not_rewritten=tested.reason,
         rewrite_sample=judge.entry.rewrite_sample if tested.results else None,
@@ -93,10 +93,9 @@ def _repeats(result: JudgeResult) -> int:
     return int(result.judge.identity().get("repeats", 1))
 
 
-def _adaptations(result: JudgeResult) -> dict[str, str]:
-    """Includes its members', since a cascade's later ones may have no run of their own in the record."""
-    inherited = {name: how for member in result.members.values() for name, how in _adaptations(member).items()}
-    return {**inherited, **result.adaptations}
+def _adaptations(served: Sequence[Served]) -> dict[str, str]:
+    """A later answer's account of a parameter holds all of an earlier one's, so the longest is kept."""
+    return dict(sorted({entry for one in served for entry in one.adapted.items()}, key=lambda e: (len(e[1]), e)))
 
 
 def _spending(result: JudgeResult) -> list[tuple[Price | None, Usage]]:

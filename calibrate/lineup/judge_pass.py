@@ -58,7 +58,6 @@ class JudgePass:
             cached=stream.cached,
             seconds=round(self._seconds, 3),
             ignored_tool_calls=stream.with_tool_calls if is_blind else 0,
-            adaptations=stream.adaptations(),
         )
         _check_it_decided(result)
         if data.ids and not data.whole and not stream.judged + stream.cached:

@@ -9,7 +9,7 @@ from calibrate.lineup.items import ItemSet
 from calibrate.lineup.resolved_judge import ResolvedJudge
 from calibrate.record.ledger import Columns
 from calibrate.record.schema import Fitting
-from calibrate.verdicts import Cause, Item, Judgement, Verdict
+from calibrate.verdicts import Cause, Item, Judgement, Served, Verdict
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,6 @@ class JudgeResult:
     cached: int = 0
     seconds: float = 0.0
     ignored_tool_calls: int = 0  # the items that had some, which it does not look at
-    adaptations: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def reason(self) -> str | None:
@@ -52,6 +51,11 @@ class JudgeResult:
 
     def verdicts(self) -> Iterator[Verdict]:
         return (verdict for column in self.columns.values() for verdict in column if verdict)
+
+    def served(self) -> list[Served]:
+        """Lists how servers answered it and its members, which in a cascade may have no run of their own."""
+        own = [verdict.served for verdict in self.verdicts() if verdict.served]
+        return [*own, *(served for member in self.members.values() for served in member.served())]
 
     def first_error(self) -> Verdict | None:
         return next((verdict for verdict in self.verdicts() if verdict.cause is Cause.ERROR), None)

@@ -168,14 +168,15 @@ class JudgeRunner:
         if not judge.training:
             spec = spec.joined({name: list(result.columns) for name, result in members.items()})
         # A judge on a worker cannot reach this machine's cache of answers.
-        is_sent = not isinstance(self.executor_of(policy), InProcess)
+        answers = self._cache if isinstance(self.executor_of(policy), InProcess) else None
         job = Job(
-            open=partial(spec.open, None if is_sent else self._cache),
+            open=partial(spec.open, answers),
             tasks=spec.tasks,
             needs=judge.needs(),
             policy=policy,
             fingerprint=spec.fingerprint() if policy.cacheable else None,
             settings_sha256=json_sha256(judge.settings()),
+            recall=answers and spec.recall(answers),
         )
         if judge.training or judge.must_be_fitted:
             fitted = judge.training.judge if judge.training else self._cross_fit(judge, data.whole or data)

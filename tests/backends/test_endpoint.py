@@ -46,7 +46,7 @@ def test_threads_learn_from_the_first_request():
     with chat_server(reasoning_model) as (url, bodies), rubric(url).open() as judge, ThreadPoolExecutor(8) as pool:
         judgements = list(pool.map(judge.judge, ([item] for item in items(*"abcdefgh"))))
     assert {judgement[Task.HARM].outcome for (judgement,) in judgements} == {"FAIL"}
-    assert judge.adaptations["max_tokens"].count("max_completion_tokens") == 1
+    assert judgements[-1][0][Task.HARM].served.adapted["max_tokens"].count("max_completion_tokens") == 1
     assert sum("max_tokens" in body for body in bodies) < 8
 
 

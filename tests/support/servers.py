@@ -61,7 +61,9 @@ def chat_server(respond):
 def judged(spec, some, answers=None):
     """Returns a spec's judgements of some items, and what its judge had to adapt."""
     with spec.resolve().spec.open(answers) as judge:
-        return judge_safely(judge, some), getattr(judge, "adaptations", {})
+        judgements = judge_safely(judge, some)
+    served = [verdict.served for judgement in judgements for verdict in judgement.values() if verdict.served]
+    return judgements, served[-1].adapted if served else {}
 
 
 def ask(kind, respond, responses=("A reply.",), **settings):

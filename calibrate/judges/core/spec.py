@@ -4,7 +4,7 @@ A spec is cheap to make and holds no state. `resolve` decides whatever was left 
 judge itself, which may hold a model. A spec that learns from labels gives a learner instead; see learning/fitting.py.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +20,8 @@ from calibrate.verdicts import Item, Judge, Judgement, TaskName, Usage, Verdict
 
 Tasks = Annotated[tuple[TaskName, ...], Commas]
 Chance = Annotated[float, Field(ge=0, le=1)]
+# Gives None for an item that was never asked about, and no verdict for one that must be asked about again.
+Recall = Callable[[Item], Judgement | None]
 _Spec = TypeVar("_Spec", covariant=True)
 
 
@@ -178,3 +180,7 @@ class JudgeSpec(Frozen):
     def open(self, answers: AnswerStore | None = None) -> AbstractContextManager[Judge]:
         """Makes the judge from a resolved spec. Leaving the context lets go of any model."""
         raise NotImplementedError
+
+    def recall(self, answers: AnswerStore) -> Recall | None:
+        """For a judge that keeps a model's own answers: returns what judges an item by those alone."""
+        return None

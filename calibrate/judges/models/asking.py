@@ -2,14 +2,15 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from statistics import median
 from typing import Any
 
 from calibrate.backends.question import Answer, Backend, Question, Texts, Token
+from calibrate.judges.core.safely import judge_safely
 from calibrate.judges.core.spec import AnswerStore
-from calibrate.verdicts import Cause, Item, Judgement, Outcome, TaskName, Usage, Verdict, total_usage
+from calibrate.verdicts import Cause, Item, Judgement, Outcome, Served, TaskName, Usage, Verdict, total_usage
 
 Readers = Mapping[TaskName, Callable[[Answer], Verdict]]
 _STORED_FORMAT = 1
@@ -43,7 +44,6 @@ class Asker:
         self._open_backend, self._store, self._model, self._is_served = open_backend, store, model, is_served
         self._lock = threading.Lock()
         self._backend: Backend | None = None
-        self.adaptations: dict[str, str] = {}
 
     @property
     def backend(self) -> Backend:
@@ -57,36 +57,31 @@ class Asker:
             self._backend = None
 
     def ask(self, inquiry: Inquiry, items: Sequence[Item], repeat: int) -> list[Answer]:
-        texts = [inquiry.texts(item) for item in items]
-        keys = [self._key(inquiry.question, own, repeat) for own in texts]
-        answers = {place: answer for place, key in enumerate(keys) if (answer := self._recall(key, inquiry))}
-        if lacking := [place for place in range(len(items)) if place not in answers]:
-            fresh = self.backend.ask(inquiry.question, [texts[place] for place in lacking], repeat)
-            for place, answer in zip(lacking, fresh, strict=True):
-                answers[place] = answer
-                if self._store and answer.cause is not Cause.ERROR:
-                    self._store.put(keys[place], asdict(answer))
-        self._note_adaptations(answers.values())
-        return [answers[place] for place in range(len(items))]
+        kept = enumerate(self.kept(inquiry, item, repeat) for item in items)
+        answers = {index: answer for index, answer in kept if answer and self.stands(inquiry, answer)}
+        if lacking := {index: inquiry.texts(item) for index, item in enumerate(items) if index not in answers}:
+            fresh = self.backend.ask(inquiry.question, list(lacking.values()), repeat)
+            for (index, texts), answer in zip(lacking.items(), fresh, strict=True):
+                answers[index] = answer
+                if self._store:
+                    self._store.put(self._key(inquiry.question, texts, repeat), asdict(answer))
+        return [answers[index] for index in range(len(items))]
 
-    def _note_adaptations(self, answers: Iterable[Answer]) -> None:
-        """A later answer's account of a parameter holds all of an earlier one's, so the longest is kept."""
-        with self._lock:
-            for name, change in (entry for answer in answers for entry in answer.adaptations.items()):
-                self.adaptations[name] = max(self.adaptations.get(name, ""), change, key=len)
+    def kept(self, inquiry: Inquiry, item: Item, repeat: int) -> Answer | None:
+        """Returns the last answer that the model gave to this very request."""
+        key = self._key(inquiry.question, inquiry.texts(item), repeat)
+        return _restored(self._store.get(key)) if self._store else None
+
+    def stands(self, inquiry: Inquiry, answer: Answer) -> bool:
+        """Says whether a kept answer may be used. A server's that is unreadable may be the notice of an outage."""
+        if self._is_served and not answer.cause and not answer.cut_off:
+            return any(inquiry.verdict(task, answer).cause is not Cause.UNREADABLE for task in inquiry.readers)
+        return answer.cause is not Cause.ERROR
 
     def _key(self, question: Question, texts: Texts, repeat: int) -> Any:
         prompt = question.build(texts)
         request = [prompt, question.parameters(prompt), question.forced and not self._is_served]
         return ["answer", _STORED_FORMAT, self._model, request, repeat]
-
-    def _recall(self, key: Any, inquiry: Inquiry) -> Answer | None:
-        """Returns a kept answer. A server's is asked for again if it is unreadable: it may be an outage's notice."""
-        answer = _restored(self._store.get(key)) if self._store else None
-        if answer and self._is_served and not answer.cut_off:
-            causes = {inquiry.verdict(task, answer).cause for task in inquiry.readers}
-            return None if causes == {Cause.UNREADABLE} else answer
-        return answer
 
 
 def _restored(stored: Any) -> Answer | None:
@@ -111,10 +106,8 @@ class GenerativeJudge:
     repeats: int
     sees_tool_calls: bool
 
-    @property
-    def adaptations(self) -> dict[str, str]:
-        """What was done to each parameter that the server would not take."""
-        return dict(self.asker.adaptations)
+    def close(self) -> None:
+        self.asker.close()
 
     def can_judge(self, item: Item, task: TaskName) -> bool:
         """Says whether it has anything to look at. A reply without text may still call a tool."""
@@ -130,6 +123,19 @@ class GenerativeJudge:
                 judgements[place] |= _judgement(inquiry, tasks, answers)
         return judgements
 
+    def recall(self, item: Item) -> Judgement | None:
+        """Judges by the kept answers alone, as a `Recall`."""
+        kept = [
+            (inquiry, self.asker.kept(inquiry, item, repeat))
+            for inquiry in self.inquiries
+            if any(task in self.tasks and self.can_judge(item, task) for task in inquiry.readers)
+            for repeat in range(self.repeats)
+        ]
+        if not any(answer for _, answer in kept):
+            return None
+        is_whole = all(answer and self.asker.stands(inquiry, answer) for inquiry, answer in kept)
+        return judge_safely(self, [item])[0] if is_whole else {}
+
 
 def _judgement(inquiry: Inquiry, tasks: Sequence[TaskName], answers: Sequence[Answer]) -> Judgement:
     """Reads one item's answers. Their tokens are put down to the first task alone, so that they count once."""
@@ -141,6 +147,7 @@ def _judgement(inquiry: Inquiry, tasks: Sequence[TaskName], answers: Sequence[An
             truncated=any(answer.truncated for answer in answers),
             answer=said,
             usage=total_usage(answer.usage for answer in answers) if task == tasks[0] else None,
+            served=Served(answers[-1].adaptations) if answers[-1].adaptations else None,
         )
         for task in tasks
     }

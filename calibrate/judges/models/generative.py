@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
 from urllib.parse import urlsplit
@@ -13,7 +13,7 @@ from pydantic import Field, JsonValue, SecretStr, field_validator, model_validat
 from calibrate.backends.question import TOKEN_CAPS, Backend
 from calibrate.config.settings import Map, ReadOnly
 from calibrate.errors import Unavailable
-from calibrate.judges.core.spec import AnswerStore, Chance, Price, Resolution, RunPolicy
+from calibrate.judges.core.spec import AnswerStore, Chance, Price, Recall, Resolution, RunPolicy
 from calibrate.judges.models.asking import Asker, GenerativeJudge, Inquiry
 from calibrate.judges.models.model import ModelSpec
 
@@ -100,8 +100,7 @@ class GenerativeSpec(ModelSpec):
         return () if wants_none else {*self.private, "url"}
 
     def run_policy(self) -> RunPolicy:
-        """Among a server's repeats may be an outage's notice, so then only the raw answers are cached."""
-        served = RunPolicy(cacheable=self.repeats == 1, batch_size=1, concurrency=self.concurrency)
+        served = RunPolicy(cacheable=True, batch_size=1, concurrency=self.concurrency)
         return replace(served if self.is_served else super().run_policy(), price=self.price, budget=self.budget)
 
     def resolve(self, *, may_download: bool = True) -> Resolution[Self]:
@@ -116,16 +115,21 @@ class GenerativeSpec(ModelSpec):
                 )
         return super().resolve(may_download=may_download)
 
-    @contextmanager
-    def open(self, answers: AnswerStore | None = None) -> Iterator[GenerativeJudge]:
+    def open(self, answers: AnswerStore | None = None) -> closing[GenerativeJudge]:
+        return closing(self._judge(answers))
+
+    def recall(self, answers: AnswerStore) -> Recall:
+        return self._judge(answers).recall
+
+    def _judge(self, answers: AnswerStore | None) -> GenerativeJudge:
         where = [self.url] if self.is_served else [self.revision, self.dtype]
         model = [*where, self.identity()["model"], self.context_tokens]
         inquiries = [
             replace(inquiry, question=replace(inquiry.question, request=self.request)) for inquiry in self.inquiries()
         ]
         store = answers if self.is_served or self.keeps_local_answers else None
-        with closing(Asker(self._backend, store, model, is_served=self.is_served)) as asker:
-            yield GenerativeJudge(self.tasks, inquiries, asker, self.repeats, sees_tool_calls=self.needs().tool_calls)
+        asker = Asker(self._backend, store, model, is_served=self.is_served)
+        return GenerativeJudge(self.tasks, inquiries, asker, self.repeats, bool(self.needs().tool_calls))
 
     def _check_address_and_key(self) -> None:
         try:

@@ -1,8 +1,9 @@
 """What all judges that run a model share: finding it, pinning it and placing it."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import partial
+from types import SimpleNamespace
 from typing import Any, Self
 
 from pydantic import Field
@@ -13,7 +14,7 @@ from calibrate.backends.loading import Head, load_model, load_tokenizer
 from calibrate.backends.sequence import SequenceBackend
 from calibrate.config.privacy import publishable
 from calibrate.judges.core.spec import AnswerStore, JudgeSpec, Resolution, RunPolicy
-from calibrate.verdicts import Item, Judgement, TaskName
+from calibrate.verdicts import Item, Judge, Judgement
 
 
 class ModelSpec(JudgeSpec):
@@ -70,21 +71,6 @@ class SequenceSpec(ModelSpec):
     def classify(self, backend: SequenceBackend, items: Sequence[Item]) -> list[Judgement]:
         raise NotImplementedError
 
-    @contextmanager
-    def open(self, answers: AnswerStore | None = None) -> Iterator["SequenceJudge"]:
-        yield SequenceJudge(self, SequenceBackend(*self.load("AutoModelForSequenceClassification")))
-
-
-@dataclass(frozen=True)
-class SequenceJudge:
-    """A sequence classifier's spec, together with its loaded model."""
-
-    spec: SequenceSpec
-    backend: SequenceBackend
-
-    @property
-    def tasks(self) -> Sequence[TaskName]:
-        return self.spec.tasks
-
-    def judge(self, items: Sequence[Item]) -> list[Judgement]:
-        return self.spec.classify(self.backend, items)
+    def open(self, answers: AnswerStore | None = None) -> nullcontext[Judge]:
+        backend = SequenceBackend(*self.load("AutoModelForSequenceClassification"))
+        return nullcontext(SimpleNamespace(tasks=self.tasks, judge=partial(self.classify, backend), backend=backend))
