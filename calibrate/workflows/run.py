@@ -42,7 +42,9 @@ from calibrate.verdicts import answering
 
 log = logging.getLogger(__name__)
 
-_IN_A_CASCADE = "it judged only the items that a cascade passed on to it. Name it with --judge to measure it alone"
+_IN_A_CASCADE = Unavailable(
+    "it judged only the items that a cascade passed on to it", "name it with --judge to measure it alone"
+)
 
 
 @dataclass(frozen=True)
