@@ -39,7 +39,7 @@ def test_a_later_member_is_called_only_for_what_is_unsettled(cli):
     run(cli, "triage", ["refusal", "costly"], {"refusal": ["PASS"]})
     assert calls() == 4 and said("triage") == ["PASS"] * 10
     assert runs()["triage"]["call_shares"] == {"refusal": 1, "costly": 0.4}
-    assert "Name it with --judge" in runs()["costly"]["reason"]
+    assert "name it with --judge" in runs()["costly"]["reason"]
     cli("verify", "r.json", "--data", "d.jsonl")
 
 
