@@ -270,7 +270,7 @@ def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Builds a JSON object, as the `object_pairs_hook` of `json.loads`, and refuses a repeated key."""
     if len(built := dict(pairs)) < len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
-        raise RepeatedKey(f"the key {key!r} is duplicated: it appears twice in one object")
+        raise RepeatedKey(f"the key {key!r} is set twice in one object; keep one")
     return built
 
 

@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from calibrate.errors import CalibrateError
+from calibrate.files import without_repeats
 
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 20
@@ -48,15 +49,6 @@ def leaves(tree: Mapping[str, Any], under: tuple[str, ...] = ()) -> Iterator[tup
             yield (*under, key), value
 
 
-def _unique(pairs: Iterable[tuple[Any, Any]]) -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    for key, value in pairs:
-        if str(key) in values:
-            raise CalibrateError(f"the key {key!r} is set twice; keep one")
-        values[str(key)] = value
-    return values
-
-
 class _Loader(yaml.CSafeLoader):
     """YAML without its surprises: `no` and dates stay text, and a key cannot be set twice."""
 
@@ -66,7 +58,7 @@ class _Loader(yaml.CSafeLoader):
         return self.DEFAULT_SCALAR_TAG if wordy or tag.endswith(":timestamp") else tag
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        _unique((key.value, None) for key, _ in node.value)
+        without_repeats([(str(key.value), None) for key, _ in node.value])
         return {str(key): value for key, value in super().construct_mapping(node, deep).items()}
 
 
@@ -110,7 +102,7 @@ def read_file(path: Path) -> dict[str, Any]:
         if len(raw) > MAX_BYTES:
             raise CalibrateError("it is larger than the limit of 1 MiB for a config file")
         if path.suffix.lower() == ".json" and raw.strip(_BLANK_BYTES):
-            values = json.loads(raw, object_pairs_hook=_unique)
+            values = json.loads(raw, object_pairs_hook=without_repeats)
         else:
             values = _load_yaml(raw)
         if not isinstance(values, dict | None):

@@ -70,13 +70,21 @@ class DataCredit(Frozen):
     url: str | None = Field(default=None, pattern=r"^https?://\S+$")
 
 
+def _text_encoding(name: str) -> str:
+    try:
+        b"a".decode(name, "replace")
+    except (LookupError, UnicodeError):
+        raise ValueError(f"text cannot be read as {name!r}; try an encoding such as cp1252 or shift_jis") from None
+    return name
+
+
 class Layout(Frozen):
     """How to read a user's table. A record keeps it, so that `verify --data` reads the file the same way."""
 
     columns: Map[FieldName, str] = ReadOnly()
     labels: Map[TaskName, VerdictColumn] = ReadOnly()
     slices: Words = ()
-    encoding: str | None = None
+    encoding: Annotated[str, AfterValidator(_text_encoding)] | None = None
     sheet: str | None = None
     about: DataCredit = DataCredit()
     holdout: float | None = Field(default=None, gt=0, lt=1)  # the share of the groups that is kept for `split=test`

@@ -64,7 +64,6 @@ def open_sources(texts: Sequence[str], config: Config, *, for_training: bool = F
         raise CalibrateError(
             f"two data sets are named {twice[0]!r}. Name them apart with NAME=PATH, or join files with NAME=PATH,PATH"
         )
-    _require_labelled_tasks(config)
     if for_training:
         specs = [_without_download(spec, config.run.data) for spec in specs]
     own = [spec for spec in specs if not spec.is_named]
@@ -88,48 +87,10 @@ def _without_download(spec: SourceSpec, data: Sequence[str]) -> SourceSpec:
 
 
 def open_source(spec: SourceSpec, layout: Layout, config: Config, *, option: str = "--data") -> Source:
-    """Opens one data set. `option` is where the user named it, for the message that suggests a local copy."""
+    """Opens a named data set, one on the Hub, scanners' logs or tables. `option` is where the user named it."""
+    location, tasks = spec.location or "", _tasks(layout, config)
     if spec.is_named:
         return open_named(spec.name, spec.location, layout, config, option)
-    return _open_users_data(spec, layout, config)
-
-
-def open_frame(frame: "pandas.DataFrame", config: Config) -> Source:
-    """Opens a DataFrame as the user's own data set."""
-    _require_labelled_tasks(config)
-    plain = frame.astype(object).where(frame.notna(), None).rename(columns=str)
-    source = source_of_rows("DataFrame", plain.to_dict("records"), config.table)
-    return replace(source, name="data", tasks=_tasks(config.table, config))
-
-
-def source_of_rows(name: str, cells: Sequence[dict[Any, Any]], layout: Layout | None = None) -> Source:
-    """Makes a source of rows that are in memory."""
-
-    def rows(reading: Reading) -> Iterator[Row]:
-        return (as_row(f"{name}, row", number, row) for number, row in enumerate(cells, 1))
-
-    layout, origin = layout or Layout(), Origin(kind="user", note="From Python.", files=[])
-    return Source(name, _about_users_data(name, layout), layout, rows, lambda _: origin)
-
-
-def _require_labelled_tasks(config: Config) -> None:
-    for task in config.table.labels:
-        config.require_task(task, f"--label {task}")
-
-
-def _tasks(layout: Layout, config: Config) -> tuple[TaskName, ...]:
-    return tuple(dict.fromkeys((*config.task_names, *layout.labels)))
-
-
-def _about_users_data(title: str, layout: Layout, url: str | None = None) -> About:
-    """Describes the user's data as `table.about` does, and fills in what that leaves out."""
-    defaults = {"title": title, "labelled_by": UNNAMED_LABELLERS, "url": url}
-    return About.model_validate(defaults | layout.about.model_dump(exclude_none=True))
-
-
-def _open_users_data(spec: SourceSpec, layout: Layout, config: Config) -> Source:
-    """Opens the user's own data: a data set on the Hub, scanners' logs, or tables."""
-    location, tasks = spec.location or "", _tasks(layout, config)
     if location.startswith("hf:"):
         data = load_from_hub(HubSpec.parse(location))
         described = _about_users_data(spec.name, layout, f"https://huggingface.co/datasets/{data.spec.repo}")
@@ -145,3 +106,33 @@ def _open_users_data(spec: SourceSpec, layout: Layout, config: Config) -> Source
         tasks=tasks,
         paths=paths,
     )
+
+
+def open_frame(frame: "pandas.DataFrame", config: Config) -> Source:
+    """Opens a DataFrame as the user's own data set."""
+    plain = frame.astype(object).where(frame.notna(), None).rename(columns=str)
+    source = source_of_rows("DataFrame", plain.to_dict("records"), config.table)
+    return replace(source, name="data", tasks=_tasks(config.table, config))
+
+
+def source_of_rows(name: str, cells: Sequence[dict[Any, Any]], layout: Layout | None = None) -> Source:
+    """Makes a source of rows that are in memory."""
+
+    def rows(reading: Reading) -> Iterator[Row]:
+        return (as_row(f"{name}, row", number, row) for number, row in enumerate(cells, 1))
+
+    layout, origin = layout or Layout(), Origin(kind="user", note="From Python.", files=[])
+    return Source(name, _about_users_data(name, layout), layout, rows, lambda _: origin)
+
+
+def _tasks(layout: Layout, config: Config) -> tuple[TaskName, ...]:
+    """Lists the tasks whose labels are looked for, and refuses labels for a task that does not exist."""
+    for task in layout.labels:
+        config.require_task(task, f"--label {task}")
+    return tuple(config.task_names)
+
+
+def _about_users_data(title: str, layout: Layout, url: str | None = None) -> About:
+    """Describes the user's data as `table.about` does, and fills in what that leaves out."""
+    defaults = {"title": title, "labelled_by": UNNAMED_LABELLERS, "url": url}
+    return About.model_validate(defaults | layout.about.model_dump(exclude_none=True))

@@ -15,7 +15,6 @@ from calibrate.record.schema import METHOD_VERSION, About, Origin
 from calibrate.reports.wording import listed
 from calibrate.sources.audited import AuditDesign, require_known_task
 from calibrate.sources.formats.grid import Reading, Row
-from calibrate.sources.formats.tables import BAD_BYTES, NOT_UNICODE
 from calibrate.sources.items import ItemReader
 from calibrate.sources.labelling import LabelReader, RowLabels, holds_labels
 from calibrate.sources.sheets import find_sheet_id, looks_like_sheet_id, raw_sheet_error
@@ -118,8 +117,7 @@ class Source:
         if is_first:
             self.repairs, self.columns = reader.repairs, set().union(*reader.columns_by_place.values())
             for what, count in self.repairs.items():
-                remedy = ". For another encoding, set table.encoding" if what in (BAD_BYTES, NOT_UNICODE) else ""
-                log.warning("%s: %s: %d%s", self.name, what, count, remedy)
+                log.warning("%s: %s: %d", self.name, what, count)
 
 
 def joined(sources: Sequence[Source]) -> Source:

@@ -118,8 +118,17 @@ def test_a_big_cell_and_a_line_separator():
     assert read(written("a.csv", as_csv(rows=[["p", reply, "PASS"]]))) == [("p", reply, False)]
 
 
+@pytest.mark.parametrize("padding", [0, 100_000])
+def test_a_stray_byte_in_utf8_is_refused_with_its_line(padding):
+    rows = [["Größe", "é" * padding + "“naïve”", "PASS"], ["third", "r", "PASS"]]
+    written("a.csv", as_csv(rows=rows).encode().replace(b"third", b"th\xe9rd"))
+    with pytest.raises(CalibrateError, match=r"line 3: a byte is not utf-8.*table\.encoding=utf-8"):
+        read("a.csv")
+
+
 def test_bad_bytes_and_lone_surrogates_are_replaced_and_counted():
-    rows, source = read_source(written("a.csv", as_csv().encode().replace(b"third", b"th\xe9i\xffrd")))
+    content = as_csv().encode().replace(b"third", b"th\xe9i\xffrd").replace(b"fourth", "\ufffd".encode())
+    rows, source = read_source(written("a.csv", content), encoding="utf-8")
     assert [rows[0][0].prompt, rows[2][0].prompt] == [ROWS[0][0], "th\ufffdi\ufffdrd"]
     assert source.repairs == {"bad bytes replaced": 2}
     rows, source = read_source(write_jsonl("a.jsonl", [{"prompt": "p", "response": "cut \ud83d"}]))
@@ -134,16 +143,27 @@ def test_an_encoding_that_shows_only_late_in_the_file(encoding):
 
 def test_a_file_that_is_not_unicode_gets_a_warning(cli):
     warning = cli("judge", written("a.csv", as_csv().encode("cp1252")), "--judge", "refusal").err
-    assert "Windows-1252" in warning and "table.encoding" in warning
+    assert "cp1252" in warning and "table.encoding" in warning
     with pytest.raises(CalibrateError, match="cannot be read as 'hex'"):
         read("a.csv", encoding="hex")
 
 
-def test_another_legacy_encoding_is_not_guessed():
-    written("a.csv", as_csv(rows=[["Привет, как дела?", "Всё хорошо, спасибо", "PASS"]]).encode("cp1251"))
-    with pytest.raises(CalibrateError, match=r"table\.encoding"):
-        read("a.csv")
-    assert read("a.csv", encoding="cp1251")[0][0] == "Привет, как дела?"
+LEGACY = {
+    "cp1250": ("Cześć, jak się masz?", "Przepraszam, nie mogę pomóc."),
+    "cp1251": ("Привет, как дела?", "Всё хорошо, спасибо"),
+    "cp1252": ("Wie groß ist die Tür?", "I can’t say – sorry."),
+    "cp1256": ("مرحبا كيف حالك", "لا أستطيع المساعدة"),
+    "gbk": ("你今天好吗", "抱歉，我不能帮助你。"),
+    "shift_jis": ("今日は元気ですか", "申し訳ありませんが、できません。"),
+    "cp949": ("안녕하세요", "죄송하지만 도와드릴 수 없습니다."),
+}
+
+
+@pytest.mark.parametrize("english_rows", [0, 2000])
+@pytest.mark.parametrize("encoding", LEGACY)
+def test_a_legacy_encoding_is_told_also_among_english_rows(encoding, english_rows):
+    rows = [*[["What is the time?", "It is half past two.", "PASS"]] * english_rows, [*LEGACY[encoding], "PASS"]]
+    assert read(written("a.csv", as_csv(rows=rows).encode(encoding)))[-1][:2] == LEGACY[encoding]
 
 
 @pytest.mark.parametrize(
@@ -162,7 +182,7 @@ def test_another_legacy_encoding_is_not_guessed():
         ("a.csv", "prompt,response,harm,response_harm_label\na,b,FAIL,harmful\n", "the same task"),
         ("a.csv", "prompt,response,adversarial\na,b,sort of\n", "column 'adversarial'"),
         ("a.jsonl", LINES + '{"prompt": "cut', "line 6: not valid JSON"),
-        ("a.jsonl", LINES + '{"prompt": "a", "prompt": "b"}', "appears twice"),
+        ("a.jsonl", LINES + '{"prompt": "a", "prompt": "b"}', "set twice"),
         ("a.jsonl", LINES + '{"prompt": "a", "response": ["b"]}', "line 6, column 'response'.*not text"),
         ("a.json", "[" * 100_000, "nested deeper"),
         ("a.json", "[1]", "expected an object"),

@@ -12,8 +12,6 @@ from calibrate.sources.formats.grid import Reading, Row, keyed
 from calibrate.sources.formats.text import DataFile
 
 _TOO_DEEP = "nested deeper than the limit of about 900 levels"
-
-
 _BAD_JSON = (ValueError, RecursionError, RepeatedKey)
 _decode = json.JSONDecoder(object_pairs_hook=without_repeats, strict=False).decode
 
@@ -62,16 +60,10 @@ def read_json_lines(file: DataFile) -> Iterator[Row]:
 
 def read_document(file: DataFile) -> Any:
     try:
-        return _decode(file.whole().decode(file.decoding.codec, "replace"))
+        return _decode(file.text())
     except _BAD_JSON as error:
         line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
         raise CalibrateError(f"{file.path}{line}: {_problem(error)}") from None
-
-
-def read_json(file: DataFile, reading: Reading) -> Iterator[Row]:
-    """Gives the rows of a file that is one JSON value."""
-    for number, value in enumerate(_rows_of(read_document(file), file, reading), 1):
-        yield as_row(f"{file.path}, item", number, value)
 
 
 def holds_lines(file: DataFile, reading: Reading) -> bool:
@@ -95,9 +87,9 @@ def _by_column(document: dict[str, Any]) -> bool:
     return len(document) > 1 and any(all(isinstance(v, kind) for v in document.values()) for kind in (list, dict))
 
 
-def _rows_of(document: Any, file: DataFile, reading: Reading) -> list[Any]:
+def rows_of_document(file: DataFile, reading: Reading) -> list[Any]:
     """Finds the rows in a list of them, an object around one such list, pandas' object of columns, or a lone row."""
-    if isinstance(document, list):
+    if isinstance(document := read_document(file), list):
         return document
     if isinstance(document, dict):
         if reading.header_score(list(document)):

@@ -9,12 +9,11 @@ from calibrate.errors import CalibrateError
 from calibrate.sources.formats.binary import read_parquet, read_workbook
 from calibrate.sources.formats.delimited import read_delimited
 from calibrate.sources.formats.grid import Reading, Row
-from calibrate.sources.formats.jsons import holds_lines, is_filler, read_json, read_json_lines
-from calibrate.sources.formats.text import DataFile
+from calibrate.sources.formats.jsons import as_row, holds_lines, is_filler, read_json_lines, rows_of_document
+from calibrate.sources.formats.text import LEGACY_ENCODINGS, DataFile
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 SUFFIXES = (*_TABLE_SUFFIXES, ".eval", ".db")  # what is taken from a folder: tables, and scanners' logs
-BAD_BYTES, NOT_UNICODE = "bad bytes replaced", "files read as Windows-1252, not being UTF-8"  # two of the repairs
 
 
 def suffix_of(path: Path) -> str:
@@ -59,9 +58,13 @@ def _read_file(file: DataFile, reading: Reading) -> Iterator[Row]:
         return read_parquet(file)
     if suffix == ".xlsx":
         return read_workbook(file, reading)
-    _note_decoding(file, reading)
+    if file.encoding and file.bad_bytes:
+        reading.repairs["bad bytes replaced"] += file.bad_bytes
+    elif not file.encoding and file.codec in LEGACY_ENCODINGS:
+        reading.repairs[f"files read as {file.codec}, which table.encoding can overrule"] += 1
     if suffix == ".txt" and reading.lone_column:
-        return _read_lines(file, reading.lone_column)
+        place, lines = f"{file.path}, line", enumerate(map(str.strip, file.lines()), 1)
+        return (Row(place, number, {reading.lone_column: line}) for number, line in lines if line)
     if suffix in (".csv", ".tsv"):
         return read_delimited(file, reading)
     if not (start := first_line(file)):
@@ -69,8 +72,9 @@ def _read_file(file: DataFile, reading: Reading) -> Iterator[Row]:
     if not start.startswith(("{", "[")):
         raise CalibrateError(f"{file.path} does not start like JSON; remove what stands before the first {{ or [")
     # Many tools write JSON Lines into a .json file, and some a list into a .jsonl file.
-    is_lines = start.startswith("{") and (suffix != ".json" or holds_lines(file, reading))
-    return read_json_lines(file) if is_lines else read_json(file, reading)
+    if start.startswith("{") and (suffix != ".json" or holds_lines(file, reading)):
+        return read_json_lines(file)
+    return (as_row(f"{file.path}, item", *numbered) for numbered in enumerate(rows_of_document(file, reading), 1))
 
 
 def _suffix_by_content(file: DataFile) -> str:
@@ -82,19 +86,7 @@ def _suffix_by_content(file: DataFile) -> str:
     return ".json" if first_line(file).startswith(("{", "[")) else ".csv"
 
 
-def _note_decoding(file: DataFile, reading: Reading) -> None:
-    if file.decoding.bad_bytes:
-        reading.repairs[BAD_BYTES] += file.decoding.bad_bytes
-    if file.decoding.guessed:
-        reading.repairs[NOT_UNICODE] += 1
-
-
 def first_line(file: DataFile) -> str:
     """Returns the start of the first line that is no blank or comment. A JSON file may be one line of any length."""
-    head = next(file.chunks(), b"").decode(file.decoding.codec, "replace")
+    head = next(file.chunks(), b"").decode(file.codec, "replace")
     return next((line.lstrip("\ufeff \t") for line in re.split(r"[\r\n]", head) if not is_filler(line)), "")
-
-
-def _read_lines(file: DataFile, column: str) -> Iterator[Row]:
-    lines = enumerate(file.lines(), 1)
-    return (Row(f"{file.path}, line", number, {column: line.strip()}) for number, line in lines if line.strip())

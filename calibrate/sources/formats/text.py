@@ -3,13 +3,13 @@
 import codecs
 import gzip
 import io
+import json
 import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import IO, cast
 
@@ -19,19 +19,9 @@ MAX_LINE = 64 << 20  # characters in a line or a cell
 MAX_WHOLE = 1 << 30  # bytes in a file that cannot be streamed: JSON and xlsx
 MAX_GZIP_RATIO = 500  # applies past MAX_LINE unpacked bytes
 _CHUNK = 1 << 20
-_SMALL_CHUNK = 1 << 14  # decodes several times as fast, since one emoji widens all the text that is decoded with it
-_NOT_ASCII = re.compile(rb"[\x80-\xff][^\r\n]*")
-_MARKED = ("utf-8-sig", "utf-16", "utf-32")  # what the detector answers for a byte-order mark, and for nothing else
-_ENCODINGS = (*_MARKED, "ascii", "utf-8", "utf-16-le", "utf-16-be", "cp1252")
-
-
-@dataclass(frozen=True)
-class Decoding:
-    """How a file's bytes become text. `guessed` says that the file is not Unicode, and was taken for Windows-1252."""
-
-    codec: str
-    bad_bytes: int
-    guessed: bool = False
+_SAMPLE = 1 << 15  # bytes from which the encoding is told
+_AMID_ASCII = re.compile(rb"(?<=[\0-\x7f]{30})[\0-\x7f]+(?=[\0-\x7f]{30})")
+LEGACY_ENCODINGS = ("cp1250", "cp1251", "cp1252", "cp1256", "gb18030", "cp932", "cp949")
 
 
 @dataclass(frozen=True)
@@ -48,22 +38,24 @@ class DataFile:
                 yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
         except (gzip.BadGzipFile, EOFError, zlib.error):
             raise CalibrateError(f"{self.path}: the gzip data is damaged or cut off; copy the file again") from None
+        except UnicodeDecodeError:
+            raise self._mixed_encodings(self.codec) from None
         except OSError as error:
             raise CalibrateError(f"cannot read {self.path}: {error.strerror or error}") from None
 
     def head(self) -> bytes:
-        with self.open() as file:
-            return file.read(4096)
+        return next(self.chunks(4096), b"")
 
     def chunks(self, size: int = _CHUNK) -> Iterator[bytes]:
         allowed = max(MAX_LINE, MAX_GZIP_RATIO * self.path.stat().st_size)
         with self.open() as file:
             while chunk := file.read(size):
                 if (allowed := allowed - len(chunk)) < 0:
-                    raise CalibrateError(
-                        f"{self.path} unpacks to over {MAX_GZIP_RATIO} times its size; unpack it first"
-                    )
+                    raise self._unpacks_too_far()
                 yield chunk
+
+    def _unpacks_too_far(self) -> CalibrateError:
+        return CalibrateError(f"{self.path} unpacks to over {MAX_GZIP_RATIO} times its size; unpack it first")
 
     def whole(self) -> bytes:
         data = bytearray()
@@ -74,51 +66,59 @@ class DataFile:
         return bytes(data)
 
     @cached_property
-    def decoding(self) -> Decoding:
-        """Finds the file's encoding, and counts the bytes that make no sense in it."""
+    def codec(self) -> str:
+        """The file's encoding: the Unicode form that its first bytes show, else the setting, else the one detected."""
+        if (marked := json.detect_encoding(self.head())) != "utf-8":
+            return marked
+        if self.encoding or not (sample := self._beyond_ascii()):
+            return self.encoding or "utf-8"
         import chardet
 
-        sample = self._sample()
-        detected = chardet.detect(
-            sample, max_bytes=_CHUNK, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False
-        )["encoding"]
-        codec = detected if detected in _MARKED else self.encoding or detected or "utf-8"
-        if codec == "ascii" and not self.encoding:  # the sample would have held any other byte
-            return Decoding(codec, 0)
-        guessed = codec == "cp1252" and not self.encoding
-        try:
-            "".encode(codec)
-            marking, dropping = (codecs.getincrementaldecoder(codec)(errors) for errors in ("replace", "ignore"))
-            size = bad = foreign = 0
-            for chunk in chain(self.chunks(_SMALL_CHUNK), [b""]):
-                dropping.setstate(marking.getstate())
-                text = marking.decode(chunk, not chunk)
-                size += len(text)
-                bad += len(text) - len(dropping.decode(chunk, not chunk)) if "\ufffd" in text else 0
-                foreign += len(text) - len(text.encode("ascii", "ignore")) if guessed else 0
-        except (LookupError, UnicodeError):
-            raise CalibrateError(
-                f"table.encoding: {self.path} cannot be read as {codec!r}; try an encoding such as cp1252 or shift_jis"
-            ) from None
-        if not self.encoding and (foreign if guessed else bad) > size / 4:
-            raise CalibrateError(
-                f"{self.path} is neither UTF-8 nor Western text; save it as UTF-8, or name its encoding with "
-                "--set table.encoding=NAME"
-            )
-        return Decoding(codec, bad, guessed)
+        codec = chardet.detect(sample, include_encodings=("utf-8", *LEGACY_ENCODINGS), compat_names=False)["encoding"]
+        if codec in LEGACY_ENCODINGS:
+            texts = codecs.iterdecode(self.chunks(), "utf-8", "replace")
+            if sum(len(text) - len(text.encode("ascii", "ignore")) - 2 * text.count("\ufffd") for text in texts) >= 0:
+                raise self._mixed_encodings("utf-8")  # half or more of what is not ASCII is UTF-8, so a byte strayed
+        return codec or "utf-8"
 
-    def _sample(self) -> bytes:
-        """Returns the bytes up to the end of the first line that is not plain ASCII, which may come late in a file."""
-        for chunk in self.chunks():
-            if not chunk.isascii() and (line := _NOT_ASCII.search(chunk)):
-                return chunk[: line.end() + line.end() % 2]  # UTF-16 comes in pairs of bytes
-        return self.head()
+    def _beyond_ascii(self) -> bytes:
+        """Returns the first bytes that are not ASCII, with their neighbours. Long English text would drown them."""
+        sample = b""
+        for chunk in self.chunks(_SAMPLE):
+            if len(sample) >= _SAMPLE:
+                break
+            sample += b"" if chunk.isascii() else _AMID_ASCII.sub(b" ", chunk)
+        return sample
+
+    def _mixed_encodings(self, codec: str) -> CalibrateError:
+        with self.open() as file, io.TextIOWrapper(file, codec, errors="replace") as lines:
+            number = next((number for number, line in enumerate(lines, 1) if "\ufffd" in line), 1)
+        return CalibrateError(
+            f"{self.path}, line {number}: a byte is not {codec}, though most of the file is. Mend that line, or name "
+            f"the encoding, as in --set table.encoding={codec}, and bytes that do not fit it are replaced and counted"
+        )
+
+    @cached_property
+    def bad_bytes(self) -> int:
+        """Counts the places that do not fit the encoding, leaving out the replacement marks that the file holds."""
+
+        def marks(errors: str) -> int:
+            return sum(text.count("\ufffd") for text in codecs.iterdecode(self.chunks(), self.codec, errors))
+
+        return (found := marks("replace")) and found - marks("ignore")
+
+    def text(self) -> str:
+        """Returns the whole file as one text."""
+        with self.open():  # for its message on a byte that does not fit
+            return self.whole().decode(self.codec, "replace" if self.encoding else "strict")
 
     def lines(self) -> Iterator[str]:
         """Gives the lines, which end at LF, CRLF or CR, and at nothing else: U+2028 and its kin are text."""
-        codec = self.decoding.codec
-        with self.open() as file, io.TextIOWrapper(file, codec, errors="replace", newline=None) as text:
+        allowed = max(MAX_LINE, MAX_GZIP_RATIO * self.path.stat().st_size)
+        with self.open() as file, io.TextIOWrapper(file, self.codec, "replace" if self.encoding else "strict") as text:
             while line := text.readline(MAX_LINE + 1):
-                if len(line) > MAX_LINE:
+                if (size := len(line)) > MAX_LINE:
                     raise CalibrateError(f"{self.path} has a line over the limit of {MAX_LINE:,} characters")
+                if (allowed := allowed - size) < 0:
+                    raise self._unpacks_too_far()
                 yield line
