@@ -170,8 +170,8 @@ class ScannerLog(ABC):
         if broken:
             self.facts.cut_off = True
             self.facts.warn(f"it is cut off in line {broken}, so only the whole lines are counted")
-        if self.file.decoding.bad_bytes:
-            self.facts.warn(f"{self.file.decoding.bad_bytes} bad byte(s) were replaced")
+        if self.file.bad_bytes:
+            self.facts.warn(f"{self.file.bad_bytes} bad byte(s) were replaced")
 
 
 def has_keys(start: str, *keys: str) -> bool:

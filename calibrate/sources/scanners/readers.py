@@ -25,7 +25,7 @@ def open_log(path: Path) -> ScannerLog | None:
     """Opens a file as a scanner's log, or gives None if it is none. Logs share suffixes, so the content decides."""
     if suffix_of(path) in (".csv", ".tsv", ".parquet", ".xlsx"):
         return None
-    file = DataFile(path)
+    file = DataFile(path, "utf-8")  # a byte that does not fit, as at the end of a log that was cut off, is replaced
     chunk = next(file.chunks(), b"")
     start = chunk.decode(json.detect_encoding(chunk), "replace")
     return next((reader(file) for reader in READERS if reader.recognises(file, start)), None)
