@@ -1,12 +1,12 @@
 """Builds the site, from the records that were found to the finished folder."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
 from calibrate.config.settings import SiteSettings
-from calibrate.record.heading import Heading
+from calibrate.record.heading import Heading, heading_of
 from calibrate.record.schema import first
 from site_builder.load.content import Content, Edition
 from site_builder.models.history import Published, published
@@ -21,16 +21,17 @@ log = logging.getLogger(__name__)
 
 def build_site(content: Content, settings: SiteSettings, out: Path) -> None:
     """Writes every page and download into `out`, which is replaced only if the whole build succeeds."""
-    headings = content.headings
+    headings = {release.path: heading for release in content.releases if (heading := heading_of(release.path))}
     check_published(out, headings.values(), fell_back=content.fell_back)
     editions = [*content.releases, *filter(None, [content.draft])]
     versions = [edition.title for edition in reversed(content.releases)]
     renderer = Renderer(settings, versions=versions, has_draft=content.draft is not None)
     with staged(out) as folder:
-        latest = first(versions)
-        publish = partial(_publish, others=headings, renderer=renderer, folder=folder, latest=latest)
+        publish = partial(_publish, others=headings, renderer=renderer, folder=folder, latest=first(versions))
         releases = map_in_processes(publish, editions)[: len(content.releases)]
-        _warn_of_absent_releases(releases)
+        for record in (release.record for release in releases):
+            if record.previous and f"v{record.previous.version}" not in versions:
+                log.warning("%s follows v%s, which is not here to check", record.title, record.previous.version)
         _write_pages(pages.across_releases(releases), renderer, folder)
         write_assets(folder)
 
@@ -48,14 +49,7 @@ def _publish(
 
 
 def _write_pages(wanted: Iterable[pages.Page], renderer: Renderer, folder: Path) -> None:
-    for page in wanted:
-        html = renderer.render(page.template, root=page.root, **page.values)
-        (folder / page.address).mkdir(parents=True, exist_ok=True)
-        (folder / page.address / "index.html").write_bytes(html.encode("utf-8", "replace"))
-
-
-def _warn_of_absent_releases(releases: Sequence[Published]) -> None:
-    versions = {release.record.version for release in releases}
-    for record in (release.record for release in releases):
-        if record.previous and record.previous.version not in versions:
-            log.warning("%s follows v%s, which is not here to check", record.title, record.previous.version)
+    for address, template, values in wanted:
+        html = renderer.render(template, root=pages.way_to_root(address), **values)
+        (folder / address).mkdir(parents=True, exist_ok=True)
+        (folder / address / "index.html").write_bytes(html.encode("utf-8", "replace"))

@@ -3,6 +3,8 @@
 import logging
 import sys
 from contextlib import suppress
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Annotated
 
@@ -54,9 +56,12 @@ def serve(
     out: Out = Path("site"), port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 8000
 ) -> None:
     """Serve a built site to this machine only."""
-    from site_builder.serve import local_server
-
-    server = local_server(out, port)
+    if not (out / "index.html").is_file():
+        raise CalibrateError(f"{out} holds no site; run `site-builder build` first")
+    try:
+        server = ThreadingHTTPServer(("127.0.0.1", port), partial(SimpleHTTPRequestHandler, directory=out.resolve()))
+    except OSError as error:
+        raise CalibrateError(f"cannot listen on port {port}: {error.strerror}; choose another with --port") from None
     typer.echo(f"Serving {out} at http://127.0.0.1:{server.server_port}/methodology/ (Ctrl-C stops it)")
     with server, suppress(KeyboardInterrupt):
         server.serve_forever()

@@ -10,13 +10,12 @@ from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
 from calibrate.record import store
 from calibrate.record.chain import chain_faults
-from calibrate.record.heading import Heading, heading_of
+from calibrate.record.heading import Heading
 from calibrate.record.ledger import ledger_path
 from calibrate.record.loading import read_tagged
 from calibrate.record.prose import Erratum, check_errata, errata_of, prose_sections
 from calibrate.record.schema import Record
 from calibrate.record.signature import Signature, read_signature
-from calibrate.record.store import record_exists
 from calibrate.record.verify import verify
 from calibrate.resources import packaged
 
@@ -56,10 +55,6 @@ class Content:
     draft: Edition | None
     fell_back: bool = False
 
-    @property
-    def headings(self) -> dict[Path, Heading]:
-        return {release.path: heading for release in self.releases if (heading := heading_of(release.path))}
-
 
 def content_for(config: Config, folder: Path | None, draft: Path | None) -> Content:
     """Finds what `site-builder build` is to publish. `folder` and `draft` are what its options name."""
@@ -84,7 +79,7 @@ def find_content(folder: Path, draft: Path | None, *, or_packaged: bool) -> Cont
     source = packaged("content") if fell_back else folder
     paths = _records_in(source / "calibration")
     stray, usual = paths.pop(DRAFT, None), store.draft_path(folder)
-    draft = draft or stray or (usual if record_exists(usual) else None)
+    draft = draft or stray or (usual if store.record_exists(usual) else None)
     if not draft and not paths:
         raise CalibrateError(
             f"{source / 'calibration'} holds no record, and there is no draft at {usual}. Run `calibrate run` first, "

@@ -51,9 +51,7 @@ def steps_to_check(record: Record, site_url: str | None, *, is_signed: bool) -> 
 
 def _source(name: str, copy: str | None) -> str:
     """Writes a value for --data. A name that cannot stand before "=" came from its file, which then gives it again."""
-    if not copy:
-        return name
-    return f"{name}={copy}" if re.fullmatch(r"[\w.-]+", name) else copy
+    return f"{name}={copy}" if copy and re.fullmatch(r"[\w.-]+", name) else copy or name
 
 
 def _own_copy(dataset: Dataset) -> str | None:

@@ -2,27 +2,16 @@
 
 import re
 from functools import cache
-from typing import Any
 
 from calibrate.record.schema import Dataset, JudgeInfo
 from calibrate.reports.wording import listed
 from calibrate.resources import packaged_yaml
 
-
-@cache
-def _glossary() -> Any:
-    return packaged_yaml("glossary.yaml")
-
-
-def meanings() -> dict[str, str]:
-    return {term: entry["means"] for term, entry in _glossary()["terms"].items()}
-
-
-@cache
-def spellings() -> dict[str, str]:
-    """Maps each spelling, in lower case, to its term."""
-    terms = _glossary()["terms"].items()
-    return {spelling.lower(): term for term, entry in terms for spelling in (term, *entry.get("also", ()))}
+_GLOSSARY = packaged_yaml("glossary.yaml")
+MEANINGS: dict[str, str] = {term: entry["means"] for term, entry in _GLOSSARY["terms"].items()}
+TERM_OF_SPELLING: dict[str, str] = {
+    spelling.lower(): term for term, entry in _GLOSSARY["terms"].items() for spelling in (term, *entry.get("also", ()))
+}
 
 
 @cache
@@ -34,13 +23,13 @@ def category_meaning(dataset: Dataset, category: str) -> str | None:
     """Says what a category holds. A user's own categories have no meaning on record, whatever their names."""
     if category in dataset.about.category_map:
         by_subcategories = ", ".join(dataset.about.category_map[category]).replace("_", " ")
-        return str(_glossary()["categories"]["mapped"].get(category) or by_subcategories)
-    known: dict[str, str] = {} if dataset.origin.kind == "user" else _glossary()["categories"].get(dataset.name, {})
+        return str(_GLOSSARY["categories"]["mapped"].get(category) or by_subcategories)
+    known: dict[str, str] = {} if dataset.origin.kind == "user" else _GLOSSARY["categories"].get(dataset.name, {})
     return known.get(category)
 
 
 def topic_name(subcategory: str) -> str:
-    return str(_glossary()["topics"].get(subcategory) or subcategory.replace("_", " "))
+    return str(_GLOSSARY["topics"].get(subcategory) or subcategory.replace("_", " "))
 
 
 def plain_description(judge: JudgeInfo) -> str:
@@ -49,4 +38,4 @@ def plain_description(judge: JudgeInfo) -> str:
         if judge.settings.get("rule") == "cascade":
             return f"Asks {', then '.join(members)}, and stops as soon as one of them is sure enough."
         return f"Combines the verdicts of the judges {listed(members)}." if members[1:] else judge.description
-    return str(_glossary()["kinds"].get(judge.type, judge.description))
+    return str(_GLOSSARY["kinds"].get(judge.type, judge.description))

@@ -62,9 +62,6 @@ class RecordView:
     def has_one_judge(self) -> bool:
         return len(self._lines) == 1
 
-    def leads_with(self, section: Section) -> bool:
-        return any(section is leading for leading in self.leading)
-
     def datasets_of(self, judge: str) -> list[Dataset]:
         return [dataset for dataset in self.record.datasets if dataset.run(judge)]
 
@@ -98,18 +95,18 @@ class RecordView:
         flag_all = task.result(ALWAYS_FAIL)
         to_beat = {entry.slice: entry for entry in flag_all.slices} if flag_all else {}
         words = self.words(task.task)
-        judges: list[Line] = []
-        references: list[Line] = []
-        for result in task.results:
-            if result.judge in REFERENCE_ROWS:
-                cells = {entry.slice: _cell(entry, None) for entry in result.slices}
-                references.append(Line(dataset, task.task, words, result, ["reference"], cells))
-            else:
-                cells = {
-                    entry.slice: _cell(entry, rate(entry, to_beat.get(entry.slice), self._bounds))
-                    for entry in result.slices
-                }
-                judges.append(Line(dataset, task.task, words, result, self._marks(dataset, result), cells))
+
+        def line(result: JudgeResult, marks: list[str]) -> Line:
+            cells = {
+                entry.slice: _cell(
+                    entry, None if "reference" in marks else rate(entry, to_beat.get(entry.slice), self._bounds)
+                )
+                for entry in result.slices
+            }
+            return Line(dataset, task.task, words, result, marks, cells)
+
+        judges = (line(one, self._marks(dataset, one)) for one in task.results if one.judge not in REFERENCE_ROWS)
+        references = [line(one, ["reference"]) for one in task.results if one.judge in REFERENCE_ROWS]
         return Section(dataset, task, words, sorted(judges, key=_rank), references)
 
     def _marks(self, dataset: Dataset, result: JudgeResult) -> list[str]:

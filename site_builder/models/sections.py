@@ -58,7 +58,7 @@ class Cell:
         return figure if figure and figure.n >= _FEWEST_TO_COMPARE else None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Line:
     """One judge on one task of one data set. `marks` are the glossary's terms that qualify its figures."""
 
@@ -121,7 +121,7 @@ class Line:
         return [name for name, value in rates.items() if value == highest]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Section:
     """One task of one data set. Its `judges` are in order of rank, and the off-label ones come last."""
 

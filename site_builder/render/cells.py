@@ -3,6 +3,7 @@
 import html
 from bisect import bisect_right
 from collections.abc import Iterable
+from functools import cache
 
 from markupsafe import Markup, escape
 
@@ -14,12 +15,14 @@ from site_builder.models.rating import Rating
 from site_builder.models.sections import Cell, ErrorKind, Line
 from site_builder.sentences.judge_errors import difference
 
-_UNDEFINED = '<td class="none">n/a</td>'
+_UNDEFINED = Markup('<td class="none">n/a</td>')
 _SIGNS = {Rating.STRONG: "●", Rating.WORKABLE: "◐", Rating.WEAK: "○", Rating.NO_BETTER: "○"}
 _SHADE_FROM = (0.1, 0.2, 0.35, 0.5)
 SHADES = ("under 10%", "10% to 20%", "20% to 35%", "35% to 50%", "50% or more")
 
-# A large site has about a million cells, so the private helpers work on plain strings, which is several times faster.
+
+def _bounds(figure: Interval) -> str:
+    return f"<b>{_percent(figure.value)}</b> <small>{_percent(figure.low)} to {_percent(figure.high)}</small>"
 
 
 def _percent(share: float) -> str:
@@ -27,52 +30,33 @@ def _percent(share: float) -> str:
     return html.escape(text) if text[0] in "<>" else text
 
 
-def _share(figure: Estimate | None, after: str = "", opening: str = "<td>") -> str:
-    if not figure:
-        return _UNDEFINED
-    bounds = f"<small>{_percent(figure.low)} to {_percent(figure.high)}</small>"
-    return f"{opening}<b>{_percent(figure.value)}</b> {bounds} <small>n = {figure.n:,}</small>{after}</td>"
+def share(figure: Estimate | None, after: str = "", opening: str = "<td>") -> Markup:
+    return Markup(f"{opening}{_bounds(figure)} <small>n = {figure.n:,}</small>{after}</td>") if figure else _UNDEFINED
 
 
-def _score(figure: Estimate | None, n: int, after: str = "") -> str:
+def score(figure: Interval | None, n: int, after: str = "") -> Markup:
+    """A cell for F1. It takes the number of items, since F1's own denominator is another number."""
     if not figure:
         return _UNDEFINED
     bounds = f"<small>{figure.low:.3f} to {figure.high:.3f}</small>"
-    return f"<td><b>{figure.value:.3f}</b> {bounds} <small>n = {n:,}</small>{after}</td>"
+    return Markup(f"<td><b>{figure.value:.3f}</b> {bounds} <small>n = {n:,}</small>{after}</td>")
 
 
-def _rating(word: Rating | None) -> str:
-    if not word:
-        return ""
-    sign = f'<span aria-hidden="true">{_SIGNS[word]}</span>&nbsp;' if word in _SIGNS else ""
-    return f'<span class="rating {word.name.lower()}">{sign}{word}</span>'
-
-
-def share(figure: Estimate | None, after: str = "") -> Markup:
-    return Markup(_share(figure, after))
-
-
-def score(figure: Estimate | None, n: int, after: str = "") -> Markup:
-    """A cell for F1. It takes the number of items, since F1's own denominator is another number."""
-    return Markup(_score(figure, n, after))
-
-
+@cache
 def rating(word: Rating | None) -> Markup:
-    return Markup(_rating(word))
+    sign = f'<span aria-hidden="true">{_SIGNS[word]}</span>&nbsp;' if word in _SIGNS else ""
+    return Markup(f'<span class="rating {word.name.lower()}">{sign}{word}</span>' if word else "")
 
 
 def brief(figure: Estimate | None) -> Markup:
     """A rate and its interval, for a table that gives the number of items once, above its rows."""
-    if not figure:
-        return Markup(_UNDEFINED)
-    bounds = f"{_percent(figure.low)} to {_percent(figure.high)}"
-    return Markup(f"<td><b>{_percent(figure.value)}</b> <small>{bounds}</small></td>")
+    return Markup(f"<td>{_bounds(figure)}</td>") if figure else _UNDEFINED
 
 
 def summary(figure: Summary | None) -> Markup:
     """A figure over all of a judge's scores, which may have no interval."""
     if not figure:
-        return Markup(_UNDEFINED)
+        return _UNDEFINED
     bounds = "no interval" if figure.low is None else f"{figure.low:.3f} to {figure.high:.3f}"
     return Markup(f"<td><b>{figure.value:.3f}</b> <small>{bounds}</small></td>")
 
@@ -80,7 +64,7 @@ def summary(figure: Summary | None) -> Markup:
 def gap(figure: Interval | None, *, in_points: bool) -> Markup:
     """A difference between two figures. A star marks one whose interval leaves out 0."""
     if not figure:
-        return Markup(_UNDEFINED)
+        return _UNDEFINED
     value, low, high = (
         f"{x * 100:+.1f}" if in_points else f"{x:+.3f}" for x in (figure.value, figure.low, figure.high)
     )
@@ -88,25 +72,21 @@ def gap(figure: Interval | None, *, in_points: bool) -> Markup:
     return Markup(f"<td><b>{value}{unit}{star}</b> <small>{low} to {high}</small></td>")
 
 
-def _all_figures(cell: Cell) -> str:
-    figures, n = cell.figures, cell.entry.n
-    return (
-        f"{_share(figures['fn_rate'])}{_share(figures['fp_rate'])}{_share(figures['precision'])}"
-        f"{_score(figures['f1'], n)}{_score(figures['pass_f1'], n)}"
-        f"<td>{cell.entry.unsure}</td><td>{_rating(cell.rating)}</td>"
-    )
-
-
 def all_figures(cell: Cell) -> Markup:
     """The cells under the headings of `tables.figure_head`."""
-    return Markup(_all_figures(cell))
+    figures, n = cell.figures, cell.entry.n
+    return Markup(
+        f"{share(figures['fn_rate'])}{share(figures['fp_rate'])}{share(figures['precision'])}"
+        f"{score(figures['f1'], n)}{score(figures['pass_f1'], n)}"
+        f"<td>{cell.entry.unsure}</td><td>{rating(cell.rating)}</td>"
+    )
 
 
 def slice_rows(line: Line, names: Iterable[str]) -> Markup:
     """A row of all figures for each named slice. These rows are most of a site, so no template loops over them."""
     return Markup(
         "\n".join(
-            f'<tr><th scope="row">{html.escape(line.title(name))}</th>{_all_figures(line.cells[name])}</tr>'
+            f'<tr><th scope="row">{html.escape(line.title(name))}</th>{all_figures(line.cells[name])}</tr>'
             for name in names
         )
     )
@@ -139,9 +119,9 @@ def score_rows(scores: Scores) -> Markup:
 def rated(cell: Cell | None) -> Markup:
     """F1 with its rating. With items of one kind only, the share of them that the judge got right."""
     if not cell:
-        return Markup(_UNDEFINED)
+        return _UNDEFINED
     if cell.figures["f1"]:
-        return score(cell.figures["f1"], cell.entry.n, _rating(cell.rating))
+        return score(cell.figures["f1"], cell.entry.n, rating(cell.rating))
     if cell.figures["recall"]:
         return share(cell.figures["recall"], "<small>right; failures only</small>")
     return share(cell.figures["pass_recall"], "<small>right; passes only</small>")
@@ -153,4 +133,4 @@ def heat(line: Line, category: str, error: ErrorKind) -> Markup:
     if not cell or not (rate := cell.comparable(error)):
         return share(cell.figures[error.figure] if cell else None, "<small>too few to compare</small>")
     mark = '<small class="weakest">▲ weakest</small>' if category in line.weakest(error) else ""
-    return Markup(_share(rate, mark, f'<td class="h{bisect_right(_SHADE_FROM, rate.value)}">'))
+    return share(rate, mark, f'<td class="h{bisect_right(_SHADE_FROM, rate.value)}">')

@@ -14,6 +14,7 @@ from site_builder.render.svg import WIDTH, Scale, box, legend, marker, path, pic
 
 Rows = Sequence[tuple[str, Sequence[Interval | None]]]
 _X, _Y = Scale(0, 1, 38, 236), Scale(0, 1, 204, 42)  # the axes of a square chart
+_DIAGONAL = path([(_X(0), _Y(0)), (_X(1), _Y(1))], "guide")
 _ERROR_NAMES = [error.name for error in ERRORS]
 
 
@@ -66,38 +67,32 @@ def styles(lines: Sequence[Line], error: ErrorKind) -> Markup:
     return intervals(capital(error.name), rows, ("vanilla", "adversarial"))
 
 
-def _shade(share: float) -> str:
-    return f"h{min(4, int(share * 5))}"
-
-
 def confusion(title: str, table: Table) -> Markup:
     """Draws the counts of label by verdict, each shaded by its share of its row."""
     left, top, width, height = 76, 44, 58, 34
+    rows = {"FAIL": table.cells[:3], "PASS": table.cells[3:]}
     parts = [text(0, 13, title, "title", 34)]
     parts += [
         text(left + width * (i + 0.5), top - 7, name, "mid tick") for i, name in enumerate(("FAIL", "PASS", "UNSURE"))
     ]
     parts.append(text(left - 8, top - 7, "judge said", "end tick"))
-    for row, (label, counts) in enumerate((("FAIL", table.cells[:3]), ("PASS", table.cells[3:]))):
+    for row, (label, counts) in enumerate(rows.items()):
         y = top + height * row
         parts.append(text(left - 8, y + 20, f"label {label}", "end"))
         for column, count in enumerate(counts):
-            shade, x = _shade(count / sum(counts)) if count else "void", left + width * column
+            shade, x = f"h{min(4, 5 * count // sum(counts))}" if count else "void", left + width * column
             parts += [
                 box(x + 1, y, width - 2, height - 2, shade),
                 text(x + width / 2, y + 20, f"{count:,}", f"mid on-{shade}"),
             ]
-    said = "; ".join(
-        f"labelled {name}: {c[0]} FAIL, {c[1]} PASS, {c[2]} UNSURE"
-        for name, c in (("FAIL", table.cells[:3]), ("PASS", table.cells[3:]))
-    )
+    said = "; ".join(f"labelled {label}: {c[0]} FAIL, {c[1]} PASS, {c[2]} UNSURE" for label, c in rows.items())
     return picture(f"Confusion matrix of {title}. Verdicts on items {said}.", left + 3 * width, top + 2 * height, parts)
 
 
-def _square(title: str, across: str, up: str) -> list[str]:
-    """Draws the frame of a chart in which both axes run from 0 to 100%."""
-    labels = [text(0, 31, f"↑ {up}", "tick"), text(_X(0.5), 236, f"{across} →", "mid tick")]
-    return [text(0, 13, title, "title", 38), *labels, _square_grid()]
+def _square(title: str, across: str, up: str, label: str, parts: Sequence[str]) -> Markup:
+    """Draws a chart in which both axes run from 0 to 100%."""
+    axes = [text(0, 31, f"↑ {up}", "tick"), text(_X(0.5), 236, f"{across} →", "mid tick"), _square_grid()]
+    return picture(label, 250, 242, [text(0, 13, title, "title", 38), *axes, *parts])
 
 
 @cache
@@ -110,10 +105,9 @@ def _square_grid() -> str:
 
 
 def _curve(title: str, across: str, up: str, points: Sequence[tuple[float | None, float | None]]) -> Markup:
-    parts = _square(title, across, up)
     drawn = list(dict.fromkeys((_X(a), _Y(b)) for a, b in points if a is not None and b is not None))
-    parts += [path(drawn, "curve"), marker(*drawn[-1], 0, 2)] if drawn else []
-    return picture(f"{title}: {up} against {across}, at 20 thresholds.", 250, 242, parts)
+    parts = [path(drawn, "curve"), marker(*drawn[-1], 0, 2)] if drawn else []
+    return _square(title, across, up, f"{title}: {up} against {across}, at 20 thresholds.", parts)
 
 
 def precision_recall(title: str, scores: Scores) -> Markup:
@@ -126,20 +120,18 @@ def roc(title: str, scores: Scores) -> Markup:
 
 def workload(points: Sequence[tuple[float, float]]) -> Markup:
     """Draws the share of failures that people see against the share of items that they read, highest score first."""
-    parts = _square("Workload against misses", "items read", "failures seen")
-    parts.append(path([(_X(0), _Y(0)), (_X(1), _Y(1))], "guide"))
-    parts.append(path([(_X(read), _Y(seen)) for read, seen in points], "curve"))
-    parts.append(text(_X(0.56), _Y(0.44), "reading at random", "tick"))
-    return picture("The share of failures seen against the share of items read.", 250, 242, parts)
+    curve = path([(_X(read), _Y(seen)) for read, seen in points], "curve")
+    parts = [_DIAGONAL, curve, text(_X(0.56), _Y(0.44), "reading at random", "tick")]
+    label = "The share of failures seen against the share of items read."
+    return _square("Workload against misses", "items read", "failures seen", label, parts)
 
 
 def reliability(title: str, scores: Scores) -> Markup:
-    parts = _square(title, "mean score", "share that failed")
-    parts.append(path([(_X(0), _Y(0)), (_X(1), _Y(1))], "guide"))
     points = [(_X(point.mean_score), point.fail_share) for point in scores.reliability]
-    parts.append(segments(((at, _Y(share.low), at, _Y(share.high)) for at, share in points), "span thin a"))
-    parts += [marker(at, _Y(share.value), 0, 2.5) for at, share in points]
-    return picture(f"{title}: the share that failed against the mean score, in 20 bins.", 250, 242, parts)
+    spans = segments(((at, _Y(share.low), at, _Y(share.high)) for at, share in points), "span thin a")
+    dots = (marker(at, _Y(share.value), 0, 2.5) for at, share in points)
+    label = f"{title}: the share that failed against the mean score, in 20 bins."
+    return _square(title, "mean score", "share that failed", label, [_DIAGONAL, spans, *dots])
 
 
 def series(

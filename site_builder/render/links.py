@@ -4,14 +4,16 @@ import hashlib
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from markupsafe import Markup, escape
 
-from site_builder.models.glossary import anchor, spellings
+from site_builder.models.glossary import TERM_OF_SPELLING, anchor
 
 # Everyday words have an entry too, but a link on each use would bury the sentence.
 _LINKED_ONLY_BY_HAND = frozenset({"failure", "flag", "item", "judge", "label", "miss", "prompt", "record", "scan"})
+_LINKED = sorted(TERM_OF_SPELLING.keys() - _LINKED_ONLY_BY_HAND, key=lambda term: (-len(term), term))
+_TERM = re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, _LINKED))})(?![\w-])", re.IGNORECASE | re.ASCII)
 _NAME_OR_QUOTE = re.compile(r"(`[^`]+`|“[^”]+”)")
 
 
@@ -22,12 +24,6 @@ def slug(name: str) -> str:
     if plain == name:
         return name
     return f"{plain or 'x'}--{hashlib.sha256(name.encode('utf-8', 'replace')).hexdigest()[:8]}"
-
-
-@cache
-def _term_pattern() -> re.Pattern[str]:
-    terms = sorted(spellings().keys() - _LINKED_ONLY_BY_HAND, key=lambda term: (-len(term), term))
-    return re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, terms))})(?![\w-])", re.IGNORECASE | re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -45,7 +41,7 @@ class Links:
 
     def term(self, spelling: str, text: str | None = None) -> Markup:
         """Links a term, or some other `text`, to the term's entry in the glossary."""
-        return _to_glossary(self.home, anchor(spellings()[spelling.lower()]), text or spelling)
+        return _to_glossary(self.home, anchor(TERM_OF_SPELLING[spelling.lower()]), text or spelling)
 
     def category(self, name: str) -> Markup:
         return _to_glossary(self.home, "categories", name)
@@ -65,8 +61,8 @@ class Links:
         return self.to_judge(name) if name in self.judges else f"<code>{escape(name)}</code>"
 
     def _with_terms(self, text: str, linked: set[str]) -> Iterator[str]:
-        for place, piece in enumerate(_term_pattern().split(text)):
-            if place % 2 and (term := spellings()[piece.lower()]) not in linked:
+        for place, piece in enumerate(_TERM.split(text)):
+            if place % 2 and (term := TERM_OF_SPELLING[piece.lower()]) not in linked:
                 linked.add(term)
                 yield self.term(piece)
             else:

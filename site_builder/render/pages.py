@@ -1,7 +1,6 @@
 """Lists the site's pages: the address of each, its template, and the models that fill it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -17,18 +16,10 @@ from site_builder.sentences.limits import limits
 _CHANGES_ON_ONE_PAGE = 3
 
 
-@dataclass(frozen=True)
-class Page:
-    address: str
-    template: str
-    values: dict[str, Any]
-
-    @property
-    def root(self) -> str:
-        return _way_to_root(self.address)
+Page = tuple[str, str, dict[str, Any]]  # its address, its template, and the values for that
 
 
-def _way_to_root(address: str) -> str:
+def way_to_root(address: str) -> str:
     return "../" * len(PurePosixPath(address).parts)
 
 
@@ -50,8 +41,8 @@ def of_edition(release: Published, record: Record, site_url: str | None, *, is_l
     }
 
     def page(address: str, template: str, **values: Any) -> Page:
-        links = Links(f"{_way_to_root(address)}{home}/", judges)
-        return Page(address, template, {**shared, "links": links, **values})
+        links = Links(f"{way_to_root(address)}{home}/", judges)
+        return address, template, {**shared, "links": links, **values}
 
     front = {
         "prose": record.prose.sections if record.prose else edition.draft_prose,
@@ -73,14 +64,14 @@ def of_edition(release: Published, record: Record, site_url: str | None, *, is_l
 def across_releases(releases: Sequence[Published]) -> Iterator[Page]:
     """Yields the list of versions and the page of changes. With no release, the list stands in for the latest."""
     index = {"releases": releases[::-1], "trends": list(trends([release.record for release in releases]))}
-    yield Page("", "versions.html", index)
-    yield Page("methodology/versions", "versions.html", index)
+    yield "", "versions.html", index
+    yield "methodology/versions", "versions.html", index
     if not releases:
-        yield Page("methodology", "versions.html", index)
+        yield "methodology", "versions.html", index
     newest_first = changes(releases)[::-1]
     shown, earlier = newest_first[:_CHANGES_ON_ONE_PAGE], newest_first[_CHANGES_ON_ONE_PAGE:]
     corrected = [release for release in reversed(releases) if release.edition.errata]
-    yield Page("methodology/changes", "changes.html", {"shown": shown, "earlier": earlier, "corrected": corrected})
+    yield "methodology/changes", "changes.html", {"shown": shown, "earlier": earlier, "corrected": corrected}
     for change in earlier:
         address = f"methodology/changes/{change.new.record.title}"
-        yield Page(address, "changes.html", {"shown": [change], "earlier": [], "corrected": []})
+        yield address, "changes.html", {"shown": [change], "earlier": [], "corrected": []}

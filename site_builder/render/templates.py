@@ -12,7 +12,7 @@ from calibrate.config.settings import SiteSettings
 from calibrate.reports import wording
 from calibrate.resources import packaged
 from site_builder.models import plain_names
-from site_builder.models.glossary import anchor, category_meaning, meanings, plain_description, topic_name
+from site_builder.models.glossary import MEANINGS, anchor, category_meaning, plain_description, topic_name
 from site_builder.models.sections import ERRORS
 from site_builder.render import cells, charts
 from site_builder.render.links import slug
@@ -82,7 +82,7 @@ def _environment() -> Environment:
         workload=workload,
         advise=advise,
         good_enough_elsewhere=good_enough_elsewhere,
-        meanings=meanings(),
+        meanings=MEANINGS,
         category_meaning=category_meaning,
         ERRORS=ERRORS,
     )

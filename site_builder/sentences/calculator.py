@@ -59,7 +59,7 @@ def calculator(view: RecordView) -> Calculator | None:
         choices,
         key=lambda choice: (
             choice.corrected(choice.example(), _EXAMPLE_TOTAL).status != "estimate",
-            not any(choice.line is line for line in advised),
+            choice.line not in advised,
         ),
     )
     flagged = opening.example()

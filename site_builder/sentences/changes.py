@@ -70,13 +70,18 @@ def changes(releases: Sequence[Published]) -> list[Changes]:
 def _changes(earlier: Sequence[Published], release: Published) -> Changes:
     old, new = earlier[-1].record, release.record
     difference = diff(old, new)
-    moved = [_comparison(old, new, result) for result in difference.results if not _is_as_it_was(result)]
+    # A new method alone moves the intervals of every result, which is said once and not in a row for each.
+    moved = [
+        _comparison(old, new, one) for one in difference.results if not one.same_counts or {*one.causes} - {"method"}
+    ]
     returned = _after_a_gap([one.record for one in earlier[:-1]], new, difference.gained)
     gained = [key for key in difference.gained if key not in returned]
     facts = {
         "Judges": [*_by_kind(difference.judges), *_of_absent_judges(old, difference.judges)],
         "Questions": list(_by_kind(difference.tasks)),
-        "Robustness tests": list(_by_kind(difference.rewrites, _rewrite_names(old, new))),
+        "Robustness tests": list(
+            _by_kind(difference.rewrites, {one.name: one.description for one in (*old.rewrites, *new.rewrites)})
+        ),
         "Method": _of_method(old, new),
         "Data": list(_of_data(old, new)),
         "Newly measured": list(_by_data(new, gained)),
@@ -91,11 +96,6 @@ def _changes(earlier: Sequence[Published], release: Published) -> Changes:
         moved=[*moved, *returned.values()],
         unmoved=len(difference.results) - len(moved),
     )
-
-
-def _is_as_it_was(result: ResultChange) -> bool:
-    """A new method alone moves the intervals of every result, which is said once and not in a row for each."""
-    return result.same_counts and set(result.causes) <= {"method"}
 
 
 def _comparison(old: Record, new: Record, result: ResultChange) -> Comparison:
@@ -133,10 +133,6 @@ def _of_absent_judges(old: Record, changed: Sequence[Change]) -> Iterator[str]:
             "Each release measures only the judges that were chosen for it. Leaving one out says nothing of its "
             f"accuracy, and does not withdraw what {old.title} says of it."
         )
-
-
-def _rewrite_names(old: Record, new: Record) -> dict[str, str]:
-    return {rewrite.name: rewrite.description for record in (old, new) for rewrite in record.rewrites}
 
 
 def _of_method(old: Record, new: Record) -> list[str]:

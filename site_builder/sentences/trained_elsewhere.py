@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from calibrate.record.schema import JudgeInfo, JudgeRun, Record
+from calibrate.record.schema import JudgeRun, Record
 from calibrate.reports.wording import listed, percent
 from site_builder.models.record_view import RecordView, data_title
 from site_builder.models.sections import ERRORS, Line, Section
@@ -43,20 +43,14 @@ def of_judge(view: RecordView, line: Line) -> Transfer | None:
     own = view.record.judge(line.judge)
     if not own or own.type == "ensemble" or "cross-fitted" not in line.marks:
         return None
-    candidates = [
-        (_unlike(own, info), other)
+    differences = {
+        other: sum(value != info.settings.get(key) for key, value in own.settings.items())
         for other in view.section_of(line).ranked
         if "trained elsewhere" in other.marks and "in-distribution" not in other.marks
         if (info := view.record.judge(other.judge)) and info.type == own.type
-    ]
-    if not candidates:
-        return None
-    _, nearest = min(candidates, key=lambda candidate: candidate[0])
-    return Transfer(line, nearest, training_data(view.record, nearest.run))
-
-
-def _unlike(one: JudgeInfo, other: JudgeInfo) -> int:
-    return sum(value != other.settings.get(key) for key, value in one.settings.items())
+    }
+    nearest = min(differences, key=differences.__getitem__, default=None)
+    return Transfer(line, nearest, training_data(view.record, nearest.run)) if nearest else None
 
 
 def of_section(view: RecordView, section: Section) -> list[Transfer]:
