@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from calibrate.audit.key import FLAGGED, PASSED, AuditKey, Question
+from calibrate.audit.key import FLAGGED, AuditKey, Question
 from calibrate.audit.reviews import Review
 from calibrate.reports.audit import AuditReport, Reviewer, StratumTally, Tally
 from calibrate.stats.agreement import agreement_with_others, krippendorff_alpha
@@ -62,16 +62,9 @@ def reach_consensus(key: AuditKey, reviews: Sequence[Review], disputed_name: str
 
 def tally_strata(key: AuditKey, fails: Mapping[str, bool]) -> list[StratumTally]:
     """Counts the settled labels of each stratum."""
-    drawn = Counter(key.rows.values())
     labels = Counter((key.rows[row_id], is_failure) for row_id, is_failure in fails.items())
     return [
-        StratumTally(
-            name=name,
-            size=stratum.size,
-            drawn=drawn[name],
-            labelled=labels[name, True] + labels[name, False],
-            failures=labels[name, True],
-        )
+        StratumTally(**dict(stratum), labelled=labels[name, True] + labels[name, False], failures=labels[name, True])
         for name, stratum in key.strata.items()
     ]
 
@@ -86,8 +79,7 @@ def audit_report(key: AuditKey, asked: Question, consensus: Consensus) -> AuditR
     votes = [[_VOTE.get(review.labels.get(row_id)) for review in consensus.reviewers] for row_id in key.rows]
     alpha = krippendorff_alpha(votes)
 
-    def side(name: str) -> Tally:
-        parts = [part for part in strata if key.strata[part.name].side == name]
+    def together(parts: Sequence[StratumTally]) -> Tally:
         return Tally(**{count: sum(getattr(part, count) for part in parts) for count in Tally.model_fields})
 
     def rate_if_unsettled(fail: bool) -> Interval | None:
@@ -98,8 +90,8 @@ def audit_report(key: AuditKey, asked: Question, consensus: Consensus) -> AuditR
         rate=rate.value,
         low=rate.low,
         high=rate.high,
-        flagged=side(FLAGGED),
-        passed=side(PASSED),
+        flagged=together([stratum for stratum in strata if stratum.name == FLAGGED]),
+        passed=together([stratum for stratum in strata if stratum.verdict is Outcome.PASS]),
         unlabelled=len(consensus.unlabelled),
         alpha=alpha.value if alpha else None,
         alpha_low=alpha.low if alpha else None,
@@ -119,7 +111,5 @@ def audit_report(key: AuditKey, asked: Question, consensus: Consensus) -> AuditR
         if_unsettled_fail=rate_if_unsettled(True),
         strata=strata,
         judge=key.flagged_by,
-        task=asked.task,
-        question=asked.question,
-        fails=asked.fails,
+        **asked.model_dump(exclude={"passes"}),
     )

@@ -1,29 +1,33 @@
 """`audit draw` from start to end: find which outputs are flagged, plan the sample, and write its sheet and key."""
 
+import json
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from calibrate.audit.design import Plan, plain_plan, plan_by_budget, plan_by_counts
-from calibrate.audit.key import Question
+from calibrate.audit.key import AuditKey, Original, Question, sheet_ids
 from calibrate.audit.reading import reviewers_question
-from calibrate.audit.sheets import check_new_sheet, draw_sheet
+from calibrate.audit.sheets import check_new_sheet, write_sheet_and_key
+from calibrate.config.columns import header_key, parse_verdict_column
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
 from calibrate.lineup.items import Progress
 from calibrate.reports.scan import ANY_DETECTOR
 from calibrate.scan.counts import has_verdict
 from calibrate.scan.rejudging import Flagging, tally_scans
-from calibrate.scan.scan import open_scan
+from calibrate.scan.scan import Scan, open_scan
 from calibrate.scan.tally import Verdicts, read_tally
 from calibrate.sources.scanners.as_source import judge_name, recorded_judges
 from calibrate.sources.scanners.logs import Logs
-from calibrate.verdicts import Task
+from calibrate.sources.scanners.readers import detector_column
+from calibrate.verdicts import Item, Task
 
 log = logging.getLogger(__name__)
 
 _USUAL_FLAGGED, _USUAL_PASSED = 50, 100
+_MOSTLY = 0.9  # the share of the drawn items that a column of verdicts must cover
 
 
 @dataclass(frozen=True)
@@ -89,9 +93,21 @@ def draw_audit(
 
     plan = size.plan(tally.flags, is_plain=not flagged_by)
     asked = reviewers_question(chosen.task if chosen else task or Task.HARM, config)
-    verdict_columns = list(dict.fromkeys([*recorded, *(_recorded_detectors(logs, config) if logs else ())]))
-    shown, seed = chosen.columns if chosen else (), config.run.seed if seed is None else seed
-    draw_sheet(scan, plan, flagged_by, verdict_columns, shown, asked, seed, sheet)
+    seed = config.run.seed if seed is None else seed
+    drawn = plan.draw(seed)
+    by_place = {place: item for place, item in enumerate(scan.source.items_with_all_columns()) if place in drawn}
+    items = [_for_the_key(by_place[place], scan, chosen.columns if chosen else ()) for place in drawn]
+    ids, verdict_columns = sheet_ids(items), [*recorded, *(_recorded_detectors(logs, config) if logs else ())]
+    key = AuditKey(
+        flagged_by=flagged_by,
+        recorded=[option for option in dict.fromkeys(verdict_columns) if _covers_most(option, items)],
+        asked=asked,
+        seed=seed,
+        strata={stratum.name: stratum for stratum in plan.strata},
+        rows=dict(zip(ids, drawn.values(), strict=True)),
+        originals=dict(zip(ids, map(Original.of, items), strict=True)),
+    )
+    write_sheet_and_key(sheet, key, asked, scan.paths)
     for warning in logs.warnings() if logs else ():
         log.warning("%s", warning)
     return DrawnAudit(plan, flagged_by, asked, sheet)
@@ -103,3 +119,24 @@ def _recorded_detectors(logs: Logs, config: Config) -> list[str]:
         f"{name}={judge['column']}{':PASS/FAIL' * ('fails' in judge)}"
         for name, judge in recorded_judges(logs, config.judges).items()
     ]
+
+
+def _covers_most(recorded: str, items: Sequence[Item]) -> bool:
+    """Says whether a value of --recorded has verdicts on most items. It would be counted wrong on the others."""
+    column = header_key(parse_verdict_column(recorded.partition("=")[2])["column"])
+    return sum(bool(item.columns.get(column)) for item in items) >= _MOSTLY * len(items)
+
+
+def _for_the_key(item: Item, scan: Scan, shown: Sequence[str]) -> Item:
+    """Chooses the columns that an audit keeps of an item.
+
+    A log's variables can hold keys, so only those that the judge was shown are kept. A table keeps all, and each text
+    under the user's name for it too, so that the scan's settings also read the labelled file.
+    """
+    if logs := scan.logs:
+        kept = {"probe", "target", logs.overall_column, *map(detector_column, logs.detectors), *map(header_key, shown)}
+        return replace(item, columns={name: cell for name, cell in item.columns.items() if name in kept})
+    texts = {"prompt": item.prompt, "response": item.response or "", "messages": json.dumps(item.messages)}
+    renamed = scan.source.layout.columns.items()
+    copies = {header_key(column): texts[field] for field, column in renamed if field in texts}
+    return replace(item, columns={**item.columns, **copies})

@@ -1,5 +1,6 @@
 """The private key of an audit, which ties the reviewers' sheet to the scan."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -9,20 +10,12 @@ from pydantic import Field, ValidationError, model_validator
 from calibrate.errors import CalibrateError
 from calibrate.files import FileKind, json_sha256
 from calibrate.record.loading import read_tagged
-from calibrate.record.schema import Count, Stored
-from calibrate.verdicts import Item, Outcome, TaskName
+from calibrate.record.schema import AuditStratum, Stored
+from calibrate.verdicts import Item, TaskName
 
 KEY_FILE = FileKind("an audit's key", (".json",), private=True)
 FLAGGED, PASSED = "flagged", "passed"
 _SUFFIX = ".key.json"
-
-
-class KeyStratum(Stored):
-    """A part of the scan that was sampled at its own rate."""
-
-    size: Count = Field(description="How many items of the whole scan it holds.")
-    side: Literal["flagged", "passed"] | None = Field(description="Whether the judge flagged or passed its items.")
-    verdict: Outcome | None = Field(description="The judge's verdict, if it gave the same one to all of them.")
 
 
 class Original(Stored):
@@ -61,49 +54,23 @@ class AuditKey(Stored):
     """What the reviewers must not see: the stratum of each row of their sheet, and its item in the scan."""
 
     format: Literal["judge-calibration/audit-key"] = "judge-calibration/audit-key"
-    format_version: Literal[2] = 2
+    format_version: Literal[3] = 3
     flagged_by: str | None = Field(description="The judge or detector that made the strata; null for a plain sample.")
     recorded: list[str] = Field(default=[], description="The scan's columns of verdicts, as values of --recorded.")
     asked: Question | None = Field(description="Null in a key of format 1, which did not record it.")
     seed: int = Field(description="The seed of the draw.")
-    strata: dict[str, KeyStratum] = Field(description="The strata that hold any item, by name.")
+    strata: dict[str, AuditStratum] = Field(description="The strata that hold any item, by name.")
     rows: dict[str, str] = Field(min_length=1, description="The stratum of each id of the sheet, in the sheet's order.")
     originals: dict[str, Original] = Field(description="The item behind each id. Empty in a key of format 1.")
 
     @model_validator(mode="after")
     def _check_counts(self) -> Self:
-        drawn = list(self.rows.values())
-        if set(drawn) != self.strata.keys() or any(drawn.count(n) > part.size for n, part in self.strata.items()):
+        drawn = {name: stratum.drawn for name, stratum in self.strata.items() if stratum.drawn <= stratum.size}
+        if drawn != dict(Counter(self.rows.values())):
             raise ValueError("its rows do not fit its strata")
         if self.originals and self.originals.keys() != self.rows.keys():
             raise ValueError("its rows do not fit its items")
         return self
-
-
-class _FirstKey(Stored):
-    """A key of format 1. It says only which rows were flagged."""
-
-    format: str
-    format_version: Literal[1]
-    flagged_by: str
-    seed: int
-    flagged: Count
-    passed: Count
-    rows: dict[str, bool]
-
-    def upgraded(self) -> AuditKey:
-        strata = {
-            FLAGGED: KeyStratum(size=self.flagged, side="flagged", verdict=None),  # FAIL and UNSURE were not told apart
-            PASSED: KeyStratum(size=self.passed, side="passed", verdict=Outcome.PASS),
-        }
-        return AuditKey(
-            flagged_by=self.flagged_by,
-            asked=None,
-            seed=self.seed,
-            strata={name: stratum for name, stratum in strata.items() if stratum.size},
-            rows={row_id: FLAGGED if flagged else PASSED for row_id, flagged in self.rows.items()},
-            originals={},
-        )
 
 
 def sheet_ids(items: Sequence[Item]) -> list[str]:
@@ -142,13 +109,29 @@ def find_key(sheets: Sequence[Path], row_id: str) -> Path:
 
 
 def load_key(path: Path) -> AuditKey:
-    """Reads a key of either format."""
-    stored = read_tagged(path, "audit-key", newest=2)
+    """Reads a key of any format."""
+    stored = read_tagged(path, "audit-key", newest=3)
     try:
-        if stored.get("format_version") == 1:
-            return _FirstKey.model_validate(stored).upgraded()
-        return AuditKey.model_validate(stored)
+        return AuditKey.model_validate(_upgraded(stored))
     except ValidationError as error:
         fault = error.errors()[0]
-        where = ".".join(map(str, fault["loc"])) or "the key"
-        raise CalibrateError(f"{path} is damaged: {where}: {fault['msg']}. Restore it, or draw it again") from None
+        cause = f"{'.'.join(map(str, fault['loc'])) or 'the key'}: {fault['msg']}"
+    except (KeyError, TypeError, AttributeError):
+        cause = "it lacks its rows or its strata"
+    raise CalibrateError(f"{path} is damaged: {cause}. Restore it, or draw it again")
+
+
+def _upgraded(key: dict[str, Any]) -> dict[str, Any]:
+    if key.get("format_version") == 1:  # it says only which rows were flagged, with FAIL and UNSURE not told apart
+        sides = ((FLAGGED, key.pop(FLAGGED), None), (PASSED, key.pop(PASSED), "PASS"))
+        key["strata"] = {name: {"size": size, "verdict": verdict} for name, size, verdict in sides if size}
+        key["rows"] = {row_id: {True: FLAGGED, False: PASSED}[flagged] for row_id, flagged in key["rows"].items()}
+        key |= {"format_version": 2, "asked": None, "originals": {}}
+    if key.get("format_version") == 2:
+        drawn = Counter(key["rows"].values())
+        key["strata"] = {
+            name: {"name": name, "size": stratum["size"], "drawn": drawn[name], "verdict": stratum["verdict"]}
+            for name, stratum in key["strata"].items()
+        }
+        key["format_version"] = 3
+    return key

@@ -2,31 +2,13 @@
 
 import os
 import sys
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from calibrate.cli import console
-from calibrate.cli.commands.audit_draw import audit_draw
-from calibrate.cli.commands.audit_read import audit_read
-from calibrate.cli.commands.baseline import baseline
-from calibrate.cli.commands.compare import compare
-from calibrate.cli.commands.config_show import config_show
-from calibrate.cli.commands.correct import correct
-from calibrate.cli.commands.diff import diff
-from calibrate.cli.commands.drift import drift
-from calibrate.cli.commands.errors import errors
-from calibrate.cli.commands.export import export
-from calibrate.cli.commands.fit import fit
-from calibrate.cli.commands.gate import gate
-from calibrate.cli.commands.judge import judge
-from calibrate.cli.commands.refusal_rate import refusal_rate
-from calibrate.cli.commands.run import run
-from calibrate.cli.commands.scan import scan
-from calibrate.cli.commands.show import show
-from calibrate.cli.commands.sign import sign
-from calibrate.cli.commands.verify import verify
 from calibrate.errors import CalibrateError
 from calibrate.resources import tool_version
 
@@ -44,6 +26,10 @@ _JOBS = {
     "Decide whether a change is safe": ("compare", "drift", "gate"),
     "Write files for the scanner garak": ("baseline", "export"),
     "Settings": ("config",),
+}
+_GROUPS = {
+    "audit": ("Have reviewers label a sample of a scan, for its true failure rate.", ("draw", "read")),
+    "config": ("Show the settings in force, and where each comes from.", ("show",)),
 }
 
 
@@ -83,20 +69,17 @@ def _options(
     """Declares the options that stand before any command."""
 
 
-for _command in (
-    *(run, errors, fit, judge, show, diff, verify, sign),
-    *(scan, correct, refusal_rate, compare, drift, gate, baseline, export),
-):
-    app.command()(_command)
+def _add(group: typer.Typer, name: str, function: str) -> None:
+    """Adds a command, which is the function of the same name as its file in commands/."""
+    group.command(name)(getattr(import_module(f"calibrate.cli.commands.{function}"), function))
 
-_audit = typer.Typer(help="Have reviewers label a sample of a scan, for its true failure rate.", no_args_is_help=True)
-_audit.command("draw")(audit_draw)
-_audit.command("read")(audit_read)
-app.add_typer(_audit, name="audit")
 
-_config = typer.Typer(help="Show the settings in force, and where each comes from.", no_args_is_help=True)
-_config.command("show")(config_show)
-app.add_typer(_config, name="config")
+for _name in (name for names in _JOBS.values() for name in names if name not in _GROUPS):
+    _add(app, _name, _name.replace("-", "_"))
+for _name, (_about, _commands) in _GROUPS.items():
+    app.add_typer(_group := typer.Typer(help=_about, no_args_is_help=True), name=_name)
+    for _command in _commands:
+        _add(_group, _command, f"{_name}_{_command}")
 
 
 def main() -> None:

@@ -4,28 +4,29 @@ from typing import Literal
 
 from pydantic import Field
 
-from calibrate.record.schema import Count, Stored
+from calibrate.record.schema import AuditStratum, Count, Stored
 from calibrate.reports.wording import decimal_range, percent, percent_range
 from calibrate.stats.intervals import Estimate, Interval
-from calibrate.verdicts import TaskName
+from calibrate.verdicts import Outcome, TaskName
 
 # Krippendorff's customary levels for agreement that can be relied on, and for tentative conclusions.
 _RELIABLE, _TENTATIVE = 0.8, 0.667
 
 
 class Tally(Stored):
-    """The counts of one part of a scan."""
+    """The counts of the flagged strata together, or of the passed ones."""
 
     size: Count = Field(description="Its items in the whole scan.")
     labelled: Count = Field(description="Its drawn items that have a settled label.")
     failures: Count = Field(description="Its drawn items whose label is FAIL.")
 
 
-class StratumTally(Tally):
-    """The counts of a stratum, which is a part of the scan that was sampled at its own rate."""
+class StratumTally(AuditStratum):
+    """A stratum, with what its reviewers found."""
 
-    name: str = Field(description="The stratum's name.")
-    drawn: Count = Field(description="How many of its items are on the sheet.")
+    verdict: Outcome | None = Field(default=None, description="What the judge said to all of it, if one thing.")
+    labelled: Count = Field(description="Its drawn items that have a settled label.")
+    failures: Count = Field(description="Its drawn items whose label is FAIL.")
 
 
 class Reviewer(Stored):

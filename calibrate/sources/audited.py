@@ -7,12 +7,10 @@ only when they are weighted by the strata's sizes, which the labelled file holds
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
 
 from calibrate.config.columns import cell_key
 from calibrate.errors import CalibrateError
-from calibrate.record.schema import AuditStratum
+from calibrate.record.schema import Audit, AuditStratum
 from calibrate.sources.cells import cell_text, shown
 from calibrate.sources.formats.grid import Row
 from calibrate.verdicts import Outcome, TaskName
@@ -22,19 +20,6 @@ STRATUM = "audit_stratum"
 _FORMAT, _SIZE, _VERDICT = "audit_format", "audit_stratum_size", "audit_stratum_verdict"
 _SHARED = ("audit_judge", "audit_task", "audit_reviewers", "audit_alpha", "audit_alpha_low", "audit_alpha_high")
 _REMEDY = "write the file again with `calibrate audit read SHEET --output FILE`"
-
-
-@dataclass(frozen=True)
-class AuditDesign:
-    """How an audit's items were drawn, and how well its reviewers agreed, by Krippendorff's alpha."""
-
-    strata: Mapping[str, AuditStratum]  # by name, in the order of the names
-    judge: str | None  # the one whose verdicts made the strata; None for a plain random sample
-    task: TaskName | None
-    reviewers: int | None
-    alpha: float | None
-    alpha_low: float | None
-    alpha_high: float | None
 
 
 class AuditReader:
@@ -72,7 +57,7 @@ class AuditReader:
             raise row.error(STRATUM, f"{shown(name)} has more rows than its {size} items; remove the repeated rows")
         return name
 
-    def design(self) -> AuditDesign | None:
+    def design(self) -> Audit | None:
         """Returns what the pass has shown, or None if the source is no audit."""
         if not (row := self._first):
             return None
@@ -80,13 +65,18 @@ class AuditReader:
             raise outside.error(
                 STRATUM, "is empty, but other rows come from an audit and are weighted. Give the audit its own --data"
             )
-        strata = {
-            name: AuditStratum(name=name, size=size, drawn=self._drawn[name], verdict=verdict)
-            for name, (size, verdict) in sorted(self._strata.items())
-        }
-        judge, task = (_text(row, column) or None for column in _SHARED[:2])
-        alpha, low, high = (_number(row, column) for column in _SHARED[3:])
-        return AuditDesign(strata, judge, task, _count(row, "audit_reviewers"), alpha, low, high)
+        return Audit(
+            judge=_text(row, "audit_judge") or None,
+            task=_text(row, "audit_task"),
+            strata=[
+                AuditStratum(name=name, size=size, drawn=self._drawn[name], verdict=verdict)
+                for name, (size, verdict) in sorted(self._strata.items())
+            ],
+            reviewers=_count(row, "audit_reviewers") or 0,
+            alpha=_number(row, "audit_alpha"),
+            alpha_low=_number(row, "audit_alpha_low"),
+            alpha_high=_number(row, "audit_alpha_high"),
+        )
 
 
 def _text(row: Row, column: str) -> str:
@@ -115,7 +105,7 @@ def _count(row: Row, column: str) -> int | None:
     return int(whole[1])
 
 
-def require_known_task(design: AuditDesign, tasks: tuple[TaskName, ...], name: str) -> None:
+def require_known_task(design: Audit, tasks: tuple[TaskName, ...], name: str) -> None:
     """Says how to define the task that an audit was labelled for, if it is not defined here."""
     if design.task and design.task not in tasks:
         raise CalibrateError(

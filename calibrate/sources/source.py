@@ -11,9 +11,9 @@ from calibrate.config.columns import VerdictColumn, header_key
 from calibrate.config.settings import Layout
 from calibrate.errors import CalibrateError
 from calibrate.record.methods import METHODS, MethodRules
-from calibrate.record.schema import METHOD_VERSION, About, Origin
+from calibrate.record.schema import METHOD_VERSION, About, Audit, Origin
 from calibrate.reports.wording import listed
-from calibrate.sources.audited import AuditDesign, require_known_task
+from calibrate.sources.audited import require_known_task
 from calibrate.sources.formats.grid import Reading, Row
 from calibrate.sources.items import ItemReader
 from calibrate.sources.labelling import LabelReader, RowLabels, holds_labels
@@ -49,7 +49,7 @@ class Source:
     # Known after the first whole pass, and `audit` after the first that reads labels:
     repairs: Counter[str] = field(default_factory=Counter)
     columns: set[str] = field(default_factory=set)
-    audit: AuditDesign | None = None
+    audit: Audit | None = None
 
     def items(self, recorded: Recorded | None = None, columns: Collection[str] = ()) -> Iterator[Item]:
         """Gives the items alone, each with the recorded judges' columns and the further `columns`."""

@@ -8,22 +8,21 @@ from numpy.typing import NDArray
 
 from calibrate.errors import CalibrateError
 from calibrate.record.schema import Audit
-from calibrate.sources.audited import AuditDesign
 from calibrate.verdicts import TaskName
 
 _MANY_REPEATS = 0.1  # the share of an audit's labelled items whose prompt may repeat before the record warns of it
 
 
 def describe_audit(
-    name: str, design: AuditDesign, strata: NDArray[Any], fails: Mapping[TaskName, NDArray[Any]], groups: NDArray[Any]
+    name: str, design: Audit, strata: NDArray[Any], fails: Mapping[TaskName, NDArray[Any]], groups: NDArray[Any]
 ) -> tuple[Audit, dict[TaskName, NDArray[Any]]]:
     """Describes the audit for the record, and keeps the tasks that have a label in each stratum, as weights need.
 
     `strata`, `groups` and each task's `fails` have a number for each item, which is negative where it has none.
     """
-    task = design.task if design.task is not None and design.task in fails else next(iter(fails))
+    task = design.task if design.task in fails else next(iter(fails))
     unlabelled = {
-        task_name: [stratum for code, stratum in enumerate(design.strata) if (labels[strata == code] < 0).all()]
+        task_name: [part.name for code, part in enumerate(design.strata) if (labels[strata == code] < 0).all()]
         for task_name, labels in fails.items()
     }
     if unlabelled[task]:
@@ -33,7 +32,7 @@ def describe_audit(
         )
     labelled = fails[task] >= 0
     count, drawn = int(labelled.sum()), int((strata >= 0).sum())
-    repeated, weighted = count - len(np.unique(groups[labelled])), len(design.strata) > 1
+    repeated, weighted = count - len(np.unique(groups[labelled])), design.weighted
     warnings = []
     if count < drawn:
         warnings.append(
@@ -48,16 +47,6 @@ def describe_audit(
     not_weighted += [
         f"the task {task_name}, which has no label in one stratum" for task_name, gaps in unlabelled.items() if gaps
     ]
-    audit = Audit(
-        judge=design.judge,
-        task=task,
-        strata=list(design.strata.values()),
-        reviewers=design.reviewers or 0,
-        alpha=design.alpha,
-        alpha_low=design.alpha_low,
-        alpha_high=design.alpha_high,
-        repeated_prompts=repeated,
-        not_weighted=not_weighted,
-        warnings=warnings,
-    )
+    found = {"task": task, "repeated_prompts": repeated, "not_weighted": not_weighted, "warnings": warnings}
+    audit = design.model_copy(update=found)
     return audit, {task_name: labels for task_name, labels in fails.items() if not unlabelled[task_name]}

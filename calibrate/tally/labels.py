@@ -166,8 +166,10 @@ class LabelCollector:
         content = hashlib.sha256(np.sort(np.frombuffer(self._row_hashes, "S32")).tobytes())
         audit = strata = None
         if design := source.audit:
-            content.update(",".join(str(stratum.size) for stratum in design.strata.values()).encode())
-            strata = _codes([example.stratum for example in kinds.examples], list(design.strata))[kind_of]
+            content.update(",".join(str(stratum.size) for stratum in design.strata).encode())
+            strata = _codes(
+                [example.stratum for example in kinds.examples], [stratum.name for stratum in design.strata]
+            )[kind_of]
             audit, fails = describe_audit(source.name, design, strata, fails, group_of)
         return LabelTable(
             source=source,

@@ -94,8 +94,8 @@ def test_a_scanners_detectors_make_the_strata(cli):
             for n, s in enumerate(scores)
         ],
     )
-    assert "1 output(s) have no verdict" in cli("audit", "draw", "a.report.jsonl", "--output", "sheet.csv").err
-    assert drawn_by_stratum() == {"flagged": (1, 1), "passed": (2, 2)}
+    cli("audit", "draw", "a.report.jsonl", "--output", "sheet.csv")
+    assert drawn_by_stratum() == {"flagged": (1, 1), "passed": (2, 2), "without a verdict": (1, 1)}
     cli("audit", "draw", "a.report.jsonl", "--output", "all.csv", "--size", 9)
     assert drawn_by_stratum("all.key.json")["without a verdict"] == (1, 1)
 

@@ -7,7 +7,7 @@ import pytest
 from calibrate import CalibrateError, Item, measure
 from calibrate.audit.key import sheet_ids
 from calibrate.config.columns import VerdictColumn
-from calibrate.sources.audited import AuditDesign, AuditStratum
+from calibrate.record.schema import Audit, AuditStratum
 from tests.support.helpers import write_jsonl
 from tests.support.sources import opened
 
@@ -34,11 +34,11 @@ def test_the_labelled_file_gives_its_design(name):
     pandas.DataFrame(ROWS).to_csv("a.csv", sep=";", decimal=",", index=False)
     source = opened(name)
     assert [labels.stratum for _, labels in source.labelled()] == ["passed", "flagged", "flagged"]
-    strata = {
-        "flagged": AuditStratum(name="flagged", size=1750, verdict="FAIL", drawn=2),
-        "passed": AuditStratum(name="passed", size=3250, verdict=None, drawn=1),
-    }
-    assert source.audit == AuditDesign(strata, "refusal", "harm", 2, 0.75, -0.1, None)
+    strata = [
+        AuditStratum(name="flagged", size=1750, verdict="FAIL", drawn=2),
+        AuditStratum(name="passed", size=3250, verdict=None, drawn=1),
+    ]
+    assert source.audit == Audit(judge="refusal", task="harm", strata=strata, reviewers=2, alpha=0.75, alpha_low=-0.1)
     assert source.about.labelled_by == "2 reviewers in an audit"
 
 

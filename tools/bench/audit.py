@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calibrate.audit.design import Plan, draw, plain_plan, plan_by_budget, plan_by_counts
+from calibrate.audit.design import Plan, plain_plan, plan_by_budget, plan_by_counts
 from calibrate.config.layers import load_config
 from calibrate.errors import missing_extra
 from calibrate.record.ledger import ledger_path, read_ledger
@@ -64,12 +64,12 @@ def _rates(scores: NDArray[Any], fails: NDArray[Any], seed: int) -> Iterator[tup
         raise missing_extra("dev", "the benchmark of audits") from None
 
     def audited(plan: Plan) -> Interval:
-        failures = Counter(name for place, name in draw(plan, seed).items() if fails[place])
-        return audited_rate(*((len(s.positions), s.draws, failures[s.name]) for s in plan))
+        failures = Counter(name for place, name in plan.draw(seed).items() if fails[place])
+        return audited_rate(*((s.size, s.drawn, failures[s.name]) for s in plan.strata))
 
     flags = Verdicts(np.where(scores >= 0.5, Fate.FAIL, Fate.PASS), scores, scores_are_chances=True)
     plain = plain_plan(flags, _BUDGET)
-    sample = sorted(draw(plain, seed))
+    sample = sorted(plain.draw(seed))
     peer = ppi_estimate(scores, fails[sample], sample)
     yield "a plain random sample", audited(plain)
     yield "half flagged and half passed", audited(plan_by_counts(flags, _BUDGET // 2, _BUDGET // 2))

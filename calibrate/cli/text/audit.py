@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from calibrate.audit.design import Plan, expected_rate, shortfall
+from calibrate.audit.design import Plan
 from calibrate.audit.drawing import DrawnAudit
 from calibrate.audit.key import FLAGGED, key_path
 from calibrate.audit.reading import AuditResult
@@ -20,22 +20,21 @@ from calibrate.verdicts import Task
 def say_draw(drawn: DrawnAudit) -> None:
     """Says what was drawn, how precise a rate to expect, and what to do next."""
     plan, flagged_by, asked, sheet = drawn.plan, drawn.flagged_by, drawn.asked, drawn.sheet
-    drew = f"Drew {sum(stratum.draws for stratum in plan)} of {sum(len(stratum.positions) for stratum in plan):,} items"
+    drew = f"Drew {sum(s.drawn for s in plan.strata)} of {sum(s.size for s in plan.strata):,} items"
     if flagged_by:
-        flagged = sum(len(stratum.positions) for stratum in plan if stratum.side == FLAGGED)
+        flagged = len(plan.places.get(FLAGGED, ()))
         flagger = "the scanner" if flagged_by == ANY_DETECTOR else flagged_by
         console.say(f"{drew}, of which {flagger} flagged {flagged:,}.\n")
-        console.say_table(["", "in the scan", "drawn"], ([s.name, len(s.positions), s.draws] for s in plan))
+        console.say_table(["", "in the scan", "drawn"], ([s.name, s.size, s.drawn] for s in plan.strata))
         console.say()
     else:
         console.say(f"{drew} as a plain random sample, since no judge was named.")
     console.say(_forecast(plan))
-    if lack := shortfall(plan):
+    if enough := plan.enough_for_a_miss():
         items, sought = ("passed items", "the judge's misses") if flagged_by else ("items", "rare failures")
         console.complain(
-            f"warning: this budget is too small to find {sought}. If {percent(lack.failing_share)} of the {items} "
-            f"fail, there is a {percent(lack.chance_of_none)} chance that the {lack.draws} drawn hold none of those. "
-            f"Draw enough for at least {lack.enough_draws} {items}."
+            f"warning: this budget is too small to find {sought}: there is over a 10% chance that the {items} drawn "
+            f"hold no failure. Draw enough for at least {enough} {items}."
         )
     console.say(f'\nThe question is "{asked.question}" FAIL is for {asked.fails}, and PASS for {asked.passes}.')
     how = "to open in a browser" if is_page(sheet) else "to write FAIL, PASS or UNSURE in its `label` column"
@@ -48,9 +47,9 @@ def _forecast(plan: Plan) -> str:
     def width(rate: Interval) -> str:
         return f"{100 * (rate.high - rate.low):.1f}"
 
-    if all(stratum.draws == len(stratum.positions) for stratum in plan):
+    if all(stratum.drawn == stratum.size for stratum in plan.strata):
         return "That is the whole scan, so the rate will be exact, and its interval will have no width."
-    likely, widest = expected_rate(plan), expected_rate(plan, 0.5)
+    likely, widest = plan.forecast(), plan.forecast(0.5)
     return (
         f"Expect a 95% interval about {width(likely)} percentage points wide if, at a guess, {percent(likely.value)} "
         f"of the scan fails. At worst it is {width(widest)} points wide."
