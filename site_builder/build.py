@@ -1,12 +1,12 @@
 """Builds the site, from the records that were found to the finished folder."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
 from calibrate.config.settings import SiteSettings
-from calibrate.record.heading import Heading, heading_of
+from calibrate.record.heading import heading_of
 from calibrate.record.schema import first
 from site_builder.load.content import Content, Edition
 from site_builder.models.history import Published, published
@@ -21,13 +21,13 @@ log = logging.getLogger(__name__)
 
 def build_site(content: Content, settings: SiteSettings, out: Path) -> None:
     """Writes every page and download into `out`, which is replaced only if the whole build succeeds."""
-    headings = {release.path: heading for release in content.releases if (heading := heading_of(release.path))}
-    check_published(out, headings.values(), fell_back=content.fell_back)
+    headings = [heading for release in content.releases if (heading := heading_of(release.path))]
+    check_published(out, headings, fell_back=content.fell_back)
     editions = [*content.releases, *filter(None, [content.draft])]
     versions = [edition.title for edition in reversed(content.releases)]
     renderer = Renderer(settings, versions=versions, has_draft=content.draft is not None)
     with staged(out) as folder:
-        publish = partial(_publish, others=headings, renderer=renderer, folder=folder, latest=first(versions))
+        publish = partial(_publish, renderer=renderer, folder=folder, latest=first(versions))
         releases = map_in_processes(publish, editions)[: len(content.releases)]
         for record in (release.record for release in releases):
             if record.previous and f"v{record.previous.version}" not in versions:
@@ -36,11 +36,9 @@ def build_site(content: Content, settings: SiteSettings, out: Path) -> None:
         write_assets(folder)
 
 
-def _publish(
-    edition: Edition, others: Mapping[Path, Heading], renderer: Renderer, folder: Path, latest: str | None
-) -> Published:
+def _publish(edition: Edition, renderer: Renderer, folder: Path, latest: str | None) -> Published:
     """Checks one record and writes its pages and downloads. Returns what the pages across releases need of it."""
-    record = edition.load(others)
+    record = edition.load()
     release = published(edition, record)
     own_pages = pages.of_edition(release, record, renderer.site.url, is_latest=edition.title == latest)
     _write_pages(own_pages, renderer, folder)

@@ -1,9 +1,9 @@
 """The chain of releases, in which each holds the hash of the one before."""
 
-from collections.abc import Iterator, Mapping
+import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from calibrate.errors import CalibrateError
 from calibrate.record import store
@@ -12,40 +12,32 @@ from calibrate.record.heading import Heading, heading_of
 from calibrate.record.loading import read_tagged, record_sha256
 from calibrate.record.schema import Record
 
+log = logging.getLogger(__name__)
 
-def check_chain(record: Record, path: Path, findings: Findings, checked_apart: Mapping[Path, Heading]) -> None:
-    """Follows the links back through the releases that lie beside the record, and checks each one's hash.
 
-    `checked_apart` has the releases whose own hashes the caller checks anyway, so that they need not be read again.
-    """
+def check_chain(record: Record, path: Path, findings: Findings) -> None:
+    """Checks a record's place among the releases that lie beside it, and the hash of each that it leads back to."""
+    for fault in chain_faults(path.parent, also=path) if record.version else ():
+        if fault.fails(str(record.version)):
+            findings.problems.append(fault.text)
+        else:
+            log.warning("among the releases beside this one, %s", fault.text)
     link, version, field_name = record.previous and record.previous.model_dump(), record.version, "previous"
     releases = store.releases_in(path.parent) if link else {}
-    while link:
+    while isinstance(link, dict):
         earlier = str(link.get("version"))
         if earlier not in releases:
             findings.unchecked.append(f"the chain from v{earlier} back: that release is not beside the record")
             return
-        if version and store.version_key(earlier) >= store.version_key(version):
-            findings.problems.append(f"{field_name}.version: {earlier} does not come before {version}")
-            return
         try:
-            actual, next_link = _hash_and_link(releases[earlier], checked_apart)
+            stored = read_tagged(releases.pop(earlier), "record")
         except CalibrateError as error:
             findings.problems.append(f"{field_name}: {error}")
             return
-        findings.problems += differences(link.get("sha256"), actual, f"{field_name}.sha256")
-        link, version, field_name = next_link, earlier, f"v{earlier}: previous"
+        findings.problems += differences(link.get("sha256"), record_sha256(stored), f"{field_name}.sha256")
+        link, version, field_name = stored.get("previous"), earlier, f"v{earlier}: previous"
     if record.previous:
         findings.checked.append(f"the chain of releases back to v{version}")
-
-
-def _hash_and_link(path: Path, checked_apart: Mapping[Path, Heading]) -> tuple[str, Any]:
-    """Gives the true hash of a release's content, and its link to the release before."""
-    if heading := checked_apart.get(path):
-        link = {"version": heading.previous_version, "sha256": heading.previous_sha256}
-        return heading.sha256, link if heading.previous_version else None
-    stored = read_tagged(path, "record")
-    return record_sha256(stored), stored["previous"] if isinstance(stored.get("previous"), dict) else None
 
 
 @dataclass(frozen=True)
@@ -92,7 +84,9 @@ def _link_faults(version: str, releases: dict[str, Heading]) -> Iterator[ChainFa
     release = releases[version]
     if not release.made_at:
         yield ChainFault(f"provenance.created: v{version} has {release.created!r}, which is no date", (version,))
-    if not (named := release.previous_version) or not (previous := releases.get(named)):
+    if (named := release.previous_version) and store.version_key(named) >= store.version_key(version):
+        yield ChainFault(f"previous.version: {named} does not come before {version}", (version,))
+    if not named or not (previous := releases.get(named)):
         return
     if release.previous_sha256 != previous.sha256:
         text = (
@@ -109,7 +103,7 @@ def _order_faults(before: str, version: str, releases: dict[str, Heading]) -> It
     named = releases[version].previous_version
     if named == before:
         return
-    if named and store.version_key(named) > store.version_key(before):
+    if named and store.version_key(before) < store.version_key(named) < store.version_key(version):
         text = f"the chain has a gap: v{version} follows v{named}, which is missing although v{before} is here"
         yield ChainFault(f"{text}; restore it", (version,), releases[version].format_version == 1)
         return

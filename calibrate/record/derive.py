@@ -1,6 +1,6 @@
 """Every figure that follows from stored counts. A run calls this to write them, and `verify` to re-check them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -21,7 +21,7 @@ from calibrate.record.schema import (
     Threshold,
     slice_name,
 )
-from calibrate.stats.confusion import SHARES, Table, exact_bounds, figures, mcc, meaningful
+from calibrate.stats.confusion import Table, exact_bounds, figures, mcc, meaningful
 from calibrate.stats.intervals import Estimate, GroupSums, Interval, difference, on_size
 from calibrate.stats.paired import holm, mcnemar, sign_flip
 from calibrate.stats.scores import Bin, Summary, calibration_error, curve
@@ -29,10 +29,6 @@ from calibrate.stats.weighted import StratumTable, weighted_cells, weighted_figu
 
 Sums = dict[str, GroupSums] | None
 IMPOSSIBLE_COUNTS = (ValueError, ArithmeticError, KeyError)  # what the formulas raise on counts that no data can have
-_IN_EVERY_RECORD = {
-    *("precision", "recall", "f1", "fn_rate", "fp_rate", "accuracy"),
-    *("pass_precision", "pass_recall", "pass_f1", "sensitivity"),
-}
 
 
 def slice_result(
@@ -44,16 +40,15 @@ def slice_result(
     sums: Sums = None,
     decided_sums: Sums = None,
     strata: list[StratumTable] | None = None,
-    names: Collection[str] = SHARES,
 ) -> SliceResult:
     """Works out a slice's figures from its counts. With an audit's `strata` they are weighted."""
     if strata:
-        whole = weighted_figures(strata, names)
+        whole = weighted_figures(strata)
         decided_strata = [replace(stratum, table=stratum.table.decided()) for stratum in strata]
-        decided = weighted_figures(decided_strata, names) if table.unsure else None
+        decided = weighted_figures(decided_strata) if table.unsure else None
     else:
-        whole = figures(table, sums, names, rules.proportion)
-        decided = figures(table.decided(), decided_sums, names, rules.proportion) if table.unsure else None
+        whole = figures(table, sums, rules.proportion)
+        decided = figures(table.decided(), decided_sums, rules.proportion) if table.unsure else None
     return SliceResult(
         slice=slice_name(key),
         key=dict(key),
@@ -74,11 +69,6 @@ def slice_result(
     )
 
 
-def held_figures(entry: SliceResult) -> list[str]:
-    """Names the figures that a stored slice is checked on. One that was added to the tool since is not missed."""
-    return [name for name in SHARES if name in entry.figures or name in _IN_EVERY_RECORD]
-
-
 def _rederived_slice(rules: MethodRules, entry: SliceResult) -> SliceResult:
     return slice_result(
         rules,
@@ -88,12 +78,11 @@ def _rederived_slice(rules: MethodRules, entry: SliceResult) -> SliceResult:
         sums=entry.group_sums,
         decided_sums=entry.decided_group_sums,
         strata=entry.strata,
-        names=held_figures(entry),
     )
 
 
 def by_current_method(entry: SliceResult) -> SliceResult:
-    """Works out the figures that a slice holds again, from its stored sums, by the newest method version.
+    """Works out a slice's figures again, from its stored sums, by the newest method version.
 
     Whatever decides something today uses this, so that it does not rest on an interval that is known to be too narrow.
     """

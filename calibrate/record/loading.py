@@ -1,7 +1,6 @@
 """Reads the JSON files that this tool has stored."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -26,8 +25,8 @@ def read_tagged(path: Path, kind: str, newest: int = FORMAT_VERSION) -> dict[str
     return stored
 
 
-def _strictly(model: type[_Model], stored: Mapping[str, Any]) -> _Model:
-    """Validates without coercion: "5" is not 5."""
+def strictly(model: type[_Model], stored: Mapping[str, Any]) -> _Model:
+    """Validates without coercion: "5" is not 5. Raises pydantic's `ValidationError`."""
     try:
         text = to_json(stored)
     except PydanticSerializationError as error:  # as for half of a surrogate pair, which no file of ours holds
@@ -36,10 +35,9 @@ def _strictly(model: type[_Model], stored: Mapping[str, Any]) -> _Model:
     return model.model_validate_json(text, strict=True)
 
 
-@contextmanager
-def _naming_damage(path: Path) -> Iterator[None]:
+def _validated(model: type[_Model], stored: Mapping[str, Any], path: Path) -> _Model:
     try:
-        yield
+        return strictly(model, stored)
     except ValidationError as error:
         fault = error.errors()[0]
         raise CalibrateError(f"{path} is damaged: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
@@ -48,8 +46,7 @@ def _naming_damage(path: Path) -> Iterator[None]:
 def load(model: type[_Model], path: Path, kind: str) -> _Model:
     """Loads a file that is not a record. The model's `format_version` lists the formats that can be read."""
     stored = read_tagged(path, kind, max(get_args(model.model_fields["format_version"].annotation)))
-    with _naming_damage(path):
-        return _strictly(model, stored)
+    return _validated(model, stored, path)
 
 
 def record_sha256(stored: Mapping[str, Any]) -> str:
@@ -57,15 +54,9 @@ def record_sha256(stored: Mapping[str, Any]) -> str:
     return json_sha256({key: value for key, value in stored.items() if key != "sha256"})
 
 
-def as_record(stored: dict[str, Any]) -> Record:
-    """Upgrades a stored record in memory and validates it. Raises pydantic's `ValidationError`."""
-    return _strictly(Record, upgraded(stored))
-
-
 def load_record(path: Path) -> Record:
     """Loads a record in three steps: checks the hash of what is stored, upgrades it, and validates it."""
     stored = read_tagged(path, "record")
     if record_sha256(stored) != stored.get("sha256"):
         raise CalibrateError(f"{path} was changed after it was written; `calibrate verify` names the fields")
-    with _naming_damage(path):
-        return as_record(stored)
+    return _validated(Record, upgraded(stored), path)

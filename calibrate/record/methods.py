@@ -56,12 +56,8 @@ _VERSION_2 = replace(
 METHODS = {rules.version: rules for rules in (_VERSION_1, _VERSION_2)}
 
 
-def method_rules(version: int) -> MethodRules:
-    if version not in METHODS:
-        raise CalibrateError(f"the record has method version {version}, which needs a newer judge-calibration")
-    return METHODS[version]
-
-
 def method_of(record: Record) -> MethodRules:
     """Finds the rules that a record was made by."""
-    return method_rules(record.method.version)
+    if (version := record.method.version) not in METHODS:
+        raise CalibrateError(f"the record has method version {version}, which needs a newer judge-calibration")
+    return METHODS[version]

@@ -34,22 +34,20 @@ def prose_sections(content: Path) -> dict[str, str]:
         is_section = suffix in _MARKDOWN or (suffix == ".txt" and path.stem in paths)
         if is_section and own.setdefault(path.stem, path) != path:
             raise CalibrateError(f"{own[path.stem]} and {path} are both the section {path.stem!r}; keep one")
-    return {name: read_markdown(path) for name, path in sorted((paths | own).items())}
+    return {name: _read_markdown(path) for name, path in sorted((paths | own).items())}
 
 
-def read_markdown(path: Path) -> str:
-    try:
+def _read_markdown(path: Path) -> str:
+    with suppress(UnicodeError):
         if "\0" not in (text := path.read_text(encoding="utf-8-sig")):
             return text
-    except UnicodeError:
-        pass
     raise CalibrateError(f"{path} is not UTF-8 text; save it as UTF-8")
 
 
 def errata_of(content: Path, version: str) -> list[Erratum]:
     """Reads one release's errata from a content folder, oldest first."""
     named = ((path, _version_and_day(path)) for path in _visible_files(content / "errata"))
-    return [Erratum(name[1], read_markdown(path)) for path, name in named if name and name[0] == version]
+    return [Erratum(name[1], _read_markdown(path)) for path, name in named if name and name[0] == version]
 
 
 def check_errata(content: Path, versions: Collection[str]) -> None:

@@ -24,11 +24,9 @@ def _git(root: Path, *arguments: str) -> str:
 def code_state() -> tuple[str | None, bool | None]:
     """Gives the tool's commit, and whether its checkout differs from it. Both are unknown for an installed wheel."""
     root = checkout()
-    try:
+    with suppress(OSError, subprocess.CalledProcessError):
         if root and (root / ".git").exists():
             return _git(root, "rev-parse", "HEAD"), bool(_git(root, "status", "--porcelain"))
-    except (OSError, subprocess.CalledProcessError):
-        pass
     return None, None
 
 

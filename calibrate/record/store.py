@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -189,15 +189,12 @@ def staged_pair(path: Path) -> Iterator[tuple[Path, Path]]:
 
 
 def save(
-    path: Path,
-    tables: Mapping[str, VerdictTable],
-    make_record: Callable[[str], Record],
-    inputs: Iterable[str | Path | None] = (),
+    path: Path, record: Record, tables: Mapping[str, VerdictTable], inputs: Iterable[str | Path | None] = ()
 ) -> Record:
-    """Writes the ledger, and the record that `make_record` builds around the ledger's hash. Returns that, sealed."""
+    """Writes the ledger and the record, and returns that with the two hashes that seal it."""
     with staged_pair(path) as (record_file, ledger_file):
         with ledger_file.open("wb") as ledger:
-            record = make_record(write_ledger(ledger, tables))
+            record = record.model_copy(update={"ledger_sha256": write_ledger(ledger, tables)})
         check_writable(path, record.version, inputs)
         if record.version:
             _check_follows_latest(record, path.parent)

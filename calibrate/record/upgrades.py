@@ -15,13 +15,9 @@ Json = dict[str, Any]
 def upgraded(stored: Json) -> Json:
     """Returns the record in the newest shape. It keeps its `format_version`, which says how the file is stored."""
     version = stored.get("format_version")
-    record = _from_format_1(stored) if version == 1 else stored
+    # Format 1 lacks the slices' keys. Every other field of format 2 has a default that is true of it.
+    record = _each(stored, ("datasets", "tasks", "results"), _with_slice_keys) if version == 1 else stored
     return _from_format_2(record) if version in (1, 2) else record
-
-
-def _from_format_1(record: Json) -> Json:
-    """Gives each slice its key. Every other field of format 2 has a default that is true of format 1."""
-    return _each(record, ("datasets", "tasks", "results"), _with_slice_keys)
 
 
 def _with_slice_keys(result: Json) -> Json:

@@ -1,6 +1,6 @@
-"""Checks a record offline: its schema, its hashes, its chain, and every figure against the stored counts."""
+"""Checks a record offline: its schema, its hashes, and every figure against the stored counts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,19 +8,16 @@ from pydantic import ValidationError
 
 from calibrate.files import file_sha256, json_sha256
 from calibrate.record import store
-from calibrate.record.chain import check_chain
 from calibrate.record.consistency import contradictions
-from calibrate.record.derive import IMPOSSIBLE_COUNTS, held_figures, rederived
+from calibrate.record.derive import IMPOSSIBLE_COUNTS, rederived
 from calibrate.record.findings import TOLERANCE, Findings, differences, step_name
-from calibrate.record.heading import Heading
 from calibrate.record.ledger import ledger_path
-from calibrate.record.loading import as_record, read_tagged, record_sha256
+from calibrate.record.loading import read_tagged, record_sha256, strictly
 from calibrate.record.methods import METHODS, MethodRules
 from calibrate.record.schema import Audit, Census, Dataset, JudgeResult, Record, TaskResult
-from calibrate.stats.confusion import SHARES
+from calibrate.record.upgrades import upgraded
 from calibrate.stats.intervals import CONFIDENCE
 
-_BY_FIGURE = ("figures", "decided", "group_sums", "decided_group_sums")  # a slice's fields with an entry for each
 # The latest right result of each judge on each task. In a chain of releases, most results are as they were before.
 _found_right: dict[tuple[MethodRules, str, str], JudgeResult] = {}
 
@@ -36,16 +33,13 @@ def _named_path(stored: Any, location: tuple[int | str, ...]) -> str:
     return path.lstrip(".")
 
 
-def verify(path: Path, checked_apart: Mapping[Path, Heading] | None = None) -> Findings:
-    """Makes every check that needs only the record and the files beside it.
-
-    `checked_apart` has the earlier releases that the caller verifies too, and whose headings can thus be believed.
-    """
+def verify(path: Path) -> Findings:
+    """Makes every check that needs only the record and its ledger. chain.py checks its place among the releases."""
     stored, findings = read_tagged(path, "record"), Findings()
     if (actual := record_sha256(stored)) != stored.get("sha256"):
         findings.problems.append(f"sha256: is {stored.get('sha256')}, but the record's content has the hash {actual}")
     try:
-        record = findings.record = as_record(stored)
+        record = findings.record = strictly(Record, upgraded(stored))
     except ValidationError as error:
         findings.problems += [f"{_named_path(stored, fault['loc'])}: {fault['msg']}" for fault in error.errors()]
         findings.unchecked.append("the figures and the other hashes, since the record does not fit the schema")
@@ -53,7 +47,6 @@ def verify(path: Path, checked_apart: Mapping[Path, Heading] | None = None) -> F
     findings.checked.append("the schema, and the hashes of the record, its prose and each judge's settings")
     _check_header(record, path, findings)
     _check_ledger(record, path, findings)
-    check_chain(record, path, findings, checked_apart or {})
     _check_figures(record, findings)
     return findings
 
@@ -114,17 +107,9 @@ def recount_differences(
 
     Without the release before, `with_previous` is False, and the tests against that release are passed over.
     """
-    held = {name for task in dataset.tasks for result in task.results for name in held_figures(result.overall)}
     # A slice's name says as much as its key, which format 1 did not store.
-    in_slice = {"key": True, **dict.fromkeys(_BY_FIGURE, SHARES.keys() - held)}
-    in_result = {
-        "slices": {"__all__": in_slice},
-        "safe_thresholds": {"__all__": {"result": in_slice}},
-        "rewrites": {"__all__": {"result": in_slice, "original": in_slice}},
-    }
-    skipped: dict[str, Any] = {"results": {"__all__": in_result}} | (
-        {} if with_previous else {"against_previous": True}
-    )
+    without_keys = {"__all__": {"slices": {"__all__": {"key"}}}}
+    skipped: dict[str, Any] = {"results": without_keys} | ({} if with_previous else {"against_previous": True})
 
     def counted(census: Census, audit: Audit | None, tasks: Sequence[TaskResult]) -> dict[str, Any]:
         return {

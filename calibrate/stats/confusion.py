@@ -1,7 +1,7 @@
 """The table of label by verdict, and every figure that follows from it."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -72,7 +72,7 @@ UNSURE_CELLS = (2, 5)
 Proportion = Callable[[int, int, GroupSums | None], Estimate | None]  # from hits, n and the groups' sums
 
 # Each figure as a proportion: the cells that are its hits, and the other cells of its denominator.
-# A figure that is added here reaches new records. Earlier ones are checked only on the figures that they hold.
+# Every record holds just these, so a further figure needs a field of its own and a new method version.
 SHARES: Mapping[str, tuple[tuple[int, ...], tuple[int, ...]]] = {
     "precision": (_TP, _FP),
     "recall": (_TP, _FN),
@@ -101,15 +101,11 @@ def as_figure(name: str, share: Estimate | None) -> Estimate | None:
 
 
 def figures(
-    table: Table,
-    sums: Mapping[str, GroupSums] | None = None,
-    names: Iterable[str] = SHARES,
-    estimate: Proportion = proportion,
+    table: Table, sums: Mapping[str, GroupSums] | None = None, estimate: Proportion = proportion
 ) -> dict[str, Estimate | None]:
-    """Works out the named figures of a table. `sums` describes the items' groups, if they are not independent."""
+    """Works out the figures of a table. `sums` describes the items' groups, if they are not independent."""
     cell, by_name = table.cells.__getitem__, {}
-    for name in names:
-        hit_cells, other_cells = SHARES[name]
+    for name, (hit_cells, other_cells) in SHARES.items():
         hits, others = sum(map(cell, hit_cells)), sum(map(cell, other_cells))
         by_name[name] = _figure(estimate, name, hits, hits + others, sums[name] if sums else None)
     return by_name

@@ -1,7 +1,7 @@
 """A judge's figures from an audit, in which each stratum of a scan was sampled at its own rate."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from calibrate.stats.confusion import SHARES, Table, as_figure
@@ -74,9 +74,9 @@ def _effective_size(strata: Sequence[StratumCounts]) -> float:
     return sum(weight * count for weight, count in weights) ** 2 / sum(weight**2 * count for weight, count in weights)
 
 
-def weighted_figures(strata: Sequence[StratumTable], names: Iterable[str] = SHARES) -> dict[str, Estimate | None]:
-    """Works out the named figures for the whole scan."""
-    return {name: as_figure(name, weighted_ratio([_counts(stratum, name) for stratum in strata])) for name in names}
+def weighted_figures(strata: Sequence[StratumTable]) -> dict[str, Estimate | None]:
+    """Works out the figures for the whole scan."""
+    return {name: as_figure(name, weighted_ratio([_counts(stratum, name) for stratum in strata])) for name in SHARES}
 
 
 def _counts(stratum: StratumTable, figure: str) -> StratumCounts:

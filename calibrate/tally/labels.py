@@ -52,10 +52,6 @@ class LabelTable:
     def rules(self) -> MethodRules:
         return self.source.rules
 
-    @property
-    def has_holdout(self) -> bool:
-        return bool(self.source.layout.holdout)
-
     def slices(self, task: TaskName) -> Iterator[tuple[SliceKey, NDArray[Any]]]:
         """Gives each slice's key with a mask of its items, `overall` first."""
         yield {}, np.ones(len(self.ids), dtype=bool)

@@ -83,7 +83,7 @@ def _tally_task(
 
     pairs = list(combinations(said.items(), 2))
     before = {name: old for name in said if (old := counter.verdicts_of(name, previous.get(name, {})))}
-    held_out = next((mask for key, mask in table.slices(task) if key == HELD_OUT), None) if table.has_holdout else None
+    held_out = next((mask for key, mask in table.slices(task) if key == HELD_OUT and table.source.layout.holdout), None)
     return TaskResult(
         task=task,
         results=results,

@@ -1,6 +1,7 @@
 """Reads a record's data again as it was read then, and counts its ledger against the labels once more."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from calibrate.config.settings import Config, Layout, TaskSettings, validated
@@ -139,13 +140,11 @@ def _miscounted_runs(dataset: Dataset, ledger: VerdictTable) -> Iterator[str]:
 def _previous_release(path: Path, record: Record, config: Config, findings: Findings) -> Release | None:
     if not record.previous:
         return None
-    try:
+    with suppress(CalibrateError):
         beside = store.releases_in(path.parent).get(record.previous.version)
         release = Release.load(beside or store.find_record(record.previous.version, config.paths.content))
         if release.record.sha256 == record.previous.sha256:
             return release
-    except CalibrateError:
-        pass
     findings.unchecked.append(
         f"the paired counts against v{record.previous.version}: that release is not here, or not whole"
     )
@@ -159,10 +158,7 @@ def paired_counts(old_path: Path, new_path: Path, config: Config) -> dict[Key, C
     for dataset, table in open_as_recorded(new.record, config.run.data, config):
         if table.census.content_sha256 != dataset.census.content_sha256:
             raise CalibrateError(f"this is not the {dataset.name} that {new.record.title} was measured on")
-        before, after = (
-            old.verdicts_on(dataset.name, table, dataset.origin),
-            new.verdicts_on(dataset.name, table, dataset.origin),
-        )
+        before, after = (release.verdicts_on(dataset.name, table, dataset.origin) for release in (old, new))
         for task in table.fails:
             for judge in after:
                 if pair := compare_versions(table, task, judge, before, after):

@@ -42,6 +42,7 @@ from calibrate.verdicts import answering
 
 log = logging.getLogger(__name__)
 
+_UNSEALED = "0" * 64  # stands for a hash until the record is saved
 _IN_A_CASCADE = Unavailable(
     "it judged only the items that a cascade passed on to it", "name it with --judge to measure it alone"
 )
@@ -104,29 +105,25 @@ def calibrate(
 
     # Save.
     link = previous and previous.record.version and Link(version=previous.record.version, sha256=previous.record.sha256)
-    made_by = provenance(measured.workers, time.perf_counter() - started)
-
-    def make_record(ledger_sha256: str) -> Record:
-        return Record(
-            format="judge-calibration/record",
-            format_version=FORMAT_VERSION,
-            version=version,
-            sha256="0" * 64,
-            ledger_sha256=ledger_sha256,
-            previous=link or None,
-            fallback=fallback,
-            incomplete=measured.gaps,
-            could_not_run=could_not_run(measured.failures),
-            method=Method(version=METHOD_VERSION, confidence=CONFIDENCE, folds=config.run.folds, seed=config.run.seed),
-            provenance=made_by,
-            prose=prose,
-            tasks=describe_tasks(config, measured.datasets),
-            rewrites=describe_rewrites(rewrites),
-            judges=measured.judges,
-            datasets=measured.datasets,
-        )
-
-    return path, store.save(path, measured.verdicts, make_record, config.run.data), measured.failures
+    record = Record(
+        format="judge-calibration/record",
+        format_version=FORMAT_VERSION,
+        version=version,
+        sha256=_UNSEALED,
+        ledger_sha256=_UNSEALED,
+        previous=link or None,
+        fallback=fallback,
+        incomplete=measured.gaps,
+        could_not_run=could_not_run(measured.failures),
+        method=Method(version=METHOD_VERSION, confidence=CONFIDENCE, folds=config.run.folds, seed=config.run.seed),
+        provenance=provenance(measured.workers, time.perf_counter() - started),
+        prose=prose,
+        tasks=describe_tasks(config, measured.datasets),
+        rewrites=describe_rewrites(rewrites),
+        judges=measured.judges,
+        datasets=measured.datasets,
+    )
+    return path, store.save(path, record, measured.verdicts, config.run.data), measured.failures
 
 
 def measure_sources(

@@ -6,7 +6,7 @@ from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
 from calibrate.record.signature import Signature, sign
 from calibrate.record.store import find_record, is_packaged
-from calibrate.record.verify import verify
+from calibrate.workflows.verify import check_offline
 
 
 def sign_record(name: str, key: Path, config: Config) -> tuple[Path, Signature]:
@@ -15,6 +15,6 @@ def sign_record(name: str, key: Path, config: Config) -> tuple[Path, Signature]:
     path = find_record(name, content)
     if is_packaged(path, content) and not Path(name).is_file():
         raise CalibrateError(f"{content} has no release {name} to sign; set paths.content, or give the record's path")
-    if problems := verify(path).problems:
+    if problems := check_offline(path).problems:
         raise CalibrateError(f"{path} fails its check, so it was not signed ({problems[0]}); run `calibrate verify`")
     return path, sign(path, key.expanduser())

@@ -1,21 +1,18 @@
 """`calibrate verify` from start to end: the record itself, its signature, and then its counts against the data."""
 
-import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
 from calibrate.files import RepeatedKey
-from calibrate.record.chain import chain_faults
+from calibrate.record.chain import check_chain
 from calibrate.record.findings import Findings
 from calibrate.record.signature import BadSignature, check_signer, signature_path
 from calibrate.record.verify import verify as verify_record
 
 if TYPE_CHECKING:
     from calibrate.lineup.items import Progress
-
-log = logging.getLogger(__name__)
 
 
 def verify(
@@ -24,7 +21,7 @@ def verify(
     """Says what is wrong with a record, what was checked, and what could not be. The data is that in `run.data`."""
     if rerun and not with_data:
         raise CalibrateError("--rerun needs the texts, which a record does not hold; add --data")
-    findings, recounted = _check_offline(path), set()
+    findings, recounted = check_offline(path), set()
     _check_signature(path, signers, findings)
     if with_data and findings.record:
         from calibrate.workflows.recount import recount  # slow to import, and only this needs it
@@ -41,18 +38,14 @@ def verify(
     return findings
 
 
-def _check_offline(path: Path) -> Findings:
+def check_offline(path: Path) -> Findings:
     """Checks the record itself, and its place among the releases beside it."""
     try:
         findings = verify_record(path)
     except RepeatedKey as error:
         return Findings(problems=[str(error)], unchecked=["the rest, since the record can be read in two ways"])
-    if findings.record and (version := findings.record.version):
-        for fault in chain_faults(path.parent, also=path):
-            if fault.fails(version):
-                findings.problems.append(fault.text)
-            else:
-                log.warning("among the releases beside this one, %s", fault.text)
+    if findings.record:
+        check_chain(findings.record, path, findings)
     return findings
 
 

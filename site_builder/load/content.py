@@ -1,7 +1,6 @@
 """Finds what a site is built from, and refuses a record that fails its check."""
 
 import logging
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
 from calibrate.record import store
 from calibrate.record.chain import chain_faults
-from calibrate.record.heading import Heading
 from calibrate.record.ledger import ledger_path
 from calibrate.record.loading import read_tagged
 from calibrate.record.prose import Erratum, check_errata, errata_of, prose_sections
@@ -34,9 +32,9 @@ class Edition:
     draft_prose: dict[str, str] | None = None
     signature: Signature | None = None
 
-    def load(self, others: Mapping[Path, Heading]) -> Record:
-        """Reads the record, if it passes its check. The build loads the `others` too, and stops if one fails."""
-        findings = verify(self.path, others)
+    def load(self) -> Record:
+        """Reads the record, if it passes its check. `find_content` has checked the chain."""
+        findings = verify(self.path)
         if findings.problems or not findings.record:
             lines = [f"{self.path} fails its check, so nothing was built; `calibrate verify` lists it all:"]
             raise CalibrateError("\n  ".join([*lines, *findings.problems[:10]]))

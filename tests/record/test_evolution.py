@@ -14,7 +14,6 @@ from calibrate.record.loading import load_record
 from calibrate.record.schema import FORMAT_VERSION, METHOD_VERSION, REFERENCE_ROWS, json_schema, schema_file
 from calibrate.record.upgrades import upgraded
 from calibrate.reports.table import FIGURES
-from calibrate.stats.confusion import SHARES
 from calibrate.stats.intervals import on_size
 from calibrate.tally.labels import read_labels
 from calibrate.tally.results import tally
@@ -61,9 +60,8 @@ def test_an_old_slice_gets_its_key_even_if_a_value_holds_a_comma():
     assert json.dumps(stored) == before
 
 
-def test_a_new_figure_and_method_version_leave_both_releases_as_they_were(cli, site_cli, monkeypatch):
+def test_a_new_method_version_leaves_both_releases_as_they_were(cli, site_cli, monkeypatch):
     cli("run", "--data", "sample", "--judge", "refusal", "--robustness", "--output", "today.json")
-    monkeypatch.setitem(SHARES, "unsure_rate", ((2, 5), (0, 1, 3, 4)))
     current = methods.METHODS[METHOD_VERSION]
     newer = replace(
         current,
@@ -74,7 +72,7 @@ def test_a_new_figure_and_method_version_leave_both_releases_as_they_were(cli, s
     monkeypatch.setitem(methods.METHODS, newer.version, newer)
     _, source = read_source("sample")
     overall = tally(read_labels(replace(source, rules=newer)), [], {}, {})[0].results[0].overall
-    assert overall.figures["unsure_rate"].n_eff == overall.n / 2
+    assert overall.figures["accuracy"].n_eff == overall.n / 2
     cli("verify", "today.json", "--data", "sample")
 
     (folder := Path("content/calibration")).mkdir(parents=True)
@@ -84,8 +82,6 @@ def test_a_new_figure_and_method_version_leave_both_releases_as_they_were(cli, s
         assert "by method version 1" in cli("verify", folder / release.name).out
     site_cli("build", "--out", "site")
     for release in RELEASES:
-        pages = "".join(page.read_text() for page in Path("site/methodology", release.stem).rglob("*.html"))
-        assert "unsure_rate" not in pages
         assert methods.method_of(load_record(release)).ratings.strong_above == 0.8
 
 

@@ -34,11 +34,8 @@ def save(cli):
 
     def save(version, ids=("a",)):
         changes = {"version": version, "previous": Link(version="1.0.0", sha256=first.sha256)}
-        store.save(
-            FOLDER / f"v{version}.json" if version else DRAFT,
-            {"d": VerdictTable(list(ids))},
-            lambda digest: first.model_copy(update={**changes, "ledger_sha256": digest}),
-        )
+        path = FOLDER / f"v{version}.json" if version else DRAFT
+        store.save(path, first.model_copy(update=changes), {"d": VerdictTable(list(ids))})
 
     return save
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from calibrate.record.derive import slice_result
-from calibrate.record.methods import method_rules
+from calibrate.record.methods import METHODS
 from calibrate.stats.confusion import Table
 from site_builder.models.rating import rate
 from tests.support.helpers import counted_rows, read_json, tamper, write_jsonl
@@ -34,10 +34,10 @@ def snapshot(folder="site"):
 def test_ratings_go_by_the_lower_end(counts, expected):
     tp, fp, fn, tn = counts
     own, flag_all = (
-        slice_result(method_rules(1), {}, table)
+        slice_result(METHODS[1], {}, table)
         for table in (Table(tp, fn, 0, fp, tn, 0), Table(tp + fn, 0, 0, fp + tn, 0, 0))
     )
-    assert rate(own, flag_all, method_rules(1).ratings) == expected
+    assert rate(own, flag_all, METHODS[1].ratings) == expected
 
 
 def test_versions_prose_and_errata(cli, site_cli):

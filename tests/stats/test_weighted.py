@@ -57,13 +57,13 @@ def test_the_intervals_cover(flagged, failing_if_flagged, failing_if_passed):
     others = np.array([[0.8], [0.5]])  # another judge catches these shares of each stratum's failures
     covered = []
     for caught, missed in chance.binomial(150, (failing_if_flagged, failing_if_passed), (1500, 2)).tolist():
-        maker = weighted_figures(of_the_maker(caught, missed, sizes), truth)
+        maker = weighted_figures(of_the_maker(caught, missed, sizes))
         hits = chance.binomial((caught, missed), others[:, 0]).tolist()
         strata = [
             StratumTable(size, 150, Table(hit, seen - hit, 0, 0, 150 - seen, 0), None)
             for size, seen, hit in zip(sizes, (caught, missed), hits, strict=True)
         ]
-        other = weighted_figures(strata, ["recall"])["recall"]
+        other = weighted_figures(strata)["recall"]
         covered.append(
             [maker[name].low <= true <= maker[name].high for name, true in truth.items()]
             + [other.low <= (failures @ others)[0] / failures.sum() <= other.high]
@@ -92,7 +92,7 @@ def test_the_intervals_cover_in_a_slice(share, least):
             StratumTable(1750, 150, Table(caught, 0, 0, flagged - caught, 0, 0), Outcome.FAIL),
             StratumTable(3250, 150, Table(0, missed, 0, 0, passed - missed, 0), Outcome.PASS),
         ]
-        result = weighted_figures(strata, truth)
+        result = weighted_figures(strata)
         covered.append(
             [not result[name] or result[name].low <= true <= result[name].high for name, true in truth.items()]
         )

@@ -1,99 +1,17 @@
-"""The record: one calibration's counts, figures and provenance. Every field has a description."""
+"""The record: one calibration's counts, figures and provenance. Every field has a description.
+
+Its parts are in the files beside this one, and other packages import them all from here.
+"""
 
 from pathlib import Path
 from typing import Any, Final
 
-from calibrate.record.schema.base import VERSION_PATTERN, Count, Sha256, Share, Stored, Version, first
-from calibrate.record.schema.datasets import (
-    About,
-    Audit,
-    AuditStratum,
-    Census,
-    Dataset,
-    Exclusion,
-    Fitting,
-    JudgeRun,
-    Obstacle,
-    Origin,
-    SourceFile,
-    Tokens,
-)
-from calibrate.record.schema.header import JudgeInfo, Link, Method, Prose, Provenance, Record, Rewrite, TaskDefinition
-from calibrate.record.schema.results import (
-    ALWAYS_FAIL,
-    ALWAYS_PASS,
-    HELD_OUT,
-    OVERALL,
-    REFERENCE_ROWS,
-    REWRITE,
-    Comparison,
-    Discordance,
-    JudgeResult,
-    ReliabilityPoint,
-    RewriteResult,
-    SafeThreshold,
-    ScoreKind,
-    Scores,
-    SliceKey,
-    SliceResult,
-    TaskResult,
-    Threshold,
-    slice_name,
-)
+from calibrate.record.schema.base import *  # noqa: F403
+from calibrate.record.schema.datasets import *  # noqa: F403
+from calibrate.record.schema.header import *  # noqa: F403
+from calibrate.record.schema.header import Record as Record
+from calibrate.record.schema.results import *  # noqa: F403
 from calibrate.resources import packaged
-
-__all__ = [
-    "ALWAYS_FAIL",
-    "ALWAYS_PASS",
-    "FORMAT_VERSION",
-    "HELD_OUT",
-    "METHOD_VERSION",
-    "OVERALL",
-    "REFERENCE_ROWS",
-    "REWRITE",
-    "VERSION_PATTERN",
-    "About",
-    "Audit",
-    "AuditStratum",
-    "Census",
-    "Comparison",
-    "Count",
-    "Dataset",
-    "Discordance",
-    "Exclusion",
-    "Fitting",
-    "JudgeInfo",
-    "JudgeResult",
-    "JudgeRun",
-    "Link",
-    "Method",
-    "Obstacle",
-    "Origin",
-    "Prose",
-    "Provenance",
-    "Record",
-    "ReliabilityPoint",
-    "Rewrite",
-    "RewriteResult",
-    "SafeThreshold",
-    "ScoreKind",
-    "Scores",
-    "Sha256",
-    "Share",
-    "SliceKey",
-    "SliceResult",
-    "SourceFile",
-    "Stored",
-    "TaskDefinition",
-    "TaskResult",
-    "Threshold",
-    "Tokens",
-    "Version",
-    "first",
-    "json_schema",
-    "schema_file",
-    "slice_name",
-]
 
 FORMAT_VERSION: Final = 3  # of the records that are written now
 METHOD_VERSION = 2  # record/methods.py says what each version fixes
