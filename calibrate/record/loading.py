@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
-from pydantic_core import InitErrorDetails, PydanticSerializationError, to_json
+from pydantic_core import to_json
 
 from calibrate.errors import CalibrateError
 from calibrate.files import json_sha256, read_json
@@ -27,12 +27,7 @@ def read_tagged(path: Path, kind: str, newest: int = FORMAT_VERSION) -> dict[str
 
 def strictly(model: type[_Model], stored: Mapping[str, Any]) -> _Model:
     """Validates without coercion: "5" is not 5. Raises pydantic's `ValidationError`."""
-    try:
-        text = to_json(stored)
-    except PydanticSerializationError as error:  # as for half of a surrogate pair, which no file of ours holds
-        fault: InitErrorDetails = {"type": "json_invalid", "input": None, "ctx": {"error": str(error)}}
-        raise ValidationError.from_exception_data(model.__name__, [fault]) from None
-    return model.model_validate_json(text, strict=True)
+    return model.model_validate_json(to_json(stored), strict=True)
 
 
 def _validated(model: type[_Model], stored: Mapping[str, Any], path: Path) -> _Model:

@@ -172,8 +172,7 @@ def test_the_committed_releases_follow_from_the_real_data(cli, real_data):
 
 def test_text_that_is_not_unicode_is_named_as_damage(cli):
     tamper(NEW, change(("provenance", "created"), "\ud800"), reseal=True)
-    assert "Invalid JSON" in cli("verify", NEW, code=1).out
-    assert "is damaged" in cli("show", NEW, code=2).err
+    assert all("is not valid JSON" in cli(command, NEW, code=2).err for command in ("verify", "show"))
 
 
 def test_a_gate_refuses_resealed_counts_that_are_impossible(cli):
