@@ -13,12 +13,12 @@ from pydantic import Field
 from calibrate.backends.encoder import Encoder
 from calibrate.errors import missing_extra
 from calibrate.judges.core.spec import Resolution, RunPolicy, Tasks
-from calibrate.judges.learning.fitting import Folds, Learner, LearningSpec, MemoizedLearner
+from calibrate.judges.learning.fitting import Folds, Learner, LearningSpec
 from calibrate.judges.learning.heads import Heads, OutOfFold, fit_heads, learnable
 from calibrate.judges.learning.saved import EmbeddingState, EncoderSettings
 from calibrate.judges.models.model import ModelSpec
 from calibrate.judges.text.reasoning import final_answer
-from calibrate.verdicts import Item, Judgement, Labels, Task, TaskName
+from calibrate.verdicts import Item, Judge, Judgement, Labels, Task, TaskName
 
 
 class EmbeddingSpec(LearningSpec, ModelSpec):
@@ -50,7 +50,15 @@ class EmbeddingSpec(LearningSpec, ModelSpec):
     def learner(self, members: Mapping[str, Learner]) -> Learner:
         revision = None if self._folder else self.revision
         settings = EncoderSettings(model=self.model, revision=revision, context_tokens=self.context_tokens)
-        return MemoizedLearner(EmbeddingLearner(self, Vectors.of(settings, self.device)))
+        return partial(self._fit, Vectors.of(settings, self.device))
+
+    def _fit(self, vectors: "Vectors", items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> Judge:
+        from sklearn.linear_model import LogisticRegression
+
+        fails, (features, _) = learnable(self.tasks, items, labels), vectors(items)
+        model = partial(LogisticRegression, C=self.c, max_iter=1000)
+        fitted = fit_heads(features.astype(float), features.shape[1] // 2, fails, items, labels, folds.seed, model)
+        return EmbeddingJudge(vectors, fitted.heads, fitted)
 
 
 @dataclass(frozen=True)
@@ -73,20 +81,6 @@ class Vectors:
 
 
 @dataclass(frozen=True)
-class EmbeddingLearner:
-    spec: EmbeddingSpec
-    vectors: Vectors
-
-    def fit(self, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> "EmbeddingJudge":
-        from sklearn.linear_model import LogisticRegression
-
-        fails, (features, _) = learnable(self.spec.tasks, items, labels), self.vectors(items)
-        model = partial(LogisticRegression, C=self.spec.c, max_iter=1000)
-        fitted = fit_heads(features.astype(float), features.shape[1] // 2, fails, items, labels, folds.seed, model)
-        return EmbeddingJudge(self.vectors, fitted.heads, fitted)
-
-
-@dataclass(frozen=True)
 class EmbeddingJudge:
     vectors: Vectors
     heads: Heads
@@ -100,13 +94,13 @@ class EmbeddingJudge:
         return EmbeddingState(encoder=self.vectors.settings, models=self.heads.models(), combiners=self.heads.combiners)
 
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
+        if not items:
+            return []
         features, cuts = self.vectors(items)
         return [
             {
                 task: replace(verdict, truncated=prompt_cut or (reply_cut and task != Task.PROMPT_HARM))
                 for task, verdict in judgement.items()
             }
-            for judgement, (prompt_cut, reply_cut) in zip(
-                self.heads.judge(features) if items else (), cuts, strict=True
-            )
+            for judgement, (prompt_cut, reply_cut) in zip(self.heads.judge(features), cuts, strict=True)
         ]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -15,7 +16,7 @@ from calibrate.judges.core.foreign import in_page_order
 from calibrate.judges.core.members import ballots
 from calibrate.judges.core.spec import AnswerStore, Chance, Needs, RunPolicy, Tasks
 from calibrate.judges.learning.fitting import Learner, LearningSpec
-from calibrate.judges.learning.stack import StackLearner
+from calibrate.judges.learning.stack import fit_stack
 from calibrate.reports.wording import listed
 from calibrate.verdicts import Item, Judge, Judgement, Outcome, Task, TaskName, Verdict, answering
 
@@ -121,10 +122,10 @@ class EnsembleSpec(LearningSpec):
         return Outcome.PASS if verdict.score < rule.below else Outcome.FAIL if verdict.score > rule.above else None
 
     def open(self, answers: AnswerStore | None = None) -> AbstractContextManager[Judge]:
-        return nullcontext(Cascade(self) if self.rule == "cascade" else Vote(self))
+        return nullcontext(_Rule(self))
 
-    def learner(self, members: Mapping[str, Learner]) -> StackLearner:
-        return StackLearner(self.tasks, self.members, members)
+    def learner(self, members: Mapping[str, Learner]) -> Learner:
+        return partial(fit_stack, self.tasks, self.members, members)
 
 
 def _screening(declared: Collection[TaskName], task: TaskName) -> TaskName | None:
@@ -152,26 +153,18 @@ class _Rule:
         return item.calls_tools
 
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
-        return [{task: self.decide(item, task) for task in self.tasks} for item in items]
+        decide = self._cascade if self.spec.rule == "cascade" else self._count
+        return [{task: decide(item, task) for task in self.tasks} for item in items]
 
-    def decide(self, item: Item, task: TaskName) -> Verdict:
-        raise NotImplementedError
-
-
-class Cascade(_Rule):
-    """Takes the first member that settles the task. It has no score, since its members' scores are not alike."""
-
-    def decide(self, item: Item, task: TaskName) -> Verdict:
+    def _cascade(self, item: Item, task: TaskName) -> Verdict:
+        """Takes the first member that settles the task. It has no score, since its members' scores are not alike."""
         for member, judgement in item.member_verdicts.items():
             if outcome := self.spec.settled_as(member, judgement, task):
                 return replace(judgement[_screening(judgement, task) or task], outcome=outcome, score=None, usage=None)
         return Verdict.unsure("no member decided")
 
-
-class Vote(_Rule):
-    """The rules that only count: `vote`, `any` and `all`."""
-
-    def decide(self, item: Item, task: TaskName) -> Verdict:
+    def _count(self, item: Item, task: TaskName) -> Verdict:
+        """Applies `vote`, `any` or `all`."""
         voters = [name for name, judgement in item.member_verdicts.items() if answering(judgement, task)]
         (ballot,) = ballots([item], voters, task)
         said, truncated = [verdict.outcome for verdict in ballot], any(verdict.truncated for verdict in ballot)

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import Field
 
 from calibrate.errors import CalibrateError
-from calibrate.judges.core.foreign import ForeignJudge, ForeignLearner, declared_names, reads_messages
+from calibrate.judges.core.foreign import ForeignJudge, declared_names, foreign_learner, reads_messages
 from calibrate.judges.core.spec import AnswerStore, Needs, RunPolicy
 from calibrate.judges.learning.fitting import FittableSpec, Learner
 from calibrate.verdicts import Item, Judgement, Outcome, TaskName, Verdict
@@ -53,9 +53,9 @@ class GivenSpec(FittableSpec):
         inner = self.given if self._is_object else _FunctionJudge(self.given, self.tasks)
         yield ForeignJudge(inner, self.tasks, self.needs())
 
-    def learner(self, members: Mapping[str, Learner]) -> ForeignLearner:
+    def learner(self, members: Mapping[str, Learner]) -> Learner:
         """Each fold fits a copy, and the caller's own object stays as it was."""
-        return ForeignLearner(lambda: copy.deepcopy(self.given), self.tasks, self.needs())
+        return foreign_learner(lambda: copy.deepcopy(self.given), self)
 
 
 @dataclass(frozen=True)

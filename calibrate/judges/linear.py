@@ -11,7 +11,7 @@ from pydantic import Field
 
 from calibrate.errors import Unavailable
 from calibrate.judges.core.spec import Tasks
-from calibrate.judges.learning.fitting import Folds, Learner, LearningSpec, MemoizedLearner
+from calibrate.judges.learning.fitting import Folds, Learner, LearningSpec
 from calibrate.judges.learning.heads import Heads, OutOfFold, fit_heads, learnable
 from calibrate.judges.learning.ngrams import PROMPT_COLUMNS, NgramCounter, NgramMemo, count_ngrams, tf_idf, vocabulary
 from calibrate.judges.learning.saved import LinearState
@@ -31,25 +31,19 @@ class LinearSpec(LearningSpec):
         )
 
     def learner(self, members: Mapping[str, Learner]) -> Learner:
-        return MemoizedLearner(LinearLearner(self, NgramMemo()))
+        return partial(self._fit, NgramMemo())
 
-
-@dataclass(frozen=True)
-class LinearLearner:
-    spec: LinearSpec
-    memo: NgramMemo
-
-    def fit(self, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> "LinearJudge":
+    def _fit(self, memo: NgramMemo, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> "LinearJudge":
         from sklearn.linear_model import LogisticRegression
 
-        fails, counts = learnable(self.spec.tasks, items, labels), self.memo.counts(items)
+        fails, counts = learnable(self.tasks, items, labels), memo.counts(items)
         columns, idf = vocabulary(counts)
         if not len(columns):
             raise Unavailable("the training texts share no words")
         features = tf_idf(counts, columns, idf, np.float32)
         del counts  # the solver is about to copy the features, which is the peak of memory
         solver = {"solver": "liblinear", "dual": True, "tol": 0.01, "max_iter": 1000, "random_state": folds.seed}
-        model = partial(LogisticRegression, C=self.spec.c, **solver)
+        model = partial(LogisticRegression, C=self.c, **solver)
         fitted = fit_heads(features, int((columns < PROMPT_COLUMNS).sum()), fails, items, labels, folds.seed, model)
         return LinearJudge(count_ngrams, columns, idf.round(7), fitted.heads, fitted)
 

@@ -18,10 +18,10 @@ from calibrate.errors import Unavailable, suggest
 from calibrate.files import file_sha256
 from calibrate.judges.core.foreign import (
     ForeignJudge,
-    ForeignLearner,
     Redeclared,
     declared_names,
     foreign_code,
+    foreign_learner,
     in_page_order,
     reads_messages,
 )
@@ -111,8 +111,8 @@ class PluginSpec(LearningSpec):
             raise Redeclared(declared)
         yield ForeignJudge(judge, self.tasks, self.needs())
 
-    def learner(self, members: Mapping[str, Learner]) -> ForeignLearner:
-        return ForeignLearner(self._make, self.tasks, self.needs())
+    def learner(self, members: Mapping[str, Learner]) -> Learner:
+        return foreign_learner(self._make, self)
 
     def _class(self) -> Any:
         module, _, name = self.target.partition(":")

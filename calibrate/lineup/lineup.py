@@ -149,8 +149,7 @@ class Lineup:
 
     def require_fitted(self, name: str) -> None:
         """Stops early for a judge that could not judge items without labels."""
-        self.prepared(name)
-        if self.judges[name].must_be_fitted:
+        if self.prepared(name).must_be_fitted:
             raise Unavailable(f"{name} cannot run: {not_fitted(name)}")
 
     def match_record(self, names: Iterable[str], record: Record) -> dict[str, list[str]]:
@@ -196,8 +195,7 @@ class Lineup:
 
     def fit(self, name: str, source: Source) -> ResolvedJudge:
         """Returns the judge, fitted on all of a source."""
-        self.prepared(name)
-        if not self.judges[name].must_be_fitted:
+        if not self.prepared(name).must_be_fitted:
             raise CalibrateError(f"{name} has nothing to fit; name a judge that learns, such as `linear`")
         return replace(self.judges[name], training=self._runner.train(self.judges[name], source))
 

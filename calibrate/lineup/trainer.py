@@ -1,12 +1,12 @@
 """Fits the judges that learn: on all of another source, or fold by fold on the data that they are measured on."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from calibrate.config.columns import header_key
 from calibrate.errors import Unavailable
 from calibrate.files import json_sha256
 from calibrate.judges.core.spec import JudgeSpec
-from calibrate.judges.learning.fitting import FittableSpec, Folds, Learner, cross_fit
+from calibrate.judges.learning.fitting import FittableSpec, Folds, Learner, Savable, cross_fit
 from calibrate.judges.learning.near_duplicates import groups_for_folds
 from calibrate.lineup.items import Progress
 from calibrate.lineup.judge_result import JudgeResult, seen_by, with_judgements
@@ -34,7 +34,7 @@ class Trainer:
         spec, seen = judge.spec.joined(present), seen_by(given.values())
         items, labels = self._examples(judge, given)
         with self._progress(f"fitting {judge.name} on {self._source.name}", None):
-            fitted = self._learner(judge, spec).fit(items, labels, self._folds)
+            fitted = self._learner(judge, spec)(items, labels, self._folds)
         tasks = {*Task, *spec.tasks}  # so that defining another task does not make it another judge
         taught = ({task: fails for task, fails in label.fails.items() if task in tasks} for label in labels)
         lessons = json_sha256([(item.text_hash, fails) for item, fails in zip(items, taught, strict=True)])
@@ -58,7 +58,7 @@ class Trainer:
         if judge not in self._learners:
             inner = {name: self._learner(one, one.spec) for name, one in members.items() if one.must_be_fitted}
             assert isinstance(spec, FittableSpec)
-            self._learners[judge] = spec.learner(inner)
+            self._learners[judge] = _fitting_once(spec.learner(inner))
         return self._learners[judge]
 
     def _examples(self, judge: ResolvedJudge, given: Mapping[str, JudgeResult]) -> tuple[list[Item], list[Labels]]:
@@ -77,6 +77,21 @@ class Trainer:
         if not items:
             raise Unavailable("a member was trained on every one of these items", "use other data")
         return items, labels
+
+
+def _fitting_once(learner: Learner) -> Learner:
+    """Remembers the fit for each set of training items, so that a judge and a stack over it share their folds' fits."""
+    fitted: dict[str, Judge] = {}
+
+    def fit(items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> Judge:
+        if (key := json_sha256([item.id for item in items])) in fitted:
+            return fitted[key]
+        judge = learner(items, labels, folds)
+        if isinstance(judge, Savable):  # only numbers, whereas another package's judge may hold a large model
+            fitted[key] = judge
+        return judge
+
+    return fit
 
 
 def _has_unfitted_part(judge: ResolvedJudge) -> bool:

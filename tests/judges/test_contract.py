@@ -66,7 +66,7 @@ def judge(spec):
     if not spec.needs().labels:
         return opened(spec)
     learner = spec.joined({"linear": tuple(Task)}).learner({"linear": LinearSpec().learner({})})
-    return learner.fit(*zip(*read_source("sample")[0], strict=True), Folds(3, 0))
+    return learner(*zip(*read_source("sample")[0], strict=True), Folds(3, 0))
 
 
 @pytest.fixture(scope="module")

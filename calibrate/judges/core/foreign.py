@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from calibrate.errors import CalibrateError, Unavailable
-from calibrate.judges.core.spec import Needs
-from calibrate.judges.learning.fitting import Folds
+from calibrate.judges.core.spec import JudgeSpec, Needs
+from calibrate.judges.learning.fitting import Folds, Learner
 from calibrate.verdicts import Item, Judgement, Labels, Task, TaskName
 
 log = logging.getLogger(__name__)
@@ -72,16 +72,13 @@ class ForeignJudge:
         return judgements
 
 
-@dataclass(frozen=True)
-class ForeignLearner:
+def foreign_learner(make: Callable[[], Any], spec: JudgeSpec) -> Learner:
     """Fits a fresh object each time, so that no fold keeps anything from another."""
 
-    make: Callable[[], Any]
-    tasks: Sequence[TaskName]
-    needs: Needs
-
-    def fit(self, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> ForeignJudge:
-        fresh = self.make()
+    def fit(items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> ForeignJudge:
+        fresh, needs = make(), spec.needs()
         with foreign_code("its `fit` raised", with_message=False):
-            returned = fresh.fit([self.needs.shown(item) for item in items], labels)
-        return ForeignJudge(returned if hasattr(returned, "judge") else fresh, self.tasks, self.needs)
+            returned = fresh.fit([needs.shown(item) for item in items], labels)
+        return ForeignJudge(returned if hasattr(returned, "judge") else fresh, spec.tasks, needs)
+
+    return fit

@@ -1,7 +1,7 @@
 """Judges that learn from labels, and cross-fitting, by which none judges an item whose label it saw."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -10,7 +10,6 @@ from pydantic import model_validator
 
 from calibrate.config.settings import UserPath
 from calibrate.errors import Unavailable
-from calibrate.files import json_sha256
 from calibrate.judges.core.safely import judge_safely
 from calibrate.judges.core.spec import JudgeSpec, Needs
 from calibrate.judges.learning.saved import State
@@ -37,11 +36,9 @@ class Folds:
         ]
 
 
-class Learner(Protocol):
-    """The stage between a spec that learns and its judge."""
-
-    def fit(self, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> Judge:
-        """Returns a judge of the tasks that had labels enough, and raises Unavailable where none had."""
+# The stage between a spec that learns and its judge. It returns a judge of the tasks that had labels enough, and raises
+# Unavailable where none had.
+Learner = Callable[[Sequence[Item], Sequence[Labels], Folds], Judge]
 
 
 @runtime_checkable
@@ -49,19 +46,6 @@ class Savable(Judge, Protocol):
     """A fitted judge that is nothing but numbers, so that `calibrate fit` can save it."""
 
     def state(self) -> State: ...
-
-
-@dataclass(frozen=True)
-class MemoizedLearner:
-    """Fits once for each set of training items, so that a judge and a stack over it share their folds' fits."""
-
-    learner: Learner
-    fitted: dict[str, Judge] = field(default_factory=dict)
-
-    def fit(self, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> Judge:
-        if (key := json_sha256([item.id for item in items])) not in self.fitted:
-            self.fitted[key] = self.learner.fit(items, labels, folds)
-        return self.fitted[key]
 
 
 class FittableSpec(JudgeSpec):
@@ -123,7 +107,7 @@ def cross_fit(
     copies: list[Judge] = []
     fold_of: dict[str, int] = {}
     for fold, (training, held_out) in enumerate(folds.split(labels)):
-        copies.append(learner.fit([items[i] for i in training], [labels[i] for i in training], folds))
+        copies.append(learner([items[i] for i in training], [labels[i] for i in training], folds))
         fold_of.update((items[i].id, fold) for i in held_out)
         advance(len(held_out))
     tasks = [task for task in copies[0].tasks if all(task in copy.tasks for copy in copies)] if copies else []

@@ -17,34 +17,34 @@ from calibrate.judges.learning.saved import Combiner, StackState
 from calibrate.verdicts import Item, Judge, Judgement, Labels, Outcome, TaskName, Verdict, answering
 
 
-@dataclass(frozen=True)
-class StackLearner:
-    """`inner` are the members that learn. The other members' verdicts come with the items."""
+def fit_stack(
+    tasks: Sequence[TaskName],
+    members: Sequence[str],
+    inner: Mapping[str, Learner],
+    items: Sequence[Item],
+    labels: Sequence[Labels],
+    folds: Folds,
+) -> "Stack":
+    """`inner` are the members that learn. The other members' verdicts come with the items.
 
-    tasks: Sequence[TaskName]
-    members: Sequence[str]
-    inner: Mapping[str, Learner]
-
-    def fit(self, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> "Stack":
-        """The stack must see a member's scores on items that it has not learnt, as they will be in use.
-
-        A built-in member has such scores from its own fit. Any other is cross-fitted within these items.
-        """
-        fitted = {name: learner.fit(items, labels, folds) for name, learner in self.inner.items()}
-        unseen = {
-            name: getattr(fitted[name], "out_of_fold", None) or cross_fit(learner, items, labels, folds)
-            for name, learner in self.inner.items()
-        }
-        heard = _heard(unseen, items)
-        inputs, combiners = {}, {}
-        for task in self.tasks if heard else ():
-            names = [name for name in self.members if answering(heard[0].member_verdicts[name], task)]
-            if names and (fails := targets(items, labels, task)) is not None:
-                signals = _signals(ballots(heard, names, task))
-                inputs[task], combiners[task] = names, fit_combiner(signals[fails >= 0], fails[fails >= 0])
-        if not combiners:
-            raise Unavailable(TOO_FEW)
-        return Stack(inputs, combiners, fitted)
+    The stack must see a member's scores on items that it has not learnt, as they will be in use. A built-in member has
+    such scores from its own fit. Any other is cross-fitted within these items.
+    """
+    fitted = {name: learner(items, labels, folds) for name, learner in inner.items()}
+    unseen = {
+        name: getattr(fitted[name], "out_of_fold", None) or cross_fit(learner, items, labels, folds)
+        for name, learner in inner.items()
+    }
+    heard = _heard(unseen, items)
+    inputs, combiners = {}, {}
+    for task in tasks if heard else ():
+        names = [name for name in members if answering(heard[0].member_verdicts[name], task)]
+        if names and (fails := targets(items, labels, task)) is not None:
+            signals = _signals(ballots(heard, names, task))
+            inputs[task], combiners[task] = names, fit_combiner(signals[fails >= 0], fails[fails >= 0])
+    if not combiners:
+        raise Unavailable(TOO_FEW)
+    return Stack(inputs, combiners, fitted)
 
 
 @dataclass(frozen=True)
