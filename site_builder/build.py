@@ -22,11 +22,11 @@ log = logging.getLogger(__name__)
 def build_site(content: Content, settings: SiteSettings, out: Path) -> None:
     """Writes every page and download into `out`, which is replaced only if the whole build succeeds."""
     headings = [heading for release in content.releases if (heading := heading_of(release.path))]
-    check_published(out, headings, fell_back=content.fell_back)
     editions = [*content.releases, *filter(None, [content.draft])]
     versions = [edition.title for edition in reversed(content.releases)]
     renderer = Renderer(settings, versions=versions, has_draft=content.draft is not None)
-    with staged(out) as folder:
+    with staged(out) as folder:  # a second build waits here, and so checks what the first one published
+        check_published(out, headings, fell_back=content.fell_back)
         publish = partial(_publish, renderer=renderer, folder=folder, latest=first(versions))
         releases = map_in_processes(publish, editions)[: len(content.releases)]
         for record in (release.record for release in releases):

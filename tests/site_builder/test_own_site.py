@@ -3,6 +3,7 @@
 import multiprocessing
 import shutil
 import signal
+import subprocess
 import sys
 import threading
 from datetime import date
@@ -15,7 +16,8 @@ from calibrate.record import store
 from calibrate.record.prose import Erratum
 from site_builder.load.content import find_content
 from site_builder.write.site_folder import staged
-from tests.support.helpers import ROOT
+from tests.support.helpers import ROOT, child_env
+from tests.support.pages import broken_links
 from tests.support.releases import FOLDER, release, snapshot
 
 
@@ -107,6 +109,34 @@ def test_a_second_build_waits_for_the_running_one():
         assert not Path("site").exists()
     second.join()
     assert Path("site/index.html").read_text() == "second"
+
+
+@pytest.mark.parametrize(("is_same_release", "codes"), [(True, [0, 0]), (False, [0, 2])])
+def test_two_builds_at_once_each_say_what_is_true(cli, is_same_release, codes):
+    release(cli, "1.0.0", misses=1)
+    Path("content").rename("first")
+    if is_same_release:
+        shutil.copytree("first", "content")
+    else:
+        release(cli, "1.0.0", misses=3)
+    builds = [
+        subprocess.Popen(
+            [sys.executable, "-m", "site_builder", "build", "--content", content],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            env=child_env(),
+        )
+        for content in ("first", "content")
+    ]
+    said = [build.communicate()[0] for build in builds]
+    assert sorted(build.returncode for build in builds) == codes
+    published = Path("site/methodology/v1.0.0/v1.0.0.json").read_bytes()
+    for build, text, content in zip(builds, said, ("first", "content"), strict=True):
+        is_published = Path(content, "calibration/v1.0.0.json").read_bytes() == published
+        assert is_published == (build.returncode == 0)
+        assert ("Latest release, v1.0.0" if is_published else "has published another release 1.0.0") in text
+    assert not broken_links(Path("site")) and not list(Path().glob(".site*"))
 
 
 def test_a_report_replaces_only_a_report(cli, site_cli):
