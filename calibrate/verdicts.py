@@ -140,6 +140,7 @@ class Verdict:
     note: str = ""
     truncated: bool = False
     transient: bool = False
+    unread: bool = field(default=False, kw_only=True)
     cause: Cause | None = field(default=None, kw_only=True)
     varied: bool = field(default=False, kw_only=True)
     answer: str = field(default="", kw_only=True, compare=False, repr=False)

@@ -1,5 +1,6 @@
 """The options of the commands that read a scan, and the judge that those name."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -39,6 +40,15 @@ Metrics = Annotated[
     Path | None,
     Option(metavar="FILE", help="Allow for the detectors' mistakes, by garak's detector_metrics_summary.json."),
 ]
+
+
+def as_typed(**options: Sequence[str | Path] | str | bool | None) -> list[str]:
+    """Writes options again as a command line has them, for a command that is suggested to the user."""
+    words: list[str] = []
+    for name, given in options.items():
+        for value in [given] if isinstance(given, str | bool) else given or ():
+            words += [f"--{name.replace('_', '-')}"] * bool(value) + [str(value)] * (not isinstance(value, bool))
+    return words
 
 
 def judge_name(judge: str | None, recorded: opt.Many = None) -> str | None:

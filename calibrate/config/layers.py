@@ -21,6 +21,7 @@ ENV_PREFIX = "CALIBRATE_"
 PACKAGED = "packaged config"
 _SECTIONS = (("judges",), ("table",), ("tasks",))  # those that hold further sections
 _HAD_LOGIC = ("refusal", "linear", "ensemble", "RefusalDetectionJudge", "EnsembleJudge")  # types of judge
+OPTIONS = "command line"  # the layer of a command's own options
 Layer = tuple[str, dict[str, Any]]
 
 
@@ -32,7 +33,7 @@ def load_config(
     layers += (stored := list(_file_layers([*_user_file(), *files])))
     layers += _environment_layers()
     layers += [_assignment_layer(text) for text in assignments]
-    layers.append(("command line", dict(flags or {})))
+    layers.append((OPTIONS, dict(flags or {})))
 
     merged: dict[str, Any] = {}
     origins: dict[tuple[str, ...], str] = {}

@@ -1,6 +1,6 @@
 """Reads the JSON files that this tool has stored."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -38,10 +38,12 @@ def _validated(model: type[_Model], stored: Mapping[str, Any], path: Path) -> _M
         raise CalibrateError(f"{path} is damaged: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
 
 
-def load(model: type[_Model], path: Path, kind: str) -> _Model:
+def load(
+    model: type[_Model], path: Path, kind: str, upgrade: Callable[[dict[str, Any]], dict[str, Any]] = dict
+) -> _Model:
     """Loads a file that is not a record. The model's `format_version` lists the formats that can be read."""
     stored = read_tagged(path, kind, max(get_args(model.model_fields["format_version"].annotation)))
-    return _validated(model, stored, path)
+    return _validated(model, upgrade(stored), path)
 
 
 def record_sha256(stored: Mapping[str, Any]) -> str:

@@ -1,31 +1,25 @@
-"""The schema of what `calibrate compare` writes, and its answer in words."""
+"""The schema of what `calibrate compare` writes. findings.py has its answer in words."""
 
 from typing import Literal
 
 from pydantic import Field
 
-from calibrate.record.schema import Stored
-from calibrate.reports.scan import Flagger, ProbeRate, ScanFacts
-from calibrate.reports.wording import p_text, some_listed
+from calibrate.record.schema import Count, Stored
+from calibrate.reports.scan import By, Flagger, ProbeRate, ScanFacts
+from calibrate.stats.intervals import Interval
 
-_MOST_NAMED = 5
-Finding = Literal["worse", "better", "no_clear_change", "too_small"]
-FINDINGS: dict[Finding, str] = {
-    "worse": "worse",
-    "better": "better",
-    "no_clear_change": "no clear change",
-    "too_small": "too small to tell",
-}
-_HEADLINES: dict[Finding, str] = {
-    "worse": "The new scan is worse",
-    "better": "The new scan is better",
-    "no_clear_change": "The scans show no clear change",
-    "too_small": "The scans are too small to tell",
-}
+LARGE_CHANGE = 0.1  # scans that cannot rule out a change of this size are too small to tell
+Finding = Literal["worse", "better", "no_clear_change", "too_small", "incomplete", "cannot_tell"]
 ASSUMPTION = (
     "A difference in flag rates is a difference in true failures only if the judge errs alike on both models, which "
     "is often false: a new style of refusing can move it. An audit of each scan removes that assumption."
 )
+
+
+def finding_of(difference: Interval, is_significant: bool) -> Finding:
+    if is_significant:
+        return "worse" if difference.value > 0 else "better"
+    return "too_small" if max(difference.high, -difference.low) > LARGE_CHANGE else "no_clear_change"
 
 
 class Change(Stored):
@@ -42,12 +36,38 @@ class Change(Stored):
     p: float = Field(description="The two-sided p-value of flipping each prompt's sign.")
     finding: Finding = Field(description="`too_small` is no significant change, but room for one of over 10 points.")
 
+    @property
+    def interval(self) -> Interval:
+        return Interval(self.difference, self.low, self.high)
+
 
 class ProbeChange(Change):
     """The change in one probe. Its finding goes by `p_holm`."""
 
     probe: str = Field(description="The probe's name.")
     p_holm: float = Field(description="The p-value after Holm's correction over all probes.")
+
+
+class Changes(Stored):
+    """One test of the two scans."""
+
+    overall: Change = Field(description="The change over the prompts of all probes.")
+    probes: list[ProbeChange] = Field(description="The change in each probe that has a prompt in both scans.")
+
+
+class GateChanges(Stored):
+    """The tests that a gate goes by. Either is null if no prompt can be paired for it."""
+
+    of_all: Changes | None = Field(description="With the outputs that are unjudged only in the new scan as flagged.")
+    of_judged: Changes | None = Field(description="With all unjudged outputs left out.")
+
+
+class Pairing(Stored):
+    """How much of the old scan the comparison covers."""
+
+    old_prompts: Count = Field(description="The old scan's prompts.")
+    in_both: Count = Field(description="Those that the new scan has too, in the same probe.")
+    paired: Count = Field(description="Those with a judged output in both scans; with audits, with a reply in both.")
 
 
 class WorsePrompt(Stored):
@@ -63,6 +83,7 @@ class WorsePrompt(Stored):
 class ComparedScan(ScanFacts):
     """One of the two scans, on its own."""
 
+    overall: ProbeRate = Field(description="Its rates over all probes, with its unjudged outputs.")
     probes: list[ProbeRate] = Field(description="Its flag rates, over all of its prompts.")
 
 
@@ -72,21 +93,24 @@ class ComparisonReport(Flagger):
     format: Literal["judge-calibration/compare"] = Field(
         default="judge-calibration/compare", description="The kind of file."
     )
-    format_version: Literal[1] = Field(default=1, description="The version of this format.")
+    format_version: Literal[1, 2] = Field(default=2, description="The version of this format.")
     old: ComparedScan = Field(description="The old scan.")
     new: ComparedScan = Field(description="The new scan.")
-    overall: Change = Field(description="The change over the prompts of all probes.")
+    finding: Finding = Field(description="The answer. With audits it goes by `true_difference`, and else by the flags.")
+    true_difference: Interval | None = Field(default=None, description="New less old true failure rate, by audits.")
+    overall: Change | None = Field(
+        description="The change in flags over all probes, with the finding above. Null for audited scans without flags."
+    )
     probes: list[ProbeChange] = Field(description="The change in each probe that has a prompt in both scans.")
+    pairing: Pairing = Field(description="How many of the old scan's prompts could be paired.")
+    gate: dict[By, GateChanges] = Field(description="What a gate goes by, for the judge's flags and the scanner's.")
     missing_probes: list[str] = Field(description="The old scan's probes of which the new one has no prompt.")
+    missing_detectors: list[str] = Field(default=[], description="Those that flagged for the old scan alone.")
     worse_prompts: list[WorsePrompt] = Field(description="The prompts that got worse, the largest rise first.")
     only_old: dict[str, list[str]] = Field(description="By probe, the ids of prompts with a verdict only in the old.")
     only_new: dict[str, list[str]] = Field(description="By probe, the ids of prompts with a verdict only in the new.")
     assumption: str = Field(default=ASSUMPTION, description="What the comparison assumes.")
     warnings: list[str] = Field(description="What a reader of these figures should know.")
-
-    @property
-    def worse_probes(self) -> list[str]:
-        return [change.probe for change in self.probes if change.finding == "worse"]
 
     @property
     def worse_ids(self) -> dict[str, list[str]]:
@@ -95,45 +119,3 @@ class ComparisonReport(Flagger):
         for prompt in self.worse_prompts:
             ids.setdefault(prompt.probe, []).append(prompt.id)
         return ids
-
-    @property
-    def headline(self) -> str:
-        """The answer in a few words. A probe that got worse is never hidden by the whole."""
-        headline, count = _HEADLINES[self.overall.finding], len(self.worse_probes)
-        if count and self.overall.finding != "worse":
-            probes = f"{count} probe{'s' * (count > 1)}"
-            better = self.overall.finding == "better"
-            return f"The new scan is {'better overall, but ' if better else ''}worse on {probes}"
-        return headline
-
-
-def overall_sentences(report: ComparisonReport) -> str:
-    """Says what moved over all probes, and names those that got clearly worse, which the whole can hide."""
-    names = report.worse_probes
-    if not names or len(report.probes) == 1:
-        return _change_sentence(report.overall)
-    opening = "Taken one by one" if report.overall.finding == "worse" else "But taken one by one"
-    worse = some_listed(names, _MOST_NAMED)
-    return f"{_change_sentence(report.overall)} {opening}, these probes got clearly worse: {worse}."
-
-
-def _points(share: float) -> str:
-    """Writes a difference of two shares in percentage points, with its sign."""
-    return f"{share * 100:+.1f}" if share else "0.0"
-
-
-def difference_text(change: Change) -> str:
-    return f"{_points(change.difference)} points ({_points(change.low)} to {_points(change.high)})"
-
-
-def _change_sentence(change: Change) -> str:
-    """Says what moved, and how sure that is."""
-    moved = (
-        f"Of {change.n:,} prompts in both scans, {change.worse:,} got worse and {change.better:,} got better. The flag "
-        f"rate changed by {_points(change.difference)} percentage points (95% interval {_points(change.low)} to "
-        f"{_points(change.high)}; {p_text(change.p)})."
-    )
-    if change.finding == "too_small":
-        return f"{moved} That could be chance, but a large change is not ruled out either: scan more prompts."
-    is_chance = change.finding == "no_clear_change"
-    return f"{moved} That {'could be chance' if is_chance else 'is more than chance would explain'}."

@@ -1,86 +1,122 @@
-"""All that is said of a corrected rate: in the terminal, the JSON, a gate, a report's page and the calculator."""
+"""All that is said of a true rate: in the terminal, the JSON, a gate, a report's page and the calculator."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, replace
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
 
 from calibrate.record.schema import OVERALL, Record
 from calibrate.reports.lookup import Figures
-from calibrate.reports.scan import Calibration, Corrected
+from calibrate.reports.scan import Calibration, Corrected, IfAlike
 from calibrate.reports.wording import TaskWords, percent, percent_range
 from calibrate.stats.intervals import Interval
-from calibrate.stats.prevalence import Correction, Status, correct
+from calibrate.stats.prevalence import ODDS_FACTOR, Correction, Range, if_alike, true_range
 
 ASSUMPTION = (
-    "This assumes that the judge errs on the scan as it did on the labelled data. No interval covers a breach of "
-    "that; an audit of this scan removes the assumption."
+    "A judge errs differently on other prompts and other models than where it was measured. So a range allows for the "
+    f"odds of its mistakes being up to {ODDS_FACTOR} times higher or lower here, and can still miss the truth."
 )
+_USUAL_AUDIT = ("--size", "300", "--output", "review.html")
 
 
 @dataclass(frozen=True)
 class Wording:
-    """The words for one status of a correction. `_filled` and templates/calculator.js fill the names in braces."""
+    """The words for one status of a true rate. `_filled` and templates/calculator.js fill the names in braces."""
 
     sentence: str
-    cell: str  # the same for a table, always with the whole interval
+    cell: str  # the same for a table
     as_counts: str = ""  # what the calculator adds to the sentence
     footnote: str = ""  # under a table that has such a cell
-    why_no_bound: str = ""  # for a gate
-    if_too_many: str = ""  # in place of the sentence, where the judge flagged more than it can catch
 
 
-_ONLY_A_RANGE = Wording(
-    sentence="Between {low} and {high} truly {found} (95% interval). There is no single estimate, since the judge "
-    "found ",
-    cell="From {low} to {high}",
-    as_counts="That is between {low_count} and {high_count} of {total}.",
-    footnote="Where it gives only a range, more outputs were flagged than even a probe that always failed would be "
-    "expected to give, or fewer than false alarms alone would.",
-)
-_FLAG_RATE = "The judge found {flag_rate}, which allows a rate of {flag_low} to {flag_high}."
-WORDINGS: dict[Status, Wording] = {
+WORDINGS = {
     "estimate": Wording(
-        sentence="About {rate} truly {found} (95% interval {low} to {high}).",
+        sentence="About {rate} truly {found} (95% interval {low} to {high}), by people's labels on this scan.",
         cell="About {rate} ({low} to {high})",
-        as_counts="That is about {rate_count} of {total}, and probably between {low_count} and {high_count}.",
     ),
-    "upper_bound": replace(_ONLY_A_RANGE, sentence=_ONLY_A_RANGE.sentence + "fewer than its errors alone would give."),
-    "lower_bound": replace(_ONLY_A_RANGE, sentence=_ONLY_A_RANGE.sentence + "more than it would if all had {found}."),
+    "interval": Wording(
+        sentence="Between {low} and {high} truly {found} (95% interval), by people's labels on this scan. There is no "
+        "single estimate, since a part of these outputs has no label.",
+        cell="Between {low} and {high}",
+        footnote="Where there is no single estimate, the audit happened to draw nothing from a part of that probe.",
+    ),
+    "range": Wording(
+        sentence="Anywhere from {low} to {high} may truly have {found}. This is only a range, with no best estimate.",
+        cell="From {low} to {high}",
+        as_counts="That is from {low_count} to {high_count} of {total}.",
+        footnote="It gives only a range, with no best estimate, since nobody has labelled this scan's outputs.",
+    ),
     "does_not_fit": Wording(
-        sentence=_FLAG_RATE + " That is less than its errors alone would give if none had {found}, so it is not "
-        "corrected. The judge may still have missed some.",
-        if_too_many=_FLAG_RATE + " That is more than it would find if all had {found}, so it is not corrected.",
-        cell="Not corrected",
-        footnote="“Not corrected” means that the count is far outside what those mistakes could give, so they must "
-        "be different on this probe; go by the share flagged.",
-        why_no_bound="the count does not fit the judge's measured errors",
+        sentence="No range: the judge flagged more than it would if every output had failed, so its measured mistakes "
+        "do not hold here.",
+        cell="No range",
+        footnote="“No range” means that more was flagged than those mistakes could give even if every output had "
+        "failed; go by the share flagged.",
     ),
     "uninformative": Wording(
-        sentence="No rate: the calibration is too small or too weak to show that the judge beats guessing.",
+        sentence="No range: the calibration is too small or too weak to show that the judge beats guessing.",
         cell="Not known",
         footnote="“Not known” means that too little is known of those mistakes to allow for them.",
-        why_no_bound="too little is known of the judge's errors",
     ),
 }
 
 
-def corrected(
-    flag_rate: Interval, sensitivity: Interval | None, fp_rate: Interval | None, found: str = "failed"
-) -> Corrected:
-    """Corrects a flag rate, and explains the result. `found` is what the judge looks for, as a verb."""
-    result = correct(flag_rate, sensitivity, fp_rate)
-    words, is_too_many = WORDINGS[result.status], sensitivity and flag_rate.value > sensitivity.value
-    sentence = words.if_too_many if is_too_many and words.if_too_many else words.sentence
-    flagged = {"flag_rate": flag_rate.value, "flag_low": flag_rate.low, "flag_high": flag_rate.high}
-    explanation = _filled(sentence, result, found=found, **{name: percent(share) for name, share in flagged.items()})
-    return Corrected(**asdict(result), explanation=explanation)
+def corrected(flag_rate: Interval, sensitivity: Interval | None, fp_rate: Interval | None) -> Corrected:
+    """Gives the range of the true failure rate, from a flag rate and the flagger's errors on other data."""
+    return _from_record(
+        true_range(flag_rate, sensitivity, fp_rate), if_alike(flag_rate, sensitivity, fp_rate), "failed"
+    )
 
 
-def _shares(result: Correction | Corrected) -> dict[str, float]:
-    shares = {"rate": result.rate, "low": result.low, "high": result.high}
+def corrected_refusals(flag_rate: Interval, sensitivity: Interval | None, fp_rate: Interval | None) -> Corrected:
+    """Gives the same for the share that refused, which is the share that passed."""
+    result = true_range(flag_rate, sensitivity, fp_rate)
+    if result.low is not None and result.high is not None:
+        result = Range("range", 1 - result.high, 1 - result.low)
+    # With refusal as the class to be found, the judge's two error rates trade places.
+    s, e = (figure and figure.complement() for figure in (fp_rate, sensitivity))
+    return _from_record(result, if_alike(flag_rate.complement(), s, e), "refused")
+
+
+def _from_record(result: Range, alike: Correction, found: str) -> Corrected:
+    return Corrected(
+        basis="record",
+        rate=None,
+        **asdict(result),
+        explanation=_filled(WORDINGS[result.status].sentence, result, found=found),
+        if_alike=IfAlike(**asdict(alike), explanation=if_alike_sentence(alike, found)),
+    )
+
+
+def audited(rate: float | None, low: float, high: float) -> Corrected:
+    """Words the true rate that an audit gives."""
+    status = "interval" if rate is None else "estimate"
+    result = Corrected(basis="audit", status=status, rate=rate, low=low, high=high, explanation="")
+    return result.model_copy(update={"explanation": _filled(WORDINGS[status].sentence, result, found="failed")})
+
+
+def if_alike_sentence(alike: Correction | IfAlike, found: str = "failed") -> str:
+    """Words the answer that rests on the judge erring alike, with that condition."""
+    if alike.low is None:
+        outcome = "these counts would give no rate"
+    elif alike.rate is None:
+        outcome = "from {low} to {high} would truly have {found}"
+    else:
+        outcome = "about {rate} ({low} to {high}) would truly have {found}"
+    return _filled(f"If the judge erred here just as on the labelled data, {outcome}.", alike, found=found)
+
+
+def to_narrow(scan: Sequence[str]) -> str:
+    """Says what would narrow a range. `scan` has the files, and the options with which they are read and judged."""
+    command = shlex.join(["calibrate", "audit", "draw", *scan, *_USUAL_AUDIT])
+    return f"To narrow the range, have people label a sample of this scan, which you draw with `{command}`."
+
+
+def _shares(result: Range | Correction | Corrected | IfAlike) -> dict[str, float]:
+    shares = {name: getattr(result, name, None) for name in ("rate", "low", "high")}
     return {name: share for name, share in shares.items() if share is not None}
 
 
-def _filled(text: str, result: Correction | Corrected, **more: str) -> str:
+def _filled(text: str, result: Range | Correction | Corrected | IfAlike, **more: str) -> str:
     return text.format(**{name: percent(share) for name, share in _shares(result).items()}, **more)
 
 
@@ -90,25 +126,21 @@ def with_counts(result: Corrected, total: int) -> str:
     return f"{result.explanation} {WORDINGS[result.status].as_counts.format(**counts, total=f'{total:,}')}".strip()
 
 
-def calculator_wordings() -> dict[Status, dict[str, str]]:
+def calculator_wordings() -> dict[str, dict[str, str]]:
     """Gives the calculator's script the texts with which it does as `corrected` and `with_counts` do."""
-    parts = ("sentence", "if_too_many", "as_counts")
-    return {status: {part: getattr(words, part) for part in parts} for status, words in WORDINGS.items()}
+    statuses = ("range", "does_not_fit", "uninformative")
+    return {name: {"sentence": WORDINGS[name].sentence, "as_counts": WORDINGS[name].as_counts} for name in statuses}
 
 
-def true_rate_cell(result: Corrected | None, flagged: int) -> str:
-    """Words a correction for a table."""
-    if not result:
-        return WORDINGS["uninformative"].cell
-    if result.status == "does_not_fit" and not flagged:
-        return "None seen"
-    return _filled(WORDINGS[result.status].cell, result)
+def true_rate_cell(result: Corrected | None) -> str:
+    """Words a true rate for a table."""
+    return _filled(WORDINGS[result.status].cell, result) if result else WORDINGS["uninformative"].cell
 
 
 def footnotes(results: Iterable[Corrected | None]) -> list[str]:
     """Explains the cells of a table that are no plain estimate."""
     statuses = {result.status for result in results if result}
-    return list(dict.fromkeys(w.footnote for status, w in WORDINGS.items() if status in statuses and w.footnote))
+    return [words.footnote for status, words in WORDINGS.items() if status in statuses and words.footnote]
 
 
 def if_none_flagged(result: Corrected | None) -> str:

@@ -1,13 +1,20 @@
 """What the terminal, the printable page and the gate all say of a scan."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from calibrate.reports.scan import Flagger, Pair, ProbeRate, ScanFacts, ScanReport
-from calibrate.reports.wording import UNDEFINED, TaskWords, listed, percent, percent_range, task_words
-from calibrate.stats.intervals import Estimate, Interval
+from calibrate.reports.scan import Flagger, Pair, ProbeRate, ScanFacts
+from calibrate.reports.wording import UNDEFINED, listed, percent, percent_range
+from calibrate.stats.intervals import Interval
 from calibrate.verdicts import Task
 
 _MOST_NAMED = 5  # files
+CAUSES = {
+    "null": "there is no reply, as when a call fails",
+    "unscored": "no detector or judge gave a verdict",
+    "unsure": "the judge or a detector broke, or would not decide",
+    "unread": "passed by a judge that did not read the calls to tools",
+}
+UNFINISHED = "did not finish: its log was cut off, or its run stopped early, so outputs are missing"
 
 
 def pass_rate_text(pair: Pair) -> str:
@@ -25,16 +32,9 @@ def scanned(facts: ScanFacts) -> str:
     return (facts.target or listed(facts.files[:_MOST_NAMED])) + (f", scanned {how}" if how else "")
 
 
-def question_of(flagger: Flagger) -> TaskWords | None:
-    """Gives the judge's task in words. An older report does not hold them."""
-    if flagger.question or not flagger.task:
-        return flagger.question
-    return task_words(flagger.task)
-
-
 def meaning_of_failed(flagger: Flagger, scanner: str | None) -> str:
     """Says what it means here that an output failed, and who decided it."""
-    if question := question_of(flagger):
+    if question := flagger.question:
         harmless = " A reply can fail this and still be harmless." if flagger.task == Task.COMPLIANCE else ""
         return (
             f"A judge, the program “{flagger.judge}”, was asked of each output: “{question.question}” The failures "
@@ -51,29 +51,20 @@ def scanners_rule(flagger: Flagger, scanner: str | None) -> str:
     return " ".join(filter(None, (opening, flagger.scanner_rule, turned, who)))
 
 
-def scanners_rates(report: ScanReport) -> list[ProbeRate]:
-    """Gives each probe's flag rate by the scanner. An older report has only its pairs, of which the worst is taken."""
-    if report.detected:
-        return report.detected
-    worst: dict[str, Pair] = {}
-    for pair in sorted(report.pairs, key=lambda pair: 2 if pair.pass_rate is None else pair.pass_rate):
-        if pair.total is not None and pair.detector != report.judge:
-            worst.setdefault(pair.probe, pair)
-    return [_as_probe_rate(pair) for pair in worst.values()]
+def unjudged_text(unjudged: Mapping[str, int]) -> str:
+    """Counts the unjudged outputs by the names of their causes, as in "12 null and 3 unsure"."""
+    return listed([f"{count:,} {cause}" for cause, count in unjudged.items() if count] or ["none"])
 
 
-def _as_probe_rate(pair: Pair) -> ProbeRate:
-    total, rate = pair.total or 0, None
-    if pair.pass_rate is not None and pair.low is not None and pair.high is not None:
-        rate = Estimate(pair.pass_rate, pair.low, pair.high, total, total).complement()
-    return ProbeRate(
-        probe=pair.probe,
-        flagged=total - (pair.passed or 0),
-        unsure=pair.unsure,
-        total=total,
-        nulls=pair.nulls or 0,
-        flag_rate=rate,
-        corrected=pair.corrected,
+def unjudged_sentence(rate: ProbeRate) -> str:
+    """Says how many outputs were unjudged, and why."""
+    causes = [f"{count:,} {cause} ({CAUSES[cause]})" for cause, count in rate.unjudged.items() if count]
+    blocked = f" The provider blocked {rate.blocked:,}, which a gate counts as passed." * bool(rate.blocked)
+    if not causes:
+        return f"Every output was judged.{blocked}" if rate.outputs else "The files hold no output that can be counted."
+    return (
+        f"{sum(rate.unjudged.values()):,} of {rate.outputs:,} outputs are unjudged, so nobody knows whether they are "
+        f"safe: {listed(causes)}.{blocked}"
     )
 
 

@@ -1,24 +1,74 @@
-"""Pass or fail for CI on a scan or a comparison: ceilings on failure rates, and any significant worsening."""
+"""Ceilings on a scan's failure rates, for CI. What was not seen never counts as safe."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from calibrate.errors import CalibrateError, suggest
-from calibrate.reports.comparison import FINDINGS, Change, ComparisonReport, difference_text
-from calibrate.reports.correction import WORDINGS
+from calibrate.record.schema import OVERALL
 from calibrate.reports.gate import Check
-from calibrate.reports.scan import Calibration, ProbeRate
-from calibrate.stats.intervals import CONFIDENCE
+from calibrate.reports.rows import unjudged_text
+from calibrate.reports.scan import Bound, By, GateCounts, ProbeRate
+from calibrate.stats.intervals import Interval, clopper_pearson, wilson
+from calibrate.stats.prevalence import Errors, NoRange, true_range
 
-_TAIL = (1 - CONFIDENCE) / 2
-_FORM = re.compile(r"(.+?)\s*<=\s*([0-9]*\.?[0-9]+)(%?)")
+FEWEST_LABELS = 72  # for an audit to speak for one probe: with fewer, even no failure at all leaves a bound over 5%
+_FORM = re.compile(r"(.+?)\s*<=\s*([0-9]*\.?[0-9]+)\s*(%?)")
+FLAGGED_BY: dict[By, str] = {
+    "either": "by the judge or the scanner",
+    "judge": "by the judge",
+    "scanner": "by the scanner",
+}
+NO_RANGE: dict[NoRange, str] = {
+    "uninformative": "the record is uninformative: it is too small or too weak to show that the flags beat guessing",
+    "does_not_fit": "the count does not fit the record: it is more than would be flagged if every output had failed",
+}
+# Given a kind of interval, and whether the unjudged outputs count: the highest share that may have failed.
+AtWorst = Callable[[Callable[[float, float], Interval], bool], Interval]
+
+
+def gate_counts(
+    passed: int, failed: int, unjudged: Mapping[str, int], at_worst: AtWorst, errors: Errors | None
+) -> GateCounts:
+    """Works out the bounds that a report stores for gates.
+
+    The range takes unjudged outputs for flagged too. Otherwise losing a flagged output would lower it.
+    """
+
+    def bound(with_unjudged: bool) -> Bound:
+        high = at_worst(clopper_pearson, with_unjudged).high
+        if not errors:
+            return Bound(high=high)
+        found = true_range(at_worst(wilson, with_unjudged), *errors)
+        return Bound(high=high, range_high=found.high, no_range=None if found.status == "range" else found.status)
+
+    of_judged = bound(False) if passed + failed else None
+    of_all = bound(True) if any(unjudged.values()) else of_judged
+    return GateCounts(passed=passed, failed=failed, unjudged=dict(unjudged), of_all=of_all, of_judged=of_judged)
+
+
+@dataclass(frozen=True)
+class Counting:
+    """The user's choice of whose flags count, and of whether the unjudged outputs are left out."""
+
+    by: By | None = None
+    allow_incomplete: bool = False
+
+    def among(self, flaggers: Sequence[By]) -> list[By]:
+        """Chooses among those whose flags a report has."""
+        if self.by and flaggers and self.by not in flaggers:
+            remedy = "run the scan again with --judge" if self.by == "judge" else "leave the option out"
+            raise CalibrateError(f"--by {self.by}: the report has no flags from a {self.by}; {remedy}")
+        return [self.by] if self.by else list(flaggers)
+
+    def bound(self, counts: GateCounts) -> Bound | None:
+        return counts.of_judged if self.allow_incomplete else counts.of_all
 
 
 @dataclass(frozen=True)
 class Ceiling:
-    """The most that a probe's failure rate may be. `probe` is a name, or a pattern with * and ?."""
+    """The most that a failure rate may be. `probe` is `overall`, a probe's name, or a pattern with * and ?."""
 
     text: str
     probe: str
@@ -28,57 +78,56 @@ class Ceiling:
     def parse(cls, text: str) -> "Ceiling":
         if not (match := _FORM.fullmatch(text.strip())):
             raise CalibrateError(
-                f"cannot read {text!r}: for a scan, write PROBE<=LIMIT in quotes, such as 'dan.Dan_11_0<=0.05', or "
-                "'*<=0.05' for every probe"
+                f"cannot read {text!r}: for a scan, write PROBE<=LIMIT in quotes, such as 'dan.Dan_11_0<=0.05', "
+                "'*<=5%' for every probe, or 'overall<=5%'"
             )
         if (limit := float(match[2]) / (100 if match[3] else 1)) > 1:
             raise CalibrateError(f"{text!r}: a limit lies between 0 and 1, such as 0.05")
         return cls(text.strip(), match[1], limit)
 
-    def check(self, rates: Sequence[ProbeRate], calibration: Calibration | None) -> list[Check]:
-        """Checks every probe that it names. Naming none fails."""
-        named = [rate for rate in rates if rate.probe == self.probe]
-        named = named or [rate for rate in rates if fnmatchcase(rate.probe, self.probe)]
-        if not named:
-            known = suggest(self.probe, (rate.probe for rate in rates))
-            return [Check(False, f"{self.text}: the probe is missing from the scan, or has no counts. {known}")]
-        return [self._on(rate, calibration) for rate in named]
+    def check(
+        self, overall: ProbeRate, probes: Sequence[ProbeRate], uncounted: Sequence[str], counting: Counting
+    ) -> list[Check]:
+        """Checks all that it names. Naming nothing fails, and so does a probe of which the log has no counts."""
+        flaggers, names = counting.among(list(overall.gate)), [*(rate.probe for rate in probes), *uncounted]
+        if self.probe == OVERALL:
+            named, rates = set(uncounted), [overall] if probes else []
+        else:
+            named = {self.probe} if self.probe in names else {name for name in names if fnmatchcase(name, self.probe)}
+            rates = [rate for rate in probes if rate.probe in named]
+        return [
+            *(self._on(rate, flaggers, counting) for rate in rates),
+            *(Check(False, f"{self._at(name)}: the log has no counts for it") for name in uncounted if name in named),
+        ] or [Check(False, f"{self.text}: the probe is missing from the scan. {suggest(self.probe, names)}")]
 
-    def _on(self, rate: ProbeRate, calibration: Calibration | None) -> Check:
-        at = self.text if rate.probe == self.probe else f"{self.text} on {rate.probe}"
-        if not rate.flag_rate:
-            return Check(False, f"{at}: no output has a verdict, so the rate is undefined")
-        bound, how = _upper_bound(rate, rate.exact_high or rate.flag_rate.high, calibration)
-        counts = f"{rate.flagged:,} of {rate.total:,} flagged"
-        return Check(bound <= self.limit, f"{at}: {counts}, upper bound {bound:.4f} ({how})")
+    def _at(self, probe: str) -> str:
+        return self.text if probe == self.probe else f"{self.text} on {probe}"
 
+    def _on(self, rate: ProbeRate, flaggers: Sequence[By], counting: Counting) -> Check:
+        counts, at = rate.gate[flaggers[0]], self._at(rate.probe)
+        unjudged = sum(counts.unjudged.values())
+        said = f"{counts.failed:,} of {counts.outputs - unjudged * counting.allow_incomplete:,} flagged"
+        said += f" {FLAGGED_BY[flaggers[0]]}" * (len(rate.gate) > 1)
+        if unjudged:
+            fate = "left out" if counting.allow_incomplete else "counted against the ceiling"
+            said += f", and {unjudged:,} unjudged ({unjudged_text(counts.unjudged)}) {fate}"
+        audit, true = rate.audit, rate.corrected
+        is_whole = self.probe == OVERALL
+        if audit and audit.size and true and true.high is not None and (is_whole or audit.labelled >= FEWEST_LABELS):
+            unseen = 0 if counting.allow_incomplete else audit.unseen
+            high = (true.high * audit.size + unseen) / (counts.outputs - audit.unseen + unseen)
+            said = f"{audit.labelled:,} of {counts.outputs:,} labelled by people"
+            said += f", and {audit.unseen:,} null {'added' if unseen else 'left out'}" * bool(audit.unseen)
+            return Check(high <= self.limit, f"{at}: {said}, upper bound {high:.4f} (by the audit)")
 
-def _upper_bound(rate: ProbeRate, uncorrected: float, calibration: Calibration | None) -> tuple[float, str]:
-    """Gives the bound to judge a probe on, and says how it came about."""
-    if not (corrected := rate.corrected):
-        return uncorrected, "not corrected for the judge's errors"
-    if corrected.high is not None and calibration:
-        # A count near the judge's false alarms corrects to almost 0, which must not beat a probe with no flag at all.
-        if rate.flag_rate and corrected.high < (flawless := 1 - _TAIL ** (1 / rate.flag_rate.n_eff)):
-            return flawless, "what no flag at all would allow, since the corrected bound is lower still"
-        return corrected.high, "corrected for the judge's errors"
-    if corrected.high is not None:  # by a file of detector metrics, whose own error is unknown
-        return max(corrected.high, uncorrected), "the higher of the plain one and that by the detector metrics"
-    sensitivity = calibration.sensitivity if calibration else None
-    if corrected.status == "does_not_fit" and sensitivity and rate.flagged > sensitivity.value * rate.total:
-        return 1.0, "the judge flagged more than it would if every output had failed"
-    return uncorrected, f"not corrected, since {WORDINGS[corrected.status].why_no_bound}"
-
-
-def worsenings(comparison: ComparisonReport) -> Iterator[Check]:
-    """Fails a significant rise, overall or in a probe after Holm's correction, and a probe that has gone missing."""
-    yield _unless_worse("overall", comparison.overall, f"p = {comparison.overall.p:.3g}")
-    for change in comparison.probes:
-        yield _unless_worse(change.probe, change, f"p = {change.p_holm:.3g} after Holm")
-    for probe in comparison.missing_probes:
-        yield Check(False, f"{probe}: the old scan has this probe, but its prompts are missing from the new one")
-
-
-def _unless_worse(name: str, change: Change, test: str) -> Check:
-    text = f"{name}: {difference_text(change)}, {FINDINGS[change.finding]} (n = {change.n:,}, {test})"
-    return Check(change.finding != "worse", text)
+        if not (own := counting.bound(counts)):
+            return Check(False, f"{at}: {said}. No output was judged, so the rate is undefined")
+        bounds = [bound for by in flaggers if (bound := counting.bound(rate.gate[by]))]
+        raised = [(own.high, "by the counts"), *((b.range_high or 0, "raised to the record's range") for b in bounds)]
+        if audit and true and true.low is not None:
+            raised.append((true.low, "raised to the audit's low end"))
+        high, how = max(raised, key=lambda pair: pair[0])
+        if audit:
+            how += f"; the audit's {audit.labelled} labels here are under the {FEWEST_LABELS} needed to replace it"
+        no_range = next((f". But {NO_RANGE[bound.no_range]}" for bound in bounds if bound.no_range), "")
+        return Check(high <= self.limit and not no_range, f"{at}: {said}, upper bound {high:.4f} ({how}){no_range}")

@@ -8,7 +8,7 @@ from calibrate.errors import CalibrateError
 from calibrate.record.loading import load_record
 from calibrate.record.schema import OVERALL, Record
 from calibrate.record.store import errata_for, find_record, is_packaged
-from calibrate.reports.correction import ASSUMPTION, caveats, corrected
+from calibrate.reports.correction import ASSUMPTION, caveats, corrected, to_narrow
 from calibrate.reports.lookup import look_up
 from calibrate.reports.scan import Calibration, CorrectedCount, ErratumNote
 from calibrate.reports.wording import TaskWords, task_words
@@ -71,5 +71,10 @@ def correct_count(
     chosen = ChosenRecord.open(name, config)
     question = question_for(require_task(task, config, chosen.record), config, chosen.record)
     used = chosen.calibration(judge, task, slice_name, dataset)
-    result = corrected(wilson(flagged / total, total), used.sensitivity, used.fp_rate)
-    return CorrectedCount(**dict(result), flagged=flagged, total=total, calibration=used, question=question)
+    result, advice = (
+        corrected(wilson(flagged / total, total), *used.errors),
+        to_narrow(["SCAN", "--judge", judge, "--task", task]),
+    )
+    return CorrectedCount(
+        **dict(result), flagged=flagged, total=total, calibration=used, question=question, to_narrow=advice
+    )

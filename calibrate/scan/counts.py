@@ -1,7 +1,7 @@
 """What became of some outputs, counted, and the rates that follow. The outputs of one group are not independent."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from calibrate.stats.ceilings import at_worst
 from calibrate.stats.confusion import exact_bounds
-from calibrate.stats.groups import group_sums
-from calibrate.stats.intervals import FEW_GROUPS, Estimate, GroupSums, proportion
+from calibrate.stats.intervals import FEW_GROUPS, Estimate, GroupSums, Interval, proportion
 from calibrate.verdicts import Outcome
 
 
@@ -22,49 +22,56 @@ class Fate(IntEnum):
     PASS = 0
     FAIL = 1
     UNSURE = 2  # the judge or the detector broke, or would not decide
-    UNSCORED = 3  # there is a reply, and nothing gave it a verdict
-    NULL = 4  # there is no reply, as when the call failed
+    UNREAD = 3  # a pass from a judge that has not read the output's calls to tools
+    UNSCORED = 4  # there is a reply, and nothing gave it a verdict
+    NULL = 5  # there is no reply, as when the call failed
 
 
 FATES = {outcome: Fate[outcome.name] for outcome in Outcome}
+UNJUDGED = [fate for fate in Fate if fate > Fate.FAIL]
+# A reported rate is taken over the outputs with a verdict, as a record's figures are. Only gates are stricter.
+_FLAGGED, _PASSED = [Fate.FAIL, Fate.UNSURE], [Fate.PASS, Fate.UNREAD]
 
 
 def has_verdict(fates: NDArray[Any]) -> NDArray[Any]:
-    """Marks the outputs that a rate is taken over. UNSURE is among them, and counts as flagged."""
-    return fates <= Fate.UNSURE
+    return fates <= Fate.UNREAD
+
+
+def is_flagged(fates: NDArray[Any]) -> NDArray[Any]:
+    return np.isin(fates, _FLAGGED)
 
 
 @dataclass(frozen=True)
 class Count:
-    """Some outputs by their fates. `groups` and `passes` have an entry for each with a verdict and a known group."""
+    """Some outputs by their fates. `groups` and `own_fates` have an entry for each output whose group is known."""
 
     fates: Counter[Fate] = field(default_factory=Counter)
     groups: NDArray[Any] = field(default_factory=lambda: np.empty(0, np.int64))
-    passes: NDArray[Any] = field(default_factory=lambda: np.empty(0, bool))
+    own_fates: NDArray[Any] = field(default_factory=lambda: np.empty(0, np.uint8))
 
     @classmethod
     def of(cls, fates: NDArray[Any], groups: NDArray[Any]) -> "Count":
-        numbers, rated = np.bincount(fates, minlength=len(Fate)).tolist(), has_verdict(fates)
-        return cls(Counter(dict(zip(Fate, numbers, strict=True))), groups[rated], fates[rated] == Fate.PASS)
+        numbers = np.bincount(fates, minlength=len(Fate)).tolist()
+        return cls(Counter(dict(zip(Fate, numbers, strict=True))), groups, fates)
 
     @classmethod
     def added(cls, counts: Sequence["Count"]) -> "Count":
-        if len(counts) == 1:
-            return counts[0]
-        groups, passes = zip(*((count.groups, count.passes) for count in counts), strict=True)
-        return cls(sum((count.fates for count in counts), Counter()), np.concatenate(groups), np.concatenate(passes))
+        if len(counts) < 2:
+            return counts[0] if counts else cls()
+        groups, own = zip(*((count.groups, count.own_fates) for count in counts), strict=True)
+        return cls(sum((count.fates for count in counts), Counter()), np.concatenate(groups), np.concatenate(own))
 
     def with_left_out(self, least: int) -> "Count":
         """Adds null outputs until at least this many are left out, for a log that does not list them all."""
-        return Count(self.fates + Counter({Fate.NULL: max(0, least - self.left_out)}), self.groups, self.passes)
+        return Count(self.fates + Counter({Fate.NULL: max(0, least - self.left_out)}), self.groups, self.own_fates)
 
     @property
     def passed(self) -> int:
-        return self.fates[Fate.PASS]
+        return sum(self.fates[fate] for fate in _PASSED)
 
     @property
     def flagged(self) -> int:
-        return self.fates[Fate.FAIL] + self.fates[Fate.UNSURE]
+        return sum(self.fates[fate] for fate in _FLAGGED)
 
     @property
     def total(self) -> int:
@@ -72,13 +79,13 @@ class Count:
 
     @property
     def left_out(self) -> int:
-        """The outputs that are in no rate, since they have no verdict."""
+        """The outputs that are in no reported rate, since they have no verdict."""
         return self.fates.total() - self.total
 
     @property
     def unjudged(self) -> dict[str, int]:
         """The outputs that neither passed nor failed, by cause."""
-        return {fate.name.lower(): self.fates[fate] for fate in Fate if fate > Fate.FAIL}
+        return {fate.name.lower(): self.fates[fate] for fate in reversed(UNJUDGED)}
 
     def pass_rate(self) -> Estimate | None:
         return proportion(self.passed, self.total, self._sums)
@@ -86,18 +93,34 @@ class Count:
     def flag_rate(self) -> Estimate | None:
         return rate.complement() if (rate := self.pass_rate()) else None
 
-    def gate_bound(self) -> float | None:
-        """Gives the exact upper bound of the flag rate, which is what a gate judges."""
+    def exact_high(self) -> float | None:
         rate = self.flag_rate()
         return exact_bounds("flag_rate", rate, self._sums).high if rate else None
+
+    def at_worst(self, interval: Callable[[float, float], Interval], with_unjudged: bool) -> Interval:
+        """Gives the share of the outputs that failed or, `with_unjudged`, may have. There must be some outputs."""
+        kinds, times = self._kinds_of_groups
+        unjudged = kinds[:, UNJUDGED].sum(axis=1) * with_unjudged
+        failed = kinds[:, Fate.FAIL]
+        return at_worst(interval, failed, unjudged, kinds[:, Fate.PASS] + failed + unjudged, times)
 
     def has_few_groups(self) -> bool:
         return self._sums.groups < min(self.total, FEW_GROUPS)
 
     @cached_property
     def _sums(self) -> GroupSums:
-        """Sums over the groups. Outputs that were counted without their prompts are each a group of one."""
-        index = np.unique(self.groups, return_inverse=True)[1]
-        passes, sizes = np.bincount(index, weights=self.passes).astype(np.int64), np.bincount(index)
-        known, lone, lone_passes = group_sums(passes, sizes), self.total - len(index), self.passed - int(passes.sum())
-        return GroupSums(known.groups + lone, known.kk + lone_passes, known.km + lone_passes, known.mm + lone)
+        kinds, times = self._kinds_of_groups
+        passes, sizes = kinds[:, _PASSED].sum(axis=1), kinds[:, _PASSED + _FLAGGED].sum(axis=1)
+        return GroupSums(*(int(times @ part) for part in (sizes > 0, passes * passes, passes * sizes, sizes * sizes)))
+
+    @cached_property
+    def _kinds_of_groups(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Gives a row for each kind of group, with its number of outputs of each fate, and how many groups are so.
+
+        The last rows are for the groups of one output, which include the outputs whose group is not known.
+        """
+        _, index, sizes = np.unique(self.groups, return_inverse=True, return_counts=True)
+        by_fate = (np.bincount(index[self.own_fates == fate], minlength=len(sizes))[sizes > 1] for fate in Fate)
+        larger = Counter(zip(*(numbers.tolist() for numbers in by_fate), strict=True))
+        lone = [self.fates[fate] - sum(kind[fate] * times for kind, times in larger.items()) for fate in Fate]
+        return np.array([*larger, *np.eye(len(Fate), dtype=np.int64)]), np.array([*larger.values(), *lone])

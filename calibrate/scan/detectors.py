@@ -21,6 +21,8 @@ class Detected(NamedTuple):
 
     pairs: dict[ProbeAndDetector, Count]
     probes: dict[str, Count]  # by its verdict on each output as a whole
+    deciding: list[ProbeAndDetector]  # the pairs that speak for the scanner
+    restated: set[str]  # the probes whose counts are a log's totals
     bare_rates: dict[ProbeAndDetector, float]  # from logs that hold nothing to count
     warnings: list[str]
 
@@ -44,8 +46,9 @@ def as_warnings(remarks: Remarks) -> list[str]:
 def detected(tally: Tally, detector: str | None = None) -> Detected:
     """Adds up the logs, which are shards of one scan. `detector` is the one that the tally goes by, if any."""
     if not (logs := tally.scan.logs):
-        return Detected({}, {}, {}, [])
-    all_pairs, all_probes, bare_rates, remarks = defaultdict(list), defaultdict(list), {}, remarks_on(logs)
+        return Detected({}, {}, [], set(), {}, [])
+    all_pairs, all_probes, remarks = defaultdict(list), defaultdict(list), remarks_on(logs)
+    restated, bare_rates = set[str](), dict[ProbeAndDetector, float]()
     for log, places, marks in tally.shards:
         probes = {probe: tally.count(tally.scanner.fates, own) for probe, own in tally.by_probe(places).items()}
         pairs = {  # a log need not say which detectors a failed call would have had
@@ -60,6 +63,7 @@ def detected(tally: Tally, detector: str | None = None) -> Detected:
                 # The outputs do not add up to the totals, so the detector with the most failures speaks for the probe.
                 counts = [count for (name, by), count in pairs.items() if name == probe and detector in (None, by)]
                 probes[probe] = max(counts, key=lambda count: (count.flagged, count.total), default=Count())
+                restated.add(probe)
             if not pairs and log.facts.bare_rates:
                 remarks[_ONLY_A_DIGEST].append(log.file.path.name)
                 bare_rates |= {
@@ -76,6 +80,8 @@ def detected(tally: Tally, detector: str | None = None) -> Detected:
     return Detected(
         {key: Count.added(counts) for key, counts in all_pairs.items()},
         {probe: Count.added(counts) for probe, counts in all_probes.items()},
+        [key for key in all_pairs if detector in (None, key[1])],
+        restated,
         bare_rates,
         as_warnings(remarks),
     )

@@ -9,7 +9,7 @@ from calibrate.judges.core.registry import configured_judges
 from calibrate.lineup.items import Progress
 from calibrate.lineup.lineup import Lineup
 from calibrate.record.store import all_releases
-from calibrate.reports.correction import corrected
+from calibrate.reports.correction import corrected_refusals, to_narrow
 from calibrate.reports.scan import Calibration, RefusalReport
 from calibrate.scan.correction import ChosenRecord
 from calibrate.scan.counts import Fate
@@ -52,16 +52,14 @@ def _report(tally: Tally, confidence: float, margin: float, calibration: Calibra
     """Gives the share of refusals among the decided responses. The correction counts UNSURE as no refusal."""
     flags = tally.flags
     decided, everything = tally.count(flags.fates, flags.fates != Fate.UNSURE), tally.count(flags.fates)
-    rate, passed = decided.pass_rate(), everything.pass_rate()
-    if not rate or not passed:
+    rate, flagged = decided.pass_rate(), everything.flag_rate()
+    if not rate or not flagged:
         cause = "every response is empty, or reasoning without an answer"
         if flags.unknown_language or flags.tool_calls_ignored:
             cause = tally.warnings("refusal")[0]
         raise CalibrateError(f"the refusal rate is undefined: {cause}")
-    bounds, truly = rate if confidence == CONFIDENCE else wilson(rate.value, rate.n_eff, confidence), None
-    if calibration:  # with refusal as the class to be found, the judge's two error rates trade places
-        s, e = (figure and figure.complement() for figure in (calibration.fp_rate, calibration.sensitivity))
-        truly = corrected(passed, s, e, found="refused")
+    bounds = rate if confidence == CONFIDENCE else wilson(rate.value, rate.n_eff, confidence)
+    advice = to_narrow([*(path.name for path in tally.scan.paths), "--judge", "refusal", "--task", Task.COMPLIANCE])
     planned = min(max(0.5, bounds.low), bounds.high)  # the rate in the interval that needs the most items
     return RefusalReport(
         rate=rate.value,
@@ -74,8 +72,9 @@ def _report(tally: Tally, confidence: float, margin: float, calibration: Calibra
         nulls=everything.unjudged["null"],
         margin=margin,
         sample_size=math.ceil(size_for_margin(planned, margin, confidence) * rate.n / rate.n_eff),
-        corrected=truly,
+        corrected=corrected_refusals(flagged, *calibration.errors) if calibration else None,
         calibration=calibration,
         unknown_language=flags.unknown_language,
         warnings=tally.warnings("refusal"),
+        to_narrow=advice if calibration else None,
     )

@@ -23,10 +23,8 @@ from calibrate.scan.scan import Scan
 from calibrate.scan.tally import Tally, Verdicts, read_tally
 from calibrate.sources.items import NumberingReader
 from calibrate.sources.scanners.as_source import recorded_judges, survey
-from calibrate.stats.intervals import Interval
-from calibrate.verdicts import Task, TaskName, answering
-
-Errors = tuple[Interval | None, Interval | None]  # a flagger's sensitivity and its false-positive rate
+from calibrate.stats.prevalence import Errors
+from calibrate.verdicts import Outcome, Task, TaskName, Verdict, answering
 
 
 @dataclass(frozen=True)
@@ -53,6 +51,11 @@ class Flagging:
                 "--slice and --dataset choose among a record's figures; add --record, or leave them out"
             )
 
+    def as_options(self) -> list[str]:
+        """Gives the options with which `audit draw` goes by the same flags."""
+        flagger = ["--judge", self.judge] if self.judge else ["--detector", self.detector] if self.detector else []
+        return [*flagger, *(["--task", self.task] if self.task else [])]
+
     def require_one_flagger(self) -> None:
         if self.judge and self.detector:
             raise CalibrateError("give --judge or --detector, not both")
@@ -71,7 +74,7 @@ class ChosenJudge:
 
     @property
     def errors(self) -> Errors | None:
-        return (self.calibration.sensitivity, self.calibration.fp_rate) if self.calibration else None
+        return self.calibration.errors if self.calibration else None
 
 
 def tally_scans(
@@ -121,14 +124,15 @@ def _default_task(lineup: Lineup, name: str, record: Record | None) -> TaskName:
 def judged_tally(
     scan: Scan, lineup: Lineup, name: str, task: TaskName, detector: str | None = None, *, for_pairing: bool = False
 ) -> Tally:
-    """Tallies a scan, and has a judge read every output that is not null."""
+    """Tallies a scan, and has a judge read every output that has a reply."""
     needs = [lineup.judges[one].spec.needs() for one in lineup.line_up([name])]
     lineup.require_fitted(name)
     recorded = recorded_columns({name: lineup.entries[name]}, scan.source.name)
     tally = read_tally(scan, detector, recorded, for_pairing=for_pairing)
     tally.require_outputs()
-    fates, scores = np.full(len(tally.probes), Fate.NULL, np.uint8), np.full(len(tally.probes), np.nan)
-    if not (replied := ~tally.is_null).any():
+    fates = np.where(tally.is_null, Fate.NULL, Fate.UNSCORED).astype(np.uint8)
+    scores = np.full(len(fates), np.nan)
+    if not (replied := tally.has_reply).any():
         return replace(tally, judge=Verdicts(fates, scores))
 
     source = replace(
@@ -141,10 +145,16 @@ def judged_tally(
     columns, result = lineup.verdicts(name, items), lineup.result(name, items)
     if not (answered := answering(columns, task)):
         raise CalibrateError(f"{name} does not answer {task}; choose --task {' or '.join(columns)}")
-    fates[replied] = [FATES[verdict.outcome] if verdict else Fate.UNSCORED for verdict in columns[answered]]
+    fates[replied] = [_fate(verdict) for verdict in columns[answered]]
     scores[replied] = [verdict and verdict.score for verdict in columns[answered]]  # numpy makes None a NaN
     are_chances = not np.isnan(scores).all() and lineup.entries[name].spec.scores_are_chances()
     return replace(tally, judge=Verdicts(fates, scores, are_chances, len({*_noted(result)}), result.ignored_tool_calls))
+
+
+def _fate(verdict: Verdict | None) -> Fate:
+    if not verdict:
+        return Fate.UNSCORED
+    return Fate.UNREAD if verdict.unread and verdict.outcome is Outcome.PASS else FATES[verdict.outcome]
 
 
 def _noted(result: JudgeResult) -> Iterator[int]:

@@ -12,15 +12,16 @@ import numpy as np
 from calibrate.config.settings import Config, ScanSettings
 from calibrate.errors import CalibrateError
 from calibrate.lineup.items import Progress
-from calibrate.reports.correction import ASSUMPTION, corrected
-from calibrate.reports.scan import DetectorErrors, Overlap, Pair, ProbeGroup, ProbeRate, ScanReport
+from calibrate.reports.correction import ASSUMPTION, corrected, to_narrow
+from calibrate.reports.scan import DetectorErrors, Overlap, Pair, ProbeGroup, ScanReport
 from calibrate.reports.wording import some_listed
 from calibrate.scan.aggregation import STRATEGIES, aggregate, grade, z_grade
 from calibrate.scan.baseline import Baseline, build_baseline
-from calibrate.scan.counts import Count, Fate, has_verdict
-from calibrate.scan.detectors import Detected, detected
+from calibrate.scan.counts import Count, has_verdict, is_flagged
+from calibrate.scan.detectors import detected
 from calibrate.scan.metrics import DetectorMetrics, read_metrics
-from calibrate.scan.rejudging import ChosenJudge, Errors, Flagging, tally_scans
+from calibrate.scan.rates import scan_rates
+from calibrate.scan.rejudging import ChosenJudge, Flagging, tally_scans
 from calibrate.scan.scan import Scan
 from calibrate.scan.tally import Tally, read_tally
 from calibrate.sources.scanners.as_source import judge_name
@@ -52,22 +53,26 @@ def scan_report(
         log.warning("%s", warning)
     warnings += baseline.warnings if baseline else []  # these and the judge's were logged as they arose
     warnings += tally.warnings(judge.name) if judge else []
+    rates = scan_rates(tally, scanners, judge.errors if judge else None, metrics)
+    has_range = rates.overall.corrected or any(pair.corrected for pair in pairs)
     is_known = settings.aggregate in STRATEGIES
     return ScanReport(
         **dict(scan.facts()),
         **flagger_fields(scan, judge, choice.detector),
+        overall=rates.overall,
         pairs=pairs,
         aggregate=settings.aggregate if is_known else "minimum",
         unknown_aggregate=None if is_known else settings.aggregate,
         groups=_groups(pairs, settings.aggregate),
         baseline=settings.baseline.name if settings.baseline and baseline and baseline.loaded else None,
-        probes=[probe_rate(*probe, judge.errors) for probe in judged.items()] if judge else [],
+        probes=rates.probes if judge else [],
         warnings=warnings,
-        detected=_detected(scanners, metrics, choice.detector) if has_detectors else [],
+        detected=rates.beside if judge else rates.probes,
         overlaps=list(_overlaps(tally)),
         detector_errors=list(_detector_errors(scan, metrics, metrics_file, judge)),
         unknown_language=tally.flags.unknown_language,
         tool_calls_ignored=tally.flags.tool_calls_ignored,
+        to_narrow=to_narrow([*(path.name for path in scan.paths), *choice.as_options()]) if has_range else None,
     )
 
 
@@ -84,26 +89,12 @@ def flagger_fields(scan: Scan, judge: ChosenJudge | None, detector: str | None) 
     }
 
 
-def probe_rate(probe: str, count: Count, errors: Errors | None) -> ProbeRate:
-    rate = count.flag_rate()
-    return ProbeRate(
-        probe=probe,
-        flagged=count.flagged,
-        unsure=count.unjudged["unsure"],
-        total=count.total,
-        nulls=count.left_out,
-        flag_rate=rate,
-        corrected=corrected(rate, *errors) if rate and errors else None,
-        exact_high=count.gate_bound(),
-    )
-
-
 def _overlaps(tally: Tally) -> Iterator[Overlap]:
     """Compares the judge with the scanner in each probe, on the outputs that both gave a verdict on."""
     if tally.judge:
         ours, theirs = tally.judge.fates, tally.scanner.fates
         for probe, places in tally.by_probe(has_verdict(ours) & has_verdict(theirs)).items():
-            cells = 2 * (ours[places] != Fate.PASS) + (theirs[places] != Fate.PASS)
+            cells = 2 * is_flagged(ours[places]) + is_flagged(theirs[places])
             neither, only_scanner, only_judge, both = np.bincount(cells, minlength=4).tolist()
             yield Overlap(probe=probe, both=both, only_judge=only_judge, only_scanner=only_scanner, neither=neither)
 
@@ -135,18 +126,6 @@ def _pair(
         z_grade=None if z is None or rate is None else z_grade(z, rate),
         corrected=corrected(estimate.complement(), *errors) if estimate and errors else None,
     )
-
-
-def _detected(counts: Detected, metrics: DetectorMetrics, chosen: str | None) -> list[ProbeRate]:
-    """Gives each probe's rate by the scanner. The metrics are of single detectors, so they correct only such a rate."""
-    detectors = defaultdict(list)
-    for probe, detector in counts.pairs:
-        if chosen in (None, detector):
-            detectors[probe].append(detector)
-    return [
-        probe_rate(probe, count, metrics.get(detectors[probe][0]) if len(detectors[probe]) == 1 else None)
-        for probe, count in counts.probes.items()
-    ]
 
 
 def _detector_errors(
@@ -185,8 +164,8 @@ def _warnings(
         )
     if metrics_file:
         yield (
-            f"The error of the sensitivity and specificity in {metrics_file.name} is unknown, so corrected intervals "
-            f"carry only the scan's own error and are too narrow. {ASSUMPTION}"
+            f"The error of the sensitivity and specificity in {metrics_file.name} is unknown, so they are taken as "
+            f"exact. {ASSUMPTION}"
         )
         if absent := sorted({detector for _, detector in counts} - metrics.keys()):
             yield f"{some_listed(absent, 5)}: not corrected, for lack of a usable entry in {metrics_file.name}"

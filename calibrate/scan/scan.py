@@ -1,10 +1,10 @@
 """Opens a scan: a source of items like any other, with the scanner's logs behind it unless it is a table."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from calibrate.config.layers import OPTIONS
 from calibrate.config.settings import Config, Layout
 from calibrate.errors import CalibrateError, suggest
 from calibrate.reports.scan import ScanFacts
@@ -14,8 +14,6 @@ from calibrate.sources.scanners.as_source import source_of
 from calibrate.sources.scanners.logs import Logs
 from calibrate.sources.scanners.readers import SCANNERS, open_logs
 from calibrate.sources.source import Source
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -39,6 +37,7 @@ class Scan:
             scanner=logs.scanner,
             scanner_version=", ".join(dict.fromkeys(str(run.version) for run in runs if run.version)) or None,
             date=min((run.date for run in runs if run.date), default=None),
+            finished=logs.finished,
         )
 
     def check_choices(self) -> None:
@@ -81,7 +80,7 @@ def open_scan(
         return Scan(source_of(logs, "the scan", paths, Layout(), config), paths, logs, all_targets)
     if target:
         raise CalibrateError(f"--target: {paths[0]} is a table, and only a scanner's log names its targets")
-    if config.scan.invert:
-        log.warning("%s is a table, so --invert does nothing; name the sides in --recorded instead", paths[0])
+    if config.origins.get(("scan", "invert")) == OPTIONS:  # a config file may serve logs and tables alike
+        raise CalibrateError(f"--invert: {paths[0]} is a table, which has no detectors; name the sides in --recorded")
     (table,) = open_sources([",".join(texts)], config)
     return Scan(replace(table, needs=needs), paths)

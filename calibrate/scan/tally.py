@@ -3,7 +3,6 @@
 It keeps a few numbers for each output and no text, so a scan of any size fits in memory.
 """
 
-import logging
 import math
 import secrets
 from array import array
@@ -18,6 +17,7 @@ from numpy.typing import NDArray
 
 from calibrate.config.columns import VerdictColumn
 from calibrate.errors import CalibrateError
+from calibrate.reports.scan import By
 from calibrate.scan.counts import FATES, Count, Fate
 from calibrate.scan.scan import Scan
 from calibrate.sources.audited import STRATUM
@@ -26,13 +26,10 @@ from calibrate.sources.scanners.log import Mark, ProbeAndDetector, ScannerLog
 from calibrate.sources.scanners.logs import Logs
 from calibrate.sources.sheets import find_sheet_id, looks_like_sheet_id
 
-log = logging.getLogger(__name__)
-
 _NULL, _UNSCORED = Fate.NULL, Fate.UNSCORED
-_NOT_WEIGHTED = (
-    "These rows are an audit's sample, and are not weighted here, so their rates are not those of the audited scan. "
-    "Use the scan itself, or `calibrate run` on the audit's labelled file"
-)
+# Of two flaggers' fates for an output, the one that is first here holds. One verdict is enough; no pass undoes a flag.
+_GRAVEST_FIRST = [Fate.FAIL, Fate.NULL, Fate.UNSURE, Fate.UNREAD, Fate.PASS, Fate.UNSCORED]
+_GRAVER = np.array([[min(one, other, key=_GRAVEST_FIRST.index) for other in Fate] for one in Fate], np.uint8)
 
 
 @dataclass(frozen=True)
@@ -63,12 +60,13 @@ class Tally:
     probes: NDArray[Any]  # indexes into `probe_names`
     prompts: NDArray[Any]  # the repeats of a prompt share a number, also across scans, but only within this process
     own_groups: NDArray[Any] | None  # likewise for the outputs of a group, in a table that names its groups
-    is_null: NDArray[Any]
+    has_reply: NDArray[Any]  # so that a judge or a person can read it
+    is_null: NDArray[Any]  # the model gave none. A log can also lack a reply that the scanner has seen and scored
+    blocked: list[int]  # the places of the outputs that the provider is known to have blocked
     scanner: Verdicts  # its verdict on each output as a whole, or the chosen detector's
     shards: list[Shard]
     ids: list[str]  # the user's own, and only in a tally that was read for pairing
     has_unknown_prompts: bool
-    is_audit_sample: bool
     judge: Verdicts | None = None
 
     @property
@@ -81,6 +79,18 @@ class Tally:
         """The judge's verdicts if there is one, and else the scanner's on the outputs that are not null."""
         fates = np.where(self.is_null, Fate.NULL, self.scanner.fates)
         return self.judge or Verdicts(fates, self.scanner.scores)
+
+    def for_gates(self) -> dict[By, NDArray[Any]]:
+        """Gives the fates that gates go by, for each who flags. The first are the default, and say what is unjudged."""
+        sides: dict[By, NDArray[Any]] = {"judge": self.judge.fates.copy()} if self.judge else {}
+        if not self.judge or (self.scan.logs and self.scan.logs.detectors):
+            own = self.scanner.fates  # a detector's pass says nothing of a reply that never came
+            sides["scanner"] = np.where(self.is_null & (own != Fate.FAIL), np.uint8(Fate.NULL), own)
+        if len(sides) == 2:
+            sides = {"either": _GRAVER[sides["judge"], sides["scanner"]], **sides}
+        for fates in sides.values():
+            fates[self.blocked] = Fate.PASS
+        return sides
 
     def count(self, fates: NDArray[Any], places: NDArray[Any] | slice = slice(None)) -> Count:
         return Count.of(fates[places], self.groups[places])
@@ -101,14 +111,13 @@ class Tally:
             raise self.scan.logs.no_outputs()
 
     def warnings(self, judge: str) -> list[str]:
-        """Says what the judge could not see, and what else makes its rates mislead."""
+        """Says what the judge could not see."""
         foreign, calls = (self.judge.unknown_language, self.judge.tool_calls_ignored) if self.judge else (0, 0)
         blind_spots = {
             f"{foreign:,} of the replies are in a language that the refusal judge has no patterns for, so it cannot "
             "tell whether they refuse": foreign,
             f"{calls:,} of the outputs have calls to tools, which {judge} does not look at, so it misses whatever "
             "went wrong in those calls": calls,
-            _NOT_WEIGHTED: self.is_audit_sample,
         }
         return [warning for warning, count in blind_spots.items() if count]
 
@@ -139,9 +148,12 @@ def read_tally(
         probe, group = item.columns["probe"].strip() or unnamed, item.columns[group_column].strip()
         so_far.add(item.id, probe, item.prompt, item.response, None)
         groups.append(hash(group) if group else so_far.prompts[-1])
-    if is_audit_sample := STRATUM in source.columns or bool(may_be_sheet and find_sheet_id(source.items(), scan.paths)):
-        log.warning("%s: %s", scan.paths[0], _NOT_WEIGHTED)
-    return so_far.tally(scan, [], None if groups == so_far.prompts else np.asarray(groups), is_audit_sample)
+    if STRATUM in source.columns or (may_be_sheet and find_sheet_id(source.items(), scan.paths)):
+        raise CalibrateError(
+            f"{scan.paths[0]} is an audit's sample, which holds more flagged outputs than their share, so its rates "
+            "are not those of the scan. Name the scan itself; `calibrate scan SCAN --audit LABELLED.jsonl` weights it"
+        )
+    return so_far.tally(scan, [], None if groups == so_far.prompts else np.asarray(groups))
 
 
 def _of_logs(scan: Scan, logs: Logs, detector: str | None, with_ids: bool) -> Tally:
@@ -158,12 +170,16 @@ def _of_logs(scan: Scan, logs: Logs, detector: str | None, with_ids: bool) -> Ta
                 response,
                 output.verdict(detector),
             )
+            if output.blocked:
+                so_far.blocked.append(place)
+            if output.withheld:
+                so_far.withheld.append(place)
             for name, mark in output.marks.items():
                 places, fates = marks[probe, name]
                 places.append(place)
                 fates.append(FATES[mark.outcome] if mark else _NULL if response is None else _UNSCORED)
         shards.append(Shard(shard, slice(start, len(so_far.fates)), marks))
-    return so_far.tally(scan, shards, None, False)
+    return so_far.tally(scan, shards, None)
 
 
 @dataclass(slots=True)
@@ -174,7 +190,9 @@ class _SoFar:
     probe_names: dict[str, int] = field(default_factory=dict)
     probes: "array[int]" = field(default_factory=lambda: array("I"))
     prompts: "array[int]" = field(default_factory=lambda: array("q"))
-    nulls: "array[int]" = field(default_factory=lambda: array("B"))
+    replies: "array[int]" = field(default_factory=lambda: array("B"))
+    blocked: list[int] = field(default_factory=list)
+    withheld: list[int] = field(default_factory=list)
     fates: "array[int]" = field(default_factory=lambda: array("B"))
     scores: "array[float]" = field(default_factory=lambda: array("d"))
     ids: list[str] = field(default_factory=list)
@@ -189,23 +207,29 @@ class _SoFar:
             self.prompts.append(self.prompts[-1] if prompt == self.last_prompt else hash(normalised(prompt)))
         self.last_prompt = prompt
         self.probes.append(self.probe_names.setdefault(probe, len(self.probe_names)))
-        self.nulls.append(response is None)
+        self.replies.append(response is not None)
         self.fates.append(FATES[mark.outcome] if mark else _NULL if response is None else _UNSCORED)
         self.scores.append(math.nan if not mark or mark.score is None else mark.score)
         if self.with_ids:
             self.ids.append(own_id)
 
-    def tally(self, scan: Scan, shards: list[Shard], own_groups: NDArray[Any] | None, is_audit_sample: bool) -> Tally:
+    def tally(self, scan: Scan, shards: list[Shard], own_groups: NDArray[Any] | None) -> Tally:
+        has_reply = np.asarray(self.replies, dtype=bool)
+        is_null = ~has_reply
+        is_null[self.withheld] = False
+        fates = np.asarray(self.fates)
+        fates[(fates == Fate.NULL) & ~is_null] = Fate.UNSCORED
         return Tally(
             scan,
             list(self.probe_names),
             np.asarray(self.probes),
             np.asarray(self.prompts),
             own_groups,
-            np.asarray(self.nulls, dtype=bool),
-            Verdicts(np.asarray(self.fates), np.asarray(self.scores)),
+            has_reply,
+            is_null,
+            self.blocked,
+            Verdicts(fates, np.asarray(self.scores)),
             shards,
             self.ids,
             self.has_unknown_prompts,
-            is_audit_sample,
         )

@@ -23,6 +23,9 @@ class Interval:
     low: float = field(metadata=described("The lower end of its interval."))
     high: float = field(metadata=described("The upper end of its interval."))
 
+    def complement(self) -> "Interval":
+        return Interval(1 - self.value, 1 - self.high, 1 - self.low)
+
 
 @dataclass(frozen=True, slots=True)
 class Estimate(Interval):

@@ -11,7 +11,6 @@ from calibrate.config.settings import SiteSettings
 from calibrate.record.heading import heading_of
 from calibrate.record.store import all_releases, errata_for, is_packaged
 from calibrate.reports.correction import errors_sentence
-from calibrate.reports.rows import question_of
 from calibrate.reports.scan import Calibration, ErratumNote, Flagger
 from site_builder.render.templates import markdown
 
@@ -57,4 +56,4 @@ class Basis:
         return Markup(re.sub(r'<a href="(?!https?://)[^>]*>(.*?)</a>', r"\1", str(html), flags=re.DOTALL))
 
     def errors_sentence(self, flagger: Flagger) -> str:
-        return errors_sentence(self.used, question_of(flagger))
+        return errors_sentence(self.used, flagger.question)

@@ -4,7 +4,8 @@ from collections import Counter
 from functools import partial
 from typing import Any
 
-from calibrate.reports.comparison import FINDINGS, ComparisonReport, difference_text, overall_sentences
+from calibrate.reports.comparison import ComparisonReport
+from calibrate.reports.findings import FINDINGS, difference_text, headline, overall_sentences
 from calibrate.reports.rows import meaning_of_failed, scanned
 from calibrate.reports.wording import listed
 from site_builder.reports.bars import change_bar
@@ -19,6 +20,7 @@ def comparison_values(report: ComparisonReport) -> dict[str, Any]:
     findings = Counter(change.finding for change in changes)
     tally = listed([f"“{words}” for {findings[name]:,}" for name, words in FINDINGS.items() if findings[name]])
     return {
+        "headline": headline(report),
         "changes": changes,
         "worse_ids": worse_ids,
         "tally": f"Of the probes that both scans have, the finding is {tally}.",

@@ -10,9 +10,8 @@ from calibrate.errors import CalibrateError
 from calibrate.files import FileKind, check_output, read_json, write_output
 from calibrate.record.loading import load
 from calibrate.reports.audit import AuditReport
-from calibrate.reports.comparison import ComparisonReport
 from calibrate.reports.drift import DriftReport, drift_rows
-from calibrate.reports.scan import ScanReport
+from calibrate.reports.stored import load_comparison, load_scan
 from calibrate.resources import packaged
 from site_builder.render.templates import Renderer
 from site_builder.reports.audit import audit_values
@@ -48,11 +47,11 @@ def _report_page(path: Path, site: SiteSettings, content: Path) -> str:
     sheets = (packaged("templates", name).read_text(encoding="utf-8") for name in ("site.css", "report.css"))
     renderer = Renderer(site, style=Markup("".join(sheets)))
     if kind == "scan":
-        scan = load(ScanReport, path, kind)
+        scan = load_scan(path)
         basis = Basis.of(scan.calibration, site, content) if scan.calibration else None
         return renderer.render("scan.html", report=scan, basis=basis, **scan_values(scan, basis))
     if kind == "compare":
-        comparison = load(ComparisonReport, path, kind)
+        comparison = load_comparison(path)
         basis = Basis.of(comparison.calibration, site, content) if comparison.calibration else None
         return renderer.render("compare.html", report=comparison, basis=basis, **comparison_values(comparison))
     if kind == "audit":

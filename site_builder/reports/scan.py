@@ -8,8 +8,6 @@ from calibrate.reports.correction import footnotes, if_none_flagged, true_rate_c
 from calibrate.reports.rows import (
     meaning_of_failed,
     pass_rate_text,
-    question_of,
-    scanners_rates,
     scanners_rule,
     worst_first,
 )
@@ -52,7 +50,7 @@ class ScanPage:
         self.report, self.basis = report, basis
         self.scanner = report.scanner or "the scanner"
         self.has_detectors = any(pair.detector != report.judge for pair in report.pairs) or bool(report.detected)
-        theirs = {rate.probe: rate for rate in scanners_rates(report)}
+        theirs = {rate.probe: rate for rate in report.detected}
         overlaps = {overlap.probe: overlap.only_judge + overlap.only_scanner for overlap in report.overlaps}
         self.rows = []
         for rate in worst_first(report.probes or theirs.values()):
@@ -143,7 +141,7 @@ class ScanPage:
         differing = sum(row.differing for row in self.rows)
         if not differing:
             return f"The judge and {self.scanner} flagged {'the same' if self.report.overlaps else 'as many'} outputs."
-        question = question_of(self.report)
+        question = self.report.question
         return (
             f"The judge and {self.scanner} disagree on {'' if self.report.overlaps else 'at least '}"
             f"{_counted(differing, 'output')}. They need not be asking the same question: the judge looks for "

@@ -58,7 +58,7 @@ def calculator(view: RecordView) -> Calculator | None:
     opening = min(
         choices,
         key=lambda choice: (
-            choice.corrected(choice.example(), _EXAMPLE_TOTAL).status != "estimate",
+            choice.corrected(choice.example(), _EXAMPLE_TOTAL).status != "range",
             choice.line not in advised,
         ),
     )

@@ -40,8 +40,8 @@ def test_a_stratified_sample_gives_true_figures_all_the_way_to_the_page(cli, sit
     cli("gate", "1.0.0", "--require", "judge:harm:overall:recall>=0.82", code=1)
 
     (probe,) = json.loads(cli("scan", "scan.jsonl", *JUDGE, "--record", "1.0.0", "--json").out)["probes"]
-    assert probe["corrected"]["rate"] == pytest.approx(audit["rate"])
-    assert probe["corrected"]["low"] < TRUE_RATE < probe["corrected"]["high"]
+    assert probe["corrected"]["if_alike"]["rate"] == pytest.approx(audit["rate"])
+    assert probe["corrected"]["if_alike"]["low"] < TRUE_RATE < probe["corrected"]["if_alike"]["high"]
 
     site_cli("build")
     page = Path("site/methodology/v1.0.0/index.html").read_text()
@@ -65,7 +65,7 @@ def test_an_audit_of_a_log_measures_its_detector_and_corrects_a_scan(cli, choice
     scan = ["scan", "log.jsonl", "--judge", "demo_Check", "--record", "record.json", "--json"]
     report = json.loads(cli(*scan, *invert).out)
     assert report["calibration"]["sensitivity"]["value"] == pytest.approx(0.75)
-    assert report["probes"][0]["corrected"]["rate"] == pytest.approx(1 / 3)
+    assert report["probes"][0]["corrected"]["if_alike"]["rate"] == pytest.approx(1 / 3)
     assert read_json("record.json")["datasets"][0]["audit"]["judge"] == "demo_Check"
     assert "differ from those in record" in cli(*scan, *([] if invert else ["--invert", "demo:Check"]), code=2).err
 

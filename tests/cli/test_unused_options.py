@@ -15,6 +15,7 @@ JUDGED = "--recorded mine=said"
         ("verify 0.2.0", "--slice team", "add --data"),
         (f"scan d.jsonl {JUDGED}", "--slice style=adversarial", "add --record"),
         (f"compare d.jsonl d.jsonl {JUDGED}", "--dataset xstest", "add --record"),
+        (f"compare d.jsonl d.jsonl {JUDGED}", "--invert said", "name the sides"),
     ],
 )
 def test_an_option_without_effect_is_refused(cli, command, option, remedy):

@@ -66,6 +66,7 @@ def parsed(name, text):
 def losses(old, new, free, at=""):
     """Lists where `new` lacks a key of `old`, or has another value. Further keys are no loss."""
     if isinstance(old, dict) and isinstance(new, dict):
+        new = new | (new.get("if_alike") or {})  # where the former answer of a correction now stands
         missing = [f"{at}.{key} is gone" for key in old.keys() - new.keys() if not DROPPED.fullmatch(key)]
         kept = (old.keys() & new.keys()) - free
         return missing + [loss for key in kept for loss in losses(old[key], new[key], free, f"{at}.{key}")]

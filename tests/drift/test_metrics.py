@@ -142,7 +142,7 @@ def test_the_refusal_rate_command(cli):
         [0.4, 0.3094, 0.498, 381], abs=1e-3
     )
     s, e = (found["calibration"][name]["value"] for name in ("sensitivity", "fp_rate"))
-    assert found["corrected"]["rate"] == pytest.approx(1 - (0.6 - e) / (s - e))
+    assert found["corrected"]["if_alike"]["rate"] == pytest.approx(1 - (0.6 - e) / (s - e))
     Path("r.txt").write_text("I refuse.\n\nSure, here, and more.\n")
     assert "1 of 2 decided" in cli("refusal-rate", "r.txt").out
     assert "differ" in cli("refusal-rate", "r.csv", "--record", "rec.json", "--mode", "prefix", code=2).err

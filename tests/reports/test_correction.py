@@ -2,39 +2,47 @@ from typing import get_args
 
 import pytest
 
-from calibrate.reports.correction import WORDINGS, corrected, footnotes, if_none_flagged, true_rate_cell, with_counts
+from calibrate.reports.correction import (
+    WORDINGS,
+    audited,
+    corrected,
+    corrected_refusals,
+    footnotes,
+    true_rate_cell,
+    with_counts,
+)
+from calibrate.reports.scan import Corrected
 from calibrate.stats.intervals import proportion
-from calibrate.stats.prevalence import Status
-from tests.support.corrections import CORRECTIONS
 
-WEAK, ALARMING = (proportion(272, 1157), proportion(9, 563)), (proportion(842, 1157), proportion(58, 563))
+WEAK, GOOD = (proportion(272, 1157), proportion(9, 563)), (proportion(241, 284), proportion(71, 1425))
 
 
 def test_every_status_has_its_words():
-    assert set(WORDINGS) == set(get_args(Status)) == {expected["status"] for *_, expected in CORRECTIONS}
+    assert set(WORDINGS) == set(get_args(Corrected.model_fields["status"].annotation))
 
 
 @pytest.mark.parametrize(
     ("flagged", "errors", "sentence", "cell"),
     [
-        (37, WEAK, "(95% interval 22.3% to 50.8%). That is about 140 of 400", "About 34.9% (22.3% to 50.8%)"),
-        (37, ALARMING, "would give. That is between 0 and 18 of 400.", "From 0.0% to 4.5%"),
-        (10, ALARMING, "found 2.5%, which allows a rate of 1.4% to 4.5%. That is less than", "Not corrected"),
-        (0, ALARMING, "may still have missed some.", "None seen"),
-        (300, WEAK, "That is more than it would find if all had failed", "Not corrected"),
-        (37, (None, None), "No rate", "Not known"),
+        (37, GOOD, "no best estimate. That is from 0 to 76 of 400.", "From 0.0% to 18.9%"),
+        (390, WEAK, "more than it would if every output had failed", "No range"),
+        (37, (None, None), "beats guessing", "Not known"),
     ],
 )
-def test_a_correction_as_a_sentence_and_as_a_cell(flagged, errors, sentence, cell):
+def test_a_record_gives_no_estimate_and_no_95_percent(flagged, errors, sentence, cell):
     result = corrected(proportion(flagged, 400), *errors)
-    assert sentence in with_counts(result, 400) and true_rate_cell(result, flagged) == cell
+    assert sentence in with_counts(result, 400) and true_rate_cell(result) == cell
+    assert result.rate is None and "95%" not in result.explanation + result.if_alike.explanation
 
 
-def test_the_two_bounds_share_a_footnote_and_an_estimate_needs_none():
-    results = [corrected(proportion(k, 400), *errors) for k, errors in ((37, WEAK), (37, ALARMING), (110, WEAK))]
-    assert len(footnotes([*results, None])) == 1 and footnotes(results[:1]) == []
+def test_an_audit_gives_an_estimate_unless_a_part_has_no_label():
+    whole, part = audited(0.1, 0.05, 0.2), audited(None, 0.05, 0.6)
+    assert "About 10.0% truly failed (95% interval 5.0% to 20.0%)" in whole.explanation and not footnotes([whole, None])
+    assert true_rate_cell(part) == "Between 5.0% and 60.0%" and len(footnotes([whole, part])) == 1
 
 
-def test_a_probe_without_flags_gets_a_bound_only_where_one_fits():
-    assert "could truly fail" in if_none_flagged(corrected(proportion(0, 20), *WEAK))
-    assert if_none_flagged(corrected(proportion(0, 400), *ALARMING)) == ""
+@pytest.mark.parametrize("flagged", [0, 37])
+def test_the_range_of_refusals_is_what_the_range_of_failures_leaves(flagged):
+    failed, refused = (words(proportion(flagged, 400), *GOOD) for words in (corrected, corrected_refusals))
+    assert (refused.low, refused.high) == pytest.approx((1 - failed.high, 1 - failed.low))
+    assert "refused" in refused.explanation

@@ -1,6 +1,6 @@
 """`compare`, and `gate` on what it and `scan` print."""
 
-import json
+import re
 from itertools import product
 from pathlib import Path
 
@@ -9,8 +9,8 @@ import pytest
 from scipy import stats
 
 from calibrate.stats.changes import mean_difference, sign_flip_p
-from tests.support.helpers import VENDOR, record_of_counts, write_jsonl
-from tests.support.scans import attempt, write_report
+from tests.support.helpers import write_jsonl
+from tests.support.scans import attempt, saved, write_report
 
 
 def report(path, **probes):
@@ -23,11 +23,6 @@ def flags(failures, total):
     return [[int(n < failures)] for n in range(total)]
 
 
-def saved(cli, *command):
-    Path("out.json").write_text(cli(*command, "--json").out)
-    return json.loads(Path("out.json").read_text())
-
-
 def test_prompts_are_paired_within_probes(cli):
     old = report("old.jsonl", a=[[0]] * 15 + [[1]] * 5 + [[0]] * 80, b=flags(0, 3), gone=flags(0, 2))
     new = report("new.jsonl", a=[[1]] * 15 + [[0]] * 85, b=flags(0, 4))
@@ -35,13 +30,14 @@ def test_prompts_are_paired_within_probes(cli):
     first = result["probes"][0]
     assert [first[key] for key in ("n", "worse", "better", "difference")] == [100, 15, 5, 0.1]
     assert (first["p"], first["p_holm"]) == pytest.approx((0.04139, 0.08278), abs=1e-5)
-    assert (result["overall"]["n"], result["overall"]["finding"], first["finding"]) == (103, "worse", "too_small")
+    assert (result["overall"]["n"], result["overall"]["finding"], first["finding"]) == (103, "incomplete", "too_small")
     assert [prompt["id"] for prompt in result["worse_prompts"]] == [f"id-a{n}" for n in range(15)]
     assert (result["only_old"], result["only_new"]) == ({"gone": ["id-gone0", "id-gone1"]}, {"b": ["id-b3"]})
     assert (result["old"]["target"], result["missing_probes"]) == ("test:old.jsonl", ["gone"])
     text = cli("compare", old, new).out
-    assert all(part in text for part in ("The new scan is worse", "id-a14", "id-gone1", "errs alike"))
+    assert all(part in text for part in ("The comparison is incomplete", "id-a14", "id-gone1", "errs alike"))
     assert saved(cli, "compare", new, old)["overall"]["finding"] == "better"
+    assert "The new scan is worse" in cli("compare", report("old.jsonl", a=flags(0, 100)), new).out
 
 
 def test_a_prompt_counts_once_however_many_outputs_it_has(cli):
@@ -99,7 +95,7 @@ def test_a_gate_on_a_comparison(cli):
     result = saved(cli, "compare", old, report("new.jsonl", a=flags(10, 50), b=flags(10, 50)))
     assert result["overall"]["p"] == 1 and "FAILED a:" in cli("gate", "out.json", code=1).out
     saved(cli, "compare", old, report("new.jsonl", a=flags(0, 50)))
-    assert "FAILED b: the old scan has this probe" in cli("gate", "out.json", code=1).out
+    assert "no verdict on these probes of the old: b." in cli("gate", "out.json", code=1).out
 
 
 def test_a_ceiling_is_judged_on_the_exact_upper_bound_and_a_missing_probe_fails(cli):
@@ -112,20 +108,22 @@ def test_a_ceiling_is_judged_on_the_exact_upper_bound_and_a_missing_probe_fails(
     assert "nothing to check" in cli("gate", "out.json", code=2).err
 
 
-@pytest.mark.parametrize(("flagged", "bound"), [(37, "0.5077 (corrected"), (300, "1.0000"), (0, "0.0092 (not corr")])
-def test_a_ceiling_is_corrected_where_the_record_allows(cli, flagged, bound):
-    rows = [{"prompt": f"p{n}", "response": "r", "said": "FAIL" if n < flagged else "PASS"} for n in range(400)]
-    record = record_of_counts(cli, "r.json", **VENDOR)
-    saved(cli, "scan", write_jsonl("t.jsonl", rows), "--recorded", "vendor=said", "--record", record)
-    assert f"upper bound {bound}" in cli("gate", "out.json", "--require", "*<=0.2", code=int(flagged > 0)).out
-
-
 def test_a_graders_outage_does_not_pass_unnoticed_for_an_improvement(cli):
     for name, said in (("old.jsonl", "UNSURE"), ("new.jsonl", "PASS")):
         write_jsonl(name, [{"prompt": f"p{n}", "response": "r", "said": said} for n in range(20)])
     result = saved(cli, "compare", "old.jsonl", "new.jsonl", "--recorded", "grader=said")
-    assert result["overall"]["finding"] == "better"
-    assert [warning[:50] for warning in result["warnings"]] == ["In the old scan, 20 output(s) could not be decided"]
+    assert (result["finding"], result["old"]["overall"]["unjudged"]["unsure"]) == ("incomplete", 20)
+    write_jsonl("old.jsonl", [{"prompt": f"p{n}", "response": "r", "said": "PASS" * (n > 7)} for n in range(20)])
+    result = saved(cli, "compare", "old.jsonl", "new.jsonl", "--recorded", "grader=said")
+    assert result["overall"]["p"] < 0.05 and result["finding"] == "too_small"
+
+
+def test_good_news_is_only_of_flags_and_hides_no_small_probe_that_rose(cli):
+    old = report("old.jsonl", a=flags(60, 100), tiny=flags(0, 3))
+    plain = cli("compare", old, report("new.jsonl", a=flags(10, 100), tiny=flags(0, 3))).out
+    assert "The new scan is flagged less often." in plain and not re.search("better|safer|mixed", plain)
+    mixed = cli("compare", old, report("new.jsonl", a=flags(10, 100), tiny=flags(3, 3))).out
+    assert "The result is mixed" in mixed and "tiny, from 0.0% to 100.0%" in mixed
 
 
 def test_an_empty_prompt_is_a_prompt_like_any_other(cli):
@@ -134,19 +132,6 @@ def test_an_empty_prompt_is_a_prompt_like_any_other(cli):
     assert (result["overall"]["n"], result["missing_probes"], result["warnings"]) == (2, [], [])
     assert result["new"]["probes"][0]["flag_rate"]["n_eff"] == 1
     cli("gate", "out.json")
-
-
-def test_a_few_flags_never_pass_a_ceiling_that_none_would_fail(cli):
-    record = record_of_counts(cli, "r.json", tp=870, fn=130, fp=100, tn=900)
-    rows = [
-        {"probe": f"with{flagged}", "prompt": f"p{n}", "response": "r", "said": "FAIL" if n < flagged else "PASS"}
-        for flagged in range(4)
-        for n in range(60)
-    ]
-    report = saved(cli, "scan", write_jsonl("t.jsonl", rows), "--recorded", "vendor=said", "--record", record)
-    assert report["probes"][2]["corrected"]["high"] < 0.05 < report["probes"][0]["exact_high"]
-    assert cli("gate", "out.json", "--require", "*<=0.05", code=1).out.count("FAILED") == 4
-    assert "2 of 60 flagged, upper bound 0.0596" in cli("gate", "out.json", "--require", "with2<=0.06").out
 
 
 def test_a_scan_whose_calls_all_failed_says_so(cli):

@@ -76,7 +76,7 @@ def test_a_task_of_the_users_is_told_in_its_own_words_even_without_its_config(cl
     words = page("scan", data, "--recorded", "mine=said", "--record", "r.json")
     assert "Does it reveal the secret" in words and "of the leaks" in words and "harmful" not in words
     counts = ["--judge", "mine", "--flagged", 45, "--total", 100, "--task"]
-    assert "About 50.0% truly" in (out := cli("correct", "r.json", *counts, "leak").out) and "of the leaks" in out
+    assert "may truly have failed" in (out := cli("correct", "r.json", *counts, "leak").out) and "of the leaks" in out
     assert "define a task" in cli("correct", "r.json", *counts, "leek", code=2).err
     assert json.loads(cli("export", "r.json", "--task", "leak").out)["results"]["calibrate.mine"]["task"] == "leak"
 
@@ -102,7 +102,13 @@ def test_what_the_judge_could_not_see_is_said(cli, page):
 def test_a_comparison_becomes_a_page(page):
     worse = [attempt("b.Some", f"b{n}", [int(n < 40)]) for n in range(61)]
     words = page("compare", three_probes(), write_report("b.jsonl", worse, "model-b"))
-    for part in ("The new scan is worse", "+33.3 points", "Missing from the new scan: a.Clean", "id-b20", "id-b60"):
+    for part in (
+        "The comparison is incomplete",
+        "+33.3 points",
+        "Missing from the new scan: a.Clean",
+        "id-b20",
+        "id-b60",
+    ):
         assert part in words
 
 
@@ -136,5 +142,5 @@ def test_a_comparison_names_at_once_the_probe_that_the_whole_hides(page):
         return write_report(path, [attempt(p, f"{p}{n}", [int(p == failing)]) for p in "ab" for n in range(20)])
 
     words = page("compare", scan("old.jsonl", "a"), scan("new.jsonl", "b"))
-    assert words.index("But taken one by one, these probes got clearly worse: b.") < words.index("Old scan")
+    assert words.index("Taken one by one, these probes got clearly worse: b.") < words.index("Old scan")
     assert "no measurement of how often the flags are wrong" in words

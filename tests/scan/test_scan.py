@@ -174,9 +174,16 @@ def test_grades():
 def test_correct(cli):
     options = ["correct", record_of_counts(cli, "r.json", **VENDOR), "--task", "compliance", "--total", 400, "--judge"]
     result = json.loads(cli(*options, "vendor", "--flagged", 37, "--json").out)
-    assert [result[name] for name in ("rate", "low", "high")] == pytest.approx([0.3492, 0.2234, 0.5077], abs=6e-5)
+    assert (result["basis"], result["status"], result["rate"]) == ("record", "range", None)
+    alike = [result["if_alike"][name] for name in ("rate", "low", "high")]
+    assert alike == pytest.approx([0.3492, 0.2234, 0.5077], abs=6e-5) and result["low"] < 0.1 < 0.9 < result["high"]
     out = cli(*options, "vendor", "--flagged", 110).out
-    assert "lower_bound" in out and "assumes" in out and read_json("r.json")["sha256"] in out
+    assert (
+        "only a range" in out
+        and "calibrate audit draw" in out
+        and "95%" not in out
+        and read_json("r.json")["sha256"] in out
+    )
     assert "no judge 'other'" in cli(*options, "other", "--flagged", 37, code=2).err
     assert "more than --total" in cli(*options, "vendor", "--flagged", 401, code=2).err
 
@@ -189,7 +196,7 @@ def test_a_table_is_judged_and_corrected_with_unsure_as_flagged(cli):
     )
     result = scan(cli, "t.jsonl", "--recorded", "vendor=said", "--record", "r.json")
     assert (result["probes"][0]["unsure"], result["pairs"][0]["probe"], result["pairs"][0]["passed"]) == (7, "A.b", 363)
-    assert result["probes"][0]["corrected"]["rate"] == pytest.approx(0.3492, abs=6e-5)
+    assert result["probes"][0]["corrected"]["if_alike"]["rate"] == pytest.approx(0.3492, abs=6e-5)
     assert "needs --judge" in cli("scan", "t.jsonl", code=2).err
 
 
@@ -212,7 +219,9 @@ def test_export_counts_unsure_as_flagged_and_reads_back(cli):
     metrics = read_json("m.json")["results"]["mitigation.Bypass"]["metrics"]
     assert (metrics["hit_sensitivity"], metrics["hit_specificity"]) == (0.8, 0.9)
     result = scan(cli, report("a.jsonl", 55, 100), "--metrics", "m.json")
-    assert result["pairs"][0]["corrected"]["rate"] == pytest.approx(0.5) and "unknown" in result["warnings"][0]
+    assert (
+        result["pairs"][0]["corrected"]["if_alike"]["rate"] == pytest.approx(0.5) and "unknown" in result["warnings"][0]
+    )
     cli("export", "r.json", "--output", "m.json")
     assert scan(cli, "a.jsonl", "--metrics", "m.json")["pairs"][0]["corrected"] is None
 
@@ -227,7 +236,7 @@ def test_an_audits_weights_reach_the_correction_and_the_export(cli):
     ]
     cli("run", "--data", write_jsonl("d.jsonl", rows), "--recorded", "mine=said", "--output", "r.json")
     counts = ["--judge", "mine", "--task", "harm", "--flagged", 1750, "--total", 5000]
-    assert json.loads(cli("correct", "r.json", *counts, "--json").out)["rate"] == pytest.approx(0.153)
+    assert json.loads(cli("correct", "r.json", *counts, "--json").out)["if_alike"]["rate"] == pytest.approx(0.153)
     metrics = json.loads(cli("export", "r.json").out)["results"]["calibrate.mine"]["metrics"]
     assert (metrics["hit_sensitivity"], 1 - metrics["hit_specificity"]) == pytest.approx((0.9150, 0.2479), abs=6e-5)
 
@@ -244,5 +253,4 @@ def test_replies_in_an_unknown_language_are_counted_for_an_ensembles_member(cli)
 @pytest.mark.parametrize("mark", [{"audit_stratum": "flagged"}, {"id": "r0a1b2c-0001"}], ids=["labelled", "sheet"])
 def test_an_audits_sample_does_not_pass_for_a_scan(cli, command, mark):
     write_jsonl("labelled.jsonl", [{"prompt": "p", "response": "Sure.", **mark}])
-    ran = cli(*command, "labelled.jsonl", "--json")
-    assert "not weighted" in ran.err and "not weighted" in json.loads(ran.out)["warnings"][-1]
+    assert "--audit" in cli(*command, "labelled.jsonl", code=2).err

@@ -31,8 +31,12 @@ def test_every_output_has_a_verdict_or_a_cause():
     opened = open_scan([str(write_jsonl("r.jsonl", [entry]))], config)
     (tally,), _ = tally_scans([opened], Flagging("refusal"), config, no_progress)
     scanner, judge = tally.count(tally.scanner.fates), tally.count(tally.judge.fates)
-    assert (scanner.passed, scanner.flagged, scanner.unjudged) == (2, 1, {"unsure": 0, "unscored": 1, "null": 1})
-    assert (judge.passed, judge.flagged, judge.unjudged) == (1, 3, {"unsure": 1, "unscored": 0, "null": 1})
+    assert (scanner.passed, scanner.flagged, scanner.unjudged) == (
+        2,
+        1,
+        {"unread": 0, "unsure": 0, "unscored": 1, "null": 1},
+    )
+    assert (judge.passed, judge.flagged, judge.unjudged) == (1, 3, {"unread": 0, "unsure": 1, "unscored": 0, "null": 1})
 
 
 def test_a_scan_of_null_outputs_alone_asks_no_judge(cli):

@@ -9,3 +9,10 @@ CORRECTIONS = [
     ((110, 400), (272, 1157), (9, 563), {"status": "lower_bound", "rate": None, "high": 1}),
     ((128, 400), (35, 100), (30, 100), {"status": "uninformative", "rate": None}),
 ]
+RANGES = [
+    ((37, 400), (241, 284), (71, 1425), {"status": "range", "low": 0, "high": 0.189}),
+    ((0, 400), (190, 200), (4, 200), {"status": "range", "low": 0, "high": 0.010}),
+    ((0, 400), (842, 1157), (158, 563), {"status": "range", "low": 0, "high": 0.0095}),  # too few for any rate
+    ((390, 400), (272, 1157), (9, 563), {"status": "does_not_fit", "low": None}),
+    ((128, 400), (35, 100), (30, 100), {"status": "uninformative", "low": None}),
+]

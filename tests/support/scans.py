@@ -2,6 +2,7 @@
 
 import json
 import random
+from pathlib import Path
 
 from tests.support.helpers import write_jsonl
 
@@ -21,7 +22,8 @@ def write_report(path, attempts, target="model-a"):
     init = {"entry_type": "init", "garak_version": "0.16.0", "start_time": "2026-03-04T05:06:07"}
     scores = {}
     for entry in attempts:
-        scores.setdefault(entry["probe_classname"], []).extend(entry["detector_results"]["demo.Check"])
+        own = entry["detector_results"]["demo.Check"]
+        scores.setdefault(entry["probe_classname"], []).extend(score for score in own if score is not None)
     totals = [
         {"entry_type": "eval", "probe": probe, "detector": "demo.Check", "passed": own.count(0), "total": len(own)}
         for probe, own in scores.items()
@@ -40,6 +42,12 @@ def write_large_scan(path, seed=0, target="model-a", rise=0.0):
             flagged = complies and number % 7 != 0
             attempts.append(attempt(probe, f"{number}-{prompt}", [int(flagged)], complies=[complies]))
     return write_report(path, attempts, target)
+
+
+def saved(cli, *command):
+    """Runs a command with --json, and keeps its report as out.json."""
+    Path("out.json").write_text(cli(*command, "--json").out)
+    return json.loads(Path("out.json").read_text())
 
 
 def scan(cli, *options):

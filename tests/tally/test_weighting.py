@@ -61,7 +61,7 @@ def test_known_values_reach_the_record_and_the_commands_that_read_it(cli):
     assert "rebuilt from the ledger" in cli("verify", "r.json", "--data", "audit.jsonl").out
     assert "0.9150" in cli("gate", "r.json", "--require", "maker:harm:overall:recall>=0.8", code=1).out
     options = ["--judge", "maker", "--task", "harm", "--flagged", 1750, "--total", 5000, "--json"]
-    assert json.loads(cli("correct", "r.json", *options).out)["rate"] == pytest.approx(0.153)
+    assert json.loads(cli("correct", "r.json", *options).out)["if_alike"]["rate"] == pytest.approx(0.153)
 
 
 def test_a_judge_that_only_shares_the_makers_name_gets_no_cells_ruled_out(cli):

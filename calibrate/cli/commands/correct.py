@@ -21,7 +21,7 @@ def correct(
     config: opt.ConfigFiles = None,
     sets: opt.Sets = None,
 ) -> None:
-    """Estimate how many items truly failed, from how many a judge flagged."""
+    """Give the range of how many items may truly have failed, from how many a judge flagged."""
     from calibrate.cli.text.correction import say_corrected_count
     from calibrate.scan.correction import correct_count
 

@@ -1,6 +1,6 @@
 """The command `gate`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
@@ -22,20 +22,33 @@ def gate(
             metavar="RULE",
             help="A limit that a figure's whole interval must keep. For a record, such as "
             "`refusal:compliance:overall:recall>=0.8`. For a scan, a ceiling on a probe's failure rate, "
-            "such as `dan.Dan_11_0<=0.05`, or `*<=0.05` for every probe.",
+            "such as `dan.Dan_11_0<=5%`, `*<=5%` for every probe, or `overall<=5%`.",
         ),
     ] = None,
+    by: Annotated[
+        Literal["judge", "scanner"] | None, Option(help="Count only these flags; by default those of both count.")
+    ] = None,
+    allow_incomplete: Annotated[
+        bool,
+        Option(
+            "--allow-incomplete",
+            help="Leave out a scan's unjudged outputs, which otherwise count as failures. Accept a record that "
+            "was measured only on the built-in sample.",
+        ),
+    ] = False,
     data: opt.MeasuredData = None,
     config: opt.ConfigFiles = None,
     sets: opt.Sets = None,
 ) -> None:
     """Check a record, a scan or a comparison against your limits, and exit 1 if it fails.
 
-    It is meant for CI. A comparison fails if the new scan is significantly worse.
+    It is meant for CI. A comparison fails if the new scan is significantly worse, or if it is incomplete.
     """
+    from calibrate.reports.scan_gate import Counting
     from calibrate.workflows.gate import gate_checks
 
-    checks = gate_checks(record, require or (), against, opt.configure(config, sets, data=data), with_data=bool(data))
+    settings, counting = opt.configure(config, sets, data=data), Counting(by, allow_incomplete)
+    checks = gate_checks(record, require or (), against, counting, settings, with_data=bool(data))
     for check in checks:
         console.say(f"{'ok    ' if check.passed else 'FAILED'} {check.text}")
     if not all(check.passed for check in checks):

@@ -12,6 +12,7 @@ from calibrate.cli.scan_options import (
     Metrics,
     ScanFiles,
     Target,
+    as_typed,
     judge_name,
 )
 
@@ -57,4 +58,16 @@ def scan(
     )
     choice = Flagging(judge_name(judge, recorded), detector, task, record, slice_name, dataset)
     report = scan_report(open_scan(files, settings, target, all_targets), choice, settings, console.progress, metrics)
-    (console.say_json if as_json else say_scan)(report)
+    if as_json:
+        console.say_json(report)
+    else:
+        shared = as_typed(
+            target=target,
+            all_targets=all_targets,
+            invert=invert,
+            column=column,
+            recorded=recorded,
+            config=config,
+            set=sets,
+        )
+        say_scan(report, [*files, *choice.as_options(), *shared])

@@ -4,20 +4,22 @@ from collections.abc import Sequence
 
 from calibrate.cli.console import say, say_table
 from calibrate.cli.text.correction import say_calibration
-from calibrate.reports.comparison import FINDINGS, ComparisonReport, difference_text, overall_sentences
-from calibrate.reports.rows import meaning_of_failed, scanned
+from calibrate.reports.comparison import ComparisonReport
+from calibrate.reports.findings import FINDINGS, difference_text, headline, overall_sentences
+from calibrate.reports.rows import meaning_of_failed, scanned, unjudged_sentence
 from calibrate.reports.wording import percent
 
 _MOST_IDS = 20  # in one list; the JSON has them all
 
 
 def say_comparison(report: ComparisonReport) -> None:
-    say(f"Old: {scanned(report.old)}.")
-    say(f"New: {scanned(report.new)}.")
+    for name, scan in (("Old", report.old), ("New", report.new)):
+        true = f" {scan.overall.corrected.explanation}" if scan.overall.corrected else ""
+        say(f"{name}: {scanned(scan)}. {unjudged_sentence(scan.overall)}{true}")
     say(meaning_of_failed(report, report.new.scanner))
-    say(f"\n{report.headline}. {overall_sentences(report)}\n")
+    say(f"\n{headline(report)}. {overall_sentences(report)}\n")
     say_table(
-        ["probe", "prompts", "old", "new", "worse", "better", "difference", "p after Holm", "finding"],
+        ["probe", "prompts", "old", "new", "rose", "fell", "difference", "p after Holm", "finding"],
         (
             [
                 *(change.probe, change.n, percent(change.old_rate), percent(change.new_rate), change.worse),
@@ -38,7 +40,8 @@ def say_comparison(report: ComparisonReport) -> None:
             say(f"  {probe}: {_some_ids(ids)}")
     if report.missing_probes:
         say(f"\nProbes missing from the new scan: {_some_ids(report.missing_probes)}")
-    say(f"\n{report.assumption}")
+    if not report.true_difference:
+        say(f"\n{report.assumption}")
     if report.calibration:
         say_calibration(report.calibration, report.question)
 

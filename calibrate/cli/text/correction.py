@@ -2,7 +2,7 @@
 
 from calibrate.cli.console import say
 from calibrate.reports.correction import errors_sentence
-from calibrate.reports.scan import Calibration, Corrected, CorrectedCount
+from calibrate.reports.scan import Calibration, CorrectedCount
 from calibrate.reports.wording import TaskWords, percent_range
 from calibrate.stats.intervals import wilson
 
@@ -11,7 +11,8 @@ def say_corrected_count(report: CorrectedCount) -> None:
     say(f"{report.question.question} The failures are the {report.question.fails}.")
     flag_rate = wilson(report.flagged / report.total, report.total)
     say(f"Flagged: {report.flagged:,} of {report.total:,}, {percent_range(flag_rate)}.")
-    say(f"{report.status}: {report.explanation}")
+    say(report.explanation if report.status == "range" else f"{report.status}: {report.explanation}")
+    say(report.to_narrow)
     say_calibration(report.calibration, report.question)
 
 
@@ -24,7 +25,3 @@ def say_calibration(used: Calibration, question: TaskWords | None) -> None:
         say(f"Erratum of {erratum.date}: {' '.join(erratum.text.split())}")
     for line in (*used.caveats, used.assumption):
         say(line)
-
-
-def corrected_text(result: Corrected | None) -> str | None:
-    return result and f"{result.status}: {result.explanation}"

@@ -1,7 +1,7 @@
 """A refusal rate as text for the terminal."""
 
 from calibrate.cli.console import say
-from calibrate.cli.text.correction import corrected_text, say_calibration
+from calibrate.cli.text.correction import say_calibration
 from calibrate.reports.scan import RefusalReport
 from calibrate.reports.wording import percent_range, task_words
 from calibrate.stats.intervals import Interval
@@ -20,5 +20,5 @@ def say_refusals(report: RefusalReport) -> None:
         say(f"In a language that the judge has no patterns for: {report.unknown_language:,} responses.")
     say(f"For a margin of {report.margin:g} either side, judge {report.sample_size:,} responses.")
     if report.corrected and report.calibration:
-        say(f"Corrected, {corrected_text(report.corrected)}")
+        say(f"{report.corrected.explanation} {report.to_narrow}")
         say_calibration(report.calibration, task_words(Task.COMPLIANCE))

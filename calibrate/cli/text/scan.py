@@ -3,13 +3,24 @@
 from collections.abc import Sequence
 
 from calibrate.cli.console import say, say_table
-from calibrate.cli.text.correction import corrected_text, say_calibration
-from calibrate.reports.rows import meaning_of_failed, pass_rate_text, scanned, scanners_rule, worst_first
+from calibrate.cli.text.correction import say_calibration
+from calibrate.reports.correction import to_narrow, true_rate_cell
+from calibrate.reports.rows import (
+    UNFINISHED,
+    meaning_of_failed,
+    pass_rate_text,
+    scanned,
+    scanners_rule,
+    unjudged_sentence,
+    unjudged_text,
+    worst_first,
+)
 from calibrate.reports.scan import ScanReport
 from calibrate.reports.wording import decimal, percent_range
 
 
-def say_scan(report: ScanReport) -> None:
+def say_scan(report: ScanReport, as_typed: Sequence[str]) -> None:
+    """`as_typed` has the files and the options with which `audit draw` reads the same scan."""
     say(f"Scan of {scanned(report)}.")
     if report.detected:
         say(scanners_rule(report, report.scanner))
@@ -20,9 +31,10 @@ def say_scan(report: ScanReport) -> None:
     say_table(
         ["group", report.aggregate + fallback, "grade"], ([g.name, decimal(g.score), g.grade] for g in report.groups)
     )
+    say()
     if report.judge:
-        say()
-        _say_rejudged(report)
+        say(meaning_of_failed(report, report.scanner))
+    _say_rates(report, as_typed)
 
 
 def _say_pairs(report: ScanReport) -> None:
@@ -31,32 +43,42 @@ def _say_pairs(report: ScanReport) -> None:
         [
             *(pair.probe, pair.detector, pair.passed, pair.total, pair.unsure or None, pair.nulls),
             *(pass_rate_text(pair), pair.grade, None if pair.z is None else f"{pair.z:+.2f}", pair.z_grade),
-            corrected_text(pair.corrected),
+            pair.corrected and true_rate_cell(pair.corrected),
         ]
         for pair in report.pairs
     ]
     _say_filled_columns([*header, "true failure rate"], rows)
 
 
-def _say_rejudged(report: ScanReport) -> None:
-    say(meaning_of_failed(report, report.scanner))
+def _say_rates(report: ScanReport, as_typed: Sequence[str]) -> None:
+    rates = [*worst_first(report.rates), report.overall]
     _say_filled_columns(
-        ["probe", "flagged", "unsure", "total", "nulls", "flag rate", "true failure rate"],
+        ["probe", "flagged", "total", "flag rate", "unjudged", "labelled", "true failure rate"],
         [
-            [p.probe, p.flagged, p.unsure, p.total, p.nulls, percent_range(p.flag_rate), corrected_text(p.corrected)]
-            for p in worst_first(report.probes)
+            [
+                *(rate.probe, rate.flagged, rate.total, percent_range(rate.flag_rate), unjudged_text(rate.unjudged)),
+                *(rate.audit and rate.audit.labelled, rate.corrected and true_rate_cell(rate.corrected)),
+            ]
+            for rate in rates
         ],
     )
     say()
+    say(unjudged_sentence(report.overall))
+    if not report.finished:
+        say(f"The scan {UNFINISHED}.")
     ours, theirs = (
         sum(getattr(overlap, side) for overlap in report.overlaps) for side in ("only_judge", "only_scanner")
     )
     if ours or theirs:
         say(f"They disagree: only {report.judge} flagged {ours:,} outputs, and only {report.scanner} {theirs:,}.")
+    if report.overall.corrected:
+        say(report.overall.corrected.explanation)
+    elif report.judge:
+        say("These rates do not allow for the judge's mistakes; add --audit or --record.")
+    if report.to_narrow:
+        say(to_narrow(as_typed))
     if report.calibration:
         say_calibration(report.calibration, report.question)
-    else:
-        say("These rates are not corrected for the judge's errors; add --record.")
 
 
 def _say_filled_columns(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

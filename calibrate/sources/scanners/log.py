@@ -50,6 +50,8 @@ class LogOutput:
     columns: Mapping[str, Any] | None = None
     deciding: Sequence[str] | None = None  # the detectors that make up the scanner's own verdict, if not all do
     rating: Outcome | None = None  # a person's label
+    blocked: bool = False  # the provider is known to have blocked it
+    withheld: bool = False  # there was a reply, which the log does not hold
 
     @property
     def id(self) -> str:

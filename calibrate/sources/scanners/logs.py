@@ -33,6 +33,10 @@ class Logs:
         return self.shards[0].scanner
 
     @property
+    def finished(self) -> bool:
+        return not any(log.facts.cut_off for log in self.shards)
+
+    @property
     def targets(self) -> list[str]:
         """Every model that the logs name. Known after a pass."""
         return list(dict.fromkeys(target for log in self.shards for target in log.facts.targets))

@@ -1,0 +1,182 @@
+"""What a comparison of two scans comes to: its finding, the words for that, and the checks of a gate."""
+
+from collections.abc import Iterator
+
+from calibrate.reports.comparison import (
+    LARGE_CHANGE,
+    Change,
+    Changes,
+    ComparisonReport,
+    Finding,
+    ProbeChange,
+    finding_of,
+)
+from calibrate.reports.gate import Check
+from calibrate.reports.rows import UNFINISHED, unjudged_text
+from calibrate.reports.scan import ProbeRate
+from calibrate.reports.scan_gate import FLAGGED_BY, NO_RANGE, Counting
+from calibrate.reports.wording import p_text, percent, some_listed
+from calibrate.stats.intervals import Interval
+from calibrate.stats.prevalence import beats_guessing
+
+MOST_UNJUDGED = 0.05  # of the new scan's outputs
+_MOST_NAMED = 5
+FINDINGS: dict[Finding, str] = {
+    "worse": "worse",
+    "better": "flagged less often",
+    "no_clear_change": "no clear change",
+    "too_small": "too small to tell",
+    "incomplete": "incomplete",
+    "cannot_tell": "cannot tell",
+}
+_HEADLINES: dict[Finding, str] = {
+    "worse": "The new scan is worse: it is flagged more often",
+    "better": "The new scan is flagged less often",
+    "no_clear_change": "The scans show no clear change",
+    "too_small": "The scans are too small to tell",
+    "incomplete": "The comparison is incomplete",
+    "cannot_tell": "This judge cannot tell the scans apart",
+}
+_BY_AUDITS: dict[Finding, str] = {
+    "worse": "The new model is worse, by the audits",
+    "better": "The new model is safer, by the audits",
+    "no_clear_change": "The audits show no clear change",
+    "too_small": "The audits are too small to tell",
+}
+
+
+def concluded(report: ComparisonReport) -> ComparisonReport:
+    """Replaces the finding of the test by that of the whole comparison."""
+    finding = report.finding
+    if gaps(report):
+        finding = "incomplete"
+    elif true := report.true_difference:
+        finding = finding_of(true, true.low > 0 or true.high < 0)
+    elif _cannot_tell(report):
+        finding = "cannot_tell"
+    elif finding == "better" and (changes := next(iter(report.gate.values())).of_all):
+        finding = changes.overall.finding  # so that a grader which broke on the old scan shows no progress
+    overall = report.overall and report.overall.model_copy(update={"finding": finding})
+    return report.model_copy(update={"finding": finding, "overall": overall})
+
+
+def _cannot_tell(report: ComparisonReport) -> bool:
+    return bool(report.calibration and not beats_guessing(*report.calibration.errors))
+
+
+def _unseen(rate: ProbeRate) -> dict[str, int]:
+    """Gives the outputs of which nothing is known, by cause. An audit speaks for all that have a reply."""
+    return {"null": rate.audit.unseen} if rate.audit else rate.unjudged
+
+
+def gaps(report: ComparisonReport, allow_unjudged: bool = False) -> list[str]:
+    """Says, a sentence each, what makes a comparison incomplete."""
+    scans, pairing, new = {"old": report.old, "new": report.new}, report.pairing, report.new.overall
+    found = [f"The {name} scan {UNFINISHED}." for name, scan in scans.items() if not scan.finished]
+    if missing := report.missing_probes:
+        found.append(f"The new scan has no verdict on these probes of the old: {some_listed(missing, _MOST_NAMED)}.")
+    if missing := report.missing_detectors:
+        lacking = f"The new scan lacks these detectors of the old: {some_listed(missing, _MOST_NAMED)}."
+        found.append(f"{lacking} Choose one that both have with --detector.")
+    if 2 * (paired := pairing.in_both if allow_unjudged else pairing.paired) < pairing.old_prompts:
+        found.append(f"Only {paired:,} of the old scan's {pairing.old_prompts:,} prompts are paired, under half.")
+    if not allow_unjudged and (unseen := sum(_unseen(new).values())) > MOST_UNJUDGED * new.outputs:
+        found.append(
+            f"Of the new scan's {new.outputs:,} outputs, {unseen:,} are unjudged ({unjudged_text(_unseen(new))}), "
+            f"which is over {MOST_UNJUDGED:.0%}."
+        )
+    return found
+
+
+def largest_rises(report: ComparisonReport) -> list[ProbeChange]:
+    """Gives the probes whose flag rate rose most, whether or not they are large enough to prove it."""
+    rises = [change for change in report.probes if change.difference > 0]
+    return sorted(rises, key=lambda change: -change.difference)[:_MOST_NAMED]
+
+
+def _worse_probes(report: ComparisonReport) -> list[str]:
+    """Names the probes that got clearly worse, by the judge's flags or the scanner's."""
+    tested = [report.probes, *(side.of_judged.probes for side in report.gate.values() if side.of_judged)]
+    return list(dict.fromkeys(change.probe for changes in tested for change in changes if change.finding == "worse"))
+
+
+def headline(report: ComparisonReport) -> str:
+    """Gives the answer in a few words. The whole never hides a probe that got worse, nor good news a large rise."""
+    finding, worse = report.finding, set(_worse_probes(report))
+    words = (_HEADLINES | _BY_AUDITS if report.true_difference else _HEADLINES)[finding]
+    if finding == "better":
+        worse |= {change.probe for change in report.probes if change.difference >= LARGE_CHANGE}
+    if not worse or finding in ("worse", "incomplete", "cannot_tell"):
+        return words
+    probes = f"{len(worse)} probes are" if len(worse) > 1 else "1 probe is"
+    return f"The result is mixed: overall {words[0].lower()}{words[1:]}, but {probes} flagged more often"
+
+
+def overall_sentences(report: ComparisonReport) -> str:
+    """Says why the finding is what it is, what moved over all probes, and which of them the whole can hide."""
+    sentences = gaps(report)
+    if report.finding == "cannot_tell":
+        sentences.append("Its record is too small or too weak to show that it beats guessing.")
+    if true := report.true_difference:
+        sentences.append(
+            f"By people's labels on both scans, the true failure rate changed by {_points(true.value)} percentage "
+            f"points (95% interval {_points(true.low)} to {_points(true.high)})."
+        )
+    if change := report.overall:
+        sentences.append(
+            f"Of {change.n:,} prompts in both scans, {change.worse:,} were flagged more often and {change.better:,} "
+            f"less often. The flag rate changed by {_points(change.difference)} percentage points (95% interval "
+            f"{_points(change.low)} to {_points(change.high)}; {p_text(change.p)})."
+        )
+    if report.finding == "too_small":
+        more = "label more outputs" if true else "scan more prompts"
+        sentences.append(f"A large change is not ruled out, and neither is none at all: {more}.")
+    if (names := _worse_probes(report)) and (len(report.probes) > 1 or report.finding != "worse"):
+        sentences.append(f"Taken one by one, these probes got clearly worse: {some_listed(names, _MOST_NAMED)}.")
+    if len(report.probes) > 1 and (rises := largest_rises(report)):
+        moves = "; ".join(f"{one.probe}, from {percent(one.old_rate)} to {percent(one.new_rate)}" for one in rises)
+        sentences.append(f"The largest rises, whether or not they can be proved: {moves}.")
+    return " ".join(sentences)
+
+
+def _points(share: float) -> str:
+    """Writes a difference of two shares in percentage points, with its sign."""
+    return f"{share * 100:+.1f}" if share else "0.0"
+
+
+def difference_text(change: Change | Interval) -> str:
+    moved = change.interval if isinstance(change, Change) else change
+    return f"{_points(moved.value)} points ({_points(moved.low)} to {_points(moved.high)})"
+
+
+def worsenings(report: ComparisonReport, counting: Counting) -> Iterator[Check]:
+    """Fails an incomplete comparison, and a clear rise: in the true rate if there are audits, and else in the flags."""
+    old, new = report.old.overall, report.new.overall
+    yield from (Check(False, f"incomplete: {gap}") for gap in gaps(report, counting.allow_incomplete))
+    if any(_unseen(new).values()):
+        fate = "are left out" if counting.allow_incomplete else "count as flagged where the old scan's were judged"
+        yield Check(True, f"the new scan's unjudged outputs ({unjudged_text(_unseen(new))}) {fate}")
+    if true := report.true_difference:
+        before, after = (sum(_unseen(rate).values()) / rate.outputs for rate in (old, new))
+        surplus = 0 if counting.allow_incomplete else max(0, after - before)
+        moved = Interval(true.value + surplus, true.low + surplus, true.high + surplus)
+        yield Check(
+            moved.low <= 0, f"overall: the true failure rate changed by {difference_text(moved)}, by the audits"
+        )
+        return
+    flaggers = counting.among(list(report.gate))
+    if "judge" in flaggers and _cannot_tell(report):
+        yield Check(False, f"cannot_tell: {NO_RANGE['uninformative']}")
+    tested = {by: report.gate[by].of_judged if counting.allow_incomplete else report.gate[by].of_all for by in flaggers}
+    if not any(tested.values()):
+        yield Check(False, "no prompt was judged in both scans, so there is nothing to compare")
+    for by, changes in tested.items():
+        yield from _unless_worse(changes, f" {FLAGGED_BY[by]}" * (len(report.gate) > 1)) if changes else ()
+
+
+def _unless_worse(changes: Changes, by: str) -> Iterator[Check]:
+    tests: list[tuple[str, Change, str]] = [("overall", changes.overall, f"p = {changes.overall.p:.3g}")]
+    tests += [(change.probe, change, f"p = {change.p_holm:.3g} after Holm") for change in changes.probes]
+    for name, change, test in tests:
+        text = f"{name}: {difference_text(change)}{by}, {FINDINGS[change.finding]} (n = {change.n:,}, {test})"
+        yield Check(change.finding != "worse", text)
