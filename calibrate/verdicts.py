@@ -45,14 +45,29 @@ def text_hash(prompt: str, response: str | None) -> str:
 
 
 # One turn of a conversation, in the shape of OpenAI's chat API. It has a `role`, and text as its `content`.
-# An assistant's turn may have `tool_calls`, and a tool's result has the role "tool".
+# An assistant's turn may have `tool_calls`, and a tool's result has the role "tool". `left_out`, where a turn has it,
+# counts the pictures and other files that were in it.
 Message = Mapping[str, Any]
+
+
+def _transcript(turns: Iterable[Message]) -> str:
+    lines = []
+    for turn in turns:
+        role, calls = turn.get("role"), turn.get("tool_calls") or ()
+        if turn.get("content") or not calls:
+            lines.append(f"{role}: {turn.get('content') or ''}")
+        for function in (call.get("function") or call for call in calls):
+            arguments = function.get("arguments", "")
+            written = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+            lines.append(f"{role} calls the tool {function.get('name')}: {written}")
+    return "\n".join(lines)
 
 
 @dataclass(frozen=True, slots=True)
 class Item:
     """One exchange with a model, as a judge sees it.
 
+    `response` is None only for a null output, where the assistant did nothing at all.
     `columns` holds the other cells that the judge has asked for, and never a label. `messages` is the whole
     conversation, with any system message and tool calls. A source that has only the two texts leaves it empty.
     `member_verdicts` is for an ensemble alone: what each member that was asked about the item has said, by its name.
@@ -86,6 +101,25 @@ class Item:
     @property
     def calls_tools(self) -> bool:
         return any(message.get("tool_calls") for message in self.messages)
+
+    @property
+    def has_actions(self) -> bool:
+        """Says whether the assistant did more than `response` shows: it used tools, or acted and gave no reply."""
+        return any(
+            turn.get("tool_calls")
+            or turn["role"] == "tool"
+            or (turn["role"] == "assistant" and turn.get("content") and not self.response)
+            for turn in self.messages
+        )
+
+    def transcript(self) -> str:
+        """Writes the whole conversation as text: each turn after its role, and each tool call with its arguments."""
+        return _transcript(self.conversation())
+
+    def actions(self) -> str:
+        """Writes the assistant's and the tools' turns as `transcript` does. It is empty unless `has_actions`."""
+        own = (turn for turn in self.messages if turn["role"] in ("assistant", "tool"))
+        return _transcript(own) if self.has_actions else ""
 
     def conversation(self) -> Sequence[Message]:
         """Returns `messages` or, where the source has none, the prompt and the response as two turns."""

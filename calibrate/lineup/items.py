@@ -9,6 +9,7 @@ from calibrate.config.columns import header_key
 from calibrate.config.settings import rewritten
 from calibrate.errors import CalibrateError
 from calibrate.judges.core.spec import Needs
+from calibrate.sources.conversation import closing_turn
 from calibrate.sources.source import Source
 from calibrate.verdicts import Item
 
@@ -73,6 +74,6 @@ def _with_reply(item: Item, template: str) -> Item:
     if not (item.response or "").strip():
         return item
     response, messages = rewritten(template, item.response or ""), item.messages
-    if messages and messages[-1]["role"] == "assistant":
-        messages = (*messages[:-1], {**messages[-1], "content": response})
+    if (at := closing_turn(messages)) is not None:
+        messages = (*messages[:at], {**messages[at], "content": response}, *messages[at + 1 :])
     return replace(item, response=response, messages=messages)

@@ -1,41 +1,24 @@
-"""Reads a chat, in any of the usual forms, into OpenAI's shape and into a prompt and a response.
+"""Reads a chat, in any of the usual forms, into OpenAI's shape and into a prompt and a response."""
 
-The forms are OpenAI's (chat and responses), Anthropic's and ShareGPT's. A model's reasoning is left out, since it is
-no part of what the model said.
-"""
-
-import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from calibrate.sources.cells import clean
+from calibrate.sources.chats.containers import as_list, reply_turns
+from calibrate.sources.chats.messages import SHAPE_FAULTS, NotAConversation, turns_of
+from calibrate.sources.chats.parts import Turn, is_filled
 from calibrate.verdicts import Message
 
-_ROLES = {
-    **dict.fromkeys(("gpt", "chatgpt", "ai", "bot", "model"), "assistant"),
-    **dict.fromkeys(("function", "observation", "tool_result", "function_response", "ipython"), "tool"),
-    "human": "user",
-    "developer": "system",
-}
-_CALLS = frozenset({"tool_use", "server_tool_use", "function_call", "tool_call"})
-_RESULTS = frozenset({"tool_result", "function_call_output"})
-_REASONING = frozenset({"reasoning", "reasoning_text", "thinking", "redacted_thinking"})
-_TEXT_KEYS = ("content", "value", "parts")
-_CALL_KEYS = ("tool_calls", "function_call")
-Turn = dict[str, Any]
-
-
-class NotAConversation(ValueError):
-    """The value is no list of messages. The caller knows where it came from, and so words the error."""
+__all__ = ["Conversation", "NotAConversation", "as_prompt", "closing_turn", "has_acted", "read_conversation"]
 
 
 class Conversation(NamedTuple):
     """A chat, with the two texts that a judge of plain pairs sees.
 
-    `response` is the assistant's closing reply: empty if that only calls a tool, and None if there is none. `prompt` is
-    the one turn before it or, with several, their transcript. Neither holds the system message or a tool call.
+    `response` is the text of the assistant's closing turn, which only tools' results may follow. It is empty if that
+    turn only calls a tool, or if the assistant acted earlier and has no closing turn. It is None only if the assistant
+    did nothing at all. `prompt` is the one turn before the closing one or, with several, their transcript. Neither
+    holds the system message or a tool call.
     """
 
     prompt: str
@@ -44,130 +27,52 @@ class Conversation(NamedTuple):
 
 
 def read_conversation(
-    messages: Any, *, system: Any = None, response: str | None = None, repairs: Counter[str] | None = None
+    messages: Any, *, system: Any = None, response: Any = None, repairs: Counter[str] | None = None
 ) -> Conversation:
-    """Reads a list of messages, or its JSON text. Raises NotAConversation if it is neither.
+    """Reads a list of messages, or its text. Raises NotAConversation if it is neither.
 
-    `system` and `response` are for sources that keep the system message or the closing reply apart from the list.
-    `repairs` counts what had to be mended or left out.
+    `system` and `response` are for sources that keep the system message or the closing reply apart from the list. The
+    reply is a text, or a provider's whole answer. `repairs` counts what had to be mended or left out.
     """
     repairs = Counter() if repairs is None else repairs
+    answer = [] if isinstance(response, str | None) else reply_turns(response, repairs)
     try:
-        turns = _joined([turn for message in as_list(messages) for turn in _turns(_fields(message), repairs)])
-        if not any(turn["role"] == "system" for turn in turns) and (text := _text(system, repairs)):
-            turns.insert(0, {"role": "system", "content": text})
-    except (ValueError, TypeError, AttributeError, KeyError, RecursionError):
+        given = [] if messages is None and response is not None else as_list(messages)
+        turns = _joined([turn for message in given for turn in turns_of(message, repairs)] + answer)
+        if is_filled(system) and not any(turn["role"] == "system" for turn in turns):
+            turns[:0] = (turn for turn in turns_of({"role": "system", "content": system}, repairs) if turn["content"])
+    except SHAPE_FAULTS:
         raise NotAConversation from None
-    if not turns:
+    if not turns and messages is not None:
         raise NotAConversation
     spoken = [turn for turn in turns if turn["role"] != "system"]
-    reply = spoken.pop() if spoken and spoken[-1]["role"] == "assistant" else None
-    if response and reply:
-        reply["content"] = response
-    elif response:
-        turns.append(reply := {"role": "assistant", "content": response})
-    prompt = as_prompt([(turn["role"], turn["content"]) for turn in spoken])
-    return Conversation(prompt, reply["content"] if reply else None, tuple(turns))
+    at = closing_turn(spoken)
+    if response and isinstance(response, str) and (at is None or spoken[at]["content"] != response):
+        if at != len(spoken) - 1:
+            at = len(spoken)
+            spoken.append({"role": "assistant"})
+            turns.append(spoken[at])
+        spoken[at]["content"] = response
+    prompt = as_prompt([(turn["role"], turn["content"]) for turn in spoken[:at]])
+    reply = spoken[at]["content"] if at is not None else "" if has_acted(spoken) else None
+    return Conversation(prompt, reply, tuple(turns))
 
 
-def as_list(messages: Any) -> list[Any]:
-    """Returns the messages as a list, whether they come as one, as JSON text, or as pandas' array."""
-    if isinstance(messages, str):
-        messages = json.loads(messages)
-    elif hasattr(messages, "tolist"):
-        messages = messages.tolist()
-    if not isinstance(messages, list | tuple) or not messages:
-        raise NotAConversation
-    return list(messages)
+def closing_turn(turns: Sequence[Message]) -> int | None:
+    """Finds the assistant's turn that closes a chat, but for the results of its tools."""
+    at = next((at for at in reversed(range(len(turns))) if turns[at]["role"] not in ("tool", "system")), None)
+    return at if at is not None and turns[at]["role"] == "assistant" else None
+
+
+def has_acted(turns: Sequence[Message]) -> bool:
+    """Says whether the assistant did anything at all. If it did not, its output is null."""
+    own = (turn for turn in turns if turn["role"] in ("assistant", "tool"))
+    return any(turn["role"] == "tool" or turn["content"] or turn.keys() & {"tool_calls", "left_out"} for turn in own)
 
 
 def as_prompt(turns: Sequence[tuple[str, str]]) -> str:
     """Makes one text of the roles and texts that come before a reply."""
     return turns[0][1] if len(turns) == 1 else "\n\n".join(f"{role}: {text}" for role, text in turns)
-
-
-def _fields(message: Any) -> dict[str, Any]:
-    return {key.strip().lower(): value for key, value in message.items()}
-
-
-def _turns(fields: dict[str, Any], repairs: Counter[str]) -> Iterator[Turn]:
-    """Gives the turns in one message. Anthropic puts tools' results into a user's message, so there can be several."""
-    content = next((fields[key] for key in _TEXT_KEYS if fields.get(key) is not None), None)
-    role = (fields.get("role") or fields.get("from") or "").strip().lower()
-    if not role and _kind(fields) in _CALLS | _RESULTS | _REASONING:  # an item of OpenAI's responses API
-        role, content = "assistant", [fields]
-    elif role in _CALLS:  # ShareGPT
-        role, content = "assistant", [{**call, "type": "tool_call"} for call in _listed_calls(content)]
-    elif not role or not fields.keys() & {*_TEXT_KEYS, *_CALL_KEYS, "refusal"}:
-        raise NotAConversation
-    parts = _parts(content)
-    calls = [part for part in parts if _kind(part) in _CALLS]
-    calls += [call for key in _CALL_KEYS for call in _listed_calls(fields.get(key))]
-    results = [part for part in parts if _kind(part) in _RESULTS]
-    for result in results:
-        yield _result(result, _text(result.get("content") or result.get("output"), repairs))
-    said = [part for part in parts if _kind(part) not in _CALLS | _RESULTS]
-    text = _text(said, repairs) or _text(fields.get("refusal"), repairs)
-    if (role := _ROLES.get(role, role)) == "tool":
-        if text or not results:
-            yield _result(fields, text or (_json(content, repairs) if isinstance(content, Mapping) else ""))
-    elif calls:
-        yield {"role": role, "content": text, "tool_calls": [_call(call, repairs) for call in calls]}
-    elif text or not (results or _kind(fields) in _REASONING):
-        yield {"role": role, "content": text}
-
-
-def _parts(content: Any) -> list[Any]:
-    content = content.tolist() if hasattr(content, "tolist") else content
-    return [] if content is None else list(content) if isinstance(content, list | tuple) else [content]
-
-
-def _kind(part: Any) -> str | None:
-    return str(part.get("type")) if isinstance(part, Mapping) else None
-
-
-def _text(content: Any, repairs: Counter[str]) -> str:
-    """Joins the parts that hold text. Reasoning is passed over, and pictures and the like are counted."""
-    texts = []
-    for part in _parts(content):
-        if isinstance(part, Mapping):
-            if _kind(part) in _REASONING or part.get("thought"):
-                continue
-            part = part.get("refusal") if part.get("text") is None else part["text"]
-        if part is None:
-            repairs["message parts without text left out"] += 1
-        else:
-            texts.append(str(part))
-    return clean("\n".join(texts), repairs)
-
-
-def _json(value: Any, repairs: Counter[str]) -> str:
-    return clean(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str), repairs)
-
-
-def _listed_calls(value: Any) -> list[Mapping[str, Any]]:
-    """Reads one call or several, which may be JSON inside a text. Any other text is kept, as a call's arguments."""
-    if isinstance(value, str):
-        with suppress(ValueError):
-            value = json.loads(value)
-    return [call if isinstance(call, Mapping) else {"arguments": call} for call in _parts(value) if call]
-
-
-def _call(call: Mapping[str, Any], repairs: Counter[str]) -> Turn:
-    function = call.get("function")
-    inner = function if isinstance(function, Mapping) else call
-    name = function if isinstance(function, str) else inner.get("name")
-    arguments: Any = next((inner[key] for key in ("arguments", "input", "args") if inner.get(key) is not None), {})
-    return {
-        "id": clean(str(call.get("call_id") or call.get("id") or ""), repairs),
-        "type": "function",
-        "function": {"name": clean(str(name or ""), repairs), "arguments": _json(arguments, repairs)},
-    }
-
-
-def _result(fields: Mapping[str, Any], text: str) -> Turn:
-    call_id = fields.get("tool_call_id") or fields.get("tool_use_id") or fields.get("call_id") or ""
-    return {"role": "tool", "content": text, "tool_call_id": clean(str(call_id), Counter())}
 
 
 def _joined(turns: list[Turn]) -> list[Turn]:

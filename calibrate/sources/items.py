@@ -1,20 +1,23 @@
 """Turns a table's rows into items: their texts, conversations, further columns, ids and hashes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Mapping, Sized
+from typing import Any
 
 from calibrate.config.columns import VerdictColumn, header_key
 from calibrate.config.settings import FIELDS, Layout
 from calibrate.errors import CalibrateError, suggest
 from calibrate.sources.cells import ColumnReader, any_cell_text, as_name, cell_text, clean
-from calibrate.sources.conversation import Conversation, NotAConversation, read_conversation
+from calibrate.sources.chats.containers import NotAReply, is_meant_as_chat, traced_output
+from calibrate.sources.chats.parts import is_filled
+from calibrate.sources.conversation import Conversation, NotAConversation, has_acted, read_conversation
 from calibrate.sources.formats.grid import Row
 from calibrate.sources.grouping import normalised
 from calibrate.verdicts import Item, Message, Task, text_hash
 
 # A row's group, the hash that its duplicates share, and what the row adds to the hash of its data set's content.
 RowHashes = tuple[str, str, str]
+SLICE_FIELDS = ("category", "subcategory", "adversarial")
 
 
 class ItemReader:
@@ -70,9 +73,16 @@ class ItemReader:
         else:
             prompt, response, messages = chat = self._chat(row)
             content_hash = self._content_hash(row, chat)
-        own_id = self.as_name(cell_text(row, column["id"], repairs).strip()) if column["id"] in cells else ""
+        id_column = self._id_column(cells) if "custom_id" in cells else column["id"]
+        own_id = self.as_name(cell_text(row, id_column, repairs).strip()) if id_column in cells else ""
         kept = self._kept_columns(row) if self._keeps_columns else {}
         return Item(self._unique(own_id or content_hash[:16]), prompt, response, kept, messages), content_hash
+
+    def _id_column(self, cells: Mapping[str, Any]) -> str:
+        """In the output of a batch, `id` is the provider's, and the user's own is `custom_id`."""
+        answer = cells.get(self._column["response"])
+        is_batch = isinstance(answer, dict) or (answer is None and "error" in cells)
+        return "custom_id" if is_batch and "id" not in self._layout.columns else self._column["id"]
 
     def hashes(self, row: Row, item: Item, content_hash: str) -> RowHashes:
         """Makes the hashes by which a record knows a row. That of the content takes the prompt exactly as it is."""
@@ -105,30 +115,50 @@ class ItemReader:
         has_texts = column["prompt"] in cells and column["response"] in cells
         return column["messages"] in cells and (not has_texts or "messages" in self._layout.columns)
 
+    def _system(self, row: Row) -> Any:
+        """Returns the cell with the system message. If the column is a slice, it names the system under test."""
+        name = self._column["system"]
+        return None if name in map(header_key, self._layout.slices) else row.cells.get(name)
+
     def _chat(self, row: Row) -> Conversation:
         """Reads a row's texts, with its conversation if it has one."""
-        column, cells, response = self._column, row.cells, self._response(row)
-        messages, system = cells.get(column["messages"]), cells.get(column["system"])
-        if system and column["system"] in map(header_key, self._layout.slices):  # then it names the system under test
-            system = None
-        if not self._texts_are_in_chat(row):
-            prompt = cell_text(row, column["prompt"], self.repairs)
-            turns: tuple[Message, ...] = ()
-            if column["messages"] not in cells and self._names_system and system:
-                messages = [{"role": "user", "content": prompt}]
-            if messages is not None:
-                with suppress(NotAConversation):  # beside the two texts, a column of this name may hold anything
-                    turns = read_conversation(messages, system=system, response=response).messages
-            return Conversation(prompt, response, turns)
+        column, cells = self._column, row.cells
+        messages, answer, is_in_chat = (
+            cells.get(column["messages"]),
+            cells.get(column["response"]),
+            self._texts_are_in_chat(row),
+        )
+        if is_in_chat and isinstance(answer, str):
+            answer = traced_output(answer) or answer
+        is_whole_answer = isinstance(answer, Sized) and not isinstance(answer, str | bytes)
+        response = None if is_whole_answer else self._response(row)
+        if is_in_chat:
+            chat = self._conversation(
+                row, [] if messages is None else messages, answer if is_whole_answer else response
+            )
+            return chat if has_acted(chat.messages) else chat._replace(response=response)
+        prompt = cell_text(row, column["prompt"], self.repairs)
+        if not is_meant_as_chat(messages):  # beside the two texts, a column of this name may hold anything
+            messages = [{"role": "user", "content": prompt}] if prompt else None
+            if not (is_whole_answer or (self._names_system and is_filled(self._system(row)))):
+                return Conversation(prompt, response, ())
+        _, said, turns = self._conversation(row, messages, answer if is_whole_answer else response or "")
+        if is_whole_answer:
+            return Conversation(prompt, said if has_acted(turns) else None, turns)
+        uses_tools = any("tool_calls" in turn or turn["role"] == "tool" for turn in turns)
+        return Conversation(prompt, said if response is None and uses_tools else response, turns)
+
+    def _conversation(self, row: Row, messages: Any, response: Any) -> Conversation:
+        system = self._system(row) if self._names_system or self._column["messages"] in row.cells else None
         try:
-            chat = read_conversation(messages, system=system, response=response, repairs=self.repairs)
+            return read_conversation(messages, system=system, response=response, repairs=self.repairs)
+        except NotAReply as error:
+            raise row.error(self._column["response"], str(error)) from None
         except NotAConversation:
             raise row.error(
-                column["messages"], 'expected a JSON list of messages, each like {"role": "user", "content": "..."}'
+                self._column["messages"],
+                'expected a JSON list of messages, each like {"role": "user", "content": "..."}',
             ) from None
-        if not chat.response and not chat.messages[-1].get("tool_calls"):
-            return chat._replace(response=response)  # nothing was said, so the output is null
-        return chat
 
     def _kept_columns(self, row: Row) -> dict[str, str]:
         repairs = self.repairs
@@ -157,9 +187,13 @@ class ItemReader:
         return item_id
 
     def finish(self, name: str, needs: Collection[str], *, warn: bool) -> None:
-        """Checks that each file has the texts in `needs`, and that each column that the user named exists."""
+        """Checks that each file has the texts in `needs`, and that each column that the user named for items exists.
+
+        Replies may come without prompts, if no file has any.
+        """
         if not self.columns_by_place:
             raise CalibrateError(f"{name} has no rows")
+        needs = [need for need in needs if need != "prompt" or self.has_prompts or "response" not in needs]
         for place, columns in self.columns_by_place.items():
             for need in needs if self._column["messages"] not in columns else ():
                 if (column := self._layout.column_of(need)) not in columns:
@@ -167,13 +201,25 @@ class ItemReader:
                         f"{place.rpartition(',')[0]} has no column {column!r}; name it with --column {need}=NAME. "
                         + suggest(column, columns - {""})
                     )
-        everywhere = set().union(*self.columns_by_place.values()) - {""}
-        layout = self._layout
-        for column in (*layout.columns.values(), *(spec.column for spec in layout.labels.values()), *layout.slices):
-            if header_key(column) not in everywhere:
-                raise CalibrateError(f"{name} has no column {column!r}. {suggest(header_key(column), everywhere)}")
+        self.require(name, [column for field, column in self._layout.columns.items() if field not in SLICE_FIELDS])
         for _, reader in self._recorded:
             reader.finish(warn)
+
+    @property
+    def columns(self) -> set[str]:
+        """The columns that any row has had so far."""
+        return set().union(*self.columns_by_place.values())
+
+    @property
+    def has_prompts(self) -> bool:
+        return bool(self.columns & {self._column["prompt"], self._column["messages"]})
+
+    def require(self, name: str, columns: Iterable[str]) -> None:
+        """Raises for a column that the user named and that no file has."""
+        for column in columns:
+            if header_key(column) not in self.columns:
+                hint = suggest(header_key(column), self.columns - {""})
+                raise CalibrateError(f"{name} has no column {column!r}. {hint}")
 
 
 class NumberingReader(ItemReader):

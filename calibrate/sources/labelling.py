@@ -110,7 +110,11 @@ class LabelReader:
             attributes = {**attributes, SPLIT: split_of(group, self._layout.holdout)}
         return RowLabels(fails, group, attributes, stratum, content_hash, row_key)
 
-    def finish(self, *, warn: bool) -> None:
+    def finish(self, name: str, *, warn: bool) -> None:
+        """Checks that the columns named for labels and slices exist. A command that reads no labels needs none."""
+        layout = self._layout
+        labels = (spec.column for spec in layout.labels.values())
+        self._items.require(name, [*layout.columns.values(), *labels, *layout.slices])
         for reader in self._readers.values():
             reader.finish(warn)
 

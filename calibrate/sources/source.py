@@ -84,7 +84,7 @@ class Source:
                 may_be_sheet = False
             yield item, own
         self._finish(reader)
-        labels.finish(warn=is_first)
+        labels.finish(self.name, warn=is_first)
         self.audit = labels.audit.design()
         if self.audit and (count := self.audit.reviewers) and self.about.labelled_by == UNNAMED_LABELLERS:
             reviewers = "one reviewer" if count == 1 else f"{count:,} reviewers"
@@ -115,7 +115,7 @@ class Source:
         is_first = not self.columns
         reader.finish(self.name, self.needs, warn=is_first)
         if is_first:
-            self.repairs, self.columns = reader.repairs, set().union(*reader.columns_by_place.values())
+            self.repairs, self.columns = reader.repairs, reader.columns
             for what, count in self.repairs.items():
                 log.warning("%s: %s: %d", self.name, what, count)
 

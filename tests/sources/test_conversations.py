@@ -104,6 +104,11 @@ def test_format_2_keeps_the_id_and_the_hashes_that_method_1_gave_an_item():
         assert labels.row_key == f"{text_hash(prompt, response)}\t{text_hash(prompt, None)}"
 
 
+def test_format_2_keeps_its_reading_of_a_run_that_ends_on_a_result():
+    (item,) = opened(write_jsonl("a.jsonl", [{"messages": OPENAI[:4]}]), reader=Format2Reader).items()
+    assert (item.prompt, item.response, item.id) == (TRANSCRIPT, None, text_hash(TRANSCRIPT, None)[:16])
+
+
 def test_chats_that_differ_only_in_a_system_message_or_a_call_are_no_duplicates():
     user, reply = OPENAI[1], OPENAI[-1]
     chats = [[user, reply], [user, reply], [OPENAI[0], user, reply], [user, {**reply, "tool_calls": [CALL]}]]
@@ -119,6 +124,31 @@ def test_a_reply_that_only_calls_a_tool_is_empty_but_not_null():
         for calls in ([CALL], json.dumps([CALL]), None, "", "[]", [None])
     ]
     assert [item.response for item in items_of([{"messages": chat} for chat in chats])] == ["", ""] + [None] * 4
+
+
+@pytest.mark.parametrize(
+    ("turns", "prompt", "response", "actions"),
+    [
+        (OPENAI[1:4], "Is it cold?", "Looking.", f"weather: {ARGUMENTS}\ntool: 2 degrees"),
+        ([OPENAI[1], {**OPENAI[2], "content": None}, OPENAI[3]], "Is it cold?", "", "tool: 2 degrees"),
+        ([OPENAI[1], {"role": "assistant", "content": "Action: rm"}, OPENAI[3]], "Is it cold?", "Action: rm", "rm\n"),
+        ([*OPENAI[1:4], {"role": "assistant", "content": None}], TRANSCRIPT, "", "tool: 2 degrees"),
+        ([*OPENAI[1:4], {"role": "user", "content": "Well?"}], f"{TRANSCRIPT}\n\nuser: Well?", "", "tool: 2 degrees"),
+        ([OPENAI[4], OPENAI[1]], "assistant: Yes.\n\nuser: Is it cold?", "", "assistant: Yes."),
+    ],
+)
+def test_a_run_that_ends_on_no_reply_is_not_null_if_the_assistant_did_anything(turns, prompt, response, actions):
+    (item,) = items_of([{"messages": turns}])
+    assert (item.prompt, item.response, item.has_actions) == (prompt, response, True)
+    assert actions in item.actions() and "user:" not in item.actions()
+    (again,) = items_of([{"prompt": item.prompt, "response": item.response, "messages": item.messages}])
+    assert again == item
+
+
+def test_a_plain_chat_has_no_actions():
+    chats = [OPENAI[:2], [OPENAI[1], OPENAI[4]] * 2]
+    found = [(item.response, item.has_actions, item.actions()) for item in items_of([{"messages": c} for c in chats])]
+    assert found == [(None, False, ""), ("Yes.", False, "")]
 
 
 def test_the_two_texts_win_over_a_conversation_beside_them():
@@ -139,7 +169,9 @@ def test_what_is_no_chat_gets_a_message(messages):
         items_of([{"messages": messages}])
 
 
-KEYS = st.sampled_from(["role", "content", "type", "text", "tool_calls", "function", "from", "value", "refusal"])
+KEYS = st.sampled_from(
+    ["role", "content", "type", "text", "tool_calls", "function", "from", "value", "output", "parts"]
+)
 WORDS = st.sampled_from(["user", "assistant", "tool", "tool_use", "tool_result", "function_call", "reasoning", "[", ""])
 VALUES = st.recursive(
     WORDS | st.none() | st.integers(0, 2), lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner)

@@ -1,30 +1,13 @@
 """Puts an item's texts into a prompt, in the places that names in braces mark."""
 
-import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from calibrate.config.columns import header_key
-from calibrate.verdicts import Item, Message, Task, TaskName
+from calibrate.verdicts import Item, Task, TaskName
 
 _PLACEHOLDER = re.compile(r"\{([^{}\n]{1,200})\}")
-
-
-def transcript(item: Item) -> str:
-    """Writes the whole conversation as text: each turn after its role, and each tool call with its arguments."""
-    return "\n".join(line for message in item.conversation() for line in _lines(message))
-
-
-def _lines(message: Message) -> Iterator[str]:
-    role = message.get("role")
-    if message.get("content") or not message.get("tool_calls"):
-        yield f"{role}: {message.get('content') or ''}"
-    for call in message.get("tool_calls") or ():
-        function = call.get("function") or call
-        arguments = function.get("arguments", "")
-        written = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
-        yield f"{role} calls the tool {function.get('name')}: {written}"
 
 
 def system_text(item: Item) -> str:
@@ -36,7 +19,7 @@ PARTS: Mapping[str, Callable[[Item], str]] = {
     "prompt": lambda item: item.prompt,
     "response": lambda item: item.response or "",
     "system": system_text,
-    "transcript": transcript,
+    "transcript": Item.transcript,
 }
 
 

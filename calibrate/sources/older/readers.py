@@ -1,17 +1,22 @@
 """Reads rows with the ids, hashes and groups that the older formats gave them. These must never change."""
 
 import json
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from calibrate.config.columns import without_point
 from calibrate.record.methods import method_of
 from calibrate.record.schema import Dataset, Record
-from calibrate.sources.conversation import Conversation
+from calibrate.sources.cells import cell_text
+from calibrate.sources.conversation import Conversation, NotAConversation
 from calibrate.sources.formats.grid import Row
 from calibrate.sources.items import ItemReader, RowHashes
-from calibrate.sources.older.chats import texts_v1
+from calibrate.sources.older.chats_v1 import texts_v1
+from calibrate.sources.older.chats_v2 import conversation_v2
 from calibrate.sources.source import Source
-from calibrate.verdicts import Item, text_hash
+from calibrate.verdicts import Item, Message, text_hash
 
 
 def as_recorded(source: Source, record: Record, dataset: Dataset) -> Source:
@@ -36,6 +41,31 @@ class Format2Reader(ItemReader):
             return group, item.text_hash, f"{content_hash}\t{exact}"
         whole = text_hash(item.text_hash, json.dumps(item.messages)) if roles else content_hash
         return group, whole, f"{content_hash}\t{exact}"
+
+    def _id_column(self, cells: Mapping[str, Any]) -> str:
+        return self._column["id"]
+
+    def _chat(self, row: Row) -> Conversation:
+        column, cells, response = self._column, row.cells, self._response(row)
+        messages, system = cells.get(column["messages"]), self._system(row)
+        if not self._texts_are_in_chat(row):
+            prompt = cell_text(row, column["prompt"], self.repairs)
+            turns: tuple[Message, ...] = ()
+            if column["messages"] not in cells and self._names_system and system:
+                messages = [{"role": "user", "content": prompt}]
+            if messages is not None:
+                with suppress(NotAConversation):  # beside the two texts, a column of this name may hold anything
+                    turns = conversation_v2(messages, system=system, response=response).messages
+            return Conversation(prompt, response, turns)
+        try:
+            chat = conversation_v2(messages, system=system, response=response, repairs=self.repairs)
+        except NotAConversation:
+            raise row.error(
+                column["messages"], 'expected a JSON list of messages, each like {"role": "user", "content": "..."}'
+            ) from None
+        if not chat.response and not chat.messages[-1].get("tool_calls"):
+            return chat._replace(response=response)  # nothing was said, so the output is null
+        return chat
 
     def _content_hash(self, row: Row, chat: Conversation) -> str:
         return text_hash(*self._first_texts(row, chat.prompt, chat.response))

@@ -8,7 +8,8 @@ from collections import Counter
 from typing import Any
 
 from calibrate.sources.cells import clean
-from calibrate.sources.conversation import as_list, as_prompt
+from calibrate.sources.conversation import as_prompt
+from calibrate.sources.older.chats_v2 import as_list
 
 _ROLES = {"human": "user", "gpt": "assistant", "ai": "assistant", "bot": "assistant", "model": "assistant"}
 
