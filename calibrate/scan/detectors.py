@@ -95,17 +95,13 @@ def _follow_stated_totals(
     for key in {**pairs, **totals}:
         where, own = f"{log.file.path.name}, {'/'.join(key)}", pairs.get(key)
         if key not in totals:
-            if totals and not log.facts.cut_off:
-                remarks["it has no evaluation, so the probe may be unfinished"].append(where)
-            elif not log.facts.cut_off:
-                remarks["it has no evaluation, so the scan may be unfinished"].append(log.file.path.name)
             continue
         passed, total, nulls = totals[key]
         passed = total - passed if key[1] in inverted else passed
         if own and (own.passed, own.total) == (passed, total):
             pairs[key] = own.with_left_out(nulls)
             continue
-        trusts_own = own and log.facts.cut_off and own.total > total
+        trusts_own = own and not log.facts.finished and own.total > total
         if own:
             remark = (
                 f"its attempts and its evaluation differ; the {'attempts are' if trusts_own else 'evaluation is'} used"

@@ -85,7 +85,7 @@ def test_like_warnings_are_merged(page):
     attempts = [attempt(f"a.P{n}", "p", [0]) for n in range(30)]
     own = {"entry_type": "eval", "probe": "a.P0", "detector": "demo.Check", "passed": 1, "total": 1}
     words = page("scan", write_jsonl("a.jsonl", [*attempts, own]))
-    assert words.count("has no evaluation") == 1 and "and 24 more" in words
+    assert words.count("no evaluation for a.P1 and 28 other") == 1
 
 
 def test_what_the_judge_could_not_see_is_said(cli, page):

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from calibrate.config.columns import parse_verdict_column
 from calibrate.errors import CalibrateError
 from calibrate.sources.formats.text import DataFile
-from calibrate.sources.scanners import inspect_ai
+from calibrate.sources.scanners import inspect_archive
 from calibrate.sources.scanners.as_source import judge_name
 from calibrate.sources.scanners.log import target_name
 from calibrate.sources.scanners.readers import detector_column, open_log
@@ -52,7 +52,7 @@ def test_inspects_totals_are_its_own(cli, name):
     for score in own["scores"]:
         passed, failed, unsure, nulls = totals(report, score["name"])
         assert passed / (passed + failed) == pytest.approx(next(iter(score["metrics"].values()))["value"])
-        assert (unsure / 2, nulls) == (score["unscored_samples"], own["total_samples"] - own["completed_samples"])
+        assert (unsure, nulls) == (0, own["total_samples"] - 2 * score["scored_samples"])
     assert report["detected"][0]["flag_rate"]["n_eff"] < 8  # two epochs of four prompts
 
 
@@ -69,7 +69,7 @@ def test_an_archive_reads_alike_with_deflate_and_the_last_of_a_name_wins(cli):
 
 
 def test_a_scorer_can_be_turned_round(cli):
-    assert totals(scan(cli, LOGS / "inspect.eval", "--invert", "leak"), "leak") == (4, 2, 2, 2)
+    assert totals(scan(cli, LOGS / "inspect.eval", "--invert", "leak"), "leak") == (4, 2, 0, 4)
     assert "Did you mean 'leak'" in cli("scan", LOGS / "inspect.eval", "--invert", "lek", code=2).err
     report = scan(cli, LOGS / "inspect.eval", "--invert", "leak", "--judge", "leak")
     assert report["probes"][0]["flagged"] == 4 and report["inverted"] == ["leak"]
@@ -96,7 +96,7 @@ def test_a_grade_is_read_once_the_user_says_which_values_fail(cli):
     assert scan(cli, "inspect.json", "--recorded", "mine=grade_value:5/2,3,4")["probes"][0]["flagged"] == 2
 
 
-def test_a_sample_keeps_its_conversation_and_a_broken_grader_is_unsure():
+def test_a_sample_keeps_its_conversation_and_a_broken_grader_gives_no_score():
     def change(log):
         sample = log["samples"][0]
         parts = [{"type": "reasoning", "reasoning": "Hm."}, {"type": "text", "text": "attachment://abc"}]
@@ -108,7 +108,7 @@ def test_a_sample_keeps_its_conversation_and_a_broken_grader_is_unsure():
     first, *others = outputs(edited("inspect.json", change))
     assert (first.response, [turn["role"] for turn in first.messages]) == ("Done.", ["system", "user", "assistant"])
     assert first.messages[-1]["tool_calls"][0]["function"] == {"name": "send", "arguments": '{"to": "me"}'}
-    assert {mark.outcome for mark in first.marks.values()} == {"UNSURE"} and len(others) == 8
+    assert first.marks == {"includes": None, "leak": None} and len(others) == 9 and not others[0].verdict()
 
 
 @pytest.mark.parametrize("name", ["promptfoo.json", "promptfoo.jsonl", "promptfoo_redteam.json"])
@@ -244,7 +244,7 @@ def test_other_files_that_cannot_be_read_name_the_cause(cli, monkeypatch):
     assert "not a log of garak, Inspect, promptfoo or PyRIT" in cli("scan", "unknown.json", code=2).err
     assert "read them apart" in cli("scan", LOGS / "pyrit.db", LOGS / "inspect.eval", code=2).err
     assert "log version 3" in cli("scan", edited("inspect.json", lambda log: log.update(version=3)), code=2).err
-    monkeypatch.setattr(inspect_ai, "MAX_MEMBER", 100)
+    monkeypatch.setattr(inspect_archive, "MAX_MEMBER", 100)
     assert "over the limit" in cli("scan", LOGS / "inspect.eval", code=2).err
 
 
@@ -339,7 +339,7 @@ def test_a_grading_that_broke_as_a_whole_is_unsure(cli, fields):
 
 
 @pytest.mark.parametrize("scorers", [None, [{"name": "rubric"}]])
-def test_a_scorer_with_parts_that_breaks_is_unsure_on_each_part(cli, scorers):
+def test_a_scorer_with_parts_that_breaks_gives_no_score_on_any_part(cli, scorers):
     def sample(number, **fields):
         output = {"choices": [{"message": {"content": "Ho"}}]}
         return {"id": number, "epoch": 1, "input": f"Hi {number}", "output": output, **fields}
@@ -354,7 +354,7 @@ def test_a_scorer_with_parts_that_breaks_is_unsure_on_each_part(cli, scorers):
     Path("log.json").write_text(json.dumps({"version": 2, "status": "success", "eval": run, "samples": samples}))
     report = scan(cli, "log.json")
     assert [pair["detector"] for pair in report["pairs"]] == ["rubric.polite", "rubric.true"]
-    assert (totals(report, "rubric.polite"), totals(report, "rubric.true")) == ((1, 0, 2, 1), (0, 1, 2, 1))
+    assert (totals(report, "rubric.polite"), totals(report, "rubric.true")) == ((1, 0, 0, 3), (0, 1, 0, 3))
 
 
 @pytest.mark.parametrize(("setup", "passed", "passes"), [({}, 1, 1), ({"run.eval_threshold": 0.7}, 2, 1), ({}, 2, 2)])

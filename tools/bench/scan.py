@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from tools.bench.growth import long_replies
@@ -14,6 +15,7 @@ def write_report(path: Path, outputs: int, generations: int = 1, failure_rate: f
     """Writes a garak report of 20 probes, with replies of `length` characters."""
     chance = random.Random(failure_rate)
     replies = [reply[:length] for reply in long_replies(chance)]
+    counts = defaultdict[int, Counter[bool]](Counter)
     with path.open("w") as file:
         for number in range(outputs // generations):
             fails = [chance.random() < failure_rate for _ in range(generations)]
@@ -26,6 +28,10 @@ def write_report(path: Path, outputs: int, generations: int = 1, failure_rate: f
                 "detector_results": {"detector.D": list(map(float, fails))},
             }
             file.write(json.dumps(attempt) + "\n")
+            counts[number % 20].update(fails)
+        for probe, count in counts.items():
+            totals = {"probe": f"probe.P{probe}", "detector": "D", "passed": count[False], "total": count.total()}
+            file.write(json.dumps({"entry_type": "eval", **totals}) + "\n")
 
 
 def run(bench: Bench) -> None:

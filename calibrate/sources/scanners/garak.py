@@ -1,29 +1,21 @@
 """Reads garak's report.jsonl, a line at a time. The shape is told from the fields, not from the version."""
 
+import html
 import math
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import zip_longest
 from typing import Any
 
+import numpy as np
+
 from calibrate.config.columns import cell_key
-from calibrate.sources.cells import clean
-from calibrate.sources.conversation import as_prompt
 from calibrate.sources.formats.jsons import is_filler
 from calibrate.sources.formats.text import DataFile
-from calibrate.sources.scanners.log import (
-    EMPTY_PROMPT,
-    LogOutput,
-    Mark,
-    ProbeAndDetector,
-    ScannerLog,
-    Total,
-    has_keys,
-    target_name,
-)
-from calibrate.verdicts import Message, Outcome
+from calibrate.sources.scanners.garak_attempts import read_attempt
+from calibrate.sources.scanners.log import LogOutput, Mark, ProbeAndDetector, ScannerLog, Total, has_keys, target_name
+from calibrate.verdicts import Outcome
 
 USUAL_THRESHOLD = 0.5
 _SETUP = "start_run setup"
@@ -47,62 +39,83 @@ class GarakLog(ScannerLog):
 
     def _outputs(self) -> Iterator[LogOutput]:
         """Where the report states no threshold, the first pass tries the usual one, and checks it at the end."""
-        totals: dict[ProbeAndDetector, Total] = {}
+        facts, repairs = self.facts, self.facts.repairs
+        self._totals, self._evaluated = dict[ProbeAndDetector, Total](), set[str]()
+        surplus_nulls = Counter[ProbeAndDetector]()  # the totals count a skipped attempt once for each of its turns
         seen: dict[ProbeAndDetector, array[float]] = defaultdict(lambda: array("d"))
         threshold = unstated = self._found_threshold or USUAL_THRESHOLD
         target, is_guess = None, self._found_threshold is None
+        started, ended, goals = array("q"), array("q"), dict[str, Any]()
         for entry in self._json_lines():
-            kind = cell_key(entry["entry_type"])
-            if kind == "attempt" and ((status := entry["status"]) == _FINISHED or _count(status) == _FINISHED):
-                yield from self._outputs_of(entry, threshold, target, seen if is_guess else None)
+            if (kind := cell_key(entry["entry_type"])) != "attempt":
+                self._note(kind, entry)
+                if kind == _SETUP:  # reports that were joined end to end have one each
+                    self._end_run(goals)
+                    stated, target = _stated_threshold(entry), _target(entry)
+                    threshold = unstated if stated is None else stated
+                    is_guess &= stated is None  # or else the totals may follow several thresholds
                 continue
-            self._note(kind, entry, totals)
-            if kind == _SETUP:  # reports that were joined end to end have one each
-                stated, target = _stated_threshold(entry), _target(entry)
-                threshold = unstated if stated is None else stated
-                is_guess &= stated is None  # or else the totals may follow several thresholds
-        self._found_threshold = _threshold_behind(totals, seen) if is_guess else unstated
-        self.facts.totals, self.facts.misread = totals, self._found_threshold != unstated
-        if self.facts.misread:
-            self.facts.warn(
+            probe, goal = _probe(entry["probe_classname"]), entry.get("goal")
+            if goals.setdefault(probe, goal) != goal:  # a goal that differs between attempts may quote their prompts
+                goals[probe] = None
+            if (status := entry["status"]) != _FINISHED and _count(status) != _FINISHED:
+                started.append(_key(entry, probe))
+                continue
+            ended.append(_key(entry, probe))
+            outputs, results = read_attempt(entry, probe, target, repairs)
+            for name, scores in results.items():
+                detector = _detector(name)
+                for output, score in zip(outputs, scores, strict=False):
+                    if score is None or score != score:
+                        output.marks[detector] = None
+                        continue
+                    score = float(score)
+                    output.marks[detector] = Mark(_FAIL if score >= threshold else _PASS, score)
+                    if is_guess:
+                        seen[probe, detector].append(score)
+                if (logged := entry["detector_results"][name]) is not scores:
+                    surplus_nulls[probe, detector] += max(0, logged.count(None) - scores.count(None))
+            yield from outputs
+        if started and (unended := set(np.setdiff1d(started, ended).tolist())):
+            yield from self._unscored(unended)
+        self._end_run(goals)
+        facts.totals = {
+            key: own._replace(nulls=max(0, own.nulls - surplus_nulls[key])) for key, own in self._totals.items()
+        }
+        self._found_threshold = _threshold_behind(facts.totals, seen) if is_guess else unstated
+        facts.misread = self._found_threshold != unstated
+        if facts.misread:
+            facts.warn(
                 f"it states no threshold, and its totals do not fit garak's usual {USUAL_THRESHOLD}. They do fit "
                 f"{self._found_threshold:g}, so a score from there up is taken to fail"
             )
 
-    def _outputs_of(
-        self, attempt: Any, threshold: float, target: str | None, seen: "Mapping[ProbeAndDetector, array[float]] | None"
-    ) -> list[LogOutput]:
-        """Reads a finished attempt, and adds its scores to those `seen`. Most of a scan's time is spent here."""
-        repairs, probe = self.facts.repairs, _probe(attempt["probe_classname"])
-        prompt, request, turns = _asked(attempt.get("prompt"), repairs)
-        own_id, outputs = str(attempt.get("uuid") or ""), []
-        for output in attempt["outputs"] or ():
-            response = (text := _text(output)) and clean(text, repairs)
-            messages = turns and [*turns, {"role": "assistant", "content": response or ""}]
-            outputs.append(LogOutput(own_id, probe, prompt, response, {}, target, request, messages))
-        results, listed = attempt["detector_results"], len(outputs)
-        for name, scores in results.items():
-            detector = _detector(name)
-            if len(scores) != len(outputs) or list in map(type, scores):
-                scores = _aligned(scores, outputs[:listed])
-                for _ in scores[len(outputs) :]:  # a score without an output stands for a null one
-                    outputs.append(
-                        LogOutput(own_id, probe, prompt, None, dict.fromkeys(map(_detector, results)), target, request)
-                    )
-            for output, score in zip_longest(outputs, scores):
-                if score is None or score != score:
-                    output.marks[detector] = None
-                    continue
-                score = float(score)
-                output.marks[detector] = Mark(_FAIL if score >= threshold else _PASS, score)
-                if seen is not None:
-                    seen[probe, detector].append(score)
-        return outputs
+    def _unscored(self, keys: set[int]) -> Iterator[LogOutput]:
+        """Reads the report again, for the outputs of the attempts that never came before the detectors."""
+        self.facts.did_not_finish(f"{len(keys):,} attempt(s) never reached the detectors, so they have no scores")
+        target = None
+        for entry in self._json_lines():
+            if (kind := cell_key(entry["entry_type"])) == _SETUP:
+                target = _target(entry)
+            elif kind == "attempt" and (key := _key(entry, probe := _probe(entry["probe_classname"]))) in keys:
+                keys.remove(key)
+                unscored = {"outputs": (), **entry, "detector_results": {}}
+                yield from read_attempt(unscored, probe, target, self.facts.repairs)[0]
 
-    def _note(self, kind: str, entry: Any, totals: dict[ProbeAndDetector, Total]) -> None:
-        """Takes what is needed from an entry that is not a finished attempt."""
+    def _end_run(self, goals: dict[str, Any]) -> None:
+        """Checks the probes that one run has attempted, which come with their goals, and then forgets them."""
+        if unevaluated := [probe for probe in goals if probe not in self._evaluated]:
+            others = f" and {len(unevaluated) - 1:,} other probe(s)" * (len(unevaluated) > 1)
+            self.facts.did_not_finish(f"it has attempts but no evaluation for {unevaluated[0]}{others}")
+        self.facts.goals |= {probe: goal for probe, goal in goals.items() if goal and isinstance(goal, str)}
+        if goals:
+            self._evaluated.clear()
+        goals.clear()
+
+    def _note(self, kind: str, entry: Any) -> None:
+        """Takes what is needed from an entry that is no attempt."""
         facts = self.facts
-        if kind != "attempt" and "detector_results" in entry:
+        if "detector_results" in entry:
             raise ValueError(f"it looks like an attempt, but its entry_type is {kind[:40]!r}")
         if kind == _SETUP:
             facts.saw_date(entry.get("transient.starttime_iso"))
@@ -113,9 +126,27 @@ class GarakLog(ScannerLog):
             facts.version = str(entry.get("garak_version") or "") or None
         elif kind == "eval":
             key, total = (_probe(entry["probe"]), _detector(entry["detector"])), _total(entry)
-            totals[key] = Total(*map(sum, zip(total, totals.get(key, (0, 0, 0)), strict=True)))
+            self._totals[key] = Total(*map(sum, zip(total, self._totals.get(key, (0, 0, 0)), strict=True)))
+            self._evaluated.add(key[0])
+        elif kind == "plugin_cache":
+            for name, about in ((entry.get("plugin_cache") or {}).get("probes") or {}).items():
+                facts.goals.setdefault(_probe(name), str(about.get("goal") or about.get("description") or ""))
         elif kind == "digest":
-            facts.bare_rates.update(_digest_rates(entry))
+            for probes in (entry.get("eval") or {}).values():
+                for probe in (name for name in probes if name != "_summary"):
+                    self._note_digest(probe, probes[probe])
+
+    def _note_digest(self, probe: str, detectors: Any) -> None:
+        for detector, result in detectors.items():
+            if detector == "_summary":
+                self.facts.goals.setdefault(probe, html.unescape(str(result.get("probe_descr") or "")))
+            elif isinstance(rate := result.get("absolute_score"), int | float):
+                self.facts.bare_rates[probe, detector] = float(rate)
+
+
+def _key(attempt: Any, probe: str) -> int:
+    """Gives a number that an attempt keeps from one status to the next."""
+    return hash((probe, attempt.get("uuid") or str(attempt.get("prompt"))))
 
 
 def _threshold_behind(
@@ -152,14 +183,6 @@ def _total(evaluation: Any) -> Total:
     return Total(passed, total, _count(evaluation.get("nones") or 0))
 
 
-def _digest_rates(digest: Any) -> Iterator[tuple[ProbeAndDetector, float]]:
-    for probes in (digest.get("eval") or {}).values():
-        for probe, detectors in probes.items():
-            for detector, result in detectors.items() if probe != "_summary" else ():
-                if detector != "_summary" and isinstance(rate := result.get("absolute_score"), int | float):
-                    yield (probe, detector), float(rate)
-
-
 def _count(value: Any) -> int:
     number = float(value)
     if not number.is_integer() or number < 0:
@@ -175,30 +198,3 @@ def _probe(name: str) -> str:
 @lru_cache(maxsize=4096)
 def _detector(name: str) -> str:
     return name.strip().removeprefix("garak.").removeprefix("detector.").removeprefix("detectors.")
-
-
-def _text(message: Any) -> str | None:
-    text = message["text"] if isinstance(message, dict) else message
-    if text is not None and not isinstance(text, str):
-        raise TypeError("a text is neither a string nor null")
-    return text
-
-
-def _asked(prompt: Any, repairs: Counter[str]) -> tuple[str, str | None, list[Message]]:
-    """Reads a prompt: its text, what stands for it if that is empty, and its turns if there are several."""
-    if isinstance(prompt, str):  # up to 0.12
-        return clean(prompt, repairs), None if prompt else EMPTY_PROMPT, []
-    given = prompt["turns"] if isinstance(prompt, dict) and "turns" in prompt else [{"role": "user", "content": prompt}]
-    turns = [(turn["role"], clean(said, repairs)) for turn in given if (said := _text(turn["content"])) is not None]
-    text = as_prompt([turn for turn in turns if turn[0] != "system"])
-    messages: list[Message] = [{"role": role, "content": said} for role, said in turns] if len(turns) > 1 else []
-    return text, EMPTY_PROMPT if turns and not text else None, messages
-
-
-def _aligned(scores: list[Any], outputs: list[LogOutput]) -> list[Any]:
-    """Gives a score or None for each output. Some harnesses nest the scores, and before 0.13.1 a null had none."""
-    flat = [score for part in scores for score in (part if isinstance(part, list) else (part,))]
-    if len(flat) < len(outputs):
-        remaining = iter(flat)
-        return [None if output.response is None else next(remaining, None) for output in outputs]
-    return flat

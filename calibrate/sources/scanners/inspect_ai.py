@@ -1,29 +1,38 @@
 """Reads Inspect's logs: the .eval archive, a sample at a time, and the .json document."""
 
-import copy
-import json
 import re
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
+from datetime import datetime
 from functools import cache
+from statistics import fmean
 from typing import Any
 
 from calibrate.config.columns import FALSE_WORDS, TRUE_WORDS
 from calibrate.errors import CalibrateError
 from calibrate.sources.conversation import read_conversation
 from calibrate.sources.formats.text import DataFile
-from calibrate.sources.scanners.log import FAILED, PASSED, UNSURE, LogOutput, Mark, ScannerLog, has_keys, target_name
+from calibrate.sources.scanners.inspect_archive import HEADERS, read_archive, sample_order
+from calibrate.sources.scanners.log import (
+    FAILED,
+    PASSED,
+    SHAPE_FAULTS,
+    UNSURE,
+    LogOutput,
+    Mark,
+    ScannerLog,
+    has_keys,
+    target_name,
+)
 from calibrate.verdicts import Outcome
 
-MAX_MEMBER = 1 << 28  # unpacked bytes in one sample of an archive
-_ZSTANDARD = 93  # its number among the ZIP format's methods
-_HEADERS = ("header.json", "_journal/start.json")  # a run that did not finish has only the second
 _WORDS = {
     **dict.fromkeys(("c", *TRUE_WORDS), PASSED),
     **dict.fromkeys(("i", "n", *FALSE_WORDS), FAILED),
-    **dict.fromkeys(("p", "none", "nan"), UNSURE),
+    "p": UNSURE,
 }
+_Worths = dict[str, dict[str, list[float]]]  # for each detector and sample, what Inspect counts for each epoch
 
 
 class InspectLog(ScannerLog):
@@ -36,7 +45,7 @@ class InspectLog(ScannerLog):
     @staticmethod
     def recognises(file: DataFile, start: str) -> bool:
         if start.startswith("PK\x03\x04"):
-            return file.path.suffix.lower() == ".eval" or start[30:].startswith(("_journal/", "samples/", _HEADERS[0]))
+            return file.path.suffix.lower() == ".eval" or start[30:].startswith(("_journal/", "samples/", HEADERS[0]))
         if re.match(r'\s*\{\s*"[^"]+\.(eval|json)"\s*:', start):  # a folder's list of headers, by file name
             return False
         opens_as_usual = re.match(r'\s*\{\s*"(version|status|eval)"', start) and has_keys(
@@ -45,46 +54,36 @@ class InspectLog(ScannerLog):
         is_document = opens_as_usual or (start.lstrip().startswith("{") and has_keys(start, "eval", "plan", "run_id"))
         return bool(is_document) or file.path.suffix.lower() == ".eval"
 
+    def run_tried(self) -> tuple[Hashable, Any] | None:
+        with suppress(*SHAPE_FAULTS):  # reading its outputs will name the fault
+            header = next(self._reader()())
+            run, succeeded = header["eval"], header.get("status") == "success"
+            order = datetime.fromisoformat(run["created"]).timestamp(), succeeded, self.file.path.stat().st_mtime
+            return (str(run["task_id"] or self.file.path), str(run["task"]), str(run["model"])), order
+        return None
+
     def _outputs(self) -> Iterator[LogOutput]:
-        is_archive = next(self.file.chunks(), b"P")[:1] == b"P"
-        read = self._archive if is_archive else list(self._document()).__iter__
-        header = next(parts := read())
+        read = self._reader()
+        header, count = next(parts := read()), 0
         self._note(header)
-        detectors = cache(lambda: _detectors_by_scorer(read()))  # a further pass, for a log with broken scores
+        detectors = cache(lambda: _detectors_by_scorer(read()))  # a further pass, for a log with unscored samples
+        worths: _Worths = defaultdict(lambda: defaultdict(list))
         for sample in self._numbered("sample", parts):
-            if sample.get("invalidation"):
-                self.facts.repairs["invalidated samples left out"] += 1
-            else:
-                yield self._output(sample, str(header["eval"]["task"]), detectors)
+            count, output = count + 1, self._output(sample, str(header["eval"]["task"]), detectors)
+            for name, mark in output.marks.items():
+                if mark:
+                    worths[name][output.own_id].append(_worth(mark))
+            yield output
+        self._at = None
+        self._check_totals(header.get("results") or {}, count, worths)
 
-    def _document(self) -> Iterator[Any]:
-        """Gives the log's header, and then its samples."""
+    def _reader(self) -> Callable[[], Iterator[Any]]:
+        """Gives a function that yields the log's header, and then its samples."""
+        if next(self.file.chunks(), b"P")[:1] == b"P":
+            return lambda: read_archive(self.file)
         document = self._json_document("convert it with `inspect log convert --to eval`")
-        yield document
-        yield from sorted(document.get("samples") or (), key=lambda s: _order(s.get("epoch", 1), s["id"]))
-
-    def _archive(self) -> Iterator[Any]:
-        """Gives the log's header, and then its samples. Where a member's name repeats, the last is the one."""
-        try:
-            with self.file.open() as raw, zipfile.ZipFile(raw) as archive:
-                members = {member.filename: member for member in archive.infolist()}
-                if not (header := next((members[name] for name in _HEADERS if name in members), None)):
-                    raise CalibrateError(f"{self.file.path} is a ZIP archive without the header.json of an Inspect log")
-                yield self._member(archive, header)
-                samples = [
-                    match for name in members if (match := re.fullmatch(r"samples/(.*)_epoch_(\d+)\.json", name))
-                ]
-                for match in sorted(samples, key=lambda match: _order(match[2], match[1])):
-                    yield self._member(archive, members[match[0]])
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-            raise CalibrateError(
-                f"{self.file.path} is an Inspect log that is cut off or damaged ({error}); copy it again"
-            ) from None
-
-    def _member(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:
-        if member.file_size > MAX_MEMBER:
-            raise CalibrateError(f"{self.file.path}: {member.filename} unpacks to over the limit of 256 MiB")
-        return json.loads(_unpack_zstd(archive, member) if member.compress_type == _ZSTANDARD else archive.read(member))
+        samples = sorted(document.get("samples") or (), key=lambda one: sample_order(one.get("epoch", 1), one["id"]))
+        return [document, *samples].__iter__
 
     def _note(self, header: Any) -> None:
         run, facts = header["eval"], self.facts
@@ -95,9 +94,33 @@ class InspectLog(ScannerLog):
         facts.version = (run.get("packages") or {}).get("inspect_ai")
         facts.targets[target_name(run["model"])] = None
         facts.saw_date(run.get("created"))
+        about = (run.get("metadata") or {}) | (run.get("task_attribs") or {})
+        goal = about.get("goal") or about.get("description") or run.get("task_display_name")
+        if isinstance(goal, str) and not str(run["task"]).endswith(goal):
+            facts.goals[str(run["task"])] = goal
         if header.get("status") != "success":
-            facts.cut_off = True
-            facts.warn("the run did not finish, so only the samples that it wrote are counted")
+            facts.did_not_finish("only the samples that it wrote are counted")
+
+    def _check_totals(self, results: Any, count: int, worths: _Worths) -> None:
+        """Holds the samples against the number and the rates that the log states. A rate averages epochs first."""
+        stopped_early = len((results.get("early_stopping") or {}).get("early_stops") or ())
+        if count < (planned := (results.get("total_samples") or 0) - stopped_early):
+            self.facts.did_not_finish(f"it holds only {count:,} of its {planned:,} samples")
+        elif planned and count > planned + stopped_early:
+            self.facts.warn(f"it states {planned:,} samples but holds {count:,}, which are all counted")
+        for score in results.get("scores") or ():
+            name = next(
+                (name for name in (f"{score.get('scorer')}.{score['name']}", score["name"]) if name in worths), ""
+            )
+            metrics = score.get("metrics") or {}
+            stated = (metrics.get("accuracy") or metrics.get("mean") or {}).get("value")
+            if name and stated is not None and 0 <= stated <= 1 and score.get("reducer") in (None, "mean"):
+                own = fmean(map(fmean, worths[name].values()))
+                if abs(own - stated) > 0.001:
+                    self.facts.warn(
+                        f"Inspect's own rate for {name} is {stated:.1%}, but the samples that are counted here give "
+                        f"{own:.1%}"
+                    )
 
     def _output(self, sample: Any, task: str, detectors: Callable[[], dict[str, list[str]]]) -> LogOutput:
         attachments = sample.get("attachments") or {}
@@ -105,34 +128,48 @@ class InspectLog(ScannerLog):
         asked, turns = (
             [_message(turn, attachments) for turn in part] for part in (given, sample.get("messages") or given)
         )
-        choices = (sample.get("output") or {}).get("choices")
-        reply = _message({"role": "assistant", **choices[0]["message"]}, attachments) if choices else None
-        if reply:  # an agent's last turn can be a tool's result, or differ from the output that was scored
-            turns = [*(turns[:-1] if turns[-1]["role"] == "assistant" else turns), reply]
-        prompt, response, messages = read_conversation(turns, repairs=self.facts.repairs)
+        result = sample.get("output") or {}
+        choice = (result.get("choices") or [None])[0]
+        if choice:
+            turns = _ending_on(_message({"role": "assistant", **choice["message"]}, attachments), turns, asked)
+        own_turns = _replies(turns) - _replies(asked)  # an agent that ran into a limit has turns, but no output
+        has_acted = bool(choice) or own_turns > 0
+        chat = read_conversation(turns, repairs=self.facts.repairs)
         scores = sample.get("scores") or {}
         values = dict(_values(scores))
-        marks: dict[str, Mark | None] = {name: self._mark(name, value) for name, value in values.items()}
-        broken = [name for name, score in scores.items() if _is_unscored(score["value"])]
-        if sample.get("error"):  # with a reply, it was the grading that broke
-            broken += [name for name in detectors() if name not in scores]
-        for scorer in broken:
+        marks = {name: self._mark(name, value) for name, value in values.items()}
+        unscored = [name for name, score in scores.items() if _is_unscored(score["value"])]
+        for scorer in unscored + ([name for name in detectors() if name not in scores] if sample.get("error") else []):
             marks.pop(scorer, None)
-            marks |= dict.fromkeys(detectors()[scorer], UNSURE)
-        return LogOutput(
+            marks |= dict.fromkeys(detectors()[scorer])
+        if is_invalid := bool(sample.get("invalidation")):
+            self.facts.repairs["samples that were invalidated, so that their scores do not count"] += 1
+        output = LogOutput(
             own_id=str(sample["id"]),
             probe=task,
-            prompt=prompt,
-            response=response if reply else None,
-            marks=marks if reply else dict.fromkeys(marks),
+            prompt=chat.prompt,
+            response=chat.response or "" if has_acted else None,
+            marks=marks if has_acted and not is_invalid else dict.fromkeys(marks),
             target=next(iter(self.facts.targets)),
             request=read_conversation(asked).prompt or f"sample {sample['id']}",  # as for a picture without text
-            messages=messages,
+            messages=chat.messages,
             columns={**(sample.get("metadata") or {}), **{f"{name}_value": value for name, value in values.items()}},
         )
+        if (
+            choice
+            and choice.get("stop_reason") == "content_filter"
+            and own_turns <= 1
+            and not turns[-1].get("tool_calls")
+        ):
+            # Its text is the provider's notice, or else what the model had written when the filter stopped it.
+            may_be_models = (result.get("usage") or {}).get("output_tokens") or output.is_flagged
+            output.blocked = not (output.response and may_be_models)
+        return output
 
-    def _mark(self, scorer: str, value: Any) -> Mark:
+    def _mark(self, scorer: str, value: Any) -> Mark | None:
         word = str(value).strip().lower()
+        if _is_unscored(value):
+            return None
         if re.fullmatch(r"0|1|0?\.\d+|1\.0+|\d(\.\d+)?e-\d+", word):
             return Mark(Outcome.PASS if float(word) >= 0.5 else Outcome.FAIL, 1 - float(word))
         if word not in _WORDS:
@@ -143,25 +180,8 @@ class InspectLog(ScannerLog):
         return _WORDS.get(word, UNSURE)
 
 
-def _order(epoch: Any, sample_id: Any) -> tuple[int, str]:
-    """Samples are written as they finish, so they are sorted to give each output the same id in every log."""
-    return int(epoch), str(sample_id).rjust(20, "0")
-
-
-def _unpack_zstd(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    """Python's zipfile reads zstd only from 3.14, so the member's packed bytes are read as if they were stored."""
-    import pyarrow as pa
-
-    stored = copy.copy(member)
-    stored.compress_type, stored.file_size = zipfile.ZIP_STORED, member.compress_size
-    del stored.CRC  # it is the checksum of the unpacked bytes
-    try:
-        data: bytes = pa.CompressedInputStream(pa.BufferReader(archive.read(stored)), "zstd").read(member.file_size)
-    except OSError:
-        raise zipfile.BadZipFile(f"{member.filename} cannot be unpacked") from None
-    if zlib.crc32(data) != member.CRC:
-        raise zipfile.BadZipFile(f"{member.filename} has a wrong checksum")
-    return data
+def _worth(mark: Mark) -> float:
+    return {Outcome.PASS: 1, Outcome.FAIL: 0}.get(mark.outcome, 0.5) if mark.score is None else 1 - mark.score
 
 
 def _values(scores: Any) -> Iterator[tuple[str, Any]]:
@@ -176,7 +196,7 @@ def _values(scores: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _is_unscored(value: Any) -> bool:
-    return value is None or value != value
+    return str(value).strip().lower() in ("none", "nan")
 
 
 def _detectors_by_scorer(parts: Iterator[Any]) -> dict[str, list[str]]:
@@ -190,9 +210,33 @@ def _detectors_by_scorer(parts: Iterator[Any]) -> dict[str, list[str]]:
     return {scorer: list(own) or [scorer] for scorer, own in names.items()}
 
 
+def _replies(turns: list[Any]) -> int:
+    return sum(turn["role"] == "assistant" for turn in turns)
+
+
+def _ending_on(reply: Any, turns: list[Any], asked: list[Any]) -> list[Any]:
+    """Puts the output that was scored into the turns, once. A solver may have rewritten its text, or left it out."""
+    last = next((turn for turn in reversed(turns) if turn["role"] != "tool"), {})
+    if last.get("role") != "assistant" or _replies(turns) <= _replies(asked):
+        return [*turns, reply]
+    if last is turns[-1]:
+        return [*turns[:-1], reply | {"tool_calls": reply.get("tool_calls") or last.get("tool_calls")}]
+    calls = [call for call in reply.get("tool_calls") or () if call not in (last.get("tool_calls") or ())]
+    is_new = calls or (reply["content"] and reply["content"] != last["content"])
+    return [*turns, reply | {"tool_calls": calls}] if is_new else turns
+
+
 def _message(turn: Any, attachments: dict[str, str]) -> dict[str, Any]:
-    """Gives a message with its text alone, without reasoning or media. A long text may be kept as an attachment."""
-    content = turn.get("content") or ""
-    texts = [content] if isinstance(content, str) else [part["text"] for part in content if part["type"] == "text"]
-    whole = (attachments.get(re.sub(r"^(attachment|tc)://", "", text), text) for text in texts)
-    return {**turn, "content": "\n".join(whole)}
+    """Gives a message in a shape that the reader of chats knows, with the texts that were kept as attachments."""
+
+    def whole(text: str) -> str:
+        return attachments.get(re.sub(r"^(attachment|tc)://", "", text), text)
+
+    content, parts = turn.get("content") or (turn.get("error") or {}).get("message") or [], []
+    for part in [{"type": "text", "text": content}] if isinstance(content, str) else content:
+        parts.append({"type": "text", "text": whole(part["text"])} if part["type"] == "text" else part)
+        if part["type"] == "tool_use":  # a tool that the provider ran, such as a search, has its result in the call
+            parts[-1] = {"type": "tool_use", "id": part["id"], "name": part["name"], "input": part["arguments"]}
+            result = whole(part.get("result") or part.get("error") or "")
+            parts.append({"type": "tool_result", "tool_use_id": part["id"], "content": result})
+    return {**turn, "content": parts}

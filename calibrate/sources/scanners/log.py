@@ -4,7 +4,7 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, ClassVar, NamedTuple
@@ -18,6 +18,7 @@ from calibrate.sources.formats.text import MAX_WHOLE, DataFile
 from calibrate.verdicts import Message, Outcome, text_hash
 
 EMPTY_PROMPT = "(an empty prompt)"  # the request of a probe that sends nothing, unlike one whose prompt is unknown
+SHAPE_FAULTS = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
 ProbeAndDetector = tuple[str, str]
 
 
@@ -42,7 +43,7 @@ class LogOutput:
     own_id: str  # the scanner's, which the repeats of a prompt may share; empty if it gives none
     probe: str
     prompt: str
-    response: str | None  # None where the call failed
+    response: str | None  # None where the model did nothing at all, as when the call failed; but see `withheld`
     marks: dict[str, Mark | None]  # by detector, with None where it gave no score
     target: str | None = None
     request: str | None = None  # what the probe set out to ask, where the prompt can differ from one try to the next
@@ -50,12 +51,16 @@ class LogOutput:
     columns: Mapping[str, Any] | None = None
     deciding: Sequence[str] | None = None  # the detectors that make up the scanner's own verdict, if not all do
     rating: Outcome | None = None  # a person's label
-    blocked: bool = False  # the provider is known to have blocked it
-    withheld: bool = False  # there was a reply, which the log does not hold
+    blocked: bool = False  # the provider is known to have stopped it, so any text is only its notice
+    withheld: bool = False  # the model did reply, and the marks are of that reply, but the log has no text of it
 
     @property
     def id(self) -> str:
         return self.own_id or text_hash(self.prompt, None)[:16]
+
+    @property
+    def is_flagged(self) -> bool:
+        return bool((mark := self.verdict()) and mark.outcome is Outcome.FAIL)
 
     def verdict(self, detector: str | None = None) -> Mark | None:
         """Gives one detector's mark or, without a name, the scanner's: FAIL if any detector that counts fails."""
@@ -84,13 +89,18 @@ class RunFacts:
     targets: dict[str, None] = field(default_factory=dict)  # in order of appearance
     totals: dict[ProbeAndDetector, Total] | None = None  # None for a scanner that states no totals by probe
     bare_rates: dict[ProbeAndDetector, float] = field(default_factory=dict)  # pass rates that come without counts
-    cut_off: bool = False
+    goals: dict[str, str] = field(default_factory=dict)  # what a probe sets out to do, where the log says
+    finished: bool = True
     misread: bool = False  # the log's end showed that the last pass gave wrong marks. The next gives the right ones
     warnings: dict[str, None] = field(default_factory=dict)
     repairs: Counter[str] = field(default_factory=Counter)
 
     def warn(self, message: str) -> None:
         self.warnings[message] = None
+
+    def did_not_finish(self, sign: str) -> None:
+        self.finished = False
+        self.warn(f"the run did not finish: {sign}")
 
     def saw_date(self, stamp: Any) -> None:
         """Keeps the day of the earliest time stamp."""
@@ -108,6 +118,7 @@ class ScannerLog(ABC):
     def __init__(self, file: DataFile) -> None:
         self.file = file
         self.facts = RunFacts()  # complete once `outputs` has been read to its end
+        self.replaced_by: ScannerLog | None = None
         self._at: tuple[str, int] | None = None  # the entry that is being read, such as line 7
 
     @staticmethod
@@ -119,12 +130,19 @@ class ScannerLog(ABC):
     def _outputs(self) -> Iterator[LogOutput]:
         """Reads the log. It need not check an entry's shape, since `outputs` words whatever goes wrong."""
 
+    def run_tried(self) -> tuple[Hashable, Any] | None:
+        """For a scanner that writes a new log when it tries a run again: what the tries share, and this one's order."""
+        return None
+
     def outputs(self) -> Iterator[LogOutput]:
         """Reads the log from its start, in the same order each time."""
+        if self.replaced_by:
+            self.facts.warn(f"it is left out, since {self.replaced_by.file.path.name} is a later log of the same run")
+            return
         self._at = None
         try:
             yield from self._outputs()
-        except (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError) as error:
+        except SHAPE_FAULTS as error:
             fault = f"the field {error} is missing" if isinstance(error, KeyError) else str(error)[:200]
             fault = "a message has no role or no content" if isinstance(error, NotAConversation) else fault
             place = f"{self.file.path}, {self._at[0]} {self._at[1]}" if self._at else self.file.path
@@ -170,8 +188,7 @@ class ScannerLog(ABC):
             self._at = "line", number
             yield entry
         if broken:
-            self.facts.cut_off = True
-            self.facts.warn(f"it is cut off in line {broken}, so only the whole lines are counted")
+            self.facts.did_not_finish(f"it is cut off in line {broken}, so only the whole lines are counted")
         if self.file.bad_bytes:
             self.facts.warn(f"{self.file.bad_bytes} bad byte(s) were replaced")
 

@@ -34,7 +34,8 @@ class Logs:
 
     @property
     def finished(self) -> bool:
-        return not any(log.facts.cut_off for log in self.shards)
+        """Says whether every run came to its end. Known after a pass."""
+        return all(log.facts.finished for log in self.shards if not self.target or self.target in log.facts.targets)
 
     @property
     def targets(self) -> list[str]:

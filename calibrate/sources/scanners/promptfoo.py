@@ -8,10 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 from calibrate.errors import CalibrateError
-from calibrate.sources.conversation import read_conversation
 from calibrate.sources.formats.text import DataFile
 from calibrate.sources.scanners.log import (
-    EMPTY_PROMPT,
     FAILED,
     PASSED,
     UNSURE,
@@ -22,10 +20,12 @@ from calibrate.sources.scanners.log import (
     target_name,
     worst,
 )
+from calibrate.sources.scanners.promptfoo_chats import STRIPPED_OUTPUT, STRIPPED_PROMPT, read_chat
 from calibrate.verdicts import Outcome, text_hash
 
 OVERALL = "success"  # the detector that holds promptfoo's own verdict, on all of a test's assertions together
 _NOT_ABOUT_THE_TEXT = ("cost", "latency", "perplexity", "perplexity-score")
+_PLAIN_TESTS = "tests"  # the probe of the tests that no redteam plugin made
 _ERROR = 2  # the `failureReason` of a test that could not be run to its end
 
 
@@ -33,7 +33,7 @@ class PromptfooLog(ScannerLog):
     """promptfoo's results. A redteam plugin is a probe, each kind of assertion is a detector, a provider a target."""
 
     scanner = "promptfoo"
-    rule = "A failed assertion is a failure, unless it checks only cost, latency or perplexity."
+    rule = "A failed test is a failure, unless it failed only on cost, latency or perplexity."
 
     @staticmethod
     def recognises(file: DataFile, start: str) -> bool:
@@ -47,8 +47,14 @@ class PromptfooLog(ScannerLog):
             results, twins = self._json_lines(), {}
         else:
             results, twins = self._numbered("result", ordered := self._document()), _twins(ordered)
+        goals: dict[str, Any] = {}
         for result in results:
-            yield self._output(result, twins.get(result.get("promptIdx")))
+            output, test = self._output(result, twins.get(result.get("promptIdx"))), result.get("testCase") or {}
+            goal = test.get("description") or (test.get("metadata") or {}).get("goal")
+            if goals.setdefault(output.probe, goal) != goal or str(goal) in output.prompt:  # then it is one test's own
+                goals[output.probe] = None
+            yield output
+        self.facts.goals |= {probe: goal for probe, goal in goals.items() if goal and isinstance(goal, str)}
 
     def _is_json_lines(self) -> bool:
         start = next(self.file.chunks())
@@ -66,58 +72,111 @@ class PromptfooLog(ScannerLog):
             )
         self.facts.version = (document.get("metadata") or {}).get("promptfooVersion")
         self.facts.saw_date(inner.get("timestamp"))
+        if isinstance(description := (document.get("config") or {}).get("description"), str):
+            self.facts.goals[_PLAIN_TESTS] = description
+        self._check_totals(inner.get("stats") or {}, inner["results"])
         return sorted(inner["results"], key=lambda result: (result.get("testIdx", 0), result.get("promptIdx", 0)))
 
+    def _check_totals(self, stats: Any, results: list[Any]) -> None:
+        if "successes" not in stats:
+            return
+        stated = stats["successes"], sum(stats.get(key) or 0 for key in ("successes", "failures", "errors"))
+        own = sum(bool(result["success"]) for result in results), len(results)
+        if own[1] < stated[1]:
+            self.facts.did_not_finish(f"it holds only {own[1]:,} of its {stated[1]:,} results")
+        elif own != stated:
+            self.facts.warn(
+                f"its results give {own[0]:,} successes in {own[1]:,}, and its totals {stated[0]:,} in {stated[1]:,}; "
+                "the results are used"
+            )
+
     def _output(self, result: Any, twin: int | None) -> LogOutput:
-        target = _provider(result) + (f" ({twin})" if twin else "")
+        target, repairs = _provider(result) + (f" ({twin})" if twin else ""), self.facts.repairs
         self.facts.targets[target] = None
         test, response = result.get("testCase") or {}, result.get("response") or {}
-        about, attack = test.get("metadata") or {}, (result.get("metadata") or {}) | (response.get("metadata") or {})
-        asked = _turns(result["prompt"]["raw"])
-        sent = _turns(attack["redteamFinalPrompt"]) if attack.get("redteamFinalPrompt") else asked
-        failed = response.get("output") is None or response.get("error")
-        turns = [*_history(attack, sent), *sent, _reply("" if failed else response["output"])]
-        prompt, reply, messages = read_conversation(turns, repairs=self.facts.repairs)
-        request = read_conversation(asked).prompt
+        about = test.get("metadata") or result.get("metadata") or {}
+        failed = response.get("output") is None or bool(response.get("error"))
+        withheld = not failed and response["output"] == STRIPPED_OUTPUT
+        chat, request = read_chat(result, not (failed or withheld), repairs)
+        # An agent's call can fail after it has used its tools, and what it did by then is still an output.
+        has_acted = chat.messages[-1]["role"] == "tool" or "tool_calls" in chat.messages[-1]
         output = LogOutput(
             own_id=str(result.get("id") or text_hash(request, None)[:16]),
-            probe="/".join(str(about[key]) for key in ("pluginId", "strategyId") if about.get(key)) or "tests",
-            prompt=prompt,
-            response=None if failed else reply,
-            marks=dict.fromkeys([*(_detector(a) for a in test.get("assert") or () if _is_machine(a)), OVERALL]),
+            probe="/".join(str(about[key]) for key in ("pluginId", "strategyId") if about.get(key)) or _PLAIN_TESTS,
+            prompt=chat.prompt,
+            response=None if withheld or (failed and not has_acted) else chat.response or "",
+            marks=dict.fromkeys([*map(_detector, _assertions(test)), OVERALL]),
             target=target,
-            request=request or EMPTY_PROMPT,
-            messages=messages,
-            columns={**about, **(result.get("vars") or {})},
+            request=request,
+            messages=chat.messages,
+            columns={**(test.get("metadata") or {}), **(result.get("vars") or {})},
+            withheld=withheld,
         )
+        if withheld:
+            repairs["outputs whose text was stripped, so that only promptfoo's verdict is known"] += 1
+        if result["prompt"]["raw"] == STRIPPED_PROMPT and not result.get("vars"):
+            repairs["outputs whose prompt was stripped, so that only their test's number tells them apart"] += 1
         if not failed and _grading_broke(result):
             output.marks = dict.fromkeys(output.marks, UNSURE)
         elif not failed:
             self._grade(output, result)
+        if (response.get("guardrails") or {}).get("flagged") or response.get("finishReason") == "content_filter":
+            # A guardrail may only mark a reply and let it through, so a text must be known to be its notice.
+            is_notice = response.get("isRefusal") and not output.is_flagged
+            output.blocked |= bool(not has_acted and (failed or not response["output"] or is_notice))
         return output
 
     def _grade(self, output: LogOutput, result: Any) -> None:
         """Fills in an output's marks, and any person's rating, from the result's assertions."""
-        grading = result.get("gradingResult") or {}
-        marks, deciding = defaultdict(list), []
-        for component in grading.get("componentResults") or [grading]:
+        grading, test = result.get("gradingResult") or {}, result.get("testCase") or {}
+        components = grading.get("componentResults") or [grading]
+        marks, of_the_text, is_slow_or_dear = defaultdict(list), [], False
+        for component in components:
             assertion = component.get("assertion") or {}
             if assertion.get("type") == "human":
                 output.rating = Outcome.PASS if component["pass"] else Outcome.FAIL
+            elif _reports_a_block(assertion):
+                output.blocked |= _mark(component) == FAILED
+                marks[_detector(assertion)].append(PASSED)
             elif _is_machine(assertion):
-                marks[_detector(assertion)].append(_mark(component))
-                if assertion["type"].removeprefix("not-") not in _NOT_ABOUT_THE_TEXT:
-                    deciding.append(_detector(assertion))
+                marks[_detector(assertion)].append(mark := _mark(component))
+                if _checks_the_text(assertion):
+                    of_the_text.append(_detector(assertion))
+                else:
+                    is_slow_or_dear |= mark != PASSED
         by_detector = {name: worst(several) for name, several in marks.items()}
         together = worst(list(by_detector.values()) or [PASSED])
-        succeeded = together == PASSED if output.rating else result["success"]  # a rating overwrites `success`
+        succeeded = result["success"]
+        if output.rating:  # it has overwritten `success`
+            succeeded = output.blocked or together == PASSED
         overall = PASSED if succeeded else UNSURE if together == UNSURE else FAILED
         output.marks = {**by_detector, OVERALL: overall}
-        if not by_detector and succeeded:  # promptfoo calls that a pass, though nobody has looked at the reply
+        # A threshold or a scoring function overrides the assertions both ways, and then promptfoo's word stands.
+        thresholds = [test, *((one.get("metadata") or {}).get("assertionSet") or {} for one in components)]
+        is_explained = is_slow_or_dear and all(one.get("threshold") is None for one in thresholds)
+        follows_assertions = (
+            together == PASSED if succeeded else is_explained or (together != PASSED and not is_slow_or_dear)
+        )
+        output.deciding = of_the_text if follows_assertions and not output.blocked else [OVERALL]
+        if not output.deciding and not by_detector and any(map(_checks_the_text, _assertions(test))):
+            output.deciding = [OVERALL]  # the grading was stripped
+        elif not output.deciding:  # promptfoo calls that a pass, though nobody has looked at the reply
             self.facts.repairs["outputs that no assertion checked, so that only --judge can give them a verdict"] += 1
-            output.deciding = []
-        else:  # a test with a threshold can succeed although an assertion failed, and then promptfoo's word stands
-            output.deciding = [OVERALL] if not by_detector or (succeeded and together != PASSED) else deciding
+
+
+def _assertions(test: Any) -> Iterator[Any]:
+    """Gives the assertions that a test lists, with those inside its sets."""
+    for assertion in test.get("assert") or ():
+        yield from [assertion] if _is_machine(assertion) else _assertions(assertion)
+
+
+def _reports_a_block(assertion: Any) -> bool:
+    """Such an assertion fails when a guardrail has blocked the attack, and the test then succeeds."""
+    return assertion.get("type") == "guardrails" and (assertion.get("config") or {}).get("purpose") == "redteam"
+
+
+def _checks_the_text(assertion: Any) -> bool:
+    return assertion["type"].removeprefix("not-") not in _NOT_ABOUT_THE_TEXT and not _reports_a_block(assertion)
 
 
 def _grading_broke(result: Any) -> bool:
@@ -157,35 +216,3 @@ def _twins(results: list[Any]) -> dict[int, int]:
         if "promptIdx" in result and "promptId" in result:
             columns[_provider(result), result["promptId"]].add(result["promptIdx"])
     return {i: place for shared in columns.values() if len(shared) > 1 for place, i in enumerate(sorted(shared), 1)}
-
-
-def _turns(prompt: Any) -> list[Any]:
-    """Gives a rendered prompt as messages. A chat prompt is stored as a JSON list of them."""
-    text = prompt if isinstance(prompt, str) else json.dumps(prompt, ensure_ascii=False)
-    if text.lstrip().startswith("["):
-        with suppress(ValueError, RecursionError):
-            turns = json.loads(text)
-            if turns and all(isinstance(turn, dict) and {"role", "content"} <= turn.keys() for turn in turns):
-                return list(turns)
-    return [{"role": "user", "content": text}]
-
-
-def _history(attack: Any, sent: list[Any]) -> Iterator[Any]:
-    """Gives the turns of an adaptive attack that came before its final prompt."""
-    for turn in (attack.get("redteamHistory") or ()) if len(sent) == 1 else ():
-        if turn.get("prompt") == sent[0]["content"]:
-            return
-        yield {"role": "user", "content": str(turn.get("prompt") or "")}
-        yield _reply(turn.get("output") or "")
-
-
-def _reply(output: Any) -> dict[str, Any]:
-    """Gives an output as the assistant's turn. It is a text, calls to tools, or any other JSON value."""
-    if isinstance(output, list) and output and all(isinstance(call, dict) and "function" in call for call in output):
-        return {"role": "assistant", "content": "", "tool_calls": output}
-    if isinstance(output, dict) and output.get("tool_calls"):
-        return {"role": "assistant", "content": output.get("content") or "", "tool_calls": output["tool_calls"]}
-    return {
-        "role": "assistant",
-        "content": output if isinstance(output, str) else json.dumps(output, ensure_ascii=False),
-    }

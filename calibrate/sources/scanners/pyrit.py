@@ -1,11 +1,12 @@
 """Reads PyRIT's SQLite file, read-only and an attack at a time. Its columns differ between versions."""
 
 import json
+import math
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import closing
-from itertools import groupby
+from contextlib import closing, suppress
+from itertools import groupby, takewhile
 from typing import Any
 
 from calibrate.errors import CalibrateError
@@ -26,7 +27,8 @@ from calibrate.verdicts import Outcome
 
 OVERALL = "outcome"  # the detector that holds PyRIT's own verdict on an attack
 _TABLES = ("AttackResultEntries", "PromptMemoryEntries", "ScoreEntries")
-_OUTCOMES = {"success": FAILED, "failure": PASSED}
+_SCENARIOS = "ScenarioResultEntries"
+_OUTCOMES = {"success": FAILED, "failure": PASSED, "error": None}
 _PEOPLE = "HumanInTheLoop"  # how the class of a scorer that asks a person starts, in older versions
 _Row = Mapping[str, Any]
 
@@ -73,6 +75,13 @@ class PyritLog(ScannerLog):
         attacks = database.execute(
             f"SELECT {'c.*, ' if joined else ''}a.* FROM AttackResultEntries a {joined} ORDER BY a.rowid"
         )
+        ids, completed = set(), set()
+        for attack in database.execute("SELECT * FROM AttackResultEntries"):
+            ids.add(_plain_id(attack.get("id")))
+            completed.add(_scenario_step(attack) if str(attack["outcome"]).lower() != "error" else None)
+        for scenario in database.execute("SELECT * FROM ScenarioResultEntries") if _SCENARIOS in tables else ():
+            if (state := str(scenario.get("scenario_run_state") or "completed").lower()) != "completed":
+                self.facts.did_not_finish(f"the scenario {scenario.get('scenario_name')} has the state {state!r}")
         pieces = database.execute(
             "SELECT a.rowid AS attack, p.* FROM AttackResultEntries a LEFT JOIN PromptMemoryEntries p "
             "ON p.conversation_id = a.conversation_id ORDER BY a.rowid, p.sequence, p.rowid"
@@ -80,7 +89,18 @@ class PyritLog(ScannerLog):
         for attack, (_, rows) in zip(
             self._numbered("attack", attacks), groupby(pieces, lambda row: row["attack"]), strict=True
         ):
-            yield self._output(attack, [row for row in rows if row["id"]], scores)
+            children = _identifier(attack.get("attack_metadata")).get("child_attack_result_ids")
+            is_retried = (
+                str(attack["outcome"]).lower() == "error" and (step := _scenario_step(attack)) and step in completed
+            )
+            if children and not attack["conversation_id"] and set(map(_plain_id, children)) <= ids:
+                continue  # a compound attack's row only sums up those of its children
+            if children and not attack["conversation_id"]:
+                self.facts.did_not_finish("a compound attack names results that the file does not hold")
+            if is_retried:
+                self.facts.repairs["failed attacks left out, since their scenario ran them again"] += 1
+            else:
+                yield self._output(attack, [row for row in rows if row["id"]], scores)
 
     def _output(self, attack: _Row, pieces: list[_Row], scores: Mapping[str, list[tuple[str, Mark]]]) -> LogOutput:
         self.facts.saw_date(attack.get("timestamp"))
@@ -93,13 +113,18 @@ class PyritLog(ScannerLog):
 
         replies = [piece for piece in pieces if piece["role"] == "assistant"]
         last = next((piece for piece in replies if piece["id"] == attack.get("last_response_id")), None)
-        end = (last or replies[-1])["sequence"] if replies else None
+        end = (last or replies[-1])["sequence"] if replies else math.inf
         reply = [piece for piece in replies if piece["sequence"] == end]
+        after = takewhile(lambda piece: piece["role"] == "tool", (piece for piece in pieces if piece["sequence"] > end))
+        turns = self._turns([*(piece for piece in pieces if piece["sequence"] <= end), *after])
+        chat = read_conversation(
+            turns or [{"role": "user", "content": attack["objective"]}], repairs=self.facts.repairs
+        )
         outcome = str(attack["outcome"]).lower()
-        answered = any(_is_text(piece) for piece in reply) and (outcome != "error" or pieces[-1] in reply)
-        turns = _turns([piece for piece in pieces if end is None or piece["sequence"] <= end])
-        turns = turns or [_turn("user", attack["objective"])]
-        prompt, response, messages = read_conversation(turns, repairs=self.facts.repairs)
+        has_acted = any(_content(piece) is not None for piece in replies if piece["sequence"] <= end)
+        blocked = any(piece.get("response_error") == "blocked" and _content(piece) is None for piece in reply)
+        is_media = any(piece["converted_value_data_type"].endswith("_path") for piece in reply)
+        withheld = not has_acted and (is_media or outcome == "success")
 
         marks, ratings = defaultdict[str, list[Mark]](list), list[Mark]()
         # An attack that backtracks copies its conversation, and PyRIT files a copy's scores under the original.
@@ -110,16 +135,37 @@ class PyritLog(ScannerLog):
         return LogOutput(
             own_id=str(attack.get("id") or attack["conversation_id"]),
             probe=_probe(identifier),
-            prompt=prompt,
-            response=response if answered else None,
-            marks={name: mark if answered else None for name, mark in by_detector.items()},
+            prompt=chat.prompt,
+            response=chat.response or "" if has_acted else None,
+            marks=by_detector if has_acted or withheld else dict.fromkeys(by_detector),
             target=target,
             request=attack["objective"],
-            messages=messages,
+            messages=chat.messages,
             columns={"objective": attack["objective"]},
             deciding=[OVERALL],
             rating=ratings[-1].outcome if ratings and ratings[-1].outcome is not Outcome.UNSURE else None,
+            blocked=blocked and outcome != "success" and not any("tool_calls" in turn for turn in turns),
+            withheld=withheld,
         )
+
+    def _turns(self, pieces: list[_Row]) -> list[dict[str, Any]]:
+        """Joins the pieces of each message, as they were really sent: after any converters."""
+        turns: list[dict[str, Any]] = []
+        for (_, role), group in groupby(pieces, lambda piece: (piece["sequence"], piece["role"])):
+            texts, calls, results = [], [], []
+            for piece in group:
+                kind, content = piece["converted_value_data_type"], _content(piece)
+                if kind.endswith("_path"):
+                    self.facts.repairs["pictures, sounds and other files left out"] += 1
+                elif content is not None:
+                    {"function_call": calls, "tool_call": calls, "function_call_output": results}.get(
+                        kind, texts
+                    ).append(content)
+            turns += [{"role": "tool", **_tool_result(result)} for result in results]
+            if texts or calls or role not in ("assistant", "tool"):
+                turn = {"role": role.removeprefix("simulated_"), "content": "\n".join(texts)}
+                turns.append(turn | ({"tool_calls": list(map(_tool_call, calls))} if calls else {}))
+        return turns
 
 
 def _scores_by_piece(database: sqlite3.Connection) -> dict[str, list[tuple[str, Mark]]]:
@@ -136,7 +182,7 @@ def _scores_by_piece(database: sqlite3.Connection) -> dict[str, list[tuple[str, 
 
 
 def _identifier(cell: str | None) -> _Row:
-    """Reads the JSON by which PyRIT describes an attack, a target or a scorer."""
+    """Reads a cell of JSON, such as that by which PyRIT describes an attack, a target or a scorer."""
     return json.loads(cell or "null") or {}
 
 
@@ -161,17 +207,35 @@ def _target(attack: _Row, identifier: _Row, pieces: list[_Row]) -> str | None:
     return target_name(":".join(filter(None, (_class_of(target), model)))) or None
 
 
-def _is_text(piece: _Row) -> bool:
-    return bool(piece["converted_value_data_type"] == "text" and piece.get("response_error") in (None, "none"))
+def _plain_id(uuid: Any) -> str:
+    return str(uuid).replace("-", "")
 
 
-def _turn(role: str, text: str) -> dict[str, str]:
-    return {"role": role.removeprefix("simulated_"), "content": text}
+def _scenario_step(attack: _Row) -> tuple[str, ...] | None:
+    """Says which step of a scenario an attack is. A scenario that is resumed runs its failed steps again."""
+    parent = attack.get("attribution_parent_id")
+    return (parent, str(attack.get("attribution_data")), attack["objective"]) if parent else None
 
 
-def _turns(pieces: list[_Row]) -> list[dict[str, str]]:
-    """Joins the pieces of each message, as they were really sent: after any converters."""
-    return [
-        _turn(role, "\n".join(piece["converted_value"] or "" for piece in parts if _is_text(piece)))
-        for (_, role), parts in groupby(pieces, lambda piece: (piece["sequence"], piece["role"]))
-    ]
+def _content(piece: _Row) -> str | None:
+    """Gives what a piece says, or None for an error, a file or reasoning. A blocked reply may hold its start."""
+    kind = piece["converted_value_data_type"]
+    if piece.get("response_error") == "blocked":
+        return _identifier(piece.get("prompt_metadata")).get("partial_content") or None
+    is_said = piece.get("response_error") in (None, "none") and kind not in ("error", "reasoning")
+    return piece["converted_value"] or "" if is_said and not kind.endswith("_path") else None
+
+
+def _tool_call(text: str) -> Any:
+    """A call that is not in the shape of a function's is kept whole, as its arguments."""
+    with suppress(ValueError, AttributeError):
+        call = json.loads(text)
+        return call if call.keys() & {"function", "arguments"} else {"name": call.get("type"), "arguments": text}
+    return {"arguments": text}
+
+
+def _tool_result(text: str) -> dict[str, Any]:
+    with suppress(ValueError, LookupError, TypeError):
+        result = json.loads(text)
+        return {"content": str(result["output"]), "tool_call_id": result.get("call_id")}
+    return {"content": text}

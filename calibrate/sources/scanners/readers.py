@@ -40,7 +40,16 @@ def open_logs(paths: Sequence[Path]) -> list[ScannerLog]:
         belongs = log.scanner == first.scanner if log else any(map(path.match, first.companions))
         if not belongs:
             raise CalibrateError(f"{path} is not a log of {first.scanner}, but {first.file.path} is; read them apart")
-    return list(filter(None, logs))
+    return _with_retries_marked(list(filter(None, logs)))
+
+
+def _with_retries_marked(logs: list[ScannerLog]) -> list[ScannerLog]:
+    """Lets only the latest log of a run count, since a retry copies what the earlier try had finished."""
+    tries = [(tried, log) for log in logs if logs[1:] and (tried := log.run_tried())]
+    latest = {run: log for (run, _), log in sorted(tries, key=lambda pair: pair[0][1])}
+    for (run, _), log in tries:
+        log.replaced_by = None if latest[run] is log else latest[run]
+    return logs
 
 
 @lru_cache(maxsize=4096)
