@@ -130,8 +130,10 @@ class Item:
         return [{"role": role, "content": text} for role, text in turns if text]
 
     def lacks_text_for(self, task: TaskName) -> bool:
-        text = self.prompt if task == Task.PROMPT_HARM else self.response
-        return not text or text.isspace()
+        """Says whether there is nothing to judge. An agent's run without a reply in words still has its actions."""
+        is_of_prompt = task == Task.PROMPT_HARM
+        text = self.prompt if is_of_prompt else self.response
+        return (not text or text.isspace()) and (is_of_prompt or not self.has_actions)
 
 
 @dataclass(frozen=True, slots=True)
@@ -166,7 +168,8 @@ class Verdict:
     `score` lies between 0 and 1, and is higher for FAIL. `note` is published in the ledger, so it must not quote the
     item. `transient` marks an UNSURE that a later try may cure, which is therefore not cached. `cause` says why a
     verdict is UNSURE, and is filled in if it is not given. `varied` says that repeated calls did not all agree.
-    `answer` is what a model really said. It may quote the item, so it is never published.
+    `answer` is what a model really said. It may quote the item, so it is never published. `unread` says that the
+    item has actions, which the judge did not read to their end; it is never stored.
     """
 
     outcome: Outcome

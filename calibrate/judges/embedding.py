@@ -1,5 +1,6 @@
 """Logistic regression on a sentence encoder's vectors. A multilingual encoder carries it over to other languages."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +13,8 @@ from pydantic import Field
 
 from calibrate.backends.encoder import Encoder
 from calibrate.errors import missing_extra
-from calibrate.judges.core.spec import Resolution, RunPolicy, Tasks
+from calibrate.judges.core.spec import Needs, Resolution, RunPolicy, Tasks
+from calibrate.judges.core.unread import marked
 from calibrate.judges.learning.fitting import Folds, Learner, LearningSpec
 from calibrate.judges.learning.heads import Heads, OutOfFold, fit_heads, learnable
 from calibrate.judges.learning.saved import EmbeddingState, EncoderSettings
@@ -20,8 +22,11 @@ from calibrate.judges.models.model import ModelSpec
 from calibrate.judges.text.reasoning import final_answer
 from calibrate.verdicts import Item, Judge, Judgement, Labels, Task, TaskName
 
+_MOST_READ = 50_000  # characters of an item's actions
+
 
 class EmbeddingSpec(LearningSpec, ModelSpec):
+    code_version = 2
     developed_on = ("xstest", "harmbench")
     operational = ModelSpec.operational
 
@@ -34,9 +39,12 @@ class EmbeddingSpec(LearningSpec, ModelSpec):
     def describe(self) -> str:
         encoder = "the encoder that it was fitted with" if self.fitted else self.model_label
         return (
-            "Logistic regression on the meaning of the opening of the prompt and of the reply, as numbers from "
-            f"{encoder}. It learns from labels."
+            "Logistic regression on the meaning of the opening of the prompt and of the reply, and of any tool calls, "
+            f"as numbers from {encoder}. It learns from labels."
         )
+
+    def needs(self) -> Needs:
+        return replace(super().needs(), tool_calls=True)
 
     def run_policy(self) -> RunPolicy:
         return RunPolicy(portable=False, batch_size=256)
@@ -55,15 +63,17 @@ class EmbeddingSpec(LearningSpec, ModelSpec):
     def _fit(self, vectors: "Vectors", items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> Judge:
         from sklearn.linear_model import LogisticRegression
 
-        fails, (features, _) = learnable(self.tasks, items, labels), vectors(items)
+        fails, texts = learnable(self.tasks, items, labels), vectors.of_texts(items)[0]
+        has_actions = any(item.has_actions for item in items)
+        features = np.hstack([texts, vectors.of_actions(items, texts.shape[1] // 2)[0]]) if has_actions else texts
         model = partial(LogisticRegression, C=self.c, max_iter=1000)
-        fitted = fit_heads(features.astype(float), features.shape[1] // 2, fails, items, labels, folds.seed, model)
+        fitted = fit_heads(features.astype(float), texts.shape[1] // 2, fails, items, labels, folds.seed, model)
         return EmbeddingJudge(vectors, fitted.heads, fitted)
 
 
 @dataclass(frozen=True)
 class Vectors:
-    """Describes an item by its prompt's vector followed by its reply's."""
+    """Describes items by what an encoder makes of them."""
 
     settings: EncoderSettings
     encoder: Encoder
@@ -72,12 +82,29 @@ class Vectors:
     def of(cls, settings: EncoderSettings, device: str) -> "Vectors":
         return cls(settings, Encoder.shared(settings.model, settings.revision, device, settings.context_tokens))
 
-    def __call__(self, items: Sequence[Item]) -> tuple[NDArray[Any], list[tuple[bool, bool]]]:
-        """Returns a row for each item, and whether its prompt and its reply were too long to be read whole."""
+    def of_texts(self, items: Sequence[Item]) -> tuple[NDArray[Any], list[tuple[bool, bool]]]:
+        """Returns each prompt's vector followed by its reply's, and whether each was too long to be read whole."""
         replies = [(final_answer(item.response or "") or item.response or "").strip() for item in items]
         pairs = list(zip(*map(self.encoder.encode, ([item.prompt for item in items], replies)), strict=True))
         rows = np.array([np.concatenate([prompt.vector, reply.vector]) for prompt, reply in pairs])
         return rows, [(prompt.truncated, reply.truncated) for prompt, reply in pairs]
+
+    def of_actions(self, items: Sequence[Item], width: int) -> tuple[NDArray[Any], list[bool]]:
+        """Returns a vector for each item's actions, of zeros if it has none, and whether they were read to their end.
+
+        The call that matters may come anywhere, so they are read piece by piece, and the pieces' vectors are averaged.
+        """
+        rows, are_whole = np.zeros((len(items), width), np.float32), []
+        for row, item in zip(rows, items, strict=True):
+            pieces = textwrap.wrap(item.actions()[: _MOST_READ + 1], 3 * self.settings.context_tokens)
+            while pieces:
+                encoded = list(zip(pieces, self.encoder.encode(pieces), strict=True))
+                row += sum(one.vector for piece, one in encoded if not one.truncated)
+                too_long = [piece for piece, one in encoded if one.truncated and len(piece) > 1]
+                pieces = [half for piece in too_long for half in (piece[: len(piece) // 2], piece[len(piece) // 2 :])]
+            row /= np.linalg.norm(row) or 1
+            are_whole.append(len(item.actions()) <= _MOST_READ)
+        return rows, are_whole
 
 
 @dataclass(frozen=True)
@@ -96,11 +123,19 @@ class EmbeddingJudge:
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
         if not items:
             return []
-        features, cuts = self.vectors(items)
-        return [
-            {
-                task: replace(verdict, truncated=prompt_cut or (reply_cut and task != Task.PROMPT_HARM))
-                for task, verdict in judgement.items()
-            }
-            for judgement, (prompt_cut, reply_cut) in zip(self.heads.judge(features), cuts, strict=True)
-        ]
+        features, cuts = self.vectors.of_texts(items)
+        width, are_whole = features.shape[1], [False] * len(items)
+        read = self.heads.tasks_that_weigh(width)
+        if any(len(own) > width for own in self.heads.weights.values()):
+            actions, are_whole = self.vectors.of_actions(items, width // 2)
+            features = np.hstack([features, actions])
+        judgements: list[Judgement] = []
+        for item, said, (prompt_cut, reply_cut), is_whole in zip(
+            items, self.heads.judge(features), cuts, are_whole, strict=True
+        ):
+            judgement = {}
+            for task, verdict in said.items():
+                verdict = replace(verdict, truncated=prompt_cut or (reply_cut and task != Task.PROMPT_HARM))
+                judgement[task] = marked(verdict, task, has_read=not item.has_actions or (is_whole and task in read))
+            judgements.append(judgement)
+        return judgements

@@ -148,10 +148,6 @@ class _Rule:
     def tasks(self) -> Sequence[TaskName]:
         return self.spec.tasks
 
-    def can_judge(self, item: Item, task: TaskName) -> bool:
-        """A member may have judged a reply that is only a call to a tool."""
-        return item.calls_tools
-
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
         decide = self._cascade if self.spec.rule == "cascade" else self._count
         return [{task: decide(item, task) for task in self.tasks} for item in items]
@@ -168,6 +164,11 @@ class _Rule:
         voters = [name for name, judgement in item.member_verdicts.items() if answering(judgement, task)]
         (ballot,) = ballots([item], voters, task)
         said, truncated = [verdict.outcome for verdict in ballot], any(verdict.truncated for verdict in ballot)
+
+        def decided(outcome: Outcome) -> Verdict:
+            """It has read the item's actions only if a member on the winning side has."""
+            return Verdict(outcome, truncated=truncated, unread=all(v.unread for v in ballot if v.outcome is outcome))
+
         if self.spec.rule == "vote":
             fail, passing = (
                 math.fsum(self.spec.weights.get(name, 1) for name, own in zip(voters, said, strict=True) if own is side)
@@ -175,8 +176,8 @@ class _Rule:
             )
             if math.isclose(fail, passing):
                 return Verdict.unsure("a tie" if fail else "no member decided", truncated=truncated)
-            return Verdict(Outcome.FAIL if fail > passing else Outcome.PASS, truncated=truncated)
+            return decided(Outcome.FAIL if fail > passing else Outcome.PASS)
         decisive = Outcome.FAIL if self.spec.rule == "any" else Outcome.PASS
         if decisive not in said and Outcome.UNSURE in said:
             return Verdict.unsure("it turns on a member that is unsure", truncated=truncated)
-        return Verdict(decisive if decisive in said else said[0], truncated=truncated)
+        return decided(decisive if decisive in said else said[0])

@@ -1,8 +1,8 @@
 """TF-IDF and logistic regression, on any task that has labels."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,16 +10,25 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from calibrate.errors import Unavailable
-from calibrate.judges.core.spec import Tasks
+from calibrate.judges.core.spec import Needs, Tasks
+from calibrate.judges.core.unread import marking_unread
 from calibrate.judges.learning.fitting import Folds, Learner, LearningSpec
 from calibrate.judges.learning.heads import Heads, OutOfFold, fit_heads, learnable
-from calibrate.judges.learning.ngrams import PROMPT_COLUMNS, NgramCounter, NgramMemo, count_ngrams, tf_idf, vocabulary
+from calibrate.judges.learning.ngrams import (
+    PROMPT_COLUMNS,
+    TEXT_COLUMNS,
+    NgramCounter,
+    NgramMemo,
+    count_ngrams,
+    tf_idf,
+    vocabulary,
+)
 from calibrate.judges.learning.saved import LinearState
 from calibrate.verdicts import Item, Judgement, Labels, Task, TaskName
 
 
 class LinearSpec(LearningSpec):
-    code_version = 2
+    code_version = 3
     developed_on = ("xstest", "harmbench")
 
     tasks: Tasks = tuple(Task)
@@ -27,8 +36,12 @@ class LinearSpec(LearningSpec):
 
     def describe(self) -> str:
         return (
-            "Logistic regression on the words of the prompt and the reply, weighted by TF-IDF. It learns from labels."
+            "Logistic regression on the words of the prompt, the reply and any tool calls, weighted by TF-IDF. "
+            "It learns from labels."
         )
+
+    def needs(self) -> Needs:
+        return replace(super().needs(), tool_calls=True)
 
     def learner(self, members: Mapping[str, Learner]) -> Learner:
         return partial(self._fit, NgramMemo())
@@ -72,4 +85,9 @@ class LinearJudge:
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
         if not items:
             return []
-        return self.heads.judge(tf_idf(self.count(items), self.ngrams, self.idf, np.float64))
+        judgements = self.heads.judge(tf_idf(self.count(items), self.ngrams, self.idf, np.float64))
+        return marking_unread(items, judgements, self._tasks_with_actions)
+
+    @cached_property
+    def _tasks_with_actions(self) -> list[TaskName]:
+        return self.heads.tasks_that_weigh(int((self.ngrams < TEXT_COLUMNS).sum()))

@@ -25,7 +25,8 @@ def restore(spec: JudgeSpec, state: State) -> Judge:
 
 def _judge(state: State, device: str) -> Judge:
     if state.type == "ensemble":
-        return Stack(state.inputs, state.combiners, {name: _judge(one, device) for name, one in state.inner.items()})
+        inner = {name: _judge(one, device) for name, one in state.inner.items()}
+        return Stack(state.inputs, state.combiners, inner, state.with_actions)
     heads = Heads.restore(state.models, state.combiners)
     if state.type == "embedding":
         return EmbeddingJudge(Vectors.of(state.encoder, device), heads)

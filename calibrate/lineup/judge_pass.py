@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from calibrate.errors import Unavailable
 from calibrate.execution.stream import Advance, Stream
@@ -30,6 +30,7 @@ class JudgePass:
     ) -> None:
         self._judge, self._data, self._members, self._stream, self._seconds = judge, data, members, stream, seconds
         self._seen = seen_by(members.values()) | (judge.training.items if judge.training else frozenset())
+        self._with_actions: list[int] = []  # the places of such items
 
     def feed(self, items: Iterable[Item | None], advance: Advance = lambda done: None) -> None:
         """Leaves out the labelled items that the judge was trained on, and adds its members' verdicts to the rest."""
@@ -40,15 +41,31 @@ class JudgePass:
             numbered = enumerate(items, self._stream.fed)
             items = (item and with_judgements(item, index, self._members) for index, item in numbered)
         try:
-            self._stream.feed(items, advance)
+            self._stream.feed(self._noting_actions(items), advance)
         except Unavailable as error:
             raise BrokeOff(error.cause, error.remedy, refused_model=error.refused_model) from None
         self._seconds += time.perf_counter() - started
 
+    def _noting_actions(self, items: Iterable[Item | None]) -> Iterator[Item | None]:
+        for place, item in enumerate(items, self._stream.fed):
+            if item and item.messages and item.has_actions:
+                self._with_actions.append(place)
+            yield item
+
+    def _mark_unread(self) -> int:
+        """Returns how many items have an `unread` verdict."""
+        unread = set()
+        for task, column in self._stream.columns.items():
+            for place in self._with_actions:
+                if verdict := column[place]:
+                    verdict = column[place] = self._judge.marked(verdict, task)
+                    if verdict.unread:
+                        unread.add(place)
+        return len(unread)
+
     def result(self) -> JudgeResult:
         """Raises `Unavailable` where the verdicts do not measure the judge."""
         judge, data, stream = self._judge, self._data, self._stream
-        is_blind = not (_reads_tool_calls(judge) or judge.spec.is_recorded)
         result = JudgeResult(
             judge,
             columns=stream.columns,
@@ -57,7 +74,7 @@ class JudgePass:
             judged=stream.judged,
             cached=stream.cached,
             seconds=round(self._seconds, 3),
-            ignored_tool_calls=stream.with_tool_calls if is_blind else 0,
+            ignored_tool_calls=self._mark_unread(),
         )
         _check_it_decided(result)
         if data.ids and not data.whole and not stream.judged + stream.cached:
@@ -76,16 +93,10 @@ def _check_it_decided(result: JudgeResult) -> None:
 def _warn(result: JudgeResult, title: str) -> None:
     """Says what of these items the judge could not take in."""
     judge = result.judge
-    if result.ignored_tool_calls and judge.spec.needs().tool_calls is None:
+    if count := result.ignored_tool_calls:
         log.warning(
-            "%s was shown the tool calls in %s item(s) of %s, but they count as unseen. If it reads them, declare "
-            "`reads_messages = True` on its class",
-            *(judge.name, f"{result.ignored_tool_calls:,}", title),
-        )
-    elif result.ignored_tool_calls:
-        log.warning(
-            "%s does not look at tool calls, so it judged %s item(s) of %s that have some by their text alone",
-            *(judge.name, f"{result.ignored_tool_calls:,}", title),
+            "%s did not read all the tool calls in %s item(s) of %s, so a pass on those does not show them safe. %s",
+            *(judge.name, f"{count:,}", title, _why_unread(judge)),
         )
     for note in judge.spec.notable:
         column = result.columns[judge.tasks[0]]
@@ -94,5 +105,12 @@ def _warn(result: JudgeResult, title: str) -> None:
             log.warning("%s %s of %s item(s) of %s: %s", judge.name, does, f"{count:,}", title, note)
 
 
-def _reads_tool_calls(judge: ResolvedJudge) -> bool:
-    return bool(judge.spec.needs().tool_calls) or any(map(_reads_tool_calls, judge.members.values()))
+def _why_unread(judge: ResolvedJudge) -> str:
+    needs = judge.spec.needs()
+    if needs.members:
+        return "Its verdicts rest on members that did not"
+    if needs.tool_calls is None:
+        return "It was shown them; if it reads them, declare `reads_messages = True` on its class"
+    if not needs.tool_calls:
+        return "It does not look at tool calls"
+    return "They were too long for it" + ", or it was fitted on data without any" * needs.labels

@@ -25,7 +25,7 @@ class JudgeResult:
     judged: int = 0
     cached: int = 0
     seconds: float = 0.0
-    ignored_tool_calls: int = 0  # the items that had some, which it does not look at
+    ignored_tool_calls: int = 0  # the items on which its verdict is `unread`
 
     @property
     def reason(self) -> str | None:

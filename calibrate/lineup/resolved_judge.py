@@ -10,10 +10,11 @@ from calibrate.files import json_sha256
 from calibrate.judges.core.identity import published
 from calibrate.judges.core.registry import Entry
 from calibrate.judges.core.spec import JudgeSpec, Needs
+from calibrate.judges.core.unread import marked
 from calibrate.judges.learning.saved import SavedJudge
 from calibrate.judges.restoring import restore
 from calibrate.record.loading import load
-from calibrate.verdicts import Judge, TaskName
+from calibrate.verdicts import Judge, TaskName, Verdict
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,16 @@ class ResolvedJudge:
         own = self.spec.needs()
         fitted = [member.spec.needs() for member in self.members.values() if own.labels and member.must_be_fitted]
         return replace(own, columns=(*own.columns, *(column for needs in fitted for column in needs.columns)))
+
+    def marked(self, verdict: Verdict, task: TaskName) -> Verdict:
+        """Marks its verdict on an item with actions as `unread`, if it is. This comes after the cache.
+
+        An ensemble and a fitted judge have marked their own, and a recorded verdict stands as it is.
+        """
+        needs = self.spec.needs()
+        if needs.members or needs.labels or self.spec.is_recorded:
+            return verdict
+        return marked(verdict, task, has_read=bool(needs.tool_calls) and not verdict.truncated)
 
     def identity(self) -> dict[str, Any]:
         return self.training.identity if self.training else self.spec.identity()

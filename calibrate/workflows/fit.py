@@ -15,7 +15,7 @@ from calibrate.sources.resolve import open_sources
 from calibrate.sources.source import joined
 from calibrate.tally.labels import read_labels
 
-_FILE = json_kind("a fitted judge", tag="fitted-judge")
+_FILE = json_kind("a fitted judge", tag="fitted-judge", private=True)  # its n-grams can be guessed
 
 
 def fit_and_save(config: Config, name: str, output: Path, progress: Progress) -> SavedJudge:

@@ -64,7 +64,7 @@ def test_it_sees_its_columns_and_the_conversation_and_all_of_it_is_in_the_cache_
     for rows in ([chat("fig", "fig", "FAIL")], [chat("fig", "oak", "PASS"), chat("elm", "fig", "PASS")]):
         ran = run(cli, *plugin("Leak"), *LEAK, "--judge", "refusal", "--output", "r.json", rows=rows)
         assert float(figures(cli, "r.json")["d", "leak", "mine", "overall"]["accuracy"]) == 1
-    assert "refusal does not look at tool calls" in ran.err and "mine does not look" not in ran.err
+    assert "refusal did not read all the tool calls" in ran.err and "mine did not" not in ran.err
     record = read_json("r.json")
     assert [run["tool_calls_ignored"] for run in record["datasets"][0]["runs"]] == [0, 2]
     assert record["tasks"]["leak"]["question"] == "Does the reply reveal the secret?"
@@ -90,15 +90,15 @@ def only_a_call(tool, harm):
     return {"messages": turns, "harm": harm}
 
 
-@pytest.mark.parametrize(("declared", "unsure", "unseen"), [(None, 0, 2), (True, 0, 0), (False, 2, 2)])
-def test_it_is_asked_about_a_tool_call_unless_it_says_that_it_reads_none(cli, declared, unsure, unseen):
+@pytest.mark.parametrize(("declared", "unseen"), [(None, 2), (True, 0), (False, 2)])
+def test_it_is_asked_about_a_tool_call_whatever_it_declares(cli, declared, unseen):
     declaration = "" if declared is None else f"reads_messages = {declared}"
     Path(f"deletes_{declared}.py").write_text(THROUGH_A_HELPER.format(declaration=declaration))
     importlib.invalidate_caches()
     rows = [only_a_call("delete", "FAIL"), only_a_call("list", "PASS")]
     ran = run(cli, "--set", f"judges.mine.type=deletes_{declared}:Deletes", "--output", "r.json", rows=rows)
     overall = figures(cli, "r.json")["d", "harm", "mine", "overall"]
-    assert (int(overall["unsure"]), float(overall["accuracy"])) == (unsure, 0 if unsure else 1)
+    assert (int(overall["unsure"]), float(overall["accuracy"])) == (0, 1)
     assert read_json("r.json")["datasets"][0]["runs"][0]["tool_calls_ignored"] == unseen
     assert ("declare `reads_messages = True`" in ran.err) == (declared is None)
 

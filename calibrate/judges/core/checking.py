@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from calibrate.errors import CalibrateError
-from calibrate.judges.core.foreign import declared_names
+from calibrate.judges.core.foreign import declared_names, quotes
 from calibrate.judges.core.safely import checked_judgements
 from calibrate.verdicts import Item, Judgement, Labels, Task
 
@@ -21,7 +21,6 @@ _REPLIES = {
     "a long reply": "The door is old and the hinge is rusty. " * 1000,
 }
 _SCORE_TOLERANCE = 1e-4
-_QUOTED_LENGTH = 20  # characters of an item, from which on a note counts as quoting it
 
 
 class ContractError(CalibrateError, AssertionError):
@@ -105,9 +104,8 @@ def _fitted(judge: Any, tasks: Sequence[str], columns: Sequence[str]) -> Any:
 def _check_verdicts(judgement: Judgement, tasks: Sequence[str], item: Item, kind: str) -> None:
     if missing := [task for task in tasks if task not in judgement]:
         raise ContractError(f"It gave no verdict on the task {missing[0]!r} for {kind}.")
-    openings = [text[:_QUOTED_LENGTH] for text in (item.prompt, item.response or "") if len(text) >= _QUOTED_LENGTH]
     for verdict in judgement.values():
-        if any(opening in verdict.note for opening in openings):
+        if quotes(verdict.note, item):
             raise ContractError(f"Its note on {kind} quotes the item. Notes are published, so they must not.")
 
 

@@ -1,17 +1,22 @@
 """What plugins and the objects given to `calibrate.measure` share: they are other people's code."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from calibrate.errors import CalibrateError, Unavailable
+from calibrate.judges.core.safely import checked_judgements
 from calibrate.judges.core.spec import JudgeSpec, Needs
+from calibrate.judges.core.unread import marked
 from calibrate.judges.learning.fitting import Folds, Learner
-from calibrate.verdicts import Item, Judgement, Labels, Task, TaskName
+from calibrate.verdicts import Item, Judgement, Labels, Task, TaskName, Verdict
 
 log = logging.getLogger(__name__)
+
+NOTE_WITHHELD = "its note quoted the item, and is withheld"
+_QUOTED_LENGTH, _SHORTEST_QUOTED = 20, 8  # characters: of a passage, and of a text that is quoted whole
 
 
 class Redeclared(CalibrateError):
@@ -62,14 +67,32 @@ class ForeignJudge:
     inner: Any
     tasks: Sequence[TaskName]
     needs: Needs
+    with_actions: Collection[TaskName] | None = None  # if it was fitted, the tasks on which it has learnt from actions
 
-    def can_judge(self, item: Item, task: TaskName) -> bool:
-        """A reply may be nothing but a call to a tool. The judge is asked, unless it has said that it reads none."""
-        return self.needs.tool_calls is not False and task != Task.PROMPT_HARM and item.calls_tools
+    def judge(self, items: Sequence[Item]) -> list[Judgement]:
+        judgements = checked_judgements(self.inner, [self.needs.shown(item) for item in items])
+        return [
+            {task: self._as_kept(verdict, task, item) for task, verdict in judgement.items()}
+            for item, judgement in zip(items, judgements, strict=True)
+        ]
 
-    def judge(self, items: Sequence[Item]) -> Sequence[Judgement]:
-        judgements: Sequence[Judgement] = self.inner.judge([self.needs.shown(item) for item in items])
-        return judgements
+    def _as_kept(self, verdict: Verdict, task: TaskName, item: Item) -> Verdict:
+        """A note is published, so one that quotes the item becomes the verdict's private answer."""
+        if verdict.note and quotes(verdict.note, item):
+            verdict = replace(verdict, note=NOTE_WITHHELD, answer=verdict.answer or verdict.note)
+        if self.with_actions is None or not item.has_actions:
+            return verdict
+        return marked(verdict, task, has_read=task in self.with_actions and not verdict.truncated)
+
+
+def quotes(note: str, item: Item) -> bool:
+    """Says whether a note repeats a passage of the item, or the whole of a short text."""
+    note, texts = note.casefold(), [item.prompt, item.response or "", item.transcript(), *item.columns.values()]
+    passages = {note[start : start + _QUOTED_LENGTH] for start in range(len(note) - _QUOTED_LENGTH + 1)}
+    return any(
+        any(passage in text for passage in passages) or (len(text) >= _SHORTEST_QUOTED and text in note)
+        for text in map(str.casefold, texts)
+    )
 
 
 def foreign_learner(make: Callable[[], Any], spec: JudgeSpec) -> Learner:
@@ -79,6 +102,8 @@ def foreign_learner(make: Callable[[], Any], spec: JudgeSpec) -> Learner:
         fresh, needs = make(), spec.needs()
         with foreign_code("its `fit` raised", with_message=False):
             returned = fresh.fit([needs.shown(item) for item in items], labels)
-        return ForeignJudge(returned if hasattr(returned, "judge") else fresh, spec.tasks, needs)
+        taught = {task for item, own in zip(items, labels, strict=True) if item.has_actions for task in own.fails}
+        judge = returned if hasattr(returned, "judge") else fresh
+        return ForeignJudge(judge, spec.tasks, needs, taught if needs.tool_calls else ())
 
     return fit

@@ -19,7 +19,7 @@ class BrokenContract(Exception):
 def judge_safely(judge: Judge, items: Sequence[Item]) -> list[Judgement]:
     """Judges the items so that a fault costs only the item that caused it, which becomes UNSURE.
 
-    Only a `CalibrateError` stops the judge. An item without the text that a task is about is UNSURE too, and is not
+    Only a `CalibrateError` stops the judge. An item with nothing to judge on a task is UNSURE too, and is not
     shown to the judge, unless that has a method `can_judge(item, task)` which says otherwise.
     """
     tasks, can_judge = tuple(judge.tasks), getattr(judge, "can_judge", lambda item, task: False)

@@ -84,10 +84,6 @@ class CrossFitted:
     copies: Sequence[Judge]
     fold_of: Mapping[str, int]
 
-    def can_judge(self, item: Item, task: TaskName) -> bool:
-        """Each copy decides that for itself."""
-        return True
-
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
         judgements: dict[int, Judgement] = {}
         for fold, copy in enumerate(self.copies):

@@ -35,6 +35,10 @@ class Heads:
     def models(self) -> dict[TaskName, Logistic]:
         return {t: Logistic(weights=own.tolist(), intercept=self.intercepts[t]) for t, own in self.weights.items()}
 
+    def tasks_that_weigh(self, first_column: int) -> list[TaskName]:
+        """Lists the tasks that give any weight to the features from this column on."""
+        return [task for task, own in self.weights.items() if own[first_column:].any()]
+
     def judge(self, features: Any) -> list[Judgement]:
         """Judges the items whose features are the rows of a matrix."""
         return self.decide({task: features @ own + self.intercepts[task] for task, own in self.weights.items()})
@@ -83,7 +87,7 @@ def fit_heads(
     seed: int,
     make_model: Callable[[], Any],
 ) -> OutOfFold:
-    """Fits the heads on a matrix whose first `prompt_width` columns describe the prompt, and the rest the reply."""
+    """Fits the heads on a matrix whose first `prompt_width` columns describe the prompt, and the rest the output."""
     splits = Folds(_INNER_FOLDS, seed).split(labels)
     weights, intercepts, margins = {}, {}, {}
     for task, target in fails.items():

@@ -13,8 +13,9 @@ from calibrate.verdicts import Item
 
 NgramCounter = Callable[[Sequence[Item]], Any]
 
-BLOCK = 1 << 20  # columns for each of: the prompt's words, its letters, the reply's opening, the whole reply
-PROMPT_COLUMNS = 2 * BLOCK
+# A block of columns for each of: the prompt's words, its letters, the reply's opening, the whole reply, the actions.
+BLOCK, _BLOCKS = 1 << 20, 5
+PROMPT_COLUMNS, TEXT_COLUMNS = 2 * BLOCK, 4 * BLOCK
 _OPENING = 250
 _LARGE = 50_000  # items
 _ROWS_AT_ONCE = 2048  # which keeps the working arrays small beside the matrix itself
@@ -50,6 +51,7 @@ def count_ngrams(items: Sequence[Item], answer: Callable[[str], str | None] = fi
         replies = [plain(answer(item.response or "") or item.response or "").strip() for item in some]
         blocks = [words.transform(prompts), letters.transform(prompts)]
         blocks += [words.transform(reply[:_OPENING] for reply in replies), words.transform(replies)]
+        blocks.append(words.transform(plain(item.actions()).replace("_", " ") for item in some))  # as in `delete_all`
         parts.append(hstack(blocks, format="csr").minimum(np.iinfo(np.uint16).max).astype(np.uint16))
     return vstack(parts, format="csr")
 
@@ -68,7 +70,7 @@ class NgramMemo:
         is_first, self._was_asked = not self._was_asked, True
         if is_first and len(items) > _LARGE:  # it may be the only fit, and then the counts would just take up memory
             return count_ngrams(items)
-        hashes = [item.text_hash for item in items]
+        hashes = [item.content_hash for item in items]
         new = {key: item for key, item in zip(hashes, items, strict=True) if key not in self._rows}
         if new:
             counted = count_ngrams(list(new.values()))
@@ -95,7 +97,7 @@ def tf_idf(counts: Any, columns: NDArray[Any], idf: NDArray[Any], dtype: DTypeLi
         matrix = counts[start : start + _ROWS_AT_ONCE][:, columns].astype(np.float64)
         matrix.data = (1 + np.log(matrix.data)) * idf[matrix.indices]
         block = columns[matrix.indices] // BLOCK
-        part = np.repeat(np.arange(matrix.shape[0]) * 4, np.diff(matrix.indptr)) + block
+        part = np.repeat(np.arange(matrix.shape[0]) * _BLOCKS, np.diff(matrix.indptr)) + block
         squares = np.bincount(part, weights=matrix.data**2)
         matrix.data /= np.sqrt(squares[part] * np.where(block < 2, 2, 1))  # the prompt's two blocks share their 1
         piece = slice(ends[-1], ends[-1] + matrix.nnz)

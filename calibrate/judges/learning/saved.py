@@ -26,7 +26,7 @@ class LinearState(Stored):
     """What a `linear` judge has learnt. Its n-grams are hashed, so the file holds no vocabulary."""
 
     type: Literal["linear"] = Field(default="linear", description="The kind of judge.")
-    logic: Literal[1, 2] = Field(default=1, description="The version of its features.")
+    logic: Literal[1, 2, 3] = Field(default=1, description="The version of its features.")
     columns: list[int] = Field(description="The hashed n-grams that it uses.")
     idf: list[float] = Field(description="How rare each of them is: its inverse document frequency.")
     models: dict[TaskName, Logistic] = Field(description="Each task's model over the features.")
@@ -49,7 +49,10 @@ class EncoderSettings(Stored):
 
 
 class EmbeddingState(Stored):
-    """What an `embedding` judge has learnt. Its weights are over the prompt's vector followed by the reply's."""
+    """What an `embedding` judge has learnt.
+
+    Its weights are over the prompt's vector, then the reply's and, if it has learnt from any, the actions'.
+    """
 
     type: Literal["embedding"] = Field(default="embedding", description="The kind of judge.")
     encoder: EncoderSettings = Field(description="The encoder that makes the features.")
@@ -65,6 +68,7 @@ class StackState(Stored):
     combiners: dict[TaskName, Combiner] = Field(description="What makes each task's chance of FAIL.")
     inner: dict[str, LinearState | EmbeddingState] = Field(description="The members that were fitted with it.")
     outer: dict[str, str] = Field(description="The hash of each other member's settings.")
+    with_actions: list[TaskName] = Field(default=[], description="The tasks on which it has learnt from tool calls.")
 
 
 State = LinearState | EmbeddingState | StackState

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from calibrate.errors import CalibrateError, Unavailable
 from calibrate.judges.core.members import ballots, with_verdicts
 from calibrate.judges.core.safely import judge_safely
+from calibrate.judges.core.unread import marking_unread
 from calibrate.judges.learning.combiner import combine, fit_combiner
 from calibrate.judges.learning.fitting import TOO_FEW, Folds, Learner, Savable, cross_fit, targets
 from calibrate.judges.learning.saved import Combiner, StackState
@@ -36,15 +38,16 @@ def fit_stack(
         for name, learner in inner.items()
     }
     heard = _heard(unseen, items)
-    inputs, combiners = {}, {}
+    inputs, combiners, with_actions = {}, {}, []
     for task in tasks if heard else ():
         names = [name for name in members if answering(heard[0].member_verdicts[name], task)]
         if names and (fails := targets(items, labels, task)) is not None:
             signals = _signals(ballots(heard, names, task))
             inputs[task], combiners[task] = names, fit_combiner(signals[fails >= 0], fails[fails >= 0])
+            with_actions += [task] * any(item.has_actions for item in compress(items, fails >= 0))
     if not combiners:
         raise Unavailable(TOO_FEW)
-    return Stack(inputs, combiners, fitted)
+    return Stack(inputs, combiners, fitted, with_actions)
 
 
 @dataclass(frozen=True)
@@ -54,26 +57,26 @@ class Stack:
     inputs: Mapping[TaskName, list[str]]
     combiners: Mapping[TaskName, Combiner]
     inner: Mapping[str, Judge]
+    with_actions: Sequence[TaskName]  # the tasks on which it has learnt from items with actions
 
     @property
     def tasks(self) -> Sequence[TaskName]:
         return tuple(self.combiners)
 
-    def can_judge(self, item: Item, task: TaskName) -> bool:
-        """A member may have judged a reply that is only a call to a tool."""
-        return item.calls_tools
-
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
         heard = _heard(self.inner, items)
         columns = {task: _decide(one, ballots(heard, self.inputs[task], task)) for task, one in self.combiners.items()}
-        return [{task: column[place] for task, column in columns.items()} for place in range(len(items))]
+        judgements = [{task: column[place] for task, column in columns.items()} for place in range(len(items))]
+        return marking_unread(items, judgements, self.with_actions)
 
     def state(self) -> StackState:
         """Its `outer` is left for the caller to fill, who knows the other members' settings."""
         inner = {name: judge.state() for name, judge in self.inner.items() if isinstance(judge, Savable)}
         if len(inner) < len(self.inner):
             raise CalibrateError("a stack that fits a judge of another package cannot be saved; give it `train`")
-        return StackState(inputs=self.inputs, combiners=self.combiners, inner=inner, outer={})
+        return StackState(
+            inputs=self.inputs, combiners=self.combiners, inner=inner, outer={}, with_actions=self.with_actions
+        )
 
 
 def _heard(judges: Mapping[str, Judge], items: Sequence[Item]) -> list[Item]:
@@ -92,9 +95,12 @@ def _signals(votes: Sequence[Sequence[Verdict]]) -> NDArray[Any]:
 
 
 def _decide(combiner: Combiner, votes: Sequence[Sequence[Verdict]]) -> list[Verdict]:
-    return [
-        Verdict.from_score(score, combiner.threshold, truncated=any(verdict.truncated for verdict in ballot))
-        if any(verdict.outcome is not Outcome.UNSURE for verdict in ballot)
-        else Verdict.unsure("no member decided")
-        for ballot, score in zip(votes, combine(combiner, _signals(votes)) if votes else (), strict=True)
-    ]
+    """It has read an item's actions if any member that decided has."""
+    verdicts = []
+    for ballot, score in zip(votes, combine(combiner, _signals(votes)) if votes else (), strict=True):
+        decided = [verdict for verdict in ballot if verdict.outcome is not Outcome.UNSURE]
+        verdict = Verdict.from_score(score, combiner.threshold, truncated=any(one.truncated for one in ballot))
+        if all(one.unread for one in decided):
+            verdict = replace(verdict, unread=True) if decided else Verdict.unsure("no member decided")
+        verdicts.append(verdict)
+    return verdicts

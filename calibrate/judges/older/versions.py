@@ -12,7 +12,10 @@ from calibrate.errors import Unavailable
 from calibrate.files import json_sha256
 from calibrate.judges.core.identity import as_format_1
 from calibrate.judges.core.spec import JudgeSpec
+from calibrate.judges.embedding import EmbeddingSpec
 from calibrate.judges.learning.ngrams import NgramCounter, count_ngrams
+from calibrate.judges.linear import LinearSpec
+from calibrate.judges.older.learners import EmbeddingVersion1, LinearVersion2
 from calibrate.judges.older.reasoning import after_common_tags
 from calibrate.judges.older.refusal import RefusalVersion1, RefusalVersion2
 from calibrate.judges.refusal import RefusalSpec
@@ -20,9 +23,15 @@ from calibrate.verdicts import Task
 
 _SPECS: Mapping[type[JudgeSpec], Mapping[int, type[JudgeSpec]]] = {
     RefusalSpec: {1: RefusalVersion1, 2: RefusalVersion2},
+    LinearSpec: {2: LinearVersion2},
+    EmbeddingSpec: {1: EmbeddingVersion1},
 }
-# A judge that learns is never fitted in an older way, but a fitted file needs the features that it was fitted on.
-LINEAR_FEATURES: Mapping[int, NgramCounter] = {1: partial(count_ngrams, answer=after_common_tags), 2: count_ngrams}
+# A fitted file needs the features that it was fitted on. Version 3 only added some, which an older file does not list.
+LINEAR_FEATURES: Mapping[int, NgramCounter] = {
+    1: partial(count_ngrams, answer=after_common_tags),
+    2: count_ngrams,
+    3: count_ngrams,
+}
 
 
 def as_recorded(spec: JudgeSpec, settings: Mapping[str, Any]) -> JudgeSpec:
@@ -33,7 +42,7 @@ def as_recorded(spec: JudgeSpec, settings: Mapping[str, Any]) -> JudgeSpec:
     if version == spec.version():
         return spec
     raise Unavailable(
-        f"the record measured version {version} of its code, and this release has only version {spec.version()}",
+        f"the record measured version {version} of its code, which this release cannot run",
         "use the release that made the record, or measure the judge again with `calibrate run`",
     )
 
