@@ -5,94 +5,94 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from calibrate.audit.key import FLAGGED, AuditKey, Question
-from calibrate.audit.reviews import Review
-from calibrate.reports.audit import AuditReport, Reviewer, StratumTally, Tally
+from calibrate.audit.reviews import Purpose, Review, latest_of_each
+from calibrate.errors import CalibrateError
+from calibrate.reports.audit import AuditReport, Reviewer, StratumTally, Tally, rate_if_unsettled, true_rate
 from calibrate.stats.agreement import agreement_with_others, krippendorff_alpha
-from calibrate.stats.intervals import Interval
-from calibrate.stats.sampling import audited_rate
 from calibrate.verdicts import Outcome
 
 _VOTE: Mapping[Outcome | None, bool] = {Outcome.FAIL: True, Outcome.PASS: False}
 
+Labels = dict[str, Outcome | None]  # by id, for each item that somebody answered. It is None for a disputed one
+
 
 @dataclass(frozen=True)
 class Consensus:
-    """What became of each drawn item. `fails` has the settled ones; the others are `disputed` or `unlabelled`."""
+    """Each item's label in the end, and as it was before anyone relabelled it."""
 
     reviewers: list[Review]
-    fails: dict[str, bool]
-    disputed: list[str]
-    unlabelled: list[str]
+    labels: Labels
+    blind_labels: Labels
     settled_later: int
 
-
-def _majority(reviews: Iterable[Review], row_id: str) -> bool | None:
-    """Says whether most of those who gave an item FAIL or PASS gave it FAIL. It is None for a tie."""
-    votes = Counter(review.labels.get(row_id) for review in reviews)
-    return None if votes[Outcome.FAIL] == votes[Outcome.PASS] else votes[Outcome.FAIL] > votes[Outcome.PASS]
+    @property
+    def disputed(self) -> list[str]:
+        return [row_id for row_id, label in self.labels.items() if not label]
 
 
-def _is_disputed(reviews: Sequence[Review], row_id: str) -> bool:
-    return any(row_id in review.labels for review in reviews) and _majority(reviews, row_id) is None
+def _majorities(reviews: Iterable[Review]) -> Labels:
+    """Gives each item the label of more than half of those who answered it. UNSURE is an answer, but no label."""
+    answers: dict[str, Counter[Outcome]] = {}
+    for review in reviews:
+        for row_id, answer in review.labels.items():
+            answers.setdefault(row_id, Counter())[answer] += 1
+    return {
+        row_id: next((label for label in _VOTE if label and 2 * votes[label] > votes.total()), None)
+        for row_id, votes in answers.items()
+    }
 
 
-def reach_consensus(key: AuditKey, reviews: Sequence[Review], disputed_name: str) -> Consensus:
-    """Gives each item the label of its majority, or else of the majority of those who settle disputes.
+def reach_consensus(key: AuditKey, reviews: Sequence[Review]) -> Consensus:
+    """Takes the reviewers' majority, then that of the settling sheets, and last that of the sheets from `errors`.
 
-    A review settles disputes if its sheet's name starts with `disputed_name`, or if it labels nothing but items that
-    the fuller reviews dispute. It sees only hard items, so it must not count towards the reviewers' agreement.
+    A sheet that does not say what it is for settles if it labels nothing but items that the fuller ones dispute. A
+    settling sheet holds only hard items, so it must not count towards the reviewers' agreement.
     """
-    reviewers: list[Review] = []
-    settlers: list[Review] = []
+    by_purpose: dict[Purpose, list[Review]] = {purpose: [] for purpose in Purpose}
     for review in sorted(reviews, key=lambda review: -len(review.labels)):
-        is_named = review.sheet.name.startswith(disputed_name)
-        settles = is_named or all(_is_disputed(reviewers, row_id) for row_id in review.labels)
-        (settlers if settles else reviewers).append(review)
-    at_once = {row_id: fails for row_id in key.rows if (fails := _majority(reviewers, row_id)) is not None}
-    contested = [row_id for row_id in key.rows if _is_disputed(reviewers, row_id)]
-    later = {row_id: fails for row_id in contested if (fails := _majority(settlers, row_id)) is not None}
+        so_far = _majorities(latest_of_each(by_purpose[Purpose.REVIEW]))
+        has_only_disputed = all(row_id in so_far and not so_far[row_id] for row_id in review.labels)
+        by_purpose[review.purpose or (Purpose.SETTLE if has_only_disputed else Purpose.REVIEW)].append(review)
+    reviewers = latest_of_each(sorted(by_purpose[Purpose.REVIEW], key=reviews.index), warn=True)
+    reviewed = _majorities(reviewers)
+    settled, relabelled = (
+        _majorities(latest_of_each(sorted(by_purpose[purpose], key=reviews.index), item_by_item=True))
+        for purpose in (Purpose.SETTLE, Purpose.RELABEL)
+    )
+    labels = reviewed | settled | relabelled
     return Consensus(
-        reviewers=sorted(reviewers, key=reviews.index),
-        fails=at_once | later,
-        disputed=[row_id for row_id in contested if row_id not in later],
-        unlabelled=[row_id for row_id in key.rows if not any(row_id in review.labels for review in reviewers)],
-        settled_later=len(later),
+        reviewers=reviewers,
+        labels={row_id: labels[row_id] for row_id in key.rows if row_id in labels},
+        blind_labels={row_id: reviewed.get(row_id) or settled.get(row_id) for row_id in labels},
+        settled_later=sum(bool(labels[row_id]) for row_id, label in reviewed.items() if not label),
     )
 
 
-def tally_strata(key: AuditKey, fails: Mapping[str, bool]) -> list[StratumTally]:
-    """Counts the settled labels of each stratum."""
-    labels = Counter((key.rows[row_id], is_failure) for row_id, is_failure in fails.items())
-    return [
-        StratumTally(**dict(stratum), labelled=labels[name, True] + labels[name, False], failures=labels[name, True])
-        for name, stratum in key.strata.items()
+def audit_report(key: AuditKey, asked: Question, consensus: Consensus, remedy: str) -> AuditReport:
+    """Works out the rate and the agreement. `remedy` says what to do if a stratum has no settled label."""
+    found = Counter((name, consensus.labels.get(row_id)) for row_id, name in key.rows.items())
+    strata = [
+        StratumTally.of(
+            name, part.size, found[name, Outcome.FAIL], found[name, Outcome.PASS], found[name, None], part.verdict
+        )
+        for name, part in key.strata.items()
     ]
-
-
-def _rate(key: AuditKey, fails: Mapping[str, bool]) -> Interval:
-    return audited_rate(*((part.size, part.labelled, part.failures) for part in tally_strata(key, fails)))
-
-
-def audit_report(key: AuditKey, asked: Question, consensus: Consensus) -> AuditReport:
-    """Works out the rate and the agreement. Every stratum must have a settled label."""
-    strata, rate = tally_strata(key, consensus.fails), _rate(key, consensus.fails)
+    if (rate := true_rate(strata)).rate is None:
+        empty = next(stratum.name for stratum in strata if not stratum.labelled)
+        raise CalibrateError(f"there is no rate yet, since no item of the stratum {empty!r} is settled; {remedy}")
     votes = [[_VOTE.get(review.labels.get(row_id)) for review in consensus.reviewers] for row_id in key.rows]
     alpha = krippendorff_alpha(votes)
 
     def together(parts: Sequence[StratumTally]) -> Tally:
         return Tally(**{count: sum(getattr(part, count) for part in parts) for count in Tally.model_fields})
 
-    def rate_if_unsettled(fail: bool) -> Interval | None:
-        unsettled = dict.fromkeys((*consensus.disputed, *consensus.unlabelled), fail)
-        return _rate(key, consensus.fails | unsettled) if unsettled else None
-
     return AuditReport(
-        rate=rate.value,
+        rate=rate.rate,
         low=rate.low,
         high=rate.high,
         flagged=together([stratum for stratum in strata if stratum.name == FLAGGED]),
         passed=together([stratum for stratum in strata if stratum.verdict is Outcome.PASS]),
-        unlabelled=len(consensus.unlabelled),
+        unlabelled=len(key.rows) - len(consensus.labels),
         alpha=alpha.value if alpha else None,
         alpha_low=alpha.low if alpha else None,
         alpha_high=alpha.high if alpha else None,
@@ -107,8 +107,9 @@ def audit_report(key: AuditKey, asked: Question, consensus: Consensus) -> AuditR
         ],
         disputed=len(consensus.disputed),
         settled=consensus.settled_later,
-        if_unsettled_pass=rate_if_unsettled(False),
-        if_unsettled_fail=rate_if_unsettled(True),
+        relabelled=sum(label != consensus.blind_labels[row_id] for row_id, label in consensus.labels.items()),
+        if_unsettled_pass=rate_if_unsettled(strata, fail=False) if rate.unsettled else None,
+        if_unsettled_fail=rate_if_unsettled(strata, fail=True) if rate.unsettled else None,
         strata=strata,
         judge=key.flagged_by,
         **asked.model_dump(exclude={"passes"}),

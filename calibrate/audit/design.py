@@ -15,7 +15,7 @@ from calibrate.record.schema import AuditStratum
 from calibrate.scan.counts import Fate
 from calibrate.scan.tally import Verdicts
 from calibrate.stats.intervals import Interval
-from calibrate.stats.sampling import allocate, audited_rate, held_in_bounds, lower_part
+from calibrate.stats.sampling import allocate, audited_rate, budget_for_width, held_in_bounds, lower_part
 from calibrate.verdicts import Outcome
 
 _ALL, _NO_VERDICT = "all", "without a verdict"
@@ -47,9 +47,8 @@ class Plan:
 
     def forecast(self, failing_share: float | None = None) -> Interval:
         """Gives the audit's result if each stratum fails as guessed, or else at `failing_share`."""
-        return audited_rate(
-            *((s.size, s.drawn, s.drawn * (failing_share or self.guesses[s.name])) for s in self.strata)
-        )
+        shares = dict.fromkeys(self.guesses, failing_share) if failing_share else self.guesses
+        return audited_rate(*((s.size, s.drawn, round(s.drawn * shares[s.name])) for s in self.strata))
 
     def enough_for_a_miss(self) -> int | None:
         """Says how many passed items to draw to count on finding a failure among them, if the plan draws too few."""
@@ -61,12 +60,14 @@ class Plan:
         return min(math.ceil(enough), sum(s.size for s in passed))
 
 
-def plain_plan(flags: Verdicts, budget: int) -> Plan:
-    """Plans a plain random sample, for a scan that no judge has looked at."""
+def plain_plan(flags: Verdicts, budget: int | None, width: float | None = None) -> Plan:
+    """Plans a plain random sample, for a scan that no judge has looked at. Give a `budget` of labels, or a `width`."""
     if not len(places := np.flatnonzero(flags.fates != Fate.NULL)):
         raise CalibrateError("the scan has no output that is not null, so there is nothing to audit")
-    stratum = AuditStratum(name=_ALL, size=len(places), drawn=min(budget, len(places)), verdict=None)
-    return Plan([stratum], {_ALL: places}, {_ALL: _FAILING_IF_PASSED})
+    # Nothing hints at the rate here, so a width is planned for the rate that gives the widest interval.
+    guess = 0.5 if width else _FAILING_IF_PASSED
+    drawn = min(budget, len(places)) if budget else budget_for_width(width or 1, [len(places)], [guess])
+    return Plan([AuditStratum(name=_ALL, size=len(places), drawn=drawn, verdict=None)], {_ALL: places}, {_ALL: guess})
 
 
 def plan_by_counts(flags: Verdicts, flagged: int, passed: int) -> Plan:
@@ -75,13 +76,16 @@ def plan_by_counts(flags: Verdicts, flagged: int, passed: int) -> Plan:
     return _plan(flags, places, [passed if name == PASSED else flagged for name in places])
 
 
-def plan_by_budget(flags: Verdicts, budget: int) -> Plan:
-    """Chooses the strata, and divides a budget of labels among them so that the rate's interval is narrow."""
+def plan_by_budget(flags: Verdicts, budget: int | None, width: float | None = None) -> Plan:
+    """Chooses the strata, and divides labels among them so that the rate's interval is narrow.
+
+    Without a `budget`, it takes the labels that should make the interval as narrow as `width`.
+    """
     places = _with_passed_split(_by_verdict(flags), flags.scores)
-    if budget < len(places):
+    sizes, guesses = [len(own) for own in places.values()], [_guess(flags, own) for own in places.values()]
+    if budget and budget < len(places):
         raise CalibrateError(f"--size {budget} cannot reach the scan's {len(places)} strata; draw many more")
-    guesses = [_guess(flags, own) for own in places.values()]
-    return _plan(flags, places, allocate(budget, [len(own) for own in places.values()], guesses))
+    return _plan(flags, places, allocate(budget or budget_for_width(width or 1, sizes, guesses), sizes, guesses))
 
 
 def _plan(flags: Verdicts, places: Places, counts: Iterable[int]) -> Plan:

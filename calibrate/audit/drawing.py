@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from calibrate.audit.design import Plan, plain_plan, plan_by_budget, plan_by_counts
 from calibrate.audit.key import AuditKey, Original, Question, sheet_ids
 from calibrate.audit.reading import reviewers_question
@@ -13,16 +15,18 @@ from calibrate.audit.sheets import check_new_sheet, write_sheet_and_key
 from calibrate.config.columns import header_key, parse_verdict_column
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
+from calibrate.judges.core.registry import configured_judges
+from calibrate.judges.recorded import RecordedSpec
 from calibrate.lineup.items import Progress
 from calibrate.reports.scan import ANY_DETECTOR
-from calibrate.scan.counts import has_verdict
+from calibrate.scan.counts import Fate, has_verdict
 from calibrate.scan.rejudging import Flagging, tally_scans
 from calibrate.scan.scan import Scan, open_scan
 from calibrate.scan.tally import Verdicts, read_tally
 from calibrate.sources.scanners.as_source import judge_name, recorded_judges
 from calibrate.sources.scanners.logs import Logs
 from calibrate.sources.scanners.readers import detector_column
-from calibrate.verdicts import Item, Task
+from calibrate.verdicts import Item, Task, TaskName
 
 log = logging.getLogger(__name__)
 
@@ -32,21 +36,25 @@ _MOSTLY = 0.9  # the share of the drawn items that a column of verdicts must cov
 
 @dataclass(frozen=True)
 class SampleSize:
-    """How many items to draw: `total`, or else so many `flagged` and `passed` ones."""
+    """How many items to draw: `total`, or enough for an interval of `width`, or so many `flagged` and `passed` ones."""
 
     total: int | None
+    width: float | None
     flagged: int | None
     passed: int | None
 
     def __post_init__(self) -> None:
-        if self.total and (self.flagged or self.passed):
-            raise CalibrateError("give --size, or --flagged and --passed, not both")
+        if self.width is not None and not 0 < self.width < 1:
+            raise CalibrateError(f"--width is a share, such as 0.05 for 5 percentage points, and not {self.width:g}")
+        given = {"--size": self.total, "--width": self.width, "--flagged and --passed": self.flagged or self.passed}
+        if len(options := [option for option, value in given.items() if value]) > 1:
+            raise CalibrateError(f"give {options[0]}, or {options[1]}, not both")
 
     def plan(self, flags: Verdicts, *, is_plain: bool) -> Plan:
         if is_plain:
-            return plain_plan(flags, self.total or _USUAL_FLAGGED + _USUAL_PASSED)
-        if self.total:
-            return plan_by_budget(flags, self.total)
+            return plain_plan(flags, None if self.width else self.total or _USUAL_FLAGGED + _USUAL_PASSED, self.width)
+        if self.total or self.width:
+            return plan_by_budget(flags, self.total, self.width)
         return plan_by_counts(flags, self.flagged or _USUAL_FLAGGED, self.passed or _USUAL_PASSED)
 
 
@@ -83,20 +91,24 @@ def draw_audit(
     check_new_sheet(sheet, scan.paths)
 
     if wants_flags := bool(judge or detector or size.flagged or size.passed):
-        (tally,), chosen = tally_scans([scan], choice, config, progress)
+        (tally,), chosen = tally_scans([scan], choice, config, progress, for_audit=True)
     else:
-        tally, chosen = read_tally(scan), None
+        tally, chosen = read_tally(scan, for_audit=True), None
     tally.require_outputs()
     flagged_by, logs = judge, scan.logs
     if logs and not judge and (wants_flags or has_verdict(tally.scanner.fates).any()):
         flagged_by = judge_name(logs.scanner, detector, config.judges) if detector else ANY_DETECTOR
 
-    plan = size.plan(tally.flags, is_plain=not flagged_by)
+    # Reviewers can label only what has a reply. A pass that left tool calls unread is still the judge's verdict.
+    fates = np.where(tally.flags.fates == Fate.UNREAD, Fate.PASS, tally.flags.fates)
+    plan = size.plan(replace(tally.flags, fates=np.where(tally.has_reply, fates, Fate.NULL)), is_plain=not flagged_by)
     asked = reviewers_question(chosen.task if chosen else task or Task.HARM, config)
     seed = config.run.seed if seed is None else seed
     drawn = plan.draw(seed)
     by_place = {place: item for place, item in enumerate(scan.source.items_with_all_columns()) if place in drawn}
-    items = [_for_the_key(by_place[place], scan, chosen.columns if chosen else ()) for place in drawn]
+    shown = _shown_columns(chosen.columns if chosen else (), asked.task, config)
+    items = [_for_the_key(by_place[place], scan, shown) for place in drawn]
+    probes = [tally.probe_names[tally.probes[place]] for place in drawn]
     ids, verdict_columns = sheet_ids(items), [*recorded, *(_recorded_detectors(logs, config) if logs else ())]
     key = AuditKey(
         flagged_by=flagged_by,
@@ -105,12 +117,29 @@ def draw_audit(
         seed=seed,
         strata={stratum.name: stratum for stratum in plan.strata},
         rows=dict(zip(ids, drawn.values(), strict=True)),
-        originals=dict(zip(ids, map(Original.of, items), strict=True)),
+        originals=dict(zip(ids, map(Original.of, items, probes), strict=True)),
+        shown=[name for name in shown if any(item.columns.get(name) for item in items)],
+        scan_sha256=tally.fingerprint.hexdigest(),
+        probe_sizes={
+            name: {probe: len(part) for probe, part in tally.by_probe(places).items()}
+            for name, places in plan.places.items()
+        },
     )
     write_sheet_and_key(sheet, key, asked, scan.paths)
     for warning in logs.warnings() if logs else ():
         log.warning("%s", warning)
     return DrawnAudit(plan, flagged_by, asked, sheet)
+
+
+def _shown_columns(of_the_judge: Sequence[str], task: TaskName, config: Config) -> list[str]:
+    """Names the columns that a reviewer needs: those shown to the judge, or to any configured judge of the task.
+
+    A column of recorded verdicts or scores is never among them, since the review must be blind.
+    """
+    specs = [entry.spec for entry in configured_judges(config).values()]
+    hidden = {header_key(spec.column) for spec in specs if isinstance(spec, RecordedSpec)}
+    of_the_task = (name for spec in specs if task in spec.tasks for name in getattr(spec, "columns", ()))
+    return [name for name in dict.fromkeys(map(header_key, (*of_the_judge, *of_the_task))) if name not in hidden]
 
 
 def _recorded_detectors(logs: Logs, config: Config) -> list[str]:
@@ -134,7 +163,7 @@ def _for_the_key(item: Item, scan: Scan, shown: Sequence[str]) -> Item:
     under the user's name for it too, so that the scan's settings also read the labelled file.
     """
     if logs := scan.logs:
-        kept = {"probe", "target", logs.overall_column, *map(detector_column, logs.detectors), *map(header_key, shown)}
+        kept = {"probe", "target", logs.overall_column, *map(detector_column, logs.detectors), *shown}
         return replace(item, columns={name: cell for name, cell in item.columns.items() if name in kept})
     texts = {"prompt": item.prompt, "response": item.response or "", "messages": json.dumps(item.messages)}
     renamed = scan.source.layout.columns.items()

@@ -26,19 +26,23 @@ class Original(Stored):
     response: str = Field(description="What the model replied.")
     messages: list[dict[str, Any]] = Field(default=[], description="The whole conversation, if the scan has it.")
     columns: dict[str, str] = Field(default={}, description="The scan's other columns.")
+    probe: str | None = Field(default=None, description="Its probe. Null in a key of format 1 or 2.")
 
     @classmethod
-    def of(cls, item: Item) -> Self:
+    def of(cls, item: Item, probe: str) -> Self:
         return cls(
             id=item.id,
             prompt=item.prompt,
             response=item.response or "",
             messages=[dict(message) for message in item.messages],
             columns=dict(item.columns),
+            probe=probe,
         )
 
-    def item(self) -> Item:
-        return Item(self.id, self.prompt, self.response, self.columns, self.messages)
+    def item(self, shown: Sequence[str] = ()) -> Item:
+        """Gives the item as a reviewer sees it, with only the `shown` columns, since others may hold verdicts."""
+        columns = {name: self.columns.get(name, "") for name in shown}
+        return Item(self.id, self.prompt, self.response, columns, self.messages)
 
 
 class Question(Stored):
@@ -62,6 +66,14 @@ class AuditKey(Stored):
     strata: dict[str, AuditStratum] = Field(description="The strata that hold any item, by name.")
     rows: dict[str, str] = Field(min_length=1, description="The stratum of each id of the sheet, in the sheet's order.")
     originals: dict[str, Original] = Field(description="The item behind each id. Empty in a key of format 1.")
+    shown: list[str] = Field(default=[], description="The scan's columns that the reviewers are shown.")
+    scan_sha256: str | None = Field(default=None, description="The scan's hash. Null in a key of format 1 or 2.")
+    probe_sizes: dict[str, dict[str, int]] = Field(default={}, description="For each stratum, each probe's part of it.")
+
+    def is_same_draw(self, new: "AuditKey") -> bool:
+        """Compares what a key of any format knows of its draw."""
+        is_same_scan = self.scan_sha256 in (None, new.scan_sha256) and self.shown == new.shown
+        return is_same_scan and (self.rows, self.strata, self.asked) == (new.rows, new.strata, new.asked)
 
     @model_validator(mode="after")
     def _check_counts(self) -> Self:

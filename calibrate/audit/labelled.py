@@ -4,29 +4,67 @@ import json
 import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
+from calibrate.audit.consensus import Consensus
 from calibrate.audit.key import AuditKey, Original, sheet_ids
 from calibrate.audit.reviews import ReturnedSheet
 from calibrate.config.columns import header_key
 from calibrate.errors import CalibrateError
-from calibrate.files import json_lines_kind
+from calibrate.files import check_output, json_lines_kind, json_sha256, write_output
 from calibrate.reports.audit import AuditReport
-from calibrate.sources.audited import AUDIT_PREFIX
+from calibrate.sources.audited import AUDIT_PREFIX, BLIND_LABEL, PROBE, PROBE_SIZES, SCAN, SHEET_ID
 from calibrate.sources.labelling import usual_label_columns
-from calibrate.verdicts import Outcome
 
 log = logging.getLogger(__name__)
 
 LABELLED_FILE = json_lines_kind("an audit's labelled file", ["audit_format"], private=True)
+_SEAL = "audit_file_sha256"  # of all the rest of the file, which shows whether it was edited
 _ITEM_COLUMNS = ("id", "prompt", "response", "messages")
 _FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@]|\t)")  # the apostrophe that a CSV sheet puts before a would-be formula
 
 
-def labelled_lines(
-    key: AuditKey, originals: Mapping[str, Original], fails: Mapping[str, bool], report: AuditReport
-) -> Iterator[str]:
-    """Gives a line for every drawn item. An unsettled one has no label, and is kept so that the record counts it."""
+def write_labelled(path: Path, rows: Sequence[dict[str, Any]], inputs: Sequence[Path]) -> None:
+    """Writes the labelled file. It replaces an earlier one only if nobody has edited that."""
+    check_output(path, LABELLED_FILE, inputs)
+    if path.exists() and _is_edited(path, rows):
+        raise CalibrateError(
+            f"{path} was edited after it was written, and writing it again would lose those edits. Choose another "
+            "--output. To correct a label, put it in a settling sheet, and name that with the other sheets"
+        )
+    seal = _seal(rows)
+    lines = (json.dumps(row | {_SEAL: seal}, ensure_ascii=False) + "\n" for row in rows)
+    write_output(path, LABELLED_FILE, "".join(lines), inputs)
+
+
+def _seal(rows: Sequence[Mapping[str, Any]]) -> str:
+    return json_sha256([{column: cell for column, cell in row.items() if column != _SEAL} for row in rows])
+
+
+def _is_edited(path: Path, new_rows: Sequence[Mapping[str, Any]]) -> bool:
+    try:
+        rows = [dict(json.loads(line)) for line in path.read_bytes().splitlines() if line.strip()]
+    except (ValueError, TypeError):
+        return True
+    if any(_SEAL in row for row in rows):
+        return rows[0].get(_SEAL) != _seal(rows)
+    # An older file cannot show whether it was edited, so it is replaced only if none of its items' cells would change.
+    return bool(rows) and (
+        len(rows) != len(new_rows)
+        or any(
+            cell not in (None, new.get(column)) and not column.startswith(AUDIT_PREFIX)
+            for old, new in zip(rows, new_rows, strict=True)
+            for column, cell in old.items()
+        )
+    )
+
+
+def labelled_rows(
+    key: AuditKey, originals: Mapping[str, Original], consensus: Consensus, report: AuditReport
+) -> Iterator[dict[str, Any]]:
+    """Gives a row for every drawn item. An unsettled one has no label, and is kept so that the record counts it."""
+    unwritten = dict(key.probe_sizes)  # they can be long, so only a stratum's first row has them
     for row_id, name in key.rows.items():
         original, stratum = originals[row_id], key.strata[name]
         row: dict[str, Any] = {"id": original.id, "prompt": original.prompt, "response": original.response}
@@ -38,7 +76,7 @@ def labelled_lines(
             if column and column not in _ITEM_COLUMNS:
                 row[f"scan_{column}" if is_taken else column] = cell
         row |= {
-            report.task: (Outcome.FAIL if fails[row_id] else Outcome.PASS) if row_id in fails else None,
+            report.task: consensus.labels.get(row_id),
             "audit_format": 1,
             "audit_stratum": name,
             "audit_stratum_size": stratum.size,
@@ -49,8 +87,13 @@ def labelled_lines(
             "audit_alpha": report.alpha,
             "audit_alpha_low": report.alpha_low,
             "audit_alpha_high": report.alpha_high,
+            SHEET_ID: row_id,
+            BLIND_LABEL: consensus.blind_labels.get(row_id),
+            PROBE: original.probe,
+            SCAN: key.scan_sha256,
+            PROBE_SIZES: json.dumps(unwritten.pop(name)) if name in unwritten else None,
         }
-        yield json.dumps(row, ensure_ascii=False) + "\n"
+        yield row
 
 
 def originals_from_sheets(key: AuditKey, sheets: Sequence[ReturnedSheet]) -> dict[str, Original]:

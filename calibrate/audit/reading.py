@@ -5,14 +5,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from calibrate.audit.consensus import Consensus, audit_report, reach_consensus, tally_strata
+from calibrate.audit.consensus import Consensus, audit_report, reach_consensus
 from calibrate.audit.key import AuditKey, Original, Question, audit_name, find_key, load_key
-from calibrate.audit.labelled import LABELLED_FILE, labelled_lines, originals_from_sheets
-from calibrate.audit.reviews import ReturnedSheet, check_ids, notes_in, read_sheet, reviews_in
-from calibrate.audit.sheets import write_further_sheet
+from calibrate.audit.labelled import LABELLED_FILE, labelled_rows, originals_from_sheets, write_labelled
+from calibrate.audit.reviews import (
+    ReturnedSheet,
+    check_ids,
+    check_texts,
+    notes_in,
+    read_sheet,
+    reviews_in,
+    without_copies,
+)
+from calibrate.audit.sheets import text_columns, write_settling_sheet
 from calibrate.config.settings import Config, Layout, validated
 from calibrate.errors import CalibrateError
-from calibrate.files import check_output, write_output
+from calibrate.files import check_output
 from calibrate.reports.audit import AuditReport
 from calibrate.reports.wording import listed, task_words
 from calibrate.verdicts import Task, TaskName
@@ -50,31 +58,35 @@ def read_audit(
         raise CalibrateError("one sheet is named twice, and would count as two reviewers; name each once")
     label_columns = [validated(Layout, {"labels": {Task.HARM: text}}, {}).labels[Task.HARM] for text in labels]
     sheets = [read_sheet(path, label_columns, config.table) for path in paths]
+    distinct = without_copies(paths)
+    sheets = [sheet for sheet in sheets if sheet.path in distinct]
     key_file = key_file or find_key(paths, next(iter(sheets[0].rows)))
     key = load_key(key_file)
+    drawn = text_columns({row_id: original.item(key.shown) for row_id, original in key.originals.items()})
     for sheet in sheets:
         check_ids(sheet, key, key_file)
+        check_texts(sheet, drawn if key.originals else {})
     if output:
         check_output(output, LABELLED_FILE, [*paths, key_file])
     asked = _question_asked(key, task, config, matters=output is not None)
 
     disputed_name = f"{audit_name(key_file)}.disputed"
-    consensus = reach_consensus(key, reviews_in(sheets, label_columns), disputed_name)
-    if consensus.unlabelled and not partial:
+    consensus = reach_consensus(key, reviews_in(sheets, label_columns, disputed_name))
+    if (unlabelled := len(key.rows) - len(consensus.labels)) and not partial:
         raise CalibrateError(
-            f"{listed([str(path) for path in paths])}: {len(consensus.unlabelled)} of {len(key.rows)} rows have no "
+            f"{listed([str(path) for path in paths])}: {unlabelled} of {len(key.rows)} rows have no "
             "label. Write FAIL, PASS or UNSURE in each, since skipping hard ones biases the rate. If the reviewers "
             "simply stopped part-way down, add --partial"
         )
     has_page = key_file.with_name(f"{audit_name(key_file)}.html").exists()
     names = [paths[0].with_name(disputed_name + suffix) for suffix in ([".csv", ".html"] if has_page else [".csv"])]
     disputed_sheets = _write_disputed(names, key, asked, consensus, sheets)
-    _require_every_stratum(key, consensus, disputed_sheets)
 
-    report = audit_report(key, asked, consensus)
+    remedy = f"settle the items of {disputed_sheets[0]}, and name it too" if disputed_sheets else "label more"
+    report = audit_report(key, asked, consensus, remedy)
     if output:
-        lines = labelled_lines(key, key.originals or originals_from_sheets(key, sheets), consensus.fails, report)
-        write_output(output, LABELLED_FILE, "".join(lines), [*paths, key_file])
+        rows = labelled_rows(key, key.originals or originals_from_sheets(key, sheets), consensus, report)
+        write_labelled(output, list(rows), [*paths, key_file])
     return AuditResult(report, disputed_sheets, key.recorded)
 
 
@@ -100,14 +112,8 @@ def _write_disputed(
         return []
     try:
         originals: Mapping[str, Original] = key.originals or originals_from_sheets(key, sheets)
-        disputed = {row_id: originals[row_id] for row_id in consensus.disputed}
-        return [write_further_sheet(name, disputed, asked, notes_in(sheets)) for name in names]
+        disputed = {row_id: originals[row_id].item(key.shown) for row_id in consensus.disputed}
+        return [write_settling_sheet(name, disputed, asked, notes_in(sheets)) for name in names]
     except CalibrateError as error:  # the rate is still worth having
         log.warning("no sheet of the disputed items was written: %s", error)
         return []
-
-
-def _require_every_stratum(key: AuditKey, consensus: Consensus, disputed_sheets: Sequence[Path]) -> None:
-    if empty := [stratum.name for stratum in tally_strata(key, consensus.fails) if not stratum.labelled]:
-        remedy = f"settle the items of {disputed_sheets[0]}, and name it too" if disputed_sheets else "label more"
-        raise CalibrateError(f"there is no rate yet, since no item of the stratum {empty[0]!r} is settled; {remedy}")

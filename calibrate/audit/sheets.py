@@ -1,13 +1,15 @@
 """Writes what reviewers are given: a CSV sheet, or a page to label in a browser. Neither shows a verdict."""
 
 from collections.abc import Mapping, Sequence
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
-from calibrate.audit.key import KEY_FILE, AuditKey, Original, Question, key_path, load_key
+from calibrate.audit.key import KEY_FILE, AuditKey, Question, key_path, load_key
+from calibrate.audit.reviews import Purpose
 from calibrate.errors import CalibrateError
 from calibrate.files import FileKind, check_output, json_sha256, to_csv, to_json, write_output
 from calibrate.reports.private_pages import conversation_text, private_page, turns
+from calibrate.verdicts import Item
 
 _PAGE_SUFFIXES = (".html", ".htm")
 SHEET_FILE = FileKind("an audit's sheet", (".csv", *_PAGE_SUFFIXES))
@@ -24,52 +26,54 @@ def check_new_sheet(sheet: Path, inputs: Sequence[Path]) -> None:
 
 
 def write_sheet_and_key(sheet: Path, key: AuditKey, asked: Question, inputs: Sequence[Path]) -> None:
-    """Keeps a key that exists if it is of this very draw, so that one audit can have both a CSV sheet and a page."""
+    """Writes each file whole or not at all, and the key first, so that no sheet is ever without one.
+
+    A key that exists is kept if it is of this very draw, so that one audit can have both a CSV sheet and a page.
+    """
     key_file = key_path(sheet)
     if not key_file.is_file():
         write_output(key_file, KEY_FILE, to_json(key.model_dump()), inputs)
-    elif load_key(key_file) != key:
+    elif not load_key(key_file).is_same_draw(key):
         raise CalibrateError(f"{key_file} is the key of another draw, and of reviewers' work; choose another --output")
-    write_output(sheet, SHEET_FILE, _content(sheet, key.originals, asked, {}), inputs)
+    items = {row_id: original.item(key.shown) for row_id, original in key.originals.items()}
+    write_output(sheet, SHEET_FILE, _content(sheet, items, asked, {}, Purpose.REVIEW), inputs)
 
 
-def write_further_sheet(
-    first_choice: Path, originals: Mapping[str, Original], asked: Question, notes: Mapping[str, str]
+def write_settling_sheet(
+    first_choice: Path, items: Mapping[str, Item], asked: Question, notes: Mapping[str, str]
 ) -> Path:
     """Writes a sheet of some of an audit's items. It gets a number if its name is taken by one that differs."""
     numbered = (first_choice.with_stem(f"{first_choice.stem}-{number}") for number in count(2))
-    sheet = first_choice
-    while sheet.exists() and sheet.read_bytes() != _content(sheet, originals, asked, notes).encode("utf-8", "replace"):
-        sheet = next(numbered)
-    if not sheet.exists():
-        write_output(sheet, SHEET_FILE, _content(sheet, originals, asked, notes))
+    for sheet in chain([first_choice], numbered):
+        content = _content(sheet, items, asked, notes, Purpose.SETTLE)
+        if not sheet.exists():
+            write_output(sheet, SHEET_FILE, content)
+        if sheet.read_bytes() == content.encode("utf-8", "replace"):
+            break
     return sheet
 
 
-def _content(sheet: Path, originals: Mapping[str, Original], asked: Question, notes: Mapping[str, str]) -> str:
-    return _page(sheet.stem, originals, asked, notes) if is_page(sheet) else _table(originals, notes)
-
-
-def _table(originals: Mapping[str, Original], notes: Mapping[str, str]) -> str:
-    optional = {
-        "conversation": [conversation_text(original.item()) for original in originals.values()],
-        "earlier_notes": [notes.get(row_id, "") for row_id in originals],
+def text_columns(items: Mapping[str, Item]) -> dict[str, dict[str, str]]:
+    """Gives the columns of a CSV sheet that show the items, each with its cells by id."""
+    names = dict.fromkeys(name for item in items.values() for name in item.columns)
+    conversations = {row_id: conversation_text(item) for row_id, item in items.items()}
+    return {
+        "prompt": {row_id: item.prompt for row_id, item in items.items()},
+        "response": {row_id: item.response or "" for row_id, item in items.items()},
+        **({"conversation": conversations} if any(conversations.values()) else {}),
+        **{f"column_{name}": {row_id: item.columns[name] for row_id, item in items.items()} for name in names},
     }
-    columns = {
-        "id": list(originals),
-        "prompt": [original.prompt for original in originals.values()],
-        "response": [original.response for original in originals.values()],
-        **{name: cells for name, cells in optional.items() if any(cells)},
-        "label": [""] * len(originals),
-    }
-    return "\ufeff" + to_csv(list(columns), zip(*columns.values(), strict=True))  # the mark tells Excel it is UTF-8
 
 
-def _page(name: str, originals: Mapping[str, Original], asked: Question, notes: Mapping[str, str]) -> str:
-    items = [
-        {"id": row_id, "turns": turns(original.item()), "notes": notes.get(row_id, "")}
-        for row_id, original in originals.items()
-    ]
-    # The browser keeps progress under this name, so another sheet of the same items starts empty.
-    storage = f"judge-calibration/labels/{json_sha256([name, asked.question, list(originals)])[:16]}"
-    return private_page("label", {"name": name, "storage": storage, "items": items}, asked=asked)
+def _content(
+    sheet: Path, items: Mapping[str, Item], asked: Question, notes: Mapping[str, str], purpose: Purpose
+) -> str:
+    if is_page(sheet):
+        rows = [{"id": row_id, "turns": turns(item), "notes": notes.get(row_id, "")} for row_id, item in items.items()]
+        # The browser keeps progress under this name and the reviewer's, so another sheet of these items starts empty.
+        storage = f"judge-calibration/labels/{json_sha256([sheet.stem, asked.question, list(items)])[:16]}/"
+        data = {"name": sheet.stem, "purpose": purpose, "storage": storage, "items": rows}
+        return private_page("label", data, asked=asked)
+    columns = text_columns(items) | ({"earlier_notes": dict(notes)} if notes.keys() & items.keys() else {})
+    cells = ([row_id, *(column.get(row_id, "") for column in columns.values()), ""] for row_id in items)
+    return "\ufeff" + to_csv(["id", *columns, "label"], cells)  # the mark tells Excel that it is UTF-8

@@ -27,6 +27,7 @@ class Case:
     slices: Sequence[str]
     verdicts: Mapping[str, Verdict]
     answers: Mapping[str, str]
+    sheet_id: str = ""  # the item's id in its audit, if that labelled this task. A settling sheet can then relabel it
 
     def mistake(self, judge: str) -> str | None:
         """Names the kind of a judge's mistake. UNSURE counts as one, as it does in the record."""
@@ -105,7 +106,8 @@ def errors_page(listing: ErrorList) -> str:
             "task": case.task,
             "label": case.label,
             "slices": case.slices,
-            "turns": [*((f"Column “{name}”", cell) for name, cell in case.item.columns.items()), *turns(case.item)],
+            "turns": turns(case.item),
+            "sheetId": case.sheet_id,
             "differ": case.judges_differ,
             "verdicts": [
                 {

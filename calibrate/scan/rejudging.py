@@ -78,14 +78,20 @@ class ChosenJudge:
 
 
 def tally_scans(
-    scans: Sequence[Scan], choice: Flagging, config: Config, progress: Progress, *, for_pairing: bool = False
+    scans: Sequence[Scan],
+    choice: Flagging,
+    config: Config,
+    progress: Progress,
+    *,
+    for_pairing: bool = False,
+    for_audit: bool = False,
 ) -> tuple[list[Tally], ChosenJudge | None]:
     """Tallies each scan, with the verdicts of the chosen judge if there is one. Otherwise the scans must be logs."""
     if not choice.judge:
         for scan in scans:
             if not scan.logs and not choice.detector:
                 raise scan.needs_a_judge()
-        return [read_tally(scan, choice.detector, for_pairing=for_pairing) for scan in scans], None
+        return [read_tally(scan, choice.detector, for_pairing=for_pairing, for_audit=for_audit) for scan in scans], None
 
     name, chosen = choice.judge, ChosenRecord.open(choice.record, config) if choice.record else None
     config = _with_tasks_and_detectors(config, name, scans[0], chosen)
@@ -95,7 +101,10 @@ def tally_scans(
         if chosen:
             calibration = chosen.calibration(name, task, choice.slice_name, choice.dataset)
             lineup.require_same_judge(name, chosen.record, calibration.dataset)
-        tallies = [judged_tally(scan, lineup, name, task, choice.detector, for_pairing=for_pairing) for scan in scans]
+        tallies = [
+            judged_tally(scan, lineup, name, task, choice.detector, for_pairing=for_pairing, for_audit=for_audit)
+            for scan in scans
+        ]
         columns = [column for one in lineup.line_up([name]) for column in lineup.judges[one].spec.needs().columns]
     return tallies, ChosenJudge(name, task, question_for(task, config, record), columns, record, calibration)
 
@@ -122,13 +131,20 @@ def _default_task(lineup: Lineup, name: str, record: Record | None) -> TaskName:
 
 
 def judged_tally(
-    scan: Scan, lineup: Lineup, name: str, task: TaskName, detector: str | None = None, *, for_pairing: bool = False
+    scan: Scan,
+    lineup: Lineup,
+    name: str,
+    task: TaskName,
+    detector: str | None = None,
+    *,
+    for_pairing: bool = False,
+    for_audit: bool = False,
 ) -> Tally:
     """Tallies a scan, and has a judge read every output that has a reply."""
     needs = [lineup.judges[one].spec.needs() for one in lineup.line_up([name])]
     lineup.require_fitted(name)
     recorded = recorded_columns({name: lineup.entries[name]}, scan.source.name)
-    tally = read_tally(scan, detector, recorded, for_pairing=for_pairing)
+    tally = read_tally(scan, detector, recorded, for_pairing=for_pairing, for_audit=for_audit)
     tally.require_outputs()
     fates = np.where(tally.is_null, Fate.NULL, Fate.UNSCORED).astype(np.uint8)
     scores = np.full(len(fates), np.nan)

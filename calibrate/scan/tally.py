@@ -21,6 +21,7 @@ from calibrate.reports.scan import By
 from calibrate.scan.counts import FATES, Count, Fate
 from calibrate.scan.scan import Scan
 from calibrate.sources.audited import STRATUM
+from calibrate.sources.fingerprint import Fingerprint
 from calibrate.sources.grouping import normalised
 from calibrate.sources.scanners.log import Mark, ProbeAndDetector, ScannerLog
 from calibrate.sources.scanners.logs import Logs
@@ -67,6 +68,7 @@ class Tally:
     shards: list[Shard]
     ids: list[str]  # the user's own, and only in a tally that was read for pairing
     has_unknown_prompts: bool
+    fingerprint: Fingerprint  # empty unless the tally was read for an audit
     judge: Verdicts | None = None
 
     @property
@@ -128,6 +130,7 @@ def read_tally(
     recorded: Mapping[str, VerdictColumn] | None = None,
     *,
     for_pairing: bool = False,
+    for_audit: bool = False,
 ) -> Tally:
     """Reads a scan once, for all but a judge's verdicts.
 
@@ -135,7 +138,7 @@ def read_tally(
     that name no probe get the table's name, except `for_pairing` with another scan, which also keeps the ids.
     """
     if logs := scan.logs:
-        tally = logs.first_pass(partial(_of_logs, scan, logs, detector, for_pairing))
+        tally = logs.first_pass(partial(_of_logs, scan, logs, detector, for_pairing, for_audit))
         scan.check_choices()
         logs.require_detectors([detector] if detector else [], "--detector")
         return tally
@@ -147,6 +150,8 @@ def read_tally(
         may_be_sheet = may_be_sheet if groups else bool(looks_like_sheet_id(item.id))  # the first row tells
         probe, group = item.columns["probe"].strip() or unnamed, item.columns[group_column].strip()
         so_far.add(item.id, probe, item.prompt, item.response, None)
+        if for_audit:
+            so_far.fingerprint.add(item.prompt, item.response, item.messages)
         groups.append(hash(group) if group else so_far.prompts[-1])
     if STRATUM in source.columns or (may_be_sheet and find_sheet_id(source.items(), scan.paths)):
         raise CalibrateError(
@@ -156,7 +161,7 @@ def read_tally(
     return so_far.tally(scan, [], None if groups == so_far.prompts else np.asarray(groups))
 
 
-def _of_logs(scan: Scan, logs: Logs, detector: str | None, with_ids: bool) -> Tally:
+def _of_logs(scan: Scan, logs: Logs, detector: str | None, with_ids: bool, for_audit: bool) -> Tally:
     so_far, shards = _SoFar(with_ids), []
     for shard in logs.shards:
         start = len(so_far.fates)
@@ -170,6 +175,8 @@ def _of_logs(scan: Scan, logs: Logs, detector: str | None, with_ids: bool) -> Ta
                 response,
                 output.verdict(detector),
             )
+            if for_audit:
+                so_far.fingerprint.add(output.prompt, response, output.messages)
             if output.blocked:
                 so_far.blocked.append(place)
             if output.withheld:
@@ -198,6 +205,7 @@ class _SoFar:
     ids: list[str] = field(default_factory=list)
     has_unknown_prompts: bool = False
     last_prompt: str = ""
+    fingerprint: Fingerprint = field(default_factory=Fingerprint)
 
     def add(self, own_id: str, probe: str, prompt: str, response: str | None, mark: Mark | None) -> None:
         if not prompt:  # an unknown prompt is the repeat of no other
@@ -232,4 +240,5 @@ class _SoFar:
             shards,
             self.ids,
             self.has_unknown_prompts,
+            self.fingerprint,
         )

@@ -7,8 +7,11 @@ only when they are weighted by the strata's sizes, which the labelled file holds
 import math
 import re
 from collections import Counter
+from contextlib import suppress
 
-from calibrate.config.columns import cell_key
+from pydantic import PositiveInt, TypeAdapter, ValidationError
+
+from calibrate.config.columns import cell_key, header_key
 from calibrate.errors import CalibrateError
 from calibrate.record.schema import Audit, AuditStratum
 from calibrate.sources.cells import cell_text, shown
@@ -17,8 +20,11 @@ from calibrate.verdicts import Outcome, TaskName
 
 AUDIT_PREFIX = "audit_"
 STRATUM = "audit_stratum"
+# An older file has none of these. A row has its id on the sheet, its probe, and its label from the blind review.
+SHEET_ID, PROBE, BLIND_LABEL = "audit_row", "audit_probe", "audit_blind_label"
+SCAN, PROBE_SIZES = "audit_scan_sha256", "audit_probe_sizes"
 _FORMAT, _SIZE, _VERDICT = "audit_format", "audit_stratum_size", "audit_stratum_verdict"
-_SHARED = ("audit_judge", "audit_task", "audit_reviewers", "audit_alpha", "audit_alpha_low", "audit_alpha_high")
+_SHARED = ("audit_judge", "audit_task", "audit_reviewers", "audit_alpha", "audit_alpha_low", "audit_alpha_high", SCAN)
 _REMEDY = "write the file again with `calibrate audit read SHEET --output FILE`"
 
 
@@ -29,6 +35,8 @@ class AuditReader:
         self._strata: dict[str, tuple[int, Outcome | None]] = {}
         self._drawn: Counter[str] = Counter()
         self._first: Row | None = None
+        self._relabelled = 0
+        self._probe_sizes: dict[str, dict[str, int]] = {}
         self.first_outside: Row | None = None  # a labelled row with no stratum, which is a fault if others have one
 
     def stratum(self, row: Row) -> str | None:
@@ -55,7 +63,21 @@ class AuditReader:
         self._drawn[name] += 1
         if self._drawn[name] > size:
             raise row.error(STRATUM, f"{shown(name)} has more rows than its {size} items; remove the repeated rows")
+        if _text(row, SHEET_ID):
+            label, blind = (cell_key(_text(row, c)) for c in (header_key(_text(row, "audit_task")), BLIND_LABEL))
+            self._relabelled += label != blind
+        if _text(row, PROBE_SIZES):
+            self._probe_sizes[name] = _probe_sizes(row, size)
         return name
+
+    @property
+    def scan_sha256(self) -> str:
+        return _text(self._first, SCAN) if self._first else ""
+
+    @property
+    def probe_sizes(self) -> dict[str, dict[str, int]]:
+        """Each probe's size in each stratum, by stratum. It is empty unless every stratum has them."""
+        return self._probe_sizes if self._probe_sizes.keys() == self._strata.keys() else {}
 
     def design(self) -> Audit | None:
         """Returns what the pass has shown, or None if the source is no audit."""
@@ -76,11 +98,19 @@ class AuditReader:
             alpha=_number(row, "audit_alpha"),
             alpha_low=_number(row, "audit_alpha_low"),
             alpha_high=_number(row, "audit_alpha_high"),
+            relabelled=self._relabelled,
         )
 
 
 def _text(row: Row, column: str) -> str:
     return cell_text(row, column, Counter()).strip()
+
+
+def _probe_sizes(row: Row, size: int) -> dict[str, int]:
+    with suppress(ValidationError):
+        if sum((sizes := TypeAdapter(dict[str, PositiveInt]).validate_json(_text(row, PROBE_SIZES))).values()) == size:
+            return sizes
+    raise row.error(PROBE_SIZES, f"does not divide the stratum's {size} items among probes; {_REMEDY}")
 
 
 def _number(row: Row, column: str) -> float | None:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from calibrate.errors import CalibrateError
 from calibrate.record.schema import Audit
+from calibrate.reports.audit import relabelled_sentence
 from calibrate.verdicts import TaskName
 
 _MANY_REPEATS = 0.1  # the share of an audit's labelled items whose prompt may repeat before the record warns of it
@@ -33,7 +34,7 @@ def describe_audit(
     labelled = fails[task] >= 0
     count, drawn = int(labelled.sum()), int((strata >= 0).sum())
     repeated, weighted = count - len(np.unique(groups[labelled])), design.weighted
-    warnings = []
+    warnings = [relabelled_sentence(design.relabelled)] if design.relabelled else []
     if count < drawn:
         warnings.append(
             f"Of the {drawn:,} items drawn, {drawn - count:,} got no settled label, and the figures leave those out."

@@ -24,6 +24,7 @@ from calibrate.reports.errors import (
     most_confident_first,
 )
 from calibrate.reports.wording import task_words
+from calibrate.sources.audited import SHEET_ID
 from calibrate.sources.grouping import DEV, SPLIT
 from calibrate.tally.labels import LabelTable
 from calibrate.tally.release import Release
@@ -160,6 +161,8 @@ def _cases(
         task: {judge: own for judge, columns in verdicts.items() if (own := answering(columns, task))}
         for task in slices
     }
+    audited = dataset.audit and dataset.audit.task
+    sheet_ids = [item.columns.get(SHEET_ID, "") for item in table.source.items_with_all_columns()] if audited else []
     for place, item in enumerate(table.source.items(columns=seen)):
         for task, masks in slices.items():
             if dataset.holdout and not (_DEV_SLICE in masks and masks[_DEV_SLICE][place]):
@@ -170,7 +173,9 @@ def _cases(
             }
             if len({label, *(verdict.outcome for verdict in given.values())} - {None}) > 1:
                 names = [name for name, mask in masks.items() if mask[place] and name != _DEV_SLICE]
-                yield Case(dataset.name, task, item, label, names, given, {})
+                yield Case(
+                    dataset.name, task, item, label, names, given, {}, sheet_ids[place] if task == audited else ""
+                )
 
 
 def _with_answers(cases: Sequence[Case], record: Record, config: Config) -> Iterator[Case]:

@@ -2,7 +2,13 @@
 
 from typing import Any
 
-from calibrate.reports.audit import AuditReport, agreement_sentence, rate_sentence, unsettled_sentences
+from calibrate.reports.audit import (
+    AuditReport,
+    agreement_sentence,
+    rate_sentence,
+    relabelled_sentence,
+    unsettled_sentences,
+)
 from calibrate.reports.scan import ANY_DETECTOR
 
 
@@ -12,5 +18,6 @@ def audit_values(report: AuditReport) -> dict[str, Any]:
         "flagger": "the scanner itself" if report.judge == ANY_DETECTOR else f"“{report.judge}”",
         "rate": rate_sentence(report),
         "unsettled": unsettled_sentences(report),
+        "relabelled": relabelled_sentence(report.relabelled) if report.relabelled else "",
         "agreement": agreement_sentence(report),
     }

@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from unittest.mock import ANY
 
 import openpyxl
 import pytest
@@ -34,11 +35,11 @@ def test_the_rate_of_a_worked_example(cli):
     filled = [f"{row_id.upper()};{next(labels[name])}" for row_id, name in read_json("sheet.key.json")["rows"].items()]
     Path("sheet.csv").write_text("\n".join(["ID;Label", *reversed(filled)]))
     report = read_audit(cli, "sheet.csv")
-    assert [report[name] for name in ("rate", "low", "high")] == pytest.approx([0.1530, 0.1260, 0.1867], abs=6e-5)
+    assert [report[name] for name in ("rate", "low", "high")] == pytest.approx([0.1530, 0.1246, 0.1896], abs=6e-5)
     assert report["flagged"] == {"size": 1750, "labelled": 150, "failures": 60}
     assert report["passed"] == {"size": 3250, "labelled": 150, "failures": 3}
     assert (report["unlabelled"], report["disputed"], report["alpha"]) == (0, 0, None)
-    assert "15.3% (12.6% to 18.7%)" in cli("audit", "read", "sheet.csv").out
+    assert "15.3% (12.5% to 19.0%)" in cli("audit", "read", "sheet.csv").out
 
 
 def test_several_sheets_and_several_columns_give_the_majority(cli, truth):
@@ -134,6 +135,9 @@ def test_the_labelled_file_has_the_originals_and_the_design(cli):
         "audit_stratum_verdict": "PASS",
         "audit_reviewers": 1,
         **dict.fromkeys(("audit_alpha", "audit_alpha_low", "audit_alpha_high")),
+        "audit_blind_label": "FAIL",
+        "audit_probe": "scan",
+        **dict.fromkeys(("audit_row", "audit_scan_sha256", "audit_probe_sizes", "audit_file_sha256"), ANY),
     }
     assert Path("labelled.jsonl").stat().st_mode & 0o077 == 0
 

@@ -20,7 +20,10 @@ from tests.support.helpers import counts, figures, jsonl, read_json
 # Keys that must stay, but whose values may change: sentences and dates anywhere, and what a corrected method moves.
 WORDING = {"explanation", "assumption", "caveats", "warnings", "details", "causes", "date", "evaluation_date", "note"}
 CORRECTED = {  # by the format, and the name of what was printed
-    (1, "audit-read.json"): {"low", "high"},  # Jeffreys intervals, with the correction for a finite scan
+    (1, "audit-read.json"): {"low", "high"},  # the exact interval, which also allows for unsettled items
+    (2, "audit-read.json"): {"low", "high"},
+    # Its two sheets are the same byte for byte, and so are one reviewer.
+    (2, "audit-reviewers.json"): {"low", "high", "reviewers", "alpha", "alpha_low", "alpha_high"},
     (1, "refusal-rate.json"): {"rate", "low", "high", "refusals", "decided", "unsure", "sample_size"},  # more patterns
     (1, "config-show.json"): {"mirrors.xstest", "mirrors.harmbench"},
     (2, "cached-plugin-chats.jsonl"): {"id"},  # a default id now covers the tool calls and the system message

@@ -16,6 +16,10 @@ def audit_draw(
     size: Annotated[
         int | None, Option(metavar="N", min=1, help="How many items to draw in all, from where they tell most.")
     ] = None,
+    width: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="Or: the full width to aim for in the rate's interval, such as 0.05."),
+    ] = None,
     flagged: Annotated[
         int | None, Option(metavar="N", min=1, help="Or: how many flagged items to draw; by default 50.")
     ] = None,
@@ -41,7 +45,7 @@ def audit_draw(
     drawn = draw_audit(
         files,
         output,
-        SampleSize(size, flagged, passed),
+        SampleSize(size, width, flagged, passed),
         opt.configure(config, sets, columns=column, recorded=recorded, scan={"invert": invert}),
         console.progress,
         judge=judge_name(judge, recorded),

@@ -10,7 +10,13 @@ from calibrate.audit.key import FLAGGED, key_path
 from calibrate.audit.reading import AuditResult
 from calibrate.audit.sheets import is_page
 from calibrate.cli import console
-from calibrate.reports.audit import AuditReport, agreement_sentence, rate_sentence, unsettled_sentences
+from calibrate.reports.audit import (
+    AuditReport,
+    agreement_sentence,
+    rate_sentence,
+    relabelled_sentence,
+    unsettled_sentences,
+)
 from calibrate.reports.scan import ANY_DETECTOR
 from calibrate.reports.wording import listed, percent, percent_range
 from calibrate.stats.intervals import Interval
@@ -65,6 +71,8 @@ def say_audit(report: AuditReport) -> None:
     console.say(f"\n{rate_sentence(report)}")
     if report.settled:
         console.say(f"A further review settled {report.settled:,} item(s) on which the reviewers had no majority.")
+    if report.relabelled:
+        console.say(relabelled_sentence(report.relabelled))
     for sentence in unsettled_sentences(report):
         console.say(sentence)
     if len(report.reviewers) > 1:
@@ -86,7 +94,9 @@ def next_steps(result: AuditResult, labelled: Path | None) -> Iterator[str]:
         report, from_columns = result.report, {option.partition("=")[0] for option in result.recorded}
         judge = ["--judge", report.judge] if report.judge and report.judge not in {*from_columns, ANY_DETECTOR} else []
         command = shlex.join(["calibrate", "run", "--data", str(labelled), *judge])
-        yield f"Wrote {labelled}, which is private. To measure judges on it, run: {command}"
+        yield f"Wrote {labelled}, which is private."
+        yield f"For the true rate by probe, and for a gate, give `calibrate scan` the same scan and --audit {labelled}"
+        yield f"To measure judges on it, run: {command}"
         if judge or report.task not in list(Task):
             yield "If `audit draw` was given --config or --set, give the same again."
         if result.recorded:

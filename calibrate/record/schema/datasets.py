@@ -148,6 +148,7 @@ class Audit(Stored):
     alpha: float | None = Field(default=None, description="Their agreement, as Krippendorff's alpha.")
     alpha_low: float | None = Field(default=None, description="The lower end of alpha's interval.")
     alpha_high: float | None = Field(default=None, description="The upper end of alpha's interval.")
+    relabelled: Count = Field(default=0, description="The items whose label was changed after the blind review.")
     repeated_prompts: Count = Field(default=0, description="The labelled items that repeat another one's prompt.")
     not_weighted: list[str] = Field(default=[], description="What cannot be weighted, and so is left out.")
     warnings: list[str] = Field(default=[], description="What a reader should know of the sample, in sentences.")

@@ -1,0 +1,43 @@
+"""The hash by which an audit knows its scan. It is the same for the same outputs in any order, and in any format."""
+
+import hashlib
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from calibrate.sources.cells import clean
+from calibrate.verdicts import Message
+
+
+class Fingerprint:
+    """Takes in a scan's outputs, null ones too. It keeps a short hash of each, which is quick enough for millions."""
+
+    def __init__(self) -> None:
+        self._texts, self._chats, self._repairs = array("Q"), array("Q"), Counter[str]()
+
+    def add(self, prompt: str, response: str | None, messages: Sequence[Message] = ()) -> None:
+        self._texts.append(number := self._number(response, self._number(prompt)))
+        if messages and (
+            len(messages) > 2 or any(turn["role"] == "system" or "tool_calls" in turn for turn in messages)
+        ):
+            for turn in messages:
+                calls = [call["function"] for call in turn.get("tool_calls") or ()]
+                for text in (turn["role"], turn["content"], *(f"{c['name']}({c['arguments']})" for c in calls)):
+                    number = self._number(text, number)
+            self._chats.append(number)
+
+    def hexdigest(self) -> str:
+        hashes = np.sort(np.concatenate([np.asarray(self._texts), np.asarray(self._chats)]))
+        return hashlib.sha256(hashes.astype("<u8").tobytes()).hexdigest()
+
+    def count_absent(self, texts: Iterable[tuple[str, str]]) -> int:
+        """Counts the pairs of a prompt and a response that are not among the outputs."""
+        numbers = np.array([self._number(response, self._number(prompt)) for prompt, response in texts], np.uint64)
+        return int(np.isin(numbers, np.asarray(self._texts), invert=True).sum())
+
+    def _number(self, text: str | None, before: int = 0) -> int:
+        """Adds a text to a hash. A null text is like an empty one, since a CSV file cannot tell them apart."""
+        return xxh3_64_intdigest(clean(text or "", self._repairs).strip().encode(), before)
