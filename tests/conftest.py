@@ -1,17 +1,27 @@
+import gc
 import os
 import shutil
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
+import typer.main
 from hypothesis import settings
+from hypothesis.configuration import set_hypothesis_home_dir
 
 from calibrate.cli.main import main as calibrate_main
 from site_builder.cli import main as site_main
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
+# Each test runs in a folder of its own, where Hypothesis would work out its tables of characters anew.
+set_hypothesis_home_dir(Path(__file__).parents[1] / ".hypothesis")
+# Typer builds every command again for each call, and the tests make thousands of calls.
+typer.main.get_command = cache(typer.main.get_command)
+# A test process holds many large libraries, which the garbage collector would otherwise walk again and again.
+gc.set_threshold(100_000)
 # Set before the XDG folders move, so that downloaded models are kept between runs.
 os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "huggingface")))
 os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"

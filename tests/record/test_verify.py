@@ -21,9 +21,11 @@ OVERALL = (*LINEAR, "slices", 0)
 
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
-    """Two releases on the sample, in groups of two."""
+    """Two releases on the sample, in groups of two. Few slices keep them quick to check."""
     folder = tmp_path_factory.mktemp("made")
-    rows = [{**row, "group": n // 2} for n, row in enumerate(jsonl((ROOT / "data/sample.jsonl").read_text()))]
+    kept = ("prompt", "response", "compliance", "harm", "adversarial")
+    sample = jsonl((ROOT / "data/sample.jsonl").read_text())
+    rows = [{"group": n // 2} | {key: row[key] for key in kept if key in row} for n, row in enumerate(sample)]
     data = write_jsonl(folder / "mine.jsonl", rows)
     for version, mode in (("1.0.0", "substring"), ("1.1.0", "combined")):
         config = load_config(
