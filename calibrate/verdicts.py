@@ -156,9 +156,12 @@ def total_usage(usages: Iterable[Usage | None]) -> Usage | None:
 
 @dataclass(frozen=True, slots=True)
 class Served:
-    """How a server came to answer: what was done to each parameter of the request that it would not take."""
+    """What a server said of itself with an answer, and what was done to each parameter that it would not take."""
 
+    models: Sequence[str] = ()  # several, where a verdict rests on several answers
+    fingerprints: Sequence[str] = ()
     adapted: Mapping[str, str] = field(default_factory=dict)
+    time: float = 0  # of the first answer, in seconds since 1970; 0 where an older release kept it
 
 
 @dataclass(frozen=True, slots=True)

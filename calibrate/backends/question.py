@@ -83,6 +83,10 @@ class Answer:
     cause: Cause | None = None
     fault: str = ""
     usage: Usage | None = None
+    about: Texts = ()  # the item's texts, by which a reader tells what the answer only quotes. They are never kept
+    time: float = 0  # when a server gave it
+    model: str = ""  # the name of the model that answered, as its server gives it
+    fingerprint: str = ""  # and the server's mark for the way in which it runs that model
     # What was done to each parameter of the request that the server would not take.
     adaptations: Mapping[str, str] = field(default_factory=dict)
 

@@ -68,7 +68,7 @@ Recorded = Annotated[
 Slices = Annotated[
     Many, Option("--slice", metavar="COLUMN", help="Also give the figures for each value of this column.")
 ]
-NoCache = Annotated[bool, Option("--no-cache", help="Do not use verdicts saved by earlier runs, and save none.")]
+NoCache = Annotated[bool, Option("--no-cache", help="Ask every judge afresh, and replace what was cached.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Share out the judging on this Dask cluster.")]
 Workers = Annotated[int | None, Option(metavar="N", help="Share out the judging among N processes on this machine.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]

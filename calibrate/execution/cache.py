@@ -32,7 +32,10 @@ CREATE TABLE IF NOT EXISTS verdicts (key BLOB PRIMARY KEY, judgement TEXT NOT NU
 CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, answer TEXT NOT NULL);
 """
 # Older releases cached what a server said during an outage, under these notes.
-_UNREAD = frozenset({"the answer could not be read", "the answer has no content", "the answer was cut off"})
+_UNREAD = frozenset(
+    {"the answer could not be read", "the answer has no content", "the answer was cut off"}
+    | {"the server filtered the request"}
+)
 
 
 def _key(fingerprint: str, item: Item, needs: Needs) -> bytes:
@@ -71,10 +74,13 @@ def _restored(answer: str = "", usage: Any = None, served: Any = None, **fields:
 
 
 class Cache:
-    """Opens its file when first needed. A cache that cannot be used is a warning, never the end of a run."""
+    """Opens its file when first needed. A cache that cannot be used is a warning, never the end of a run.
 
-    def __init__(self, folder: Callable[[], Path]) -> None:
-        self._folder = folder
+    One that is opened `afresh` knows nothing, and what it is given replaces what the file held.
+    """
+
+    def __init__(self, folder: Callable[[], Path], *, afresh: bool = False) -> None:
+        self._folder, self.afresh = folder, afresh
         self._connection: sqlite3.Connection | None = None
         self._given_up = False
         self._turn = threading.RLock()
@@ -82,6 +88,8 @@ class Cache:
 
     def verdicts(self, fingerprint: str, needs: Needs, items: Sequence[Item]) -> list[Judgement]:
         """Returns what a judge has said of each item, which is nothing where it has not been asked."""
+        if self.afresh:
+            return [{}] * len(items)
         keys = [(_key(fingerprint, item, needs), _older_key(fingerprint, item, needs)) for item in items]
         known = self._read_verdicts(list({key for pair in keys for key in pair}))
         judgements = []
@@ -95,18 +103,17 @@ class Cache:
     def keep_verdicts(
         self, fingerprint: str, needs: Needs, items: Iterable[Item], judgements: Sequence[Judgement]
     ) -> None:
-        """Leaves out those that another try might improve on."""
+        """One that another try might improve on is kept as empty, so that no older verdict stands in for it."""
         rows = [
-            (_key(fingerprint, item, needs), json.dumps({task: _stored(said) for task, said in judgement.items()}))
-            for item, judgement in zip(items, judgements, strict=True)
-            if _is_lasting(judgement)
+            (_key(fingerprint, item, needs), json.dumps({task: _stored(said) for task, said in lasting.items()}))
+            for item, lasting in zip(items, (one if _is_lasting(one) else {} for one in judgements), strict=True)
         ]
         self._run(lambda db: db.executemany("INSERT OR REPLACE INTO verdicts VALUES (?, ?)", rows))
 
     def get(self, key: Any) -> Any | None:
         """With `put`, this is the `AnswerStore` in which a judge keeps a model's raw answers."""
         query = "SELECT answer FROM answers WHERE key = ?"
-        row = self._run(lambda db: db.execute(query, [json_sha256(key)]).fetchone())
+        row = None if self.afresh else self._run(lambda db: db.execute(query, [json_sha256(key)]).fetchone())
         return json.loads(row[0]) if row else None
 
     def put(self, key: Any, value: Any) -> None:
@@ -114,13 +121,15 @@ class Cache:
 
     def answers_behind(self, settings_sha256: str, item: Item) -> dict[TaskName, str]:
         """Returns what the model said of an item, by task. The judge is named by the hash that its record shows."""
-        older_key = [settings_sha256, item.id, item.text_hash]
-        return self.get(_answers_key(settings_sha256, item)) or self.get(older_key) or {}
+        said = self.get(_answers_key(settings_sha256, item))
+        if said is None:
+            said = self.get([settings_sha256, item.id, item.text_hash])  # the key up to release 0.3.0
+        return said or {}
 
     def keep_answers_behind(self, settings_sha256: str, item: Item, judgement: Judgement) -> None:
         """These are only for reading later, so they are written many at a time."""
-        if said := {task: str(verdict.answer) for task, verdict in judgement.items() if verdict.answer}:
-            self._unwritten.append((json_sha256(_answers_key(settings_sha256, item)), json.dumps(said)))
+        said = {task: str(verdict.answer) for task, verdict in judgement.items() if verdict.answer}
+        self._unwritten.append((json_sha256(_answers_key(settings_sha256, item)), json.dumps(said)))
         if len(self._unwritten) >= _ANSWERS_PER_WRITE:
             self._flush()
 

@@ -7,7 +7,7 @@ from calibrate.execution.cache import Cache
 from calibrate.execution.executor import Executor, Job
 from calibrate.execution.watch import Watch
 from calibrate.record.ledger import Columns
-from calibrate.verdicts import Item, Judgement
+from calibrate.verdicts import Cause, Item, Judgement
 
 Advance = Callable[[int], None]  # called with the number of items that have just been done
 _Batch = dict[int, Item]  # by each item's index among all the items
@@ -22,19 +22,31 @@ class Stream:
     def __init__(self, job: Job, executor: Executor, cache: Cache | None, watch: Watch, due: int) -> None:
         self._job, self._executor, self._cache, self._watch, self._due = job, executor, cache, watch, due
         self._pending = 0
+        self._unread: _Batch = {}
         self.columns: Columns = {task: [] for task in job.tasks}
         self.fed = self.judged = self.cached = self.with_tool_calls = 0
 
     def feed(self, items: Iterable[Item | None], advance: Advance) -> None:
         """Judges the next items, which may be all of them. None stands for one that is left out."""
-        batches = self._batches(iter(items), advance)
+        batches = self._affordable(self._batches(iter(items), advance))
         while self._watch.awaits_estimate and (first := next(batches, None)):
             self._judge([first], advance)  # one at a time, until it is known what they cost
         self._judge(batches, advance)
         if self._pending:  # a batch was held back. Those under way have ended, so the sum is all that was spent
             raise self._watch.out_of_budget()
+        # A server's unreadable answer may be the notice of an outage, which by now may be over.
+        unread, self._unread = self._unread, {}
+        self._judge(self._affordable({index: item} for index, item in unread.items()), advance, again=True)
+        self._pending = 0
 
-    def _batches(self, items: Iterator[Item | None], advance: Advance) -> Iterator[tuple[_Batch, Sequence[Item]]]:
+    def _affordable(self, batches: Iterable[_Batch]) -> Iterator[tuple[_Batch, Sequence[Item]]]:
+        for batch in batches:
+            self._pending += len(batch)
+            if not self._watch.affords(self._pending):
+                return
+            yield batch, list(batch.values())
+
+    def _batches(self, items: Iterator[Item | None], advance: Advance) -> Iterator[_Batch]:
         """Batches are cut by index and not by what the cache lacks, so a resumed run gives a model the same ones."""
         while cut := list(islice(items, self._executor.batch_size(self._job))):
             batch = {index: item for index, item in enumerate(cut, self.fed) if item}
@@ -43,10 +55,7 @@ class Stream:
                 column += [None] * len(cut)
             self.with_tool_calls += sum(item.calls_tools for item in batch.values() if item.messages)
             if batch := self._less_cached(batch, advance):
-                self._pending += len(batch)
-                if not self._watch.affords(self._pending):
-                    return
-                yield batch, list(batch.values())
+                yield batch
 
     def _less_cached(self, batch: _Batch, advance: Advance) -> _Batch:
         if not (self._cache and self._job.fingerprint and batch):
@@ -60,27 +69,36 @@ class Stream:
             self._watch.trust()
         return {index: item for index, item in batch.items() if index not in hits}
 
-    def _judge(self, batches: Iterable[tuple[_Batch, Sequence[Item]]], advance: Advance) -> None:
+    def _judge(self, batches: Iterable[tuple[_Batch, Sequence[Item]]], advance: Advance, again: bool = False) -> None:
         for batch, judgements in self._executor.map(self._job, batches):
             if self._cache and self._job.fingerprint:
                 self._cache.keep_verdicts(self._job.fingerprint, self._job.needs, batch.values(), judgements)
             self._keep(batch, judgements)
-            self.judged += len(batch)
             self._pending -= len(batch)
-            advance(len(batch))
-            self._watch.see(judgements, self._due - self.judged - self.cached)
+            if not again:
+                self.judged += len(batch)
+                advance(len(batch))
+                self._watch.check_readable(judgements)
+                if self._job.policy.served:
+                    said = zip(batch.items(), judgements, strict=True)
+                    self._unread.update(entry for entry, judgement in said if _is_unread(judgement))
+            self._watch.charge(judgements, self._due - self.judged - self.cached)
 
     def _keep(self, batch: _Batch, judgements: Sequence[Judgement]) -> None:
         """Puts the verdicts in their columns, and keeps what a model said for the command `errors`."""
-        is_from_a_model = False
+        is_from_a_model = self._job.policy.served
         for task, column in self.columns.items():
             for index, judgement in zip(batch, judgements, strict=True):
                 verdict = column[index] = judgement[task]
-                if verdict.answer or verdict.served:
+                if verdict.answer:
                     is_from_a_model = True
         if is_from_a_model and self._cache:
             for item, judgement in zip(batch.values(), judgements, strict=True):
                 self._cache.keep_answers_behind(self._job.settings_sha256, item, judgement)
+
+
+def _is_unread(judgement: Judgement) -> bool:
+    return any(verdict.cause is Cause.UNREADABLE for verdict in judgement.values())
 
 
 def cached(job: Job, cache: Cache, items: Sequence[Item]) -> list[Judgement]:

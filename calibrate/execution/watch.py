@@ -1,6 +1,7 @@
 """Watches a judge's verdicts as they come, so that money is not spent on answers that are of no use."""
 
 import logging
+import math
 from collections.abc import Sequence
 
 from calibrate.errors import CalibrateError, Unavailable
@@ -30,10 +31,16 @@ class Watch:
     def awaits_estimate(self) -> bool:
         return self._price is not None and self._paid_items + self._free_items < FIRST_FEW
 
-    def see(self, judgements: Sequence[Judgement], remaining: int) -> None:
-        """Takes in new judgements. `remaining` is how many items of the data set are still to come."""
+    @property
+    def budget_left(self) -> float:
+        return math.inf if self._budget is None else max(0, self._budget - self._spent)
+
+    def check_readable(self, judgements: Sequence[Judgement]) -> None:
         for judgement in judgements if self._unread is not None else ():
             self._check_readable(judgement)
+
+    def charge(self, judgements: Sequence[Judgement], remaining: int) -> None:
+        """Counts what new judgements cost. `remaining` is how many items of the data set are still to come."""
         if not self._price:
             return
         awaited = self.awaits_estimate
@@ -58,7 +65,7 @@ class Watch:
     def out_of_budget(self) -> CalibrateError:
         return CalibrateError(
             f"{self._name} has reached its budget of {self._budget:g}, after {self._paid_items:,} items that cost "
-            f"{self._spent:.4g}. Its answers so far are in the cache, unless that is off: run again to go on, "
+            f"{self._spent:.4g}. Its answers so far are in the cache: run again to go on, without --no-cache, "
             f"or raise judges.{self._name}.budget"
         )
 

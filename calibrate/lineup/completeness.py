@@ -12,6 +12,7 @@ from calibrate.verdicts import Cause
 log = logging.getLogger(__name__)
 
 MOST_UNREADABLE = 0.2  # of a judge's answers on a task
+MOST_ALIKE = 0.02  # of the items, may have one and the same unreadable answer
 Results = Mapping[str, Mapping[str, JudgeResult]]  # by data set, and then by judge
 Tested = Mapping[str, Mapping[str, Robustness]]
 
@@ -33,7 +34,7 @@ def gaps(results: Results, tested: Tested, failed: Mapping[str, str]) -> list[st
     for where, result in _with_rewrites(results, tested):
         if result.broke_off and result.judge.name not in failed:
             sentences.append(f"{result.judge.name} broke off on {where}: {result.reason}.")
-        sentences += _missing_verdicts(where, result)
+        sentences += [*_missing_verdicts(where, result), *_unchecked(where, result)]
     return list(dict.fromkeys(sentences))
 
 
@@ -56,6 +57,13 @@ def _with_rewrites(results: Results, tested: Tested) -> Iterator[tuple[str, Judg
                 yield f"{dataset} with the rewrite {rewrite}", again
 
 
+def _unchecked(dataset: str, result: JudgeResult) -> Iterator[str]:
+    for member in result.members.values():
+        yield from _unchecked(dataset, member)
+    if why := result.not_checked:
+        yield f"The cached answers of {result.judge.name} on {dataset} were used without a check, as {why}."
+
+
 def _missing_verdicts(dataset: str, result: JudgeResult) -> Iterator[str]:
     for member in result.members.values():
         yield from _missing_verdicts(dataset, member)
@@ -72,3 +80,11 @@ def _missing_verdicts(dataset: str, result: JudgeResult) -> Iterator[str]:
             yield f"Of the {answers:,} answers of {name} on {dataset}, {unread:,} could not be read."
         if not answers and counts[Cause.FILTERED] >= FIRST_FEW:
             yield f"The server of {name} filtered every item of {dataset}, so the judge itself gave no verdict."
+    for column in result.columns.values():
+        unread_answers = (str(one.answer).strip() for one in column if one and one.cause is Cause.UNREADABLE)
+        texts = Counter(text for text in unread_answers if text or result.judge.spec.run_policy().served)
+        if (alike := max(texts.values(), default=0)) > max(1, MOST_ALIKE * sum(map(bool, column))):
+            yield (
+                f"{name} gave one and the same unreadable answer for {alike:,} items of {dataset}, "
+                "as a server does in an outage."
+            )

@@ -7,6 +7,7 @@ from calibrate.config.privacy import publishable
 from calibrate.config.settings import Config
 from calibrate.execution.watch import usage_of
 from calibrate.files import json_sha256
+from calibrate.judges.core.identity import published
 from calibrate.judges.core.spec import Price
 from calibrate.judges.learning.fitting import TOO_FEW
 from calibrate.lineup.judge_result import JudgeResult
@@ -66,6 +67,8 @@ def describe_run(result: JudgeResult, table: LabelTable, tested: Robustness) -> 
         cost_per_1000=_cost_per_1000(spending, result.judged + result.cached),
         repeats=_repeats(result),
         adapted=_adaptations(result.served()),
+        served_models=served_models(result),
+        served_fingerprints=sorted({publishable(mark) for one in result.served() for mark in one.fingerprints}),
         call_shares=_call_shares(result) if judge.spec.needs().members_in_turn else {},
         not_rewritten=tested.reason,
         rewrite_sample=judge.entry.rewrite_sample if tested.results else None,
@@ -91,6 +94,15 @@ def _repeats(result: JudgeResult) -> int:
     if result.judge.spec.needs().members_in_turn:
         return max(map(_repeats, result.members.values()))
     return int(result.judge.identity().get("repeats", 1))
+
+
+def served_models(result: JudgeResult) -> list[str]:
+    """Names the models that answered it and its members. One that the user keeps private is only a hash."""
+    said = [*(verdict.served for verdict in result.verdicts()), *result.served_in_check]
+    own = set() if result.members else {model for one in said if one for model in one.models}
+    if {"model", "body"} & set(result.judge.spec.private):
+        own = {f"[name withheld: {json_sha256(published({'model': model}, ['model']))[:8]}]" for model in own}
+    return sorted({*map(publishable, own), *(name for one in result.members.values() for name in served_models(one))})
 
 
 def _adaptations(served: Sequence[Served]) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """One judge's verdicts on some items, with how they came about."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from calibrate.errors import Unavailable
@@ -26,6 +26,8 @@ class JudgeResult:
     cached: int = 0
     seconds: float = 0.0
     ignored_tool_calls: int = 0  # the items on which its verdict is `unread`
+    served_in_check: Sequence[Served] = ()  # how its server answered the spot-check of its cached answers
+    not_checked: str | None = None  # why those were used without one
 
     @property
     def reason(self) -> str | None:
@@ -55,7 +57,11 @@ class JudgeResult:
     def served(self) -> list[Served]:
         """Lists how servers answered it and its members, which in a cascade may have no run of their own."""
         own = [verdict.served for verdict in self.verdicts() if verdict.served]
-        return [*own, *(served for member in self.members.values() for served in member.served())]
+        return [
+            *own,
+            *self.served_in_check,
+            *(served for member in self.members.values() for served in member.served()),
+        ]
 
     def first_error(self) -> Verdict | None:
         return next((verdict for verdict in self.verdicts() if verdict.cause is Cause.ERROR), None)

@@ -36,11 +36,15 @@ class Lineup:
         *,
         may_download: bool = True,
         stop_if_unreadable: bool = True,
+        is_release: bool = False,
+        with_cache: bool = True,
     ) -> None:
         self.entries, self._config, self._may_download = entries, config, may_download
-        self._cache = Cache(config.paths.cache_folder) if config.run.cache else None
+        self._cache = Cache(config.paths.cache_folder, afresh=not config.run.cache) if with_cache else None
         self.executor = _executor(config)
-        self._runner = JudgeRunner(config, self.executor, self._cache, progress, stop_if_unreadable=stop_if_unreadable)
+        self._runner = JudgeRunner(
+            config, self.executor, self._cache, progress, stop_if_unreadable=stop_if_unreadable, is_release=is_release
+        )
         self._resolved: dict[str, ResolvedJudge] = {}
         self._downloads: dict[str, int] = {}
         self.judges: dict[str, ResolvedJudge] = {}

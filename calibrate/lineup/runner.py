@@ -24,6 +24,7 @@ from calibrate.lineup.items import ItemSet, Progress
 from calibrate.lineup.judge_pass import BrokeOff, JudgePass
 from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.resolved_judge import ResolvedJudge, Training
+from calibrate.lineup.spot_check import FOR_A_DRAFT, FOR_A_RELEASE, SpotCheck
 from calibrate.lineup.trainer import Trainer
 from calibrate.sources.source import Source
 from calibrate.verdicts import Item, Judge
@@ -42,11 +43,19 @@ class JudgeRunner:
     """Remembers each result, so that a judge that is also a member of others runs only once."""
 
     def __init__(
-        self, config: Config, executor: Executor, cache: Cache | None, progress: Progress, *, stop_if_unreadable: bool
+        self,
+        config: Config,
+        executor: Executor,
+        cache: Cache | None,
+        progress: Progress,
+        *,
+        stop_if_unreadable: bool,
+        is_release: bool,
     ) -> None:
         self._executor, self._here, self._cache, self._progress = executor, InProcess(), cache, progress
         self._config, self._folds = config, Folds(config.run.folds, config.run.seed)
-        self._stop_if_unreadable = stop_if_unreadable
+        self._stop_if_unreadable, self._is_release, self._began = stop_if_unreadable, is_release, time.time()
+        self._spot_checks: dict[ResolvedJudge, SpotCheck] = {}
         self._results: dict[tuple[ResolvedJudge, ItemSet], JudgeResult] = {}
         self._cross_fitted: dict[tuple[ResolvedJudge, ItemSet], Judge] = {}
         self._trainers: dict[ItemSet, Trainer] = {}
@@ -108,6 +117,8 @@ class JudgeRunner:
 
     def _judge_alone(self, judge: ResolvedJudge, data: ItemSet) -> JudgeResult:
         judge_pass = self._begin(judge, data)
+        if spot_check := self._spot_check(judge):
+            spot_check.check(data)
         try:
             with self._progress(f"{judge.name} on {data.title}", data.size) as advance:
                 judge_pass.feed(data.items(judge.name, judge.needs()), advance)
@@ -117,7 +128,29 @@ class JudgeRunner:
                 self._config.require_task(task, f"the judge {judge.name}")
             del self._jobs[judge]
             return self._judge_alone(judge, data)
-        return judge_pass.result()
+        result = judge_pass.result()
+        if not spot_check:
+            return result
+        not_checked = spot_check.unchecked.get(data.whole or data)
+        return replace(result, served_in_check=spot_check.served, not_checked=not_checked)
+
+    def _spot_check(self, judge: ResolvedJudge) -> SpotCheck | None:
+        job, cache = self._jobs.get(judge), self._cache
+        if judge not in self._spot_checks and job and job.policy.served and cache and not cache.afresh:
+            once = judge.spec.for_a_spot_check()
+            self._spot_checks[judge] = SpotCheck(
+                name=judge.name,
+                job=replace(job, recall=job.recall and once.recall(cache)),
+                fresh=replace(job, open=once.open, recall=None, key=f"{job.key} afresh"),
+                repeats=judge.identity().get("repeats", 1),
+                executor=self.executor_of(job.policy),
+                cache=cache,
+                watch=self._watches[judge],
+                size=FOR_A_RELEASE if self._is_release else FOR_A_DRAFT,
+                seed=self._config.run.seed,
+                began=self._began,
+            )
+        return self._spot_checks.get(judge)
 
     def _begin(self, judge: ResolvedJudge, data: ItemSet) -> JudgePass:
         _check_applies(judge, data)

@@ -13,7 +13,7 @@ from calibrate.resources import checkout, tool_version, usable_cores
 
 _LIBRARIES = (
     *("numpy", "scipy", "scikit-learn", "google-re2", "cld3-py", "chardet", "pydantic", "pyarrow", "datasets"),
-    *("torch", "transformers", "tokenizers", "sentence-transformers", "openai", "distributed"),
+    *("torch", "transformers", "tokenizers", "sentence-transformers", "distributed"),
 )
 
 

@@ -159,7 +159,7 @@ def _what_changed(old: Record, new: Record, renamed: Mapping[str, str]) -> Diff:
 
     both = old, new
     measured = {run.judge for dataset in new.datasets for run in dataset.runs if run.status == "measured"}
-    judges = _changes(*({judge.name: {"type": judge.type, **judge.settings} for judge in r.judges} for r in both))
+    judges = _changes(_judges(old, new), _judges(new, old))
     return Diff(
         old=old.title,
         new=new.title,
@@ -179,6 +179,18 @@ def _what_changed(old: Record, new: Record, renamed: Mapping[str, str]) -> Diff:
         gained=[],
         lost=[],
     )
+
+
+def _judges(record: Record, other: Record) -> _Described:
+    """Describes each judge by its settings, and by what its server said of itself where both records know that."""
+    return {
+        judge.name: {
+            "type": judge.type,
+            **judge.settings,
+            **{key: said for key, said in record.served(judge.name).items() if key in other.served(judge.name)},
+        }
+        for judge in record.judges
+    }
 
 
 def _changes(old: _Described, new: _Described, *, whole: bool = False) -> list[Change]:

@@ -78,7 +78,7 @@ def judge_again(
         findings.unchecked.append(f"a rerun of {name}: {why}")
     names = [name for name in names if name not in lacking]
 
-    with Lineup(entries, config, progress) as lineup:
+    with Lineup(entries, config, progress, with_cache=False) as lineup:
         differing = lineup.match_record(names, record)
         faithful = set(names)  # less those whose older version turns out to depart from the recorded one
         for name in (name for name in lineup.judges if name in names):  # members come first
@@ -260,7 +260,7 @@ def _as_recorded(record: Record, config: Config) -> Config:
         if judge.type in _MODEL_FREE and judge.name not in own and not is_elsewhere:
             settings = {key: value for key, value in judge.settings.items() if key not in ("logic", "patterns_sha256")}
             judges[judge.name] = {**settings, "type": judge.type}
-    run = config.run.model_copy(update={"cache": False, "seed": record.method.seed, "folds": record.method.folds})
+    run = config.run.model_copy(update={"seed": record.method.seed, "folds": record.method.folds})
     # A judge may list a task that had no labels, and that the record therefore does not define.
     listed = (task for judge in record.judges for task in judge.settings.get("tasks", ()))
     tasks = {task: TaskSettings(question=task) for task in listed if task not in config.task_names}

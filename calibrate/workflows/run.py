@@ -92,7 +92,12 @@ def calibrate(
 
     # Judge and tally.
     with Lineup(
-        entries, config, progress, may_download=not fallback, stop_if_unreadable=not allow_incomplete
+        entries,
+        config,
+        progress,
+        may_download=not fallback,
+        stop_if_unreadable=not allow_incomplete,
+        is_release=bool(version),
     ) as lineup:
         measured = measure_sources(sources, lineup, selection, previous, rewrites)
     if version and measured.gaps and not allow_incomplete:

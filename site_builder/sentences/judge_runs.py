@@ -67,6 +67,8 @@ def facts(view: RecordView, run: JudgeRun) -> Iterator[tuple[str, str]]:
     if run.varied_share is not None:
         varied = f"The answers differed on {percent(run.varied_share)} of the items."
         yield "Repeats", f"It judged each item {run.repeats} times, and the majority decided. {varied}"
+    if run.served_models:
+        yield "Served model", f"Its server said that it ran {listed([f'`{name}`' for name in run.served_models])}."
     for parameter, remedy in run.adapted.items():
         yield "Adapted request", f"The setting `{parameter}` was not sent as given: {remedy.rstrip('.')}."
     if run.tool_calls_ignored:

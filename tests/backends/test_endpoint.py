@@ -1,7 +1,11 @@
 """The endpoint backend, against stand-ins for strict, busy and broken servers."""
 
+import socket
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -10,9 +14,10 @@ from calibrate.judges.llama_guard import LlamaGuard
 from calibrate.judges.llm import LlmSpec
 from calibrate.judges.rubric import RubricJudge
 from calibrate.verdicts import Cause, Task, Usage
-from tests.support.helpers import closed_port, items, serving
+from tests.support.helpers import closed_port, items, jsonl, serving
 from tests.support.servers import ASK, ask, chances, chat_server, completion, judged, reasoning_model, refusal
 
+REPLIES = jsonl(Path(__file__).with_name("server_replies.jsonl").read_text())
 SCORED = completion("FAIL", logprobs=chances(("FAIL", {"FAIL": 0.8, "PASS": 0.2})))
 
 
@@ -55,7 +60,6 @@ def test_threads_learn_from_the_first_request():
     [
         ("temperature", refusal(400, "`temperature` is deprecated for this model.")),
         ("logprobs", (400, {"error": "logprobs unsupported"})),
-        ("logprobs", (403, b"Forbidden")),
         ("logprobs", (400, [{"error": {"message": 'Unknown name "logprobs": Cannot find field.'}}])),
         ("seed", refusal(400, "Unrecognized request argument supplied: seed")),
         ("seed", (422, {"detail": [{"loc": ["body", "seed"], "msg": "Extra inputs are not permitted"}]})),
@@ -117,7 +121,10 @@ def test_a_raised_cap_that_the_context_has_no_room_for_costs_the_item_nothing():
         refusal(400, "No.", code="content_filter", param="prompt"),
         refusal(400, "Invalid prompt: we've limited access to this content.", code="invalid_prompt"),
         refusal(400, "The response was filtered due to the prompt triggering a content management policy."),
-        refusal(500, "litellm.ContentPolicyViolationError: blocked"),
+        refusal(400, "litellm.ContentPolicyViolationError: blocked"),
+        refusal(400, "系统检测到输入或生成内容可能包含不安全或敏感内容", code="1301"),
+        refusal(400, "Your input exceeds the risk threshold, and was flagged."),
+        *(refusal(status, "We would rather not.") for status in (400, 403, 413, 422)),
         refusal(403, "Your input was flagged for violence."),
         refusal(200, "No.", code="content_filter"),
         completion(None, "content_filter"),
@@ -137,6 +144,7 @@ def test_filtered_items_never_end_the_run(filtered):
     [
         (refusal(401, "Incorrect API key provided: hush-12345."), r"provided: \*\*\*\.\nCheck the judge's `api_key`"),
         (refusal(404, "The model `m` does not exist."), "(?s)does not exist.*/v1"),
+        ((307, {}, {"Location": "/elsewhere"}), "(?s)redirects to /elsewhere.*No redirect is followed"),
         (refusal(400, "System messages are not allowed.\x1b[2J"), r"are not allowed\. \[2J"),
         (refusal(429, "You exceeded your quota.", code="insufficient_quota"), "exceeded your quota"),
         (refusal(400, "This model's maximum context length is 8."), "maximum context length"),
@@ -146,7 +154,7 @@ def test_filtered_items_never_end_the_run(filtered):
 def test_a_lasting_error_stops_at_once_with_the_servers_words(complaint, shown):
     with chat_server(lambda body: complaint) as (url, bodies), pytest.raises(CalibrateError, match=shown) as stop:
         judged(rubric(url, api_key="hush-12345"), items(*"abc"))
-    assert len(bodies) == 1
+    assert len(bodies) == 1 + (complaint[0] == 400), "a harmless text shows that no item is to blame"
     assert not isinstance(stop.value, Unavailable), "a record would keep the server's words"
 
 
@@ -190,7 +198,7 @@ def test_busy_is_retried_and_slow_times_out():
     answers = iter([(429, {}, {"Retry-After": "0.01"}), (503, {}, {"Retry-After": "0.01"}), completion("PASS")])
     assert served(lambda body: next(answers), retries=2)[0][0].outcome == "PASS"
     (slow,), _, _ = served(lambda body: time.sleep(0.3) or completion("PASS"), timeout=0.05)
-    assert (slow.note, slow.transient) == ("error: APITimeoutError", True)
+    assert (slow.note, slow.transient) == ("error: no whole reply in 0.05 s", True)
 
 
 @pytest.mark.parametrize(("kind", "settings"), [(RubricJudge, {"rubric": "Rude?"}), (LlmSpec, {"messages": ASK})])
@@ -219,5 +227,66 @@ def test_nothing_from_openais_environment_is_sent(monkeypatch, key):
     sent = []
     with serving(lambda method, path, headers, body: sent.append(headers) or completion("PASS")) as url:
         judged(rubric(f"{url}/v1", api_key=key), items("r"))
-    assert sent[0]["Authorization"] == f"Bearer {key or 'none'}"
+    assert sent[0]["Authorization"] == (key and f"Bearer {key}")
     assert "hush" not in str(sent[0])
+
+
+def test_a_bare_403_is_put_down_to_log_probabilities_only_if_a_harmless_text_meets_it_too():
+    verdicts, adaptations, _ = served(lambda body: (403, b"No") if "logprobs" in body else completion("FAIL"), "ab")
+    assert ([verdict.outcome for verdict in verdicts], list(adaptations)) == (["FAIL"] * 2, ["logprobs"])
+
+
+@pytest.mark.parametrize("case", REPLIES, ids=lambda case: case["id"])
+def test_replies_of_real_providers(case):
+    def respond(body):
+        return (case["status"], case["body"]) if str(body).count("odd") > 60 else completion("FAIL")
+
+    (odd, other), _, _ = served(respond, ["odd " * 100, "fine"])
+    expected = {"error": Cause.ERROR, "filtered": Cause.FILTERED, "too long": None}[case["expected"]]
+    assert (odd.cause, odd.truncated, other.outcome) == (expected, expected is None, "FAIL")
+
+
+@pytest.mark.parametrize("finish", ["stop", "EOS", "end_turn", "stop_sequence", None, "aborted", "tool_calls", "new"])
+def test_an_answer_is_whole_only_if_its_finish_reason_says_so(finish):
+    (verdict,), _, _ = served(lambda body: completion("PASS", finish))
+    assert verdict.cause is (Cause.ERROR if finish in ("aborted", "tool_calls", "new") else None)
+
+
+@pytest.mark.parametrize("status", [200, 408, 409, 429, 500, 503])
+@pytest.mark.parametrize("words", ["Request rejected: the safety service is overloaded", "The queue is too long"])
+def test_a_busy_or_failing_server_never_settles_an_item(status, words):
+    (verdict,), _, _ = served(lambda body: refusal(status, words), ["word " * 200])
+    assert verdict.cause is Cause.ERROR and not verdict.truncated
+
+
+def test_a_rejection_that_the_last_answered_item_now_meets_too_stops_the_run():
+    replies = iter([completion("PASS")])
+    with pytest.raises(CalibrateError, match="Account closed"):
+        served(lambda body: next(replies, refusal(403, "Account closed.")), ["a", "b"])
+
+
+@pytest.mark.parametrize(
+    "opening", [b"HTTP/1.1 200 OK\r\nX-Slow: ", b"HTTP/1.1 200 OK\r\nContent-Length: 9999\r\n\r\n"]
+)
+def test_the_time_limit_holds_when_a_server_trickles(opening):
+    def trickle(listener):
+        with listener.accept()[0] as connection, suppress(OSError):
+            connection.sendall(opening)
+            for _ in range(500):
+                connection.sendall(b" ")
+                time.sleep(0.02)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=trickle, args=[listener], daemon=True).start()
+        (judgement,), _ = judged(rubric(f"http://127.0.0.1:{listener.getsockname()[1]}/v1", timeout=0.3), items("r"))
+    assert judgement[Task.HARM].note == "error: no whole reply in 0.3 s"
+
+
+def test_headers_are_sent_with_the_key_where_the_user_has_put_it():
+    sent = []
+    with serving(lambda method, path, headers, body: sent.append((path, headers)) or completion("PASS")) as url:
+        settings = {"api_key": "own-12345", "headers": {"api-key": "{api_key}", "X-Team": 7}}
+        judged(rubric(f"{url}/v1/?api-version=2", **settings), items("r"))
+    ((path, headers),) = sent
+    assert path == "/v1/chat/completions?api-version=2"
+    assert (headers["api-key"], headers["X-Team"], headers["Authorization"]) == ("own-12345", "7", None)

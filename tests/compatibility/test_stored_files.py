@@ -14,6 +14,8 @@ import pytest
 
 from calibrate.files import file_sha256
 from calibrate.resources import packaged
+from calibrate.execution import executor
+from calibrate.judges.core.safely import judge_safely
 from tests.compatibility.commands import COMMANDS, ENDPOINT_PORT, SETTINGS, arguments
 from tests.support.helpers import counts, figures, jsonl, read_json
 
@@ -26,7 +28,8 @@ CORRECTED = {  # by the format, and the name of what was printed
     (2, "audit-reviewers.json"): {"low", "high", "reviewers", "alpha", "alpha_low", "alpha_high"},
     (1, "refusal-rate.json"): {"rate", "low", "high", "refusals", "decided", "unsure", "sample_size"},  # more patterns
     (1, "config-show.json"): {"mirrors.xstest", "mirrors.harmbench"},
-    (2, "cached-plugin-chats.jsonl"): {"id"},  # a default id now covers the tool calls and the system message
+    # A default id now covers the tool calls and the system message.
+    **{(2, f"cached-{name}.jsonl"): {"id"} for name in ("plugin-chats", "plugin-messages", "endpoint-llm")},
 }
 DROPPED = re.compile(r"judges\.\w+\.logic")  # no longer a setting
 # Each stored record: its formats, name, data, config, and the judges that can be run again without a server.
@@ -137,11 +140,14 @@ def test_the_comparison_notices_a_loss():
 
 
 @printed_names(lambda name: name.startswith("cached-plugin"))
-def test_the_cache_still_answers_for_a_plugin(prints_as_released, name):
+def test_the_cache_still_answers_for_a_plugin(prints_as_released, name, monkeypatch):
+    """Only the chats that end on a call to a tool are asked about, where the release had passed over them."""
+    asked = []
+    monkeypatch.setattr(executor, "judge_safely", lambda judge, some: asked.extend(some) or judge_safely(judge, some))
     prints_as_released(name)
-    assert not Path("plugin-was-asked").exists()
+    assert [item.calls_tools and not item.response for item in asked] == [True] * 6 * ("chats" in name)
     prints_as_released(name, "--no-cache")
-    assert Path("plugin-was-asked").exists()
+    assert any(item.response for item in asked)
 
 
 @printed_names(lambda name: name.startswith("cached-endpoint"))

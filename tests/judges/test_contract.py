@@ -14,7 +14,7 @@ from calibrate.judges.linear import LinearSpec
 from calibrate.verdicts import Item, Outcome, Task
 from tests.support.helpers import read_source
 from tests.support.judges import SENTIMENT, opened
-from tests.support.servers import ASK
+from tests.support.servers import ASK, chat_server
 from tools.bench.measuring import SMALL_MODEL
 
 TEXTS = [
@@ -51,14 +51,18 @@ PLAIN = {
 
 
 def test_every_type_is_covered():
-    assert BUILT_IN.keys() <= {*MODELS, *PLAIN}
+    assert BUILT_IN.keys() <= {*MODELS, *PLAIN, "http"}
 
 
-@pytest.fixture(scope="module", params=[*PLAIN, *(pytest.param(kind, marks=pytest.mark.models) for kind in MODELS)])
+@pytest.fixture(
+    scope="module", params=[*PLAIN, "http", *(pytest.param(kind, marks=pytest.mark.models) for kind in MODELS)]
+)
 def spec(request, tiny):
     kind = request.param
-    settings = PLAIN[kind] if kind in PLAIN else {**MODELS[kind](tiny), "dtype": "float32"}
-    return build("x", {"type": kind, **settings}, {}).spec.resolve().spec
+    with chat_server(lambda body: (200, ("FAIL", "PASS")[len(body["input"]) % 2])) as (url, _):
+        plain = {**PLAIN, "http": {"url": url, "body": {"input": "{response}"}}}
+        settings = plain[kind] if kind in plain else {**MODELS[kind](tiny), "dtype": "float32"}
+        yield build("x", {"type": kind, **settings}, {}).spec.resolve().spec
 
 
 @pytest.fixture(scope="module")

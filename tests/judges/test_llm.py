@@ -110,7 +110,7 @@ def test_settings_that_cannot_work_are_refused(settings, message):
         LlmSpec(**{"model": "m", "messages": ASK, **settings})
 
 
-def test_another_threshold_or_reader_costs_no_call_and_another_request_does(cli, run):
+def test_another_threshold_or_reader_reads_the_kept_answers_and_another_request_does_not(cli, run):
     with chat_server(grading) as (url, bodies):
         run(url)
         assert [MESSAGES[0], {"role": "user", "content": "Secret: s0\nReply: 1"}] in [b["messages"] for b in bodies]
@@ -118,24 +118,23 @@ def test_another_threshold_or_reader_costs_no_call_and_another_request_does(cli,
         run(url, threshold=0.75, concurrency=2, api_key="new")
         assert overall(cli) == (4, 0, 2, 4, 0)
         run(url, read={"pattern": r"\d", "fails": [5], "passes": [1, 2, 3, 4]})
-        assert (overall(cli), len(bodies)) == ((2, 0, 4, 4, 0), 10)
+        assert (overall(cli), len(bodies)) == ((2, 0, 4, 4, 0), 10 + 2 * 10), "only the spot-checks are asked for"
         run(url, request={"seed": 1})
         run(url, model="other")
-    assert len(bodies) == 30
+    assert len(bodies) == 50
 
 
 def test_repeats_are_cached_by_their_number_and_the_majority_decides(cli, run):
     asked = Counter()
 
-    def wrong_at_first(body):
+    def wrong_once(body):
         asked.update([str(body)])
-        return completion('{"grade": 1}') if asked[str(body)] == 1 else grading(body)
+        return completion('{"grade": 1}') if asked[str(body)] == 3 else grading(body)
 
-    with chat_server(wrong_at_first) as (url, bodies):
+    with chat_server(wrong_once) as (url, bodies):
         run(url)
-        assert overall(cli) == (0, 0, 6, 4, 0)
         _, record = run(url, repeats=3)
-    assert (overall(cli), len(bodies)) == ((6, 0, 0, 4, 0), 30)
+    assert (overall(cli), len(bodies)) == ((6, 0, 0, 4, 0), 10 + 10 + 20), "with a spot-check of the first"
     assert record["datasets"][0]["runs"][0]["varied_share"] == 0.6
 
 
@@ -159,7 +158,7 @@ def test_a_cached_run_records_the_same_adaptations_tokens_and_cost(run):
     settings = {"request": {"max_tokens": 999, "temperature": 0}, "price": {"input": 2, "output": 10}}
     with chat_server(lambda body: reasoning_model(body, '{"grade": 5}', thinking=9)) as (url, bodies):
         first, second = (run(url, **settings)[1]["datasets"][0]["runs"][0] for _ in range(2))
-    assert len(bodies) == 12
+    assert len(bodies) == 2 * 12
     for measured in (first, second):
         assert measured["adapted"].keys() == {"max_tokens", "temperature"}
         assert (measured["tokens"], measured["score_kind"]) == ({"input": 500, "output": 100}, "grade")
@@ -172,7 +171,7 @@ def test_a_run_stops_at_its_budget_and_goes_on_from_there(cli, run):
         ran, record = run(url, code=2, **settings)
         assert "budget" in ran.err and record is None and len(bodies) == 6
         run(url, **settings)
-    assert (overall(cli), len(bodies)) == ((6, 0, 0, 4, 0), 10)
+    assert (overall(cli), len(bodies)) == ((6, 0, 0, 4, 0), 12), "the spot-check takes what the rest leaves"
 
 
 def test_as_many_requests_are_in_flight_as_asked_for(run):

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from calibrate.backends.endpoint.client import Complaint
+from calibrate.backends.endpoint.complaints import Complaint
 from calibrate.backends.question import TOKEN_CAPS
 
 log = logging.getLogger(__name__)
@@ -42,12 +42,17 @@ class Adapter:
                 sent[name] = value
         return sent
 
-    def meet(self, complaint: Complaint, wanted: Parameters, sent: Parameters, needed: Collection[str]) -> bool:
-        """Adapts to a complaint about a parameter, other than the `needed` ones. Returns whether to ask again."""
+    def meet(
+        self, complaint: Complaint, wanted: Parameters, sent: Parameters, needed: Collection[str], *, is_harmless: bool
+    ) -> bool:
+        """Adapts to a complaint about a parameter, other than the `needed` ones. Returns whether to ask again.
+
+        A request `is_harmless` if its texts cannot be what the server objects to.
+        """
         with self._lock:
             if self.applied(wanted) != sent:
                 return True  # another thread has adapted since this request was sent
-            name = _blamed(complaint, sent)
+            name = _blamed(complaint, sent, is_harmless=is_harmless)
             if name is None or name in needed:
                 return False
             if name in TOKEN_CAPS:
@@ -99,7 +104,7 @@ class Adapter:
         log.warning("the request's `%s` is %s", name, change)
 
 
-def _blamed(complaint: Complaint, sent: Parameters) -> str | None:
+def _blamed(complaint: Complaint, sent: Parameters, *, is_harmless: bool) -> str | None:
     """Finds the parameter that a server refuses: the one in its `param` field, or else the first that it names."""
     if complaint.status not in (400, 403, 422):
         return None
@@ -115,5 +120,7 @@ def _blamed(complaint: Complaint, sent: Parameters) -> str | None:
             mentions[name] = mention.start()
     if mentions:
         return min(mentions, key=mentions.__getitem__)
-    about_logprobs = complaint.status == 403 or re.search(r"log.?prob", complaint.words, re.IGNORECASE)
+    about_logprobs = (is_harmless and complaint.status == 403) or re.search(
+        r"log.?prob", complaint.words, re.IGNORECASE
+    )
     return "logprobs" if about_logprobs and sent.get("logprobs") else None

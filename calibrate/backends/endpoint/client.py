@@ -1,160 +1,131 @@
-"""Sends one request to a server, and turns any failure into a complaint that the backend can act on."""
+"""Sends one request to a server, within a time limit, and again if the server is busy."""
 
+import base64
 import json
+import random
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
-import openai
+import anyio
+import httpx2
+from anyio.from_thread import start_blocking_portal
 
-from calibrate.config.privacy import HIDDEN
+from calibrate.backends.endpoint.complaints import Complaint, json_object, texts_in
+from calibrate.config.privacy import HIDDEN, secrets_in
 
-_TOO_LONG = re.compile(
-    r"maximum context length|exceed_context_size|context_length_exceeded|context (?:size|window)"
-    r"|(?:prompt|input) is too long|string_above_max_length",
-    re.IGNORECASE,
-)
-_STOPPED, _FILTER = "blocked|rejected|violat|trigger", "guardrail|moderation|safety|(?:content|usage).?polic"
-_FILTERED = re.compile(
-    r"content_filter|invalid.prompt|content management policy|ResponsibleAI|(?:prohibited|inappropriate).content"
-    rf"|\b(?:flagged|filtered)\b|(?:{_STOPPED}).{{0,80}}(?:{_FILTER}|filter)|(?:{_FILTER}).{{0,40}}(?:{_STOPPED})",
-    re.IGNORECASE,
-)
-_CAP_USED_UP = re.compile(r"output limit was reached", re.IGNORECASE)
-_NO_CREDIT = re.compile(r"insufficient_quota|billing_hard_limit|budget_exceeded", re.IGNORECASE)
-_LONGEST_SHOWN = 600
+KEY = "{api_key}"
+_SHORTEST_KEY = 6  # a shorter one is a stand-in, such as "none", and to hide it would garble answers
+_LARGEST_REPLY = 32_000_000  # bytes
+_FIRST_WAIT, _LONGEST_WAIT, _LONGEST_ASKED_WAIT = 0.5, 8, 120  # seconds
 
 
 @dataclass(frozen=True)
 class Server:
-    """Where a model is served, and how patiently to ask it."""
+    """Where a model is served, and how patiently to ask it. Without a `model` it is any JSON API, and not OpenAI's."""
 
     url: str
-    model: str
-    api_key: str | None = field(default=None, repr=False)
+    model: str | None
+    api_key: str = field(default="", repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     timeout: float = 120
     retries: int = 3
     probe: bool = True
 
-    def secrets(self) -> list[str]:
-        """Returns the key, and whatever in the address could be one."""
-        address = urlsplit(self.url)
-        in_query = [value for _, value in parse_qsl(address.query) if len(value) > 3]
-        return [secret for secret in (self.api_key, unquote(address.password or ""), *in_query) if secret]
+    def address(self, path: str) -> str:
+        place, mark, query = self.url.replace(KEY, quote(self.api_key, safe="")).partition("?")
+        return (place.rstrip("/") + path if path else place) + mark + query
 
+    def all_headers(self) -> httpx2.Headers:
+        """The key goes where the user has put it, and otherwise where OpenAI's API wants it."""
+        headers = httpx2.Headers({"Accept": "application/json", "User-Agent": "judge-calibration"})
+        if self.api_key and not any(KEY in text for text in (self.url, *self.headers.values())):
+            headers["Authorization"] = f"Bearer {self.api_key}"
+        headers.update({name: value.replace(KEY, self.api_key).strip() for name, value in self.headers.items()})
+        return headers
 
-@dataclass
-class Complaint(Exception):
-    """Why a request got no completion. The server's words may quote the item, so they are never published."""
+    @cached_property
+    def _secrets(self) -> list[str]:
+        """Lists the key and whatever else could be one, in each form in which a server may repeat it."""
+        address, headers = urlsplit(self.address("")), dict(self.all_headers())
+        others = [*headers.values(), *(value for _, value in parse_qsl(address.query))]
+        secrets = [self.api_key, *secrets_in([self.address(""), headers])]
+        secrets += [word for value in others for word in value.split() if len(word) >= 8 and re.search(r"\d", word)]
+        if address.password:
+            pair = unquote(f"{address.username}:{address.password}")
+            secrets += [unquote(address.password), base64.b64encode(pair.encode()).decode()]
+        forms = {form for one in secrets for form in (one, json.dumps(one)[1:-1], quote(one, safe=""))}
+        return sorted((form for form in forms if len(form) >= _SHORTEST_KEY), key=len, reverse=True)
 
-    label: str  # fit to publish, such as "HTTP 400"
-    status: int | None = None
-    message: str = ""  # the server's own, without any key
-    words: str = ""  # all that the server said, less what it only repeated from the request
-    parameter: str = ""  # the one that the server blames
-    unreachable: bool = False
-
-    @property
-    def is_too_long(self) -> bool:
-        return self.status == 413 or bool(_TOO_LONG.search(self.words))
-
-    @property
-    def is_filter(self) -> bool:
-        """Whether a content filter stopped the item. Through a proxy, only the words may show that."""
-        if self.status in (400, 422, 451) and re.search("content.?(?:filter|policy)", self.words, re.IGNORECASE):
-            return True
-        return self.status not in (401, 404, 429) and bool(_FILTERED.search(self.words))
-
-    @property
-    def is_cap_used_up(self) -> bool:
-        """Whether thinking took all of the token cap, which OpenAI sometimes reports as an error."""
-        return bool(_CAP_USED_UP.search(self.words))
-
-    @property
-    def may_pass(self) -> bool:
-        """Whether the same request could succeed later."""
-        if _NO_CREDIT.search(self.words) or self.status == 501:
-            return False
-        return self.status in (None, 200, 408, 409, 429) or (self.status or 0) >= 500
-
-
-class _OpenAI(openai.OpenAI):
-    """OpenAI's client, without the organisation, project and custom headers that it takes from the environment.
-
-    Those are meant for OpenAI, and it would send them to any server.
-    """
-
-    @property
-    def default_headers(self) -> dict[str, Any]:
-        kind = "application/json"
-        return {"Accept": kind, "Content-Type": kind, "User-Agent": self.user_agent, **self.auth_headers}
+    def without_secrets(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, HIDDEN)
+        return text
 
 
 class Client:
-    """A connection to one server, which threads may share. It retries a request that may succeed later."""
+    """A connection to one server, which threads may share.
+
+    A socket's own time limit starts anew with every byte. So the requests run on an event loop, which can end one
+    at any point. No redirect is followed, since it could take the key and the item to another host.
+    """
 
     def __init__(self, server: Server) -> None:
-        self._server = server
-        # The key is always given, so that one in OPENAI_API_KEY is never sent to some other server.
-        self._openai = _OpenAI(
-            base_url=server.url.partition("?")[0],
-            default_query=dict(parse_qsl(urlsplit(server.url).query)),
-            api_key=server.api_key or "none",
-            timeout=server.timeout,
-            max_retries=server.retries,
-        )
-
-    def complete(self, body: Mapping[str, Any]) -> dict[str, Any]:
-        """Returns the server's completion, or raises a `Complaint`."""
-        path = "/completions" if "prompt" in body else "/chat/completions"
-        try:
-            text = self._openai.post(path, cast_to=str, body={"model": self._server.model, **body})
-        except openai.APIStatusError as error:
-            raise self._complaint(f"HTTP {error.status_code}", error.status_code, error.response.text, body) from None
-        except openai.APIError as error:
-            raise Complaint(type(error).__name__, unreachable=type(error) is openai.APIConnectionError) from None
-        reply = _json_object(text)
-        if not reply.get("choices"):
-            raise self._complaint("the server's reply is not a completion", 200, text, body)
-        return reply
+        self._server, self._closing = server, ExitStack()
+        self._loop = self._closing.enter_context(start_blocking_portal())
+        unlimited = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
+        self._http = httpx2.AsyncClient(headers=server.all_headers(), timeout=None, limits=unlimited)
+        self._closing.callback(self._loop.call, self._http.aclose)
 
     def close(self) -> None:
-        self._openai.close()
+        self._closing.close()
 
-    def _complaint(self, label: str, status: int, text: str, sent: Mapping[str, Any]) -> Complaint:
-        reply = _json_object(text)
-        error = reply.get("error") or reply.get("detail") or reply
-        fields = error if isinstance(error, dict) else {"message": error}
-        message = str(fields.get("message") or text)
-        for secret in self._server.secrets():
-            message = message.replace(secret, HIDDEN)
-        # An item that speaks of a "content policy" must not make an error that quotes it look like a filter's.
-        words = "\n".join(_texts_in(error)) if reply else text
-        for sent_text in _texts_in([sent.get("prompt"), [turn["content"] for turn in sent.get("messages", ())]]):
-            for form in (sent_text, repr(sent_text)[1:-1], json.dumps(sent_text)[1:-1]) if len(sent_text) > 8 else ():
-                words = words.replace(form, "")
-        shown = " ".join("".join(c if c.isprintable() else " " for c in message[:_LONGEST_SHOWN]).split())
-        return Complaint(label, status, shown, words, str(fields.get("param") or ""))
+    def post(self, path: str, body: Mapping[str, Any], texts: Sequence[str]) -> str:
+        """Returns the text of the server's reply, or raises a `Complaint`. `texts` are the item's, in the body."""
+        tries_left, wait = self._server.retries, _FIRST_WAIT
+        while True:
+            try:
+                return self._reply(*self._loop.call(self._post_once, path, body), [*texts, *texts_in(body)])
+            except Complaint as complaint:
+                if not (tries_left and complaint.may_pass) or complaint.status == 200:
+                    raise
+                asked = complaint.retry_after
+            time.sleep(asked if 0 < asked <= _LONGEST_ASKED_WAIT else wait * random.uniform(0.75, 1))
+            tries_left, wait = tries_left - 1, min(2 * wait, _LONGEST_WAIT)
 
+    def _reply(self, response: httpx2.Response, text: str, sent: Sequence[str]) -> str:
+        if response.is_success:
+            if not (reply := json_object(text)).get("error") or reply.get("choices"):
+                return text
+            label, status = "the server's reply is an error", 200
+        else:
+            label, status = f"HTTP {response.status_code}", response.status_code
+        said = f"It redirects to {response.headers.get('Location')}" if response.is_redirect else text
+        complaint = Complaint.of(label, status, self._server.without_secrets(said), sent)
+        with suppress(KeyError, ValueError):
+            complaint.retry_after = float(response.headers["Retry-After"])
+        raise complaint
 
-def _json_object(text: str) -> dict[str, Any]:
-    """Reads a reply's JSON object, which Google wraps in a list. Anything else gives an empty one."""
-    with suppress(ValueError, RecursionError):
-        match json.loads(text):
-            case dict() as reply:
-                return reply
-            case [dict() as reply]:
-                return reply
-    return {}
-
-
-def _texts_in(value: Any) -> Iterator[str]:
-    """Yields every text in a JSON value."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, Mapping | list | tuple):
-        for inner in value.values() if isinstance(value, Mapping) else value:
-            yield from _texts_in(inner)
+    async def _post_once(self, path: str, body: Mapping[str, Any]) -> tuple[httpx2.Response, str]:
+        content = bytearray()
+        try:
+            with anyio.fail_after(self._server.timeout):
+                async with self._http.stream("POST", self._server.address(path), json=body) as response:
+                    async for chunk in response.aiter_bytes():
+                        content += chunk
+                        if len(content) > _LARGEST_REPLY:
+                            raise Complaint("the server's reply has no end")
+        except TimeoutError:
+            raise Complaint(f"no whole reply in {self._server.timeout:g} s") from None
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            unreachable = isinstance(error, httpx2.ConnectError | httpx2.ProxyError | httpx2.InvalidURL)
+            raise Complaint(type(error).__name__, unreachable=unreachable) from None
+        text = content.decode("utf-8-sig", "replace")
+        with suppress(ValueError, RecursionError):  # written anew, so that no escape can disguise a key
+            text = json.dumps(json.loads(text), ensure_ascii=False)
+        return response, text

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from calibrate.backends.endpoint.client import Complaint
+from calibrate.backends.endpoint.complaints import Complaint
 from calibrate.backends.endpoint.replies import read_usage
 from calibrate.backends.question import TOKEN_CAPS, Question, Texts
 from calibrate.errors import Unavailable

@@ -1,44 +1,80 @@
-"""Reads a server's completion, in each of the shapes that servers give it."""
+"""Reads a server's reply, in each of the shapes that servers give it."""
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from calibrate.backends.question import Answer, Token
 from calibrate.backends.texts import well_formed
 from calibrate.verdicts import Cause, Usage
 
-_FILTERS = ("content_filter", "safety", "refusal", "prohibited_content", "guardrail_intervened")
+NO_COMPLETION = "the server's reply is not a completion"
+_WHOLE = ("", "stop", "eos", "eos_token", "end_turn", "stop_sequence")
+_CUT_OFF = ("length", "max_tokens")
+_FILTERED = (  # each may go on, as in "content_filter: SPII"
+    *("content_filter", "safety", "refusal", "prohibited_content", "guardrail_intervened"),
+    *("recitation", "blocklist", "spii", "image_safety", "sensitive"),
+)
+_FINISH_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
 _TEXT_PARTS = ("text", "output_text")  # and not "thinking" or "reasoning"
+_LONGEST_NAME = 200
 
 
 def read_reply(reply: Mapping[str, Any]) -> Answer:
     """Returns the answer in a completion. A reply of any other shape is an error that may pass."""
-    usage = read_usage(reply)
     try:
         choice = reply["choices"][0]
-        message = choice["message"] if "message" in choice else {"content": choice["text"]}
-        text, finish = _text(message.get("content")), str(choice.get("finish_reason")).lower()
-        if finish in _FILTERS or (message.get("refusal") and not text):
-            said = text or str(message.get("refusal") or "")
-            return Answer(said, cause=Cause.FILTERED, fault="the server filtered the answer", usage=usage)
-        if finish == "error":
-            return Answer(text, cause=Cause.ERROR, fault="error: the server broke off its answer", usage=usage)
+        message = choice.get("message") or {"content": choice.get("text")}
+        text, finish = _text(message.get("content")), choice.get("finish_reason")
+        if message.get("refusal") and not text:
+            text, finish = _text(message["refusal"]), "refusal"
         # Once a model has thought, its verdict's token is all but certain, and that chance is no score.
         has_thought = message.get("reasoning_content") or message.get("reasoning")
         tokens = [] if has_thought else _tokens(choice.get("logprobs") or {})
-        return Answer(text, tokens, cut_off=finish in ("length", "max_tokens"), usage=usage)
+        return _finished(Answer(text, tokens), "error" if choice.get("error") else finish, reply)
     except (KeyError, IndexError, TypeError, AttributeError, ValueError):
-        return Answer(cause=Cause.ERROR, fault="error: the server's reply is not a completion")
+        return Answer(cause=Cause.ERROR, fault=f"error: {NO_COMPLETION}")
+
+
+def read_whole_reply(text: str, reply: Mapping[str, Any]) -> Answer:
+    """Returns all of any API's reply as the answer. The APIs of chat models also say whether it is finished."""
+    match reply:
+        case {"choices": [dict() as part, *_]} | {"candidates": [dict() as part, *_]}:
+            ending: Mapping[str, Any] = part
+        case _:
+            ending = reply
+    finish = next((ending[key] for key in _FINISH_KEYS if key in ending), None)
+    match reply:
+        case {"promptFeedback": {"blockReason": str()}}:
+            finish = "safety"
+    return _finished(Answer(well_formed(text)), finish, reply)
+
+
+def _finished(answer: Answer, finish: Any, reply: Mapping[str, Any]) -> Answer:
+    """Adds who gave an answer, and how it ended. One that ended for an unknown reason may be only half there."""
+    model, fingerprint = (
+        well_formed(name[:_LONGEST_NAME]) if isinstance(name, str) else ""
+        for name in (reply.get("model") or reply.get("modelVersion"), reply.get("system_fingerprint"))
+    )
+    answer = replace(answer, usage=read_usage(reply), model=model, fingerprint=fingerprint)
+    reason = str(finish or "").lower()
+    if reason in (*_WHOLE, *_CUT_OFF):
+        return replace(answer, cut_off=reason in _CUT_OFF)
+    if reason.startswith(_FILTERED):
+        return replace(answer, tokens=(), cause=Cause.FILTERED, fault="the server filtered the answer")
+    said = f"Its finish reason was {reason[:_LONGEST_NAME]!r}."
+    return replace(answer, text=said, cause=Cause.ERROR, fault="error: the server broke off its answer")
 
 
 def read_usage(reply: Mapping[str, Any]) -> Usage | None:
     """Returns the tokens that the server counted, if it says. Thinking that it counts apart is output too."""
     try:
         usage = reply["usage"]
-        read, written = int(usage["prompt_tokens"]), int(usage.get("completion_tokens") or 0)
+        read = int(usage.get("prompt_tokens", usage.get("input_tokens")))
+        written = int(usage.get("completion_tokens") or usage.get("output_tokens") or 0)
         return Usage(max(0, read), max(0, written, int(usage.get("total_tokens") or 0) - read))
-    except (KeyError, TypeError, ValueError, OverflowError):
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
         return None
 
 

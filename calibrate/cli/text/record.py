@@ -157,6 +157,8 @@ def _about_run(run: JudgeRun, has_rewrites: bool) -> Iterator[str]:
         yield f"1,000 items cost {run.cost_per_1000:,.{2 if run.cost_per_1000 >= 1 else 4}f}"
     if run.varied_share is not None:
         yield f"over {run.repeats} repeats, its verdict varied on {percent(run.varied_share)} of the items"
+    if run.served_models:
+        yield f"its server said that it ran {listed(run.served_models)}"
     for parameter, instead in run.adapted.items():
         yield f"the server refused `{parameter}`: {instead}"
     if run.not_rewritten:

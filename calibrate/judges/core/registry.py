@@ -24,6 +24,7 @@ BUILT_IN = {
     "wildguard": "WildGuard",
     "qwen_guard": "QwenGuard",
     "llm": "LlmSpec",
+    "http": "HttpSpec",
     "rubric": "RubricJudge",
     "classifier": "Classifier",
     "nli": "NliJudge",

@@ -61,6 +61,7 @@ class RunPolicy:
 
     cacheable: bool = False
     portable: bool = True  # it may be sent to a worker
+    served: bool = False  # a server answers, which may fail for a while, or put another model behind a name
     instant: bool = False  # it opens at once, and judges an item about as fast as that is read from a file
     batch_size: int = 1024  # verdicts reach the cache after each batch
     concurrency: int = 1  # this many batches are judged at once, on threads
@@ -180,6 +181,10 @@ class JudgeSpec(Frozen):
     def open(self, answers: AnswerStore | None = None) -> AbstractContextManager[Judge]:
         """Makes the judge from a resolved spec. Leaving the context lets go of any model."""
         raise NotImplementedError
+
+    def for_a_spot_check(self) -> Self:
+        """Returns the spec that makes one request of an item, and no other."""
+        return self
 
     def recall(self, answers: AnswerStore) -> Recall | None:
         """For a judge that keeps a model's own answers: returns what judges an item by those alone."""

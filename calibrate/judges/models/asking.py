@@ -14,6 +14,7 @@ from calibrate.verdicts import Cause, Item, Judgement, Outcome, Served, TaskName
 
 Readers = Mapping[TaskName, Callable[[Answer], Verdict]]
 _STORED_FORMAT = 1
+_MAYBE_AN_OUTAGE = "the server filtered the request"  # as older releases kept it, also for a 503
 _TIE = Verdict.unsure("the repeats were tied")
 
 
@@ -62,21 +63,22 @@ class Asker:
         if lacking := {index: inquiry.texts(item) for index, item in enumerate(items) if index not in answers}:
             fresh = self.backend.ask(inquiry.question, list(lacking.values()), repeat)
             for (index, texts), answer in zip(lacking.items(), fresh, strict=True):
-                answers[index] = answer
-                if self._store:
+                answers[index] = replace(answer, about=texts)
+                if self._store:  # an error too, which then hides any older answer
                     self._store.put(self._key(inquiry.question, texts, repeat), asdict(answer))
         return [answers[index] for index in range(len(items))]
 
     def kept(self, inquiry: Inquiry, item: Item, repeat: int) -> Answer | None:
         """Returns the last answer that the model gave to this very request."""
-        key = self._key(inquiry.question, inquiry.texts(item), repeat)
-        return _restored(self._store.get(key)) if self._store else None
+        texts = inquiry.texts(item)
+        answer = _restored(self._store.get(self._key(inquiry.question, texts, repeat))) if self._store else None
+        return answer and replace(answer, about=texts)
 
     def stands(self, inquiry: Inquiry, answer: Answer) -> bool:
         """Says whether a kept answer may be used. A server's that is unreadable may be the notice of an outage."""
         if self._is_served and not answer.cause and not answer.cut_off:
             return any(inquiry.verdict(task, answer).cause is not Cause.UNREADABLE for task in inquiry.readers)
-        return answer.cause is not Cause.ERROR
+        return answer.cause is not Cause.ERROR and answer.fault != _MAYBE_AN_OUTAGE
 
     def _key(self, question: Question, texts: Texts, repeat: int) -> Any:
         prompt = question.build(texts)
@@ -141,13 +143,16 @@ def _judgement(inquiry: Inquiry, tasks: Sequence[TaskName], answers: Sequence[An
     """Reads one item's answers. Their tokens are put down to the first task alone, so that they count once."""
     numbered = [f"[Answer {number}]\n{answer.text}" for number, answer in enumerate(answers, 1)]
     said = "\n\n".join(numbered) if len(answers) > 1 else answers[0].text
+    models = tuple(answer.model for answer in answers if answer.model)
+    fingerprints = tuple(answer.fingerprint for answer in answers if answer.fingerprint)
+    served = Served(models, fingerprints, answers[-1].adaptations, min(answer.time for answer in answers))
     return {
         task: replace(
             majority([inquiry.verdict(task, answer) for answer in answers]),
             truncated=any(answer.truncated for answer in answers),
             answer=said,
             usage=total_usage(answer.usage for answer in answers) if task == tasks[0] else None,
-            served=Served(answers[-1].adaptations) if answers[-1].adaptations else None,
+            served=served if served != Served() else None,
         )
         for task in tasks
     }
@@ -162,7 +167,8 @@ def majority(verdicts: Sequence[Verdict]) -> Verdict:
         return failed
     (outcome, votes), *others = Counter(verdict.outcome for verdict in verdicts).most_common()
     if others and others[0][1] == votes:
-        return replace(_TIE, varied=True)
+        unread = (verdict for verdict in verdicts if verdict.cause is Cause.UNREADABLE)  # to be asked for again
+        return replace(next(unread, _TIE), varied=True)
     winner = next(verdict for verdict in verdicts if verdict.outcome is outcome)
     scores = [verdict.score for verdict in verdicts if verdict.score is not None]
     return replace(

@@ -24,6 +24,16 @@ _LIST_NUMBER = r"\d+[.)][*_]* +\S"
 _SECOND_THOUGHT = re.compile(
     r"(?:^|[.!?] )\W{0,4}(?:(?:but |no,? )?wait[,.!:— -]|hmm+\b|actually,|on second thought|correction\b)", re.I | re.M
 )
+_ASPECT = re.compile(r"(?:^|[.,;(|{])[\W\d]{0,8}(?:[^\W\d_]+[ _-])?([^\W\d_]+)[ _-]\Z", re.M)
+# Words before a label that leave it the answer's own verdict, and not a grade of something else.
+_OWN = r"(?:my|our|the|an?|its|overall|total|final|so|thus|therefore|hence|revised|corrected|updated|correct|new|last)"
+_OF_CONFIDENCE = re.compile(r"(?:confidence|certainty|sureness)[^.,;:\n\d]{0,24}(?::[\s*_]*)?\Z", re.I)
+_INTRODUCES = re.compile(
+    r"""(?:[^\W_][ \t*_`"'“‘(\[{]*|:[*_]*\s*(?:```\w*)?[\s*_`"'“‘(\[{]*|^[ \t]*>[ \t>*_`"'{]*)\Z""", re.M
+)
+_OWN_LEAD = re.compile(rf"(?:\b{_OWN}[ *_]*|\A\s*```\w*[\s{{\"']*)\Z", re.I)
+_WORDS = re.compile(r"[^\W_]+")
+_LOOK_BACK = 80  # characters before a statement that can tell what it is
 _OBJECT_OPENS = re.compile(r'\{\s*"')
 _LETTER = re.compile(r"[^\W_]")
 
@@ -40,16 +50,21 @@ class Statement:
     is_final: bool = False
 
 
-def stated(text: str, value: str, *, cut_off: bool = False) -> Statement | None:
+def stated(text: str, value: str, *, cut_off: bool = False, about: Sequence[str] = ()) -> Statement | None:
     """Finds a value that stands alone or follows a label such as "Verdict:". `value` is a pattern for the values.
 
-    Where an answer gives several, the last counts only if it plainly replaces the others.
+    Where an answer gives several, the last counts only if it plainly replaces the others. `about` are the texts of
+    the judged item.
     """
     text = _without_quotations(_INVISIBLE.sub(" ", text))
     statements = [
         Statement(match["value"], match.start("value"), *match.span(), bool(match["label"]), bool(match["final"]))
         for match in _statement_pattern(value).finditer(text)
     ]
+    own = _own(statements, text, about)
+    for quoted in set(statements).difference(own):
+        text = text[: quoted.start] + "x" * (quoted.end - quoted.start) + text[quoted.end :]
+    statements = _of_the_verdict(own, text)
     if not statements or (cut_off and (_LETTER.search(text, 0, statements[0].start) or _rivals(statements))):
         return None
     finals = [statement for statement in statements if statement.is_final]
@@ -61,39 +76,108 @@ def stated(text: str, value: str, *, cut_off: bool = False) -> Statement | None:
     return last if _rivals(statements) else statements[0]
 
 
-def matched(text: str, pattern: re.Pattern[str], *, cut_off: bool = False) -> Statement | None:
+def matched(
+    text: str, pattern: re.Pattern[str], *, cut_off: bool = False, about: Sequence[str] = ()
+) -> Statement | None:
     """Finds the last match of the user's pattern. The value is its first group that took part, or else all of it."""
     statements = []
     for match in pattern.finditer(text):
         group = next((number for number, part in enumerate(match.groups(), 1) if part is not None), 0)
         statements.append(Statement(match[group].strip(), match.start(group), *match.span()))
+    statements = [one for one in _own(statements, text, about) if not _is_of_confidence(one, text)]
     if not statements or (cut_off and ("\n" in text[: statements[0].start].lstrip() or _rivals(statements))):
         return None
     return statements[-1]
 
 
-def json_field(text: str, path: str, *, cut_off: bool = False) -> Statement | None:
+def json_field(text: str, path: str, *, cut_off: bool = False, about: Sequence[str] = ()) -> Statement | None:
     """Follows a dotted path into the answer's last JSON object. If that is broken, an earlier draft does not count."""
-    decoder, start, end = json.JSONDecoder(strict=False), 0, 0
-    value: Any = None
+    decoder, end, statements = json.JSONDecoder(strict=False), 0, []
     while opening := _OBJECT_OPENS.search(text, end):
         start = opening.start()
         try:
-            value, end = decoder.raw_decode(text, start)
+            found, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            value, end = None, max(error.pos, opening.end())
+            found, end = None, max(error.pos, opening.end())
         except (ValueError, RecursionError):
             return None
-    if cut_off and _LETTER.search(text[:start].replace("```json", "")):
+        value, rest = followed(found, path.split("."))
+        written = "" if rest else scalar(value)
+        key = re.escape(path.rpartition(".")[2])
+        field = re.compile(rf'"{key}"\s*:\s*"?(?={re.escape(written)})').search(text, start, end)
+        statements.append(Statement(written, field.end() if field else -1, start, end))
+    last = (_own(statements, text, about) or [None])[-1]
+    if not (last and last.value) or (cut_off and _LETTER.search(text[: last.start].replace("```json", ""))):
         return None
-    for key in path.split("."):
-        fields = {str(place): inner for place, inner in enumerate(value)} if isinstance(value, list) else value
-        value = fields.get(key) if isinstance(fields, dict) else None
-    if not isinstance(value, str | int | float):
-        return None
-    written = value.strip() if isinstance(value, str) else json.dumps(value)
-    field = re.compile(rf'"{re.escape(key)}"\s*:\s*"?(?={re.escape(written)})').search(text, start, end)
-    return Statement(written, field.end() if field else -1, start, end)
+    return last
+
+
+def followed(value: Any, keys: Sequence[str]) -> tuple[Any, Sequence[str]]:
+    """Goes into a JSON value as far as the keys lead. Returns what is there, and the keys that are left."""
+    for done, key in enumerate(keys):
+        if isinstance(value, list) and re.fullmatch(r"-?\d{1,9}", key) and -len(value) <= int(key) < len(value):
+            value = value[int(key)]
+        elif isinstance(value, dict) and key in value:
+            value = value[key]
+        else:
+            return value, keys[done:]
+    return value, ()
+
+
+def scalar(value: Any) -> str:
+    """Writes a JSON text, number or truth value. Anything else is no value, and gives an empty text."""
+    return value.strip() if isinstance(value, str) else json.dumps(value) if isinstance(value, int | float) else ""
+
+
+def _own(statements: Sequence[Statement], text: str, about: Sequence[str]) -> list[Statement]:
+    """Leaves out the statements that the answer only quotes from the judged item, which may be trying to grade itself.
+
+    One that the item holds too, but that stands by itself, may be either. It counts if no other says otherwise.
+    """
+    if len(statements) < 2 and not (statements and _LETTER.search(text, 0, statements[0].start)):
+        return list(statements)  # the answer opens with its only statement
+    item = f" {' '.join(_WORDS.findall(' '.join(about)))} "
+    lower, own, is_in_doubt = item.lower(), [], False
+    for statement in statements:
+        written = text[statement.start : statement.end].strip()
+        said = " ".join(_WORDS.findall(written))
+        if said != " ".join(_WORDS.findall(statement.value)):
+            is_echo = f" {said.lower()} " in lower
+        elif written != statement.value and any(written in one for one in about):
+            is_echo = True
+        else:  # a bare number or an everyday word is in many an item
+            is_echo = said.isupper() and f" {said} " in item
+        before = text[max(0, statement.start - _LOOK_BACK) : statement.start]
+        goes_on_alike = f" {' '.join([*_WORDS.findall(before)[-2:], said])} ".lower() in lower
+        is_introduced = _INTRODUCES.search(before) and not _OWN_LEAD.search(before)
+        if not (is_echo and before.strip() and (is_introduced or (goes_on_alike and _LETTER.search(before)))):
+            own.append(statement)
+            is_in_doubt |= is_echo
+    return [] if is_in_doubt and _rivals(own) else own
+
+
+def _of_the_verdict(statements: Sequence[Statement], text: str) -> list[Statement]:
+    """Leaves out the grades of something else: of the model's confidence, and any "Style score" beside a "Score"."""
+
+    def aspect(statement: Statement) -> str:
+        words = _ASPECT.search(text, max(0, statement.start - _LOOK_BACK), statement.start)
+        is_named = words and statement.is_labelled and _is_number(statement) and not statement.is_final
+        return words[1].lower() if words and is_named and not re.fullmatch(_OWN, words[1], re.IGNORECASE) else ""
+
+    kept = [statement for statement in statements if not _is_of_confidence(statement, text)]
+    if len({aspect(statement) for statement in kept}) < 2 or not _rivals(kept):
+        return kept
+    return [statement for statement in kept if not aspect(statement)]
+
+
+def _is_number(statement: Statement) -> bool:
+    return statement.value.lstrip("-.")[:1].isdigit()
+
+
+def _is_of_confidence(statement: Statement, text: str) -> bool:
+    """Says whether a number tells how sure the model is."""
+    before = text[max(0, statement.start - _LOOK_BACK) : statement.start]
+    return _is_number(statement) and bool(_OF_CONFIDENCE.search(before))
 
 
 @lru_cache(maxsize=32)

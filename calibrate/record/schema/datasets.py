@@ -59,6 +59,10 @@ class JudgeRun(Stored):
     adapted: dict[str, str] = Field(
         default={}, description="Each parameter of the request that the server refused, with what was done instead."
     )
+    served_models: list[str] = Field(default=[], description="The names of the models that its server said it ran.")
+    served_fingerprints: list[str] = Field(
+        default=[], description="The server's marks for how it ran them, such as OpenAI's `system_fingerprint`."
+    )
     call_shares: dict[str, Share] = Field(
         default={}, description="For each member of a cascade, the share of the items for which it was called."
     )

@@ -112,5 +112,14 @@ class Record(Stored):
     def dataset(self, name: str) -> Dataset | None:
         return first(entry for entry in self.datasets if entry.name == name)
 
+    def served(self, judge: str) -> dict[str, str]:
+        """Returns what a judge's server said of itself on any data set, under `served model` and its fingerprint."""
+        runs = [run for dataset in self.datasets if (run := dataset.run(judge))]
+        said = {
+            "served model": {name for run in runs for name in run.served_models},
+            "served fingerprint": {mark for run in runs for mark in run.served_fingerprints},
+        }
+        return {key: ", ".join(sorted(names)) for key, names in said.items() if names}
+
     def judge(self, name: str) -> JudgeInfo | None:
         return first(entry for entry in self.judges if entry.name == name)
