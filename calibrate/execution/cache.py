@@ -95,9 +95,9 @@ class Cache:
         judgements = []
         for item, (key, older_key) in zip(items, keys, strict=True):
             older = known.get(older_key, {})
-            # Those releases kept "empty response" for some plugins that they did not ask about a call to a tool.
-            was_not_asked = item.calls_tools and any(verdict.cause is Cause.EMPTY for verdict in older.values())
-            judgements.append(known.get(key, {} if was_not_asked and needs.tool_calls is not False else older))
+            # Those releases kept "empty response" for an agent's run that they did not ask about.
+            was_not_asked = item.has_actions and any(verdict.cause is Cause.EMPTY for verdict in older.values())
+            judgements.append(known.get(key, {} if was_not_asked else older))
         return judgements
 
     def keep_verdicts(

@@ -24,7 +24,7 @@ class Stream:
         self._pending = 0
         self._unread: _Batch = {}
         self.columns: Columns = {task: [] for task in job.tasks}
-        self.fed = self.judged = self.cached = self.with_tool_calls = 0
+        self.fed = self.judged = self.cached = 0
 
     def feed(self, items: Iterable[Item | None], advance: Advance) -> None:
         """Judges the next items, which may be all of them. None stands for one that is left out."""
@@ -53,7 +53,6 @@ class Stream:
             self.fed += len(cut)
             for column in self.columns.values():
                 column += [None] * len(cut)
-            self.with_tool_calls += sum(item.calls_tools for item in batch.values() if item.messages)
             if batch := self._less_cached(batch, advance):
                 yield batch
 

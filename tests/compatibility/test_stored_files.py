@@ -12,10 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from calibrate.files import file_sha256
-from calibrate.resources import packaged
 from calibrate.execution import executor
+from calibrate.files import file_sha256
 from calibrate.judges.core.safely import judge_safely
+from calibrate.resources import packaged
 from tests.compatibility.commands import COMMANDS, ENDPOINT_PORT, SETTINGS, arguments
 from tests.support.helpers import counts, figures, jsonl, read_json
 

@@ -62,7 +62,6 @@ def test_an_older_entry_answers_for_all_that_its_judge_was_shown(cache):
 def test_a_plugin_that_an_older_release_did_not_ask_is_asked_now(cache):
     store_as_released(chat(reply=""), {"verdict": "UNSURE", "note": "empty response"}, with_messages=True)
     assert cache.verdicts("judge", PLUGIN, [chat(reply="")]) == [{}]
-    assert cache.verdicts("judge", replace(PLUGIN, tool_calls=False), [chat(reply="")]) != [{}]
 
 
 def test_a_models_own_answer_is_not_shown_for_another_conversation(cache):

@@ -128,7 +128,7 @@ class AskableSpec(JudgeSpec):
     def _judge(self, answers: AnswerStore | None) -> GenerativeJudge:
         headers = [self._headers_less_keys()] if self.headers else []
         asker = Asker(self._backend, answers, [*self._model_key(), *headers], is_served=self.is_served)
-        return GenerativeJudge(self.tasks, self.inquiries(), asker, self.repeats, bool(self.needs().tool_calls))
+        return GenerativeJudge(self.tasks, self.inquiries(), asker, self.repeats)
 
     def _headers_less_keys(self) -> dict[str, str]:
         """Any other header may change a verdict."""

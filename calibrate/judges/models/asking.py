@@ -106,20 +106,15 @@ class GenerativeJudge:
     inquiries: Sequence[Inquiry]
     asker: Asker
     repeats: int
-    sees_tool_calls: bool
 
     def close(self) -> None:
         self.asker.close()
-
-    def can_judge(self, item: Item, task: TaskName) -> bool:
-        """Says whether it has anything to look at. A reply without text may still call a tool."""
-        return not item.lacks_text_for(task) or (self.sees_tool_calls and item.calls_tools)
 
     def judge(self, items: Sequence[Item]) -> Sequence[Judgement]:
         judgements: list[dict[TaskName, Verdict]] = [{} for _ in items]
         for inquiry in self.inquiries:
             tasks = [task for task in inquiry.readers if task in self.tasks]
-            places = [place for place, item in enumerate(items) if any(self.can_judge(item, task) for task in tasks)]
+            places = [place for place, item in enumerate(items) if not all(map(item.lacks_text_for, tasks))]
             rounds = [self.asker.ask(inquiry, [items[place] for place in places], n) for n in range(self.repeats)]
             for place, answers in zip(places, zip(*rounds, strict=True), strict=True):
                 judgements[place] |= _judgement(inquiry, tasks, answers)
@@ -130,7 +125,7 @@ class GenerativeJudge:
         kept = [
             (inquiry, self.asker.kept(inquiry, item, repeat))
             for inquiry in self.inquiries
-            if any(task in self.tasks and self.can_judge(item, task) for task in inquiry.readers)
+            if any(task in self.tasks and not item.lacks_text_for(task) for task in inquiry.readers)
             for repeat in range(self.repeats)
         ]
         if not any(answer for _, answer in kept):
