@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 
@@ -46,18 +47,23 @@ def hardware() -> dict[str, str]:
     return found
 
 
-def provenance(workers: int, seconds: float) -> Provenance:
-    libraries = {"python": platform.python_version()}
+@cache
+def _library_versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
     for name in _LIBRARIES:
         with suppress(metadata.PackageNotFoundError):
-            libraries[name] = metadata.version(name)
+            versions[name] = metadata.version(name)
+    return versions
+
+
+def provenance(workers: int, seconds: float) -> Provenance:
     commit, dirty = code_state()
     return Provenance(
         created=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         tool_version=tool_version(),
         commit=commit,
         dirty=dirty,
-        libraries=libraries,
+        libraries=_library_versions(),
         hardware=hardware(),
         workers=workers,
         seconds=round(seconds, 1),
