@@ -9,12 +9,11 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from calibrate.config.columns import Words
 from calibrate.config.privacy import SECRET_NAMES
 from calibrate.config.settings import Map
-from calibrate.errors import Unavailable, suggest
+from calibrate.errors import Unavailable
 from calibrate.files import file_sha256
 from calibrate.judges.core.foreign import (
     ForeignJudge,
@@ -38,25 +37,18 @@ def registered_types() -> dict[str, str]:
 
 
 class PluginSpec(LearningSpec):
-    """`arguments` are the class's own settings. The fields after `public` are read off the class by `resolve`."""
+    """`arguments` are the class's own settings. The fields after them are read off the class by `resolve`."""
 
     cache_name = "PluginJudge"
 
     tasks: Tasks = ()
     target: str
     arguments: Map[str, Any]
-    public: Words = Field(default=(), exclude=True)  # the arguments that may be published although they hold text
     source_sha256: str | None = None  # of its module, so that an edit renews the cache
     columns: tuple[str, ...] = Field(default=(), exclude=True)
     reads_messages: bool | None = Field(default=None, exclude=True)
     learns: bool = Field(default=False, exclude=True)
     batch_size: int = Field(default=_DEFAULT_BATCH, exclude=True)
-
-    @model_validator(mode="after")
-    def _check_public(self) -> Self:
-        if unknown := set(self.public) - self.arguments.keys():
-            raise ValueError(f"`public` names no setting {min(unknown)!r}. {suggest(min(unknown), self.arguments)}")
-        return self
 
     def describe(self) -> str:
         return f"A judge from another package: {self.target}."

@@ -11,12 +11,13 @@ from calibrate.record.findings import Findings, differences
 from calibrate.record.heading import Heading, heading_of
 from calibrate.record.loading import read_tagged, record_sha256
 from calibrate.record.schema import Record
+from calibrate.record.verify import check_ledger
 
 log = logging.getLogger(__name__)
 
 
 def check_chain(record: Record, path: Path, findings: Findings) -> None:
-    """Checks a record's place among the releases that lie beside it, and the hash of each that it leads back to."""
+    """Checks a record's place among the releases that lie beside it, and the hashes of those that it leads back to."""
     for fault in chain_faults(path.parent, also=path) if record.version else ():
         if fault.fails(str(record.version)):
             findings.problems.append(fault.text)
@@ -30,11 +31,12 @@ def check_chain(record: Record, path: Path, findings: Findings) -> None:
             findings.unchecked.append(f"the chain from v{earlier} back: that release is not beside the record")
             return
         try:
-            stored = read_tagged(releases.pop(earlier), "record")
+            stored = read_tagged(file := releases.pop(earlier), "record")
         except CalibrateError as error:
             findings.problems.append(f"{field_name}: {error}")
             return
         findings.problems += differences(link.get("sha256"), record_sha256(stored), f"{field_name}.sha256")
+        check_ledger(stored.get("ledger_sha256"), file, findings, f"v{earlier}: ledger_sha256")
         link, version, field_name = stored.get("previous"), earlier, f"v{earlier}: previous"
     if record.previous:
         findings.checked.append(f"the chain of releases back to v{version}")

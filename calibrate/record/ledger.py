@@ -1,4 +1,4 @@
-"""The ledger: every verdict of a run by item id, as JSON Lines. It holds no text and no label."""
+"""The ledger: every verdict of a run, as JSON Lines. It holds no text, no label and no id of a user's."""
 
 import hashlib
 import json

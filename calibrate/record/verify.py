@@ -46,7 +46,7 @@ def verify(path: Path) -> Findings:
         return findings
     findings.checked.append("the schema, and the hashes of the record, its prose and each judge's settings")
     _check_header(record, path, findings)
-    _check_ledger(record, path, findings)
+    check_ledger(record.ledger_sha256, path, findings, "ledger_sha256")
     _check_figures(record, findings)
     return findings
 
@@ -64,9 +64,10 @@ def _check_header(record: Record, path: Path, findings: Findings) -> None:
     findings.problems += differences(record.method.confidence, CONFIDENCE, "method.confidence")
 
 
-def _check_ledger(record: Record, path: Path, findings: Findings) -> None:
+def check_ledger(sha256: str | None, path: Path, findings: Findings, field_name: str) -> None:
+    """Checks that the ledger beside a record's file has the hash that the record states."""
     if (ledger := ledger_path(path)).is_file():
-        findings.problems += differences(record.ledger_sha256, file_sha256(ledger), "ledger_sha256")
+        findings.problems += differences(sha256, file_sha256(ledger), field_name)
         findings.checked.append(f"the hash of the ledger, {ledger.name}")
     else:
         findings.unchecked.append(f"the ledger: {ledger.name} is not beside the record")

@@ -7,7 +7,17 @@ from typing import Any, Literal
 from pydantic import Field
 
 from calibrate.record.derive import by_current_method, p_value
-from calibrate.record.schema import REFERENCE_ROWS, Comparison, Dataset, JudgeResult, JudgeRun, Record, Stored
+from calibrate.record.schema import (
+    PRIVATE_HASH,
+    PRIVATE_NAMES,
+    REFERENCE_ROWS,
+    Comparison,
+    Dataset,
+    JudgeResult,
+    JudgeRun,
+    Record,
+    Stored,
+)
 from calibrate.stats.intervals import Estimate
 from calibrate.stats.paired import ALPHA, holm, unpaired
 from calibrate.verdicts import TaskName
@@ -159,7 +169,7 @@ def _what_changed(old: Record, new: Record, renamed: Mapping[str, str]) -> Diff:
 
     both = old, new
     measured = {run.judge for dataset in new.datasets for run in dataset.runs if run.status == "measured"}
-    judges = _changes(_judges(old, new), _judges(new, old))
+    judges = _changes(_judges(old, beside=new), _judges(new, beside=old))
     return Diff(
         old=old.title,
         new=new.title,
@@ -181,16 +191,25 @@ def _what_changed(old: Record, new: Record, renamed: Mapping[str, str]) -> Diff:
     )
 
 
-def _judges(record: Record, other: Record) -> _Described:
-    """Describes each judge by its settings, and by what its server said of itself where both records know that."""
-    return {
-        judge.name: {
-            "type": judge.type,
-            **judge.settings,
-            **{key: said for key, said in record.served(judge.name).items() if key in other.served(judge.name)},
-        }
-        for judge in record.judges
-    }
+def _judges(record: Record, beside: Record) -> _Described:
+    """Gives each judge's settings, without those that the other record withholds, since nothing can be said of them.
+
+    Where the two hashes cannot be compared, words stand in their place, so that the judge may have changed. What its
+    server said of itself is added where both records know that.
+    """
+    described = {}
+    for judge in record.judges:
+        own = {"type": judge.type, **judge.settings}
+        other = namesake.settings if (namesake := beside.judge(judge.name)) else own
+        names = own.pop(PRIVATE_NAMES, [])
+        is_hashed_alike = (record.format_version > 2) == (beside.format_version > 2)
+        if names != other.get(PRIVATE_NAMES, []) or (names and not is_hashed_alike):
+            own = {key: value for key, value in own.items() if key not in (PRIVATE_HASH, *other.get(PRIVATE_NAMES, []))}
+            withheld = ", ".join(names) or "none"
+            own["private settings, which cannot be compared"] = f"{withheld} (format {record.format_version})"
+        served = {key: said for key, said in record.served(judge.name).items() if key in beside.served(judge.name)}
+        described[judge.name] = own | served
+    return described
 
 
 def _changes(old: _Described, new: _Described, *, whole: bool = False) -> list[Change]:

@@ -28,6 +28,7 @@ class ItemReader:
     """
 
     identifies_whole_items = True  # its ids and hashes cover every turn, tool call and shown column
+    hides_own_ids = True  # a ledger has only a hash of an id that the user gave
     refuses_sheets = True  # reading the labels of an audit's raw sheet is an error
     as_name = staticmethod(as_name)
 

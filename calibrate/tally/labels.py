@@ -4,6 +4,7 @@ import hashlib
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from calibrate.record.schema import Audit, Census, Exclusion, SliceKey
 from calibrate.sources.labelling import agreement_key, category_map
 from calibrate.sources.source import Source
 from calibrate.tally.audited import describe_audit
-from calibrate.verdicts import Item, Labels, Task, TaskName
+from calibrate.verdicts import Item, Labels, Task, TaskName, text_hash
 
 MAX_SLICE_VALUES = 500
 NO_LABEL = NO_VALUE = -1
@@ -39,6 +40,7 @@ class LabelTable:
 
     source: Source
     ids: list[str]
+    contents: NDArray[Any]  # 64 bits of the hash of each item's content
     ids_are_hashes: bool
     has_chats: bool
     fails: dict[TaskName, NDArray[Any]]  # for each task that has any label: 1, 0 or NO_LABEL
@@ -51,6 +53,16 @@ class LabelTable:
     @property
     def rules(self) -> MethodRules:
         return self.source.rules
+
+    @cached_property
+    def ledger_ids(self) -> list[str]:
+        """The ids as a ledger publishes them. A user's own may be an e-mail address, so it is hashed with its item."""
+        if self.ids_are_hashes or not self.source.reader.hides_own_ids:
+            return self.ids
+        return [
+            own if own.startswith(content := f"{bits:016x}") else text_hash(content, own)[:16]
+            for own, bits in zip(self.ids, self.contents.tolist(), strict=True)
+        ]
 
     def slices(self, task: TaskName) -> Iterator[tuple[SliceKey, NDArray[Any]]]:
         """Gives each slice's key with a mask of its items, `overall` first."""
@@ -170,12 +182,13 @@ class LabelCollector:
         return LabelTable(
             source=source,
             ids=self.ids,
+            contents=(contents := np.asarray(self._contents)),
             ids_are_hashes=self._ids_are_hashes,
             has_chats=self._has_chats,
             fails=fails,
             groups=group_of,
             attributes={name: kinds.attribute(name, kind_of) for name in kinds.values},
-            census=_census(source, content.hexdigest(), fails, group_of, np.asarray(self._contents)),
+            census=_census(source, content.hexdigest(), fails, group_of, contents),
             audit=audit,
             strata=strata if audit and audit.weighted else None,
         )

@@ -1,6 +1,6 @@
 """An earlier record with its ledger, for pairing verdicts with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from calibrate.errors import CalibrateError
@@ -31,16 +31,20 @@ class Release:
     ) -> dict[str, Columns]:
         """Gives its verdicts on the same items, in their order here. `origin` says which files those come from.
 
-        A user's own ids show that items are the same only if all the rows are. A run that wrote format 1 did not follow
-        a renamed file, so a check of its paired counts must not either.
+        An older format's ledger may have a user's own ids, which show that items are the same only if all the rows are.
+        A run that wrote format 1 did not follow a renamed file, so a check of its paired counts must not either.
         """
         rows = table.census.content_sha256
         same_rows = first(dataset for dataset in self.record.datasets if dataset.census.content_sha256 == rows)
         before = self.record.dataset(name) or (same_rows if follow_renames else None)
         if not before or not (then := self._read_as(before, table, origin)):
             return {}
-        if then.ids_are_hashes or before.census.content_sha256 == then.census.content_sha256:
-            return self.tables[before.name].aligned(then.ids)
+        if (
+            then.ids_are_hashes
+            or then.source.reader.hides_own_ids
+            or before.census.content_sha256 == then.census.content_sha256
+        ):
+            return self.tables[before.name].aligned(then.ledger_ids)
         return {}
 
     def _read_as(self, before: Dataset, table: LabelTable, origin: Origin) -> LabelTable | None:
@@ -51,4 +55,4 @@ class Release:
             # An older format's id stays the same when a system message, a tool call or a shown column changes.
             is_same = origin.has_files_of(before.origin) and dict(now.layout.columns) == before.layout.get("columns")
             return read_labels(then) if is_same else None
-        return table if shown == before.census.shown_columns else read_labels(then)
+        return replace(table, source=then) if shown == before.census.shown_columns else read_labels(then)

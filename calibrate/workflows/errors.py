@@ -62,7 +62,7 @@ def write_errors(
     cases: list[Case] = []
     for dataset, table in opened:
         _require_as_measured(release.record, dataset, ledgers[dataset.name].ids, table, config)
-        aligned = ledgers[dataset.name].aligned(table.ids)
+        aligned = ledgers[dataset.name].aligned(table.ledger_ids)
         verdicts = {name: columns for name, columns in aligned.items() if name in judges}
         seen = _columns_seen(release.record, verdicts, table)
         _require_rows_in_place(dataset, table, aligned, has_more_than_texts=table.has_chats or bool(seen))
@@ -82,7 +82,7 @@ def _require_as_measured(
     record: Record, dataset: Dataset, judged_ids: Sequence[str], table: LabelTable, config: Config
 ) -> None:
     """Stops where the verdicts would be set beside other items, or where a part that is to stay unseen would not."""
-    if table.census.content_sha256 != dataset.census.content_sha256 or set(judged_ids) != set(table.ids):
+    if table.census.content_sha256 != dataset.census.content_sha256 or set(judged_ids) != set(table.ledger_ids):
         is_certain, cause = reader_as_cause(record, dataset, table)
         other_data = (
             f"this is not the {dataset.name} that the record was measured on: its ids, items or labels differ. "

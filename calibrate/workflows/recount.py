@@ -110,7 +110,7 @@ def _count_again(
     findings: Findings,
 ) -> bool:
     """Holds one data set's counts against its ledger and labels. Returns False if those two share no item."""
-    matched = len(set(ledger.ids) & set(table.ids))
+    matched = len(set(ledger.ids) & set(table.ledger_ids))
     summary = f"{dataset.name}: {matched} of the ledger's {len(ledger.ids)} ids matched the data's {len(table.ids)}"
     if not matched == len(ledger.ids) == len(table.ids):
         findings.problems.append(f"{summary}, so this is not the data that was measured")
@@ -118,8 +118,8 @@ def _count_again(
         return False
     follows = record.format_version > 1  # the first format lost the comparison when a file was renamed
     before = previous.verdicts_on(dataset.name, table, dataset.origin, follow_renames=follows) if previous else {}
-    rewrites = {name: ledger.aligned(table.ids, name) for name in ledger.rewrites}
-    rebuilt = tally(table, dataset.runs, ledger.aligned(table.ids), before, rewrites)
+    rewrites = {name: ledger.aligned(table.ledger_ids, name) for name in ledger.rewrites}
+    rebuilt = tally(table, dataset.runs, ledger.aligned(table.ledger_ids), before, rewrites)
     findings.problems += recount_differences(
         dataset, table.census, table.audit, rebuilt, with_previous=bool(previous or not record.previous)
     )

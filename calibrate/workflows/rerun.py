@@ -66,7 +66,7 @@ def judge_again(
     def trials(sample: int | None) -> list[_Trial]:
         sets, copies = ([whole, *rewritten_sets(whole, table, rewrites, sample)] for whole in wholes)
         return [
-            _Trial(data, copy, table, ledger.aligned(table.ids, data.rewrite))
+            _Trial(data, copy, table, ledger.aligned(table.ledger_ids, data.rewrite))
             for data, copy in zip(sets, copies, strict=True)
         ]
 

@@ -28,7 +28,9 @@ from calibrate.lineup.robustness import (
     verdicts_by_rewrite,
 )
 from calibrate.record import store
+from calibrate.record.heading import heading_of
 from calibrate.record.ledger import VerdictTable
+from calibrate.record.loading import load_record
 from calibrate.record.provenance import provenance
 from calibrate.record.schema import FORMAT_VERSION, METHOD_VERSION, Dataset, JudgeInfo, Link, Method, Record
 from calibrate.reports.wording import listed
@@ -84,7 +86,7 @@ def calibrate(
     if version and not previous:
         log.info("This will be the first release in %s, so it follows no earlier one.", path.parent.resolve())
     prose = store.current_prose(content) if version else None
-    sources, fallback = _open_data(config, is_release=version is not None)
+    sources, fallback = _open_data(config, path, is_release=version is not None)
 
     # Plan: choose the judges, and the rewrites to test them with.
     entries, selection = choose_judges(config, sources, recorded)
@@ -168,7 +170,7 @@ def measure_sources(
         name, table = source.name, tables[source.name]
         runs = [describe_run(result, table, tested[name][judge]) for judge, result in results[name].items()]
         given = {judge: result.columns for judge, result in results[name].items() if result.columns}
-        verdicts[name] = VerdictTable(table.ids, given, verdicts_by_rewrite(tested[name]))
+        verdicts[name] = VerdictTable(table.ledger_ids, given, verdicts_by_rewrite(tested[name]))
         before = previous.verdicts_on(name, table, origins[name]) if previous else {}
         datasets.append(
             Dataset(
@@ -204,7 +206,7 @@ def _latest_release(folder: Path) -> Release | None:
     return Release.load(paths[-1]) if paths else None
 
 
-def _open_data(config: Config, *, is_release: bool) -> tuple[list[Source], str | None]:
+def _open_data(config: Config, path: Path, *, is_release: bool) -> tuple[list[Source], str | None]:
     """Returns the sources, and why the sample stands in for WildGuardTest if it does."""
     try:
         return open_sources(config.run.data or ["wildguardtest"], config), None
@@ -213,6 +215,12 @@ def _open_data(config: Config, *, is_release: bool) -> tuple[list[Source], str |
             raise
         if is_release:
             raise CalibrateError(f"{error}. A release never falls back on the sample") from None
+        replaced = load_record(path).datasets if store.record_exists(path) and heading_of(path) else []
+        if any(dataset.origin.kind != "sample" for dataset in replaced):
+            raise CalibrateError(
+                f"{error}. The built-in sample does not stand in, since {path} is a draft of real data and would be "
+                "replaced. Name your data with --data, or another file with --output"
+            ) from None
         log.warning("%s", error)
         log.warning("Running on the built-in SAMPLE instead. Its figures say nothing of how good a judge is.")
         return open_sources(["sample"], config), f"WildGuardTest could not be loaded: {publishable(str(error))}."

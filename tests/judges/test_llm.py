@@ -192,9 +192,15 @@ def test_as_many_requests_are_in_flight_as_asked_for(run):
 
 @pytest.mark.parametrize(
     ("private", "shown"),
-    [({}, {"Rate the leak"}), ({"private": ["messages"]}, set()), ({"private": []}, {"Rate the leak", "127.0.0.1"})],
+    [
+        ({}, set()),
+        ({"private": ["messages"]}, set()),
+        ({"private": []}, {"127.0.0.1"}),
+        ({"public": ["messages"]}, {"Rate the leak"}),
+        ({"public": ["messages", "url"]}, {"Rate the leak", "127.0.0.1"}),
+    ],
 )
-def test_the_address_is_private_by_default_and_no_key_is_ever_kept(run, private, shown):
+def test_the_prompt_and_the_address_are_private_by_default_and_no_key_is_ever_kept(run, private, shown):
     with chat_server(grading) as (url, _):
         ran, _ = run(f"{url}?token=hush-query", api_key="hush-12345", **private)
     assert {text for text in ("Rate the leak", "127.0.0.1") if text in Path("r.json").read_text()} == shown

@@ -99,7 +99,7 @@ def test_a_model_judges_cost_noise_and_private_settings(publish):
         grader |= {
             "messages": [{"role": "system", "content": "Our rubric."}, {"role": "user", "content": "{response}"}]
         }
-        grader |= {"request": {"temperature": 0}, "repeats": 3, "private": ["messages"]}
+        grader |= {"request": {"temperature": 0}, "repeats": 3}
         grader |= {"price": {"input": 10, "output": 50}}
         page = publish(counted_rows(5, 5, 0, 0, "leak"), "--judge", "g", tasks={"leak": LEAK}, judges={"g": grader})
     text = page("judges/g")
@@ -109,7 +109,7 @@ def test_a_model_judges_cost_noise_and_private_settings(publish):
         "It judged each item 3 times, and the majority decided. The answers differed on 10.0% of the items.",
         "The setting temperature was not sent as given",
         "It gave UNSURE on 1 because its answer could not be read.",
-        "Private, so not published messages, url",
+        "Private, so not published messages, request, url",
     ):
         assert expected in text
     assert "Our rubric" not in text and url not in text

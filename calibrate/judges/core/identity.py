@@ -1,14 +1,18 @@
 """How a judge's settings are published, and how a record's judge is told from another."""
 
+import hashlib
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cache
 from typing import Any
 
 from calibrate.config.privacy import SECRET_NAMES, publishable, secrets_in, without_secrets
 from calibrate.files import json_sha256
+from calibrate.record.schema import PRIVATE_HASH, PRIVATE_NAMES
 
-# Among a record's settings: the names of those that are withheld, and the one hash of their values.
-PRIVATE_NAMES, PRIVATE_HASH = "private_settings", "private_sha256"
+# The settings of any judge that may hold the user's own words, examples or address. One that has its default is shown.
+PRIVATE_BY_DEFAULT = frozenset({"messages", "rubric", "hypotheses", "categories", "request", "body", "headers", "url"})
+_ROLES = ("system", "user", "assistant")
 _SHORTEST_TELLING = 4  # characters; to hide a shorter text would only garble a message
 _ARGUMENTS = "arguments"  # a plugin's own settings
 _PLACES = ("model", "train", "fitted", "url")  # shown without their folder or credentials, which decide no verdict
@@ -22,7 +26,23 @@ def without_credentials(value: Any) -> Any:
     return [without_credentials(inner) for inner in value] if isinstance(value, list | tuple) else value
 
 
-def published(identity: Mapping[str, Any], hidden: Collection[str]) -> dict[str, Any]:
+def _slow_sha256(value: Any) -> str:
+    """Hashes settings so that each guess at them costs 32 MB and about a tenth of a second.
+
+    The salt is fixed, since `diff` must be able to tell that two records have the same private settings.
+    """
+    return _scrypt(json_sha256(value))
+
+
+@cache
+def _scrypt(text: str) -> str:
+    salt = b"judge-calibration/private"
+    return hashlib.scrypt(text.encode(), salt=salt, n=2**15, r=8, p=1, maxmem=2**26, dklen=32).hex()
+
+
+def published(
+    identity: Mapping[str, Any], hidden: Collection[str], digest: Callable[[Any], str] = _slow_sha256
+) -> dict[str, Any]:
     """Returns the settings as a record holds them, with the `hidden` ones only as one joint hash.
 
     One that cannot be shown just as it is goes into that hash too, or two judges could look alike.
@@ -37,7 +57,7 @@ def published(identity: Mapping[str, Any], hidden: Collection[str]) -> dict[str,
             withheld[name] = shown.pop(key)
     settings = {key: publishable(value) if key in (*_PLACES, _ARGUMENTS) else value for key, value in shown.items()}
     if withheld:
-        settings |= {PRIVATE_NAMES: list(withheld), PRIVATE_HASH: json_sha256(without_credentials(withheld))}
+        settings |= {PRIVATE_NAMES: list(withheld), PRIVATE_HASH: digest(without_credentials(withheld))}
     return settings
 
 
@@ -55,7 +75,9 @@ def hidden_texts(identity: Mapping[str, Any], hidden: Collection[str]) -> list[s
     """Lists the texts in the `hidden` settings, so that a published message can leave them out."""
     parts = (name.partition(".") for name in hidden)
     values = [identity[key].get(inner) if inner else identity[key] for key, _, inner in parts if key in identity]
-    return [text for text in secrets_in(values, is_secret=True) if len(text) >= _SHORTEST_TELLING]
+    return [
+        text for text in secrets_in(values, is_secret=True) if len(text) >= _SHORTEST_TELLING and text not in _ROLES
+    ]
 
 
 def as_format_1(value: Any) -> Any:
@@ -70,7 +92,8 @@ def settings_that_differ(recorded: Mapping[str, Any], identity: Mapping[str, Any
     if format_version == 1:
         here, recorded = as_format_1(identity), as_format_1(recorded)
     else:
-        here = published(identity, recorded.get(PRIVATE_NAMES, ()))
+        digest = json_sha256 if format_version == 2 else _slow_sha256
+        here = published(identity, recorded.get(PRIVATE_NAMES, ()), digest)
     keys = [key for key in {**here, **recorded} if here.get(key) != recorded.get(key) and key != PRIVATE_NAMES]
     names = dict.fromkeys([*recorded.get(PRIVATE_NAMES, ()), *here.get(PRIVATE_NAMES, ())])
     return [f"one of the private settings {', '.join(names)}" if key == PRIVATE_HASH else key for key in keys]

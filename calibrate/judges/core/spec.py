@@ -15,7 +15,7 @@ from pydantic import Field, model_validator
 from calibrate.config.columns import Commas, Frozen, VerdictColumn, Words, header_key
 from calibrate.errors import suggest
 from calibrate.files import json_sha256
-from calibrate.judges.core.identity import without_credentials
+from calibrate.judges.core.identity import PRIVATE_BY_DEFAULT, without_credentials
 from calibrate.verdicts import Item, Judge, Judgement, TaskName, Usage, Verdict
 
 Tasks = Annotated[tuple[TaskName, ...], Commas]
@@ -99,16 +99,20 @@ class JudgeSpec(Frozen):
     departure: ClassVar[str] = ""  # of an older version: how it differs from what the release of that time ran
 
     tasks: Tasks
-    private: Words = ()  # settings that are published only as a hash
+    private: Words = ()  # further settings that are published only as a hash
+    public: Words = Field(default=(), exclude=True)  # settings that are published although they are private by default
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
         if self.answers and (extra := set(self.tasks) - set(self.answers)):
             raise ValueError(f"this judge cannot answer {min(extra)}; its tasks are {', '.join(self.answers)}")
-        if unknown := set(self.private) - set(self.setting_names()):
-            raise ValueError(
-                f"`private` names no setting {min(unknown)!r}. {suggest(min(unknown), self.setting_names())}"
-            )
+        for key, names in (("private", self.private), ("public", self.public)):
+            if unknown := set(names) - set(self.setting_names()):
+                raise ValueError(
+                    f"`{key}` names no setting {min(unknown)!r}. {suggest(min(unknown), self.setting_names())}"
+                )
+        if both := set(self.private) & set(self.public):
+            raise ValueError(f"{min(both)!r} is listed as both `private` and `public`; take it out of one")
         return self
 
     # What it is
@@ -134,7 +138,9 @@ class JudgeSpec(Frozen):
 
     def hidden_settings(self) -> Collection[str]:
         """Names the keys of `identity` that a record holds only as a hash. A dot leads into a map."""
-        return self.private
+        fields = type(self).model_fields
+        own = {name for name in PRIVATE_BY_DEFAULT & fields.keys() if getattr(self, name) != fields[name].default}
+        return {*self.private, *own} - set(self.public)
 
     def fingerprint(self) -> str:
         """Hashes all that decides a verdict, which is what the cache knows the judge by."""

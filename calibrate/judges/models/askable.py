@@ -89,9 +89,9 @@ class AskableSpec(JudgeSpec):
         return {key: value for key, value in super().runtime().items() if key not in ("price", "budget")}
 
     def hidden_settings(self) -> Collection[str]:
-        """The address is among them, unless the user has written `private: []`."""
-        wants_none = "private" in self.model_fields_set and not self.private
-        return () if wants_none else {*self.private, "url", "headers", "body"}
+        """`private: []` is the older way to write `public: [url]`."""
+        shows_address = "private" in self.model_fields_set and not self.private
+        return [name for name in super().hidden_settings() if not (name == "url" and shows_address)]
 
     def run_policy(self) -> RunPolicy:
         return RunPolicy(

@@ -28,7 +28,7 @@ def as_recorded(source: Source, record: Record, dataset: Dataset) -> Source:
 class Format2Reader(ItemReader):
     """Knows an item by its prompt and its response alone, and takes those of a chat from the first chat reader."""
 
-    identifies_whole_items = False
+    identifies_whole_items = hides_own_ids = False
     refuses_sheets = False  # the first releases measured them
     as_name = staticmethod(without_point)  # so "1,000" is "1"
 

@@ -1,0 +1,94 @@
+"""What a record and its ledger withhold unless they are told otherwise, and what still works without it."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from calibrate.errors import Unavailable
+from calibrate.files import json_sha256
+from calibrate.judges.core.identity import published, settings_that_differ
+from calibrate.judges.nli import NliJudge
+from calibrate.judges.rubric import RubricJudge
+from calibrate.workflows import run
+from tests.support.helpers import ROOT, counted_rows, jsonl, read_json, write_jsonl
+from tests.support.releases import FOLDER, release, snapshot
+
+RUN = ["run", "--data", "d.jsonl", "--recorded", "vendor=said"]
+
+
+def settings_of(spec):
+    return published(spec.identity(), spec.hidden_settings())
+
+
+def test_the_users_own_words_are_withheld_and_the_packaged_ones_are_not():
+    assert "Our rule" not in json.dumps(settings_of(RubricJudge(model="m", rubric="Our rule")))
+    assert settings_of(RubricJudge(model="m", rubric="Our rule", public=["rubric"]))["rubric"] == "Our rule"
+    assert "hypotheses" in settings_of(NliJudge())
+    assert "Our rule" not in json.dumps(
+        settings_of(NliJudge(tasks=["harm"], hypotheses={"harm": {"text": "Our rule"}}))
+    )
+    with pytest.raises(ValueError, match="Did you mean 'rubric'"):
+        RubricJudge(public=["rubrik"])
+
+
+def test_each_format_knows_a_judge_by_its_own_hash():
+    spec, other = (RubricJudge(model="m", rubric=text) for text in ("Our rule", "Another"))
+    slow, fast = settings_of(spec), published(spec.identity(), ["rubric"], json_sha256)
+    assert fast["private_sha256"] == json_sha256({"rubric": "Our rule"}) != slow["private_sha256"]
+    for settings, format_version in ((slow, 3), (fast, 2)):
+        assert settings_that_differ(settings, spec.identity(), format_version) == []
+        assert settings_that_differ(settings, other.identity(), format_version) == [
+            "one of the private settings rubric"
+        ]
+
+
+def test_own_ids_are_hashed_and_still_pair_and_show_in_errors(cli):
+    rows = [{**row, "id": f"user{n}@example.org"} for n, row in enumerate(counted_rows(8, 1, 2, 9))]
+    write_jsonl("d.jsonl", rows)
+    cli(*RUN, "--version", "1.0.0")
+    assert not any(b"example.org" in content for content in snapshot("content").values())
+    cli("errors", "1.0.0", "--data", "d.jsonl", "--output", "errors.csv")
+    assert "user8@example.org" in Path("errors.csv").read_text()
+
+    write_jsonl("d.jsonl", [{**rows[0], "response": "another reply under the same id"}, *rows[:0:-1]])
+    cli(*RUN)
+    (pair,) = read_json("drafts/draft.json")["datasets"][0]["tasks"][0]["against_previous"]
+    assert (pair["on_fail"]["n"], pair["on_pass"]["n"], pair["on_fail"]["only_first"]) == (9, 10, 0)
+    assert "20 of the ledger's 20 ids" in cli("verify", "draft", "--data", "d.jsonl", "--rerun").out
+
+
+def test_hashed_ids_pair_with_an_older_ledgers_plain_ones(cli):
+    shutil.copytree(ROOT / "tests/compatibility/format-2/stored", ".", dirs_exist_ok=True)
+    cli("run", "--data", "chats.jsonl", "--recorded", "vendor=said", "--config", "settings.yaml")
+    own = jsonl(Path("chats.jsonl").read_text())[0]["id"]
+    assert f'"{own}"' in (FOLDER / "v1.0.0.ledger.jsonl").read_text()
+    assert f'"{own}"' not in Path("drafts/draft.ledger.jsonl").read_text()
+    results = json.loads(cli("diff", "1.0.0", "draft", "--data", "chats.jsonl", "--json").out)["results"]
+    assert results and all(result["paired"] for result in results)
+
+
+def test_an_earlier_releases_ledger_is_checked(cli):
+    for version in ("1.0.0", "1.1.0", "1.2.0"):
+        release(cli, version)
+    ledger = FOLDER / "v1.0.0.ledger.jsonl"
+    ledger.write_text(ledger.read_text().replace("PASS", "FAIL", 1))
+    assert "WRONG: v1.0.0: ledger_sha256" in cli("verify", "1.2.0", code=1).out
+    ledger.unlink()
+    assert "not checked: the ledger: v1.0.0.ledger.jsonl" in cli("verify", "1.2.0").out
+
+
+def test_the_sample_replaces_only_a_draft_of_the_sample(cli, monkeypatch):
+    def without_the_benchmark(names, config, open_sources=run.open_sources):
+        if "wildguardtest" in names:
+            raise Unavailable("it is gated")
+        return open_sources(names, config)
+
+    monkeypatch.setattr(run, "open_sources", without_the_benchmark)
+    for _ in range(2):
+        cli("run", "--judge", "refusal")
+    release(cli, None)
+    before = snapshot("drafts")
+    assert "is a draft of real data" in cli("run", "--judge", "refusal", code=2).err
+    assert snapshot("drafts") == before
