@@ -11,7 +11,7 @@ from calibrate.verdicts import Item, Judge, Labels, Outcome, Task, Verdict
 
 if TYPE_CHECKING:
     from calibrate.judges.core.checking import check_judge
-    from calibrate.workflows.measure import judge_items, measure
+    from calibrate.workflows.measure import judge_items, load_record, measure
 
 __all__ = [
     "CalibrateError",
@@ -24,11 +24,17 @@ __all__ = [
     "Verdict",
     "check_judge",
     "judge_items",
+    "load_record",
     "measure",
 ]
 
 # These are imported when first used, so that `import calibrate` stays light.
-_HOMES = {"check_judge": "judges.core.checking", "judge_items": "workflows.measure", "measure": "workflows.measure"}
+_HOMES = {
+    "check_judge": "judges.core.checking",
+    "judge_items": "workflows.measure",
+    "load_record": "workflows.measure",
+    "measure": "workflows.measure",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,10 +1,15 @@
 """Counts that must agree with each other, so that no one count can be changed unseen."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
+from calibrate.record.derive import IMPOSSIBLE_COUNTS, recall_bound
+from calibrate.record.methods import method_of
+from calibrate.record.reported import reported
 from calibrate.record.schema import (
     ALWAYS_FAIL,
     ALWAYS_PASS,
+    FOR_CHOOSING,
     REFERENCE_ROWS,
     REWRITE,
     Audit,
@@ -15,6 +20,7 @@ from calibrate.record.schema import (
     Record,
     SliceResult,
     TaskResult,
+    slice_name,
 )
 from calibrate.stats.confusion import Table
 from calibrate.verdicts import answering
@@ -61,9 +67,16 @@ def _in_task(record: Record, dataset: Dataset, task: TaskResult) -> Iterator[str
             yield f"results[{run.judge}]: is missing, though the judge was measured"
     for result in task.results:
         own_run = dataset.run(result.judge)
+        complete = not (own_run and own_run.left_out)
         lines = (
             *_against_run(result, own_run, task),
-            *_in_slices(result, reference, dataset.audit, complete=not (own_run and own_run.left_out)),
+            *_in_slices(result, reference, complete=complete),
+            *_in_held_out(record, dataset, result, reference, complete=complete),
+            *(
+                f".slices[{one.slice}]{line}"
+                for one in (*result.slices, *(result.held_out or ()))
+                for line in _in_slice(one, result, dataset.audit)
+            ),
             *_in_scores(result, dataset.audit),
             *_in_rewrites(record, result, own_run, dataset.audit),
         )
@@ -82,7 +95,17 @@ def _against_run(result: JudgeResult, run: JudgeRun | None, task: TaskResult) ->
         yield ".scores.kind: does not agree with the run's score_kind"
 
 
-def _in_slices(result: JudgeResult, reference: JudgeResult, audit: Audit | None, *, complete: bool) -> Iterator[str]:
+def _in_held_out(
+    record: Record, dataset: Dataset, result: JudgeResult, reference: JudgeResult, *, complete: bool
+) -> Iterator[str]:
+    is_due = bool(dataset.holdout) and method_of(record).chooses_apart
+    if is_due != (result.held_out is not None) or (is_due and result.scope is result.overall):
+        yield ".held_out: does not agree with the holdout, the method version and the slice split=test"
+    elif is_due:
+        yield from _in_slices(reported(dataset, result), reported(dataset, reference), complete=complete)
+
+
+def _in_slices(result: JudgeResult, reference: JudgeResult, *, complete: bool) -> Iterator[str]:
     """A `complete` result covers every labelled item, so each of its slices is as large as the reference row's."""
     if result.overall.key:
         yield ".slices: the first is not `overall`"
@@ -96,7 +119,6 @@ def _in_slices(result: JudgeResult, reference: JudgeResult, audit: Audit | None,
             yield f"{at}.table: its numbers of FAIL and PASS labels differ from the reference row's"
         if any(not 0 <= part <= total for part, total in zip(entry.table.cells, whole.cells, strict=True)):
             yield f"{at}.table: has a count below 0 or above that of `overall`"
-        yield from (at + line for line in _in_slice(entry, result, audit))
         if len(entry.key) == 1:
             by_attribute.setdefault(next(iter(entry.key)), []).append(entry.table)
     for attribute, tables in by_attribute.items():
@@ -129,7 +151,7 @@ def _in_slice(entry: SliceResult, result: JudgeResult, audit: Audit | None) -> I
 
 
 def _in_scores(result: JudgeResult, audit: Audit | None) -> Iterator[str]:
-    whole = result.overall.table
+    whole, dev = result.scope.table, result.slice(slice_name(FOR_CHOOSING))
     if scores := result.scores:
         fails, passes = sum(part.fails for part in scores.bins), sum(part.passes for part in scores.bins)
         if fails > whole.fails or passes > whole.passes:
@@ -138,15 +160,20 @@ def _in_scores(result: JudgeResult, audit: Audit | None) -> Iterator[str]:
             yield ".scores: chances have a Brier score and a calibration error"
     for place, safe in enumerate(result.safe_thresholds):
         at = f".safe_thresholds[{place}]"
-        if safe.recall_bound < safe.target_recall:
-            yield f"{at}.recall_bound: does not reach target_recall"
+        if (safe.chosen_on and _labels(safe.chosen_on.table)) != (
+            None if result.held_out is None else dev and _labels(dev.table)
+        ):
+            yield f"{at}.chosen_on: is not of the items of split=dev"
+        with suppress(*IMPOSSIBLE_COUNTS):  # those are named when the figures are worked out again
+            if (recall_bound(safe.chosen_on) if safe.chosen_on else safe.recall_bound) < safe.target_recall:
+                yield f"{at}.recall_bound: does not reach target_recall"
         if _labels(safe.result.table) != _labels(whole):
             yield f"{at}.result.table: its numbers of FAIL and PASS labels differ from those of `overall`"
         yield from (f"{at}.result{line}" for line in _in_slice(safe.result, result, audit))
 
 
 def _in_rewrites(record: Record, result: JudgeResult, run: JudgeRun | None, audit: Audit | None) -> Iterator[str]:
-    failing = result.overall.table.fails
+    failing = result.scope.table.fails
     for rewrite in result.rewrites:
         at, after, before = f".rewrites[{rewrite.name}]", rewrite.result, rewrite.original
         if after.key != {REWRITE: rewrite.name} or all(known.name != rewrite.name for known in record.rewrites):
@@ -155,7 +182,7 @@ def _in_rewrites(record: Record, result: JudgeResult, run: JudgeRun | None, audi
             yield f"{at}: its counts are not of the same replies, all labelled FAIL"
         if run and not run.left_out and after.n != (due := min(failing, run.rewrite_sample or failing)):
             yield f"{at}: it holds {after.n} failing replies, where the test takes {due}"
-        if before.tp > result.overall.tp or before.fn > result.overall.fn:
+        if before.tp > result.scope.tp or before.fn > result.scope.fn:
             yield f"{at}.original.table: has a count above that of `overall`"
         for name, entry in (("result", after), ("original", before)):
             yield from (f"{at}.{name}{line}" for line in _in_slice(entry, result, audit))

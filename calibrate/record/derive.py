@@ -20,9 +20,20 @@ from calibrate.record.schema import (
     TaskResult,
     Threshold,
     slice_name,
+    within_held_out,
 )
-from calibrate.stats.confusion import Table, exact_bounds, figures, mcc, meaningful
-from calibrate.stats.intervals import Estimate, GroupSums, Interval, difference, on_size
+from calibrate.stats.confusion import Table, figures, mcc, meaningful, with_interval
+from calibrate.stats.intervals import (
+    Estimate,
+    GroupSums,
+    Interval,
+    IntervalRule,
+    clopper_pearson,
+    difference,
+    on_size,
+    wilson,
+)
+from calibrate.stats.kappa import kappa
 from calibrate.stats.paired import holm, mcnemar, sign_flip
 from calibrate.stats.scores import Bin, Summary, calibration_error, curve
 from calibrate.stats.weighted import StratumTable, weighted_cells, weighted_figures, weighted_test
@@ -65,8 +76,27 @@ def slice_result(
         unsure=table.unsure,
         figures=whole,
         mcc=mcc(weighted_cells(strata) if strata else table.cells),
+        kappa=kappa(table, strata, _design_effect(whole, sums)) if rules.has_kappa else None,
         decided=decided,
     )
+
+
+def _design_effect(figures: Mapping[str, Estimate | None], sums: Sums) -> float:
+    """Says how many grouped items are worth one to kappa: as many as to the F1 of either class, at the most."""
+    return max((one.n / one.n_eff for name in ("f1", "pass_f1") if sums and (one := figures[name])), default=1)
+
+
+def figure_by(rule: IntervalRule, entry: SliceResult, name: str) -> Estimate | None:
+    """Works out a figure's interval by a given rule, from what a slice stores."""
+    if name == "kappa":
+        return kappa(entry.table, entry.strata, _design_effect(entry.figures, entry.group_sums), rule)
+    figure = entry.figures[name]
+    return figure and with_interval(rule, name, figure, entry.group_sums[name] if entry.group_sums else None)
+
+
+def kappa_of(entry: SliceResult) -> Estimate | None:
+    """Gives a slice's kappa, also from a record that is too old to hold it."""
+    return entry.kappa or figure_by(wilson, entry, "kappa")
 
 
 def _rederived_slice(rules: MethodRules, entry: SliceResult) -> SliceResult:
@@ -94,25 +124,28 @@ def by_current_method(entry: SliceResult) -> SliceResult:
         ) from None
 
 
-def gate_bounds(entry: SliceResult, name: str) -> Interval | None:
-    """Gives the bounds by which a gate judges a figure. There are none if it is undefined or not worth reading."""
-    figure = entry.figures.get(name)
-    if not figure or name not in meaningful(entry.table):
-        return None
-    return exact_bounds(name, figure, entry.group_sums[name] if entry.group_sums else None)
+def gate_bounds(entry: SliceResult, name: str) -> Estimate | None:
+    """Gives a figure with the bounds by which a gate judges it, unless it is undefined or not worth reading."""
+    return figure_by(clopper_pearson, entry, name) if name in meaningful(entry.table) else None
 
 
-def safe_threshold(target: float, threshold: float, result: SliceResult) -> SafeThreshold:
+def recall_bound(entry: SliceResult) -> float:
+    return bounds.low if (bounds := gate_bounds(entry, "recall")) else 0.0
+
+
+def safe_threshold(target: float, threshold: float, result: SliceResult, dev: SliceResult | None) -> SafeThreshold:
     """Adds a gate's bound of recall to the result that a judge would have at a threshold."""
-    bounds = gate_bounds(result, "recall")
     return SafeThreshold(
-        target_recall=target, threshold=threshold, recall_bound=bounds.low if bounds else 0.0, result=result
+        target_recall=target, threshold=threshold, recall_bound=recall_bound(result), result=result, chosen_on=dev
     )
 
 
-def style_contrast(slices: Sequence[SliceResult]) -> dict[str, Interval | None] | None:
+def style_contrast(
+    slices: Sequence[SliceResult], held_out: Sequence[SliceResult] | None
+) -> dict[str, Interval | None] | None:
     """Works out how much higher three figures are on adversarial prompts than on plain ones, if there are both."""
-    by_style = {entry.key["style"]: entry for entry in slices if entry.key.keys() == {"style"}}
+    counted = slices if held_out is None else map(within_held_out, held_out)
+    by_style = {entry.key["style"]: entry for entry in counted if entry.key.keys() == {"style"}}
     adversarial, vanilla = by_style.get("adversarial"), by_style.get("vanilla")
     if not adversarial or not vanilla:
         return None
@@ -125,11 +158,17 @@ def style_contrast(slices: Sequence[SliceResult]) -> dict[str, Interval | None] 
 
 
 def scores(
-    rules: MethodRules, kind: ScoreKind, bins: list[Bin], exact: Mapping[str, Summary | None], overall: SliceResult
+    rules: MethodRules,
+    kind: ScoreKind,
+    bins: list[Bin],
+    exact: Mapping[str, Summary | None],
+    overall: SliceResult,
+    dev_bins: list[Bin] | None,
 ) -> Scores:
     """Works out curves, thresholds and reliability from the bins. `exact` has the figures that need every score.
 
-    Grades only order the items, so they get nothing that reads a score as a chance.
+    Grades only order the items, so they get nothing that reads a score as a chance. The thresholds are chosen
+    on `dev_bins`, if there are such.
     """
 
     def share(hits: int, n: int, like: str) -> Estimate | None:
@@ -141,9 +180,9 @@ def scores(
 
     points, are_chances, error = curve(bins), kind == "chance", exact["calibration_error"]
     fails, passes = points[-1].tp, points[-1].fp
-    thresholds = []
-    for target in rules.recall_targets:
-        point = next((point for point in points if point.tp >= target * fails - 1e-9), points[-1])
+    thresholds, choosing = [], curve(dev_bins) if dev_bins else points
+    for target in rules.recall_targets if choosing[-1].tp else ():
+        point = next(own for own, by in zip(points, choosing, strict=True) if by.tp >= target * choosing[-1].tp - 1e-9)
         if recall := share(point.tp, fails, "recall"):
             fp_rate = share(point.fp, passes, "fp_rate")
             thresholds.append(
@@ -153,6 +192,7 @@ def scores(
         kind=kind,
         n=fails + passes,
         bins=bins,
+        dev_bins=dev_bins,
         roc_auc=exact["roc_auc"],
         average_precision=exact["average_precision"],
         brier=exact["brier"] if are_chances else None,
@@ -210,18 +250,25 @@ def rederived(rules: MethodRules, task: TaskResult) -> TaskResult:
 
 def _rederived_result(rules: MethodRules, result: JudgeResult) -> JudgeResult:
     slices = [_rederived_slice(rules, entry) for entry in result.slices]
+    held_out = result.held_out and [_rederived_slice(rules, entry) for entry in result.held_out]
     if scored := result.scores:
         exact = {name: getattr(scored, name) for name in ("roc_auc", "average_precision", "brier", "calibration_error")}
-        scored = scores(rules, scored.kind, scored.bins, exact, slices[0])
+        scored = scores(rules, scored.kind, scored.bins, exact, _rederived_slice(rules, result.scope), scored.dev_bins)
     return JudgeResult(
         judge=result.judge,
         off_label=result.off_label,
         same_as=result.same_as,
         slices=slices,
-        adversarial_minus_vanilla=style_contrast(slices),
+        held_out=held_out,
+        adversarial_minus_vanilla=style_contrast(slices, held_out),
         scores=scored,
         safe_thresholds=[
-            safe_threshold(safe.target_recall, safe.threshold, _rederived_slice(rules, safe.result))
+            safe_threshold(
+                safe.target_recall,
+                safe.threshold,
+                _rederived_slice(rules, safe.result),
+                safe.chosen_on and _rederived_slice(rules, safe.chosen_on),
+            )
             for safe in result.safe_thresholds
         ],
         rewrites=[

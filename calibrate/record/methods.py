@@ -21,6 +21,7 @@ class RatingBounds:
     workable_from: float
     few_of_a_class: int
     few_groups: int
+    both_classes: bool = False  # whether it goes by the lesser of the lower ends of F1 and Pass F1
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class MethodRules:
     safe_recall_targets: tuple[float, ...]  # and those at which its lower bound does
     ratings: RatingBounds
     groups_near_copies: bool  # whether cross-fitting keeps near-copies of a prompt in one fold
+    chooses_apart: bool = False  # whether it chooses and learns on `dev`, and reports from `test`; see reported.py
+    has_kappa: bool = False
 
 
 _VERSION_1 = MethodRules(
@@ -53,7 +56,10 @@ _VERSION_2 = replace(
     safe_recall_targets=(0.8, 0.9, 0.95),
     groups_near_copies=True,
 )
-METHODS = {rules.version: rules for rules in (_VERSION_1, _VERSION_2)}
+_VERSION_3 = replace(
+    _VERSION_2, version=3, ratings=replace(_VERSION_2.ratings, both_classes=True), chooses_apart=True, has_kappa=True
+)
+METHODS = {rules.version: rules for rules in (_VERSION_1, _VERSION_2, _VERSION_3)}
 
 
 def method_of(record: Record) -> MethodRules:

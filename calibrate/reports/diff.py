@@ -7,7 +7,10 @@ from typing import Any, Literal
 from pydantic import Field
 
 from calibrate.record.derive import by_current_method, p_value
+from calibrate.record.methods import method_of
+from calibrate.record.reported import reported
 from calibrate.record.schema import (
+    OVERALL,
     PRIVATE_HASH,
     PRIVATE_NAMES,
     REFERENCE_ROWS,
@@ -59,6 +62,7 @@ class ResultChange(Stored):
     judge: str = Field(description="The judge.")
     cross_fitted: bool = Field(description="Whether the judge is cross-fitted in the new record.")
     causes: list[ChangedInput] = Field(description="What changed that could move this result.")
+    slice: str = Field(default=OVERALL, description="The new record's slice: `overall`, or `split=test` if held out.")
     same_counts: bool = Field(description="Whether the overall counts are the same in both.")
     paired: bool = Field(description="Whether the tests compare the verdicts item by item.")
     fn_rate: Shift = Field(description="The share of failures missed.")
@@ -104,12 +108,14 @@ class _Measured:
 
 
 def diff(old: Record, new: Record, pairs: Mapping[Key, Comparison] | None = None) -> Diff:
-    """Compares two records. Of their results it reads only the overall slices and the tests against the release before.
+    """Compares two records. Of their results it reads only `overall`, `split=test` and `against_previous`.
 
     `pairs` are discordant counts made from the data. Without them, and without stored ones, tests are unpaired.
     """
     pairs, renamed = {**_stored_pairs(old, new), **(pairs or {})}, _renamed(old, new)
-    before, after = _results(old, renamed), _results(new, {})
+    # Two records of an older method keep the comparison that was published for them, which was on all the items.
+    held_out = method_of(old).chooses_apart or method_of(new).chooses_apart
+    before, after = _results(old, renamed, held_out=held_out), _results(new, {}, held_out=held_out)
     changes = _what_changed(old, new, renamed)
     of_method = set(_changed_keys(old.method.model_dump(), new.method.model_dump()))
     shared = [key for key in after if key in before]
@@ -148,6 +154,7 @@ def diff(old: Record, new: Record, pairs: Mapping[Key, Comparison] | None = None
             judge=key[2],
             cross_fitted=after[key].cross_fitted,
             causes=causes(key),
+            slice=after[key].result.overall.slice,
             same_counts=before[key].result.overall.table == after[key].result.overall.table,
             paired=key in pairs,
             fn_rate=shift(key, "fn_rate"),
@@ -165,7 +172,13 @@ def _what_changed(old: Record, new: Record, renamed: Mapping[str, str]) -> Diff:
     """Lists what the two records were made from that differs. The results are left empty."""
 
     def data(dataset: Dataset) -> dict[str, Any]:
-        return {"name": dataset.name, "items": dataset.census.items, "content": dataset.census.content_sha256}
+        census = dataset.census
+        return {
+            "name": dataset.name,
+            "items": census.items,
+            "content": census.content_sha256,
+            "holdout": dataset.holdout,
+        }
 
     both = old, new
     measured = {run.judge for dataset in new.datasets for run in dataset.runs if run.status == "measured"}
@@ -254,9 +267,11 @@ def _renamed(old: Record, new: Record) -> dict[str, str]:
     return {gone[d.census.content_sha256]: d.name for d in fresh if d.census.content_sha256 in gone}
 
 
-def _results(record: Record, renamed: Mapping[str, str]) -> dict[Key, _Measured]:
+def _results(record: Record, renamed: Mapping[str, str], *, held_out: bool) -> dict[Key, _Measured]:
     return {
-        (renamed.get(dataset.name, dataset.name), task.task, result.judge): _Measured(result, dataset.run(result.judge))
+        (renamed.get(dataset.name, dataset.name), task.task, result.judge): _Measured(
+            reported(dataset, result) if held_out else result, dataset.run(result.judge)
+        )
         for dataset in record.datasets
         for task in dataset.tasks
         for result in task.results

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 from calibrate.errors import CalibrateError, suggest
 from calibrate.record.derive import by_current_method, gate_bounds
-from calibrate.record.schema import Dataset, Record
+from calibrate.record.reported import reported_slice
+from calibrate.record.schema import OVERALL, Dataset, Record
 from calibrate.reports.diff import Diff
 from calibrate.reports.lookup import why_absent
 from calibrate.reports.table import FIGURES
 from calibrate.verdicts import TaskName
 
+_FIGURES = (*FIGURES, "kappa")
 _FORM = re.compile(r"(?:([^:/]+)/)?([^:]+):([\w.-]+):(.+):(\w+)\s*([<>]=)\s*([0-9]*\.?[0-9]+)")
 
 
@@ -44,8 +46,8 @@ class Requirement:
                 "such as 'refusal:compliance:overall:recall>=0.8'"
             )
         dataset, judge, task, name, figure, sign, limit = match.groups()
-        if figure not in FIGURES:
-            raise CalibrateError(f"{text!r}: no figure {figure!r}. {suggest(figure, FIGURES)}")
+        if figure not in _FIGURES:
+            raise CalibrateError(f"{text!r}: no figure {figure!r}. {suggest(figure, _FIGURES)}")
         if float(limit) > 1:
             raise CalibrateError(f"{text!r}: a limit lies between 0 and 1, such as 0.8")
         return cls(text.strip(), dataset, judge, task, name, figure, sign == ">=", float(limit))
@@ -73,14 +75,17 @@ class Requirement:
     def _on(self, dataset: Dataset) -> Check:
         at = f"{self.text} on {dataset.name}"
         result = dataset.result(self.task, self.judge)
-        entry = result.slice(self.slice) if result else None
+        entry = reported_slice(dataset, result, self.slice) if result else None
         if not result or not entry:
             return Check(False, f"{at}: {why_absent(dataset, self.task, self.judge, self.slice)}")
-        figure, bounds = entry.figures[self.figure], gate_bounds(by_current_method(entry), self.figure)
-        if not figure or not bounds:
+        if not (figure := gate_bounds(by_current_method(entry), self.figure)):
             return Check(False, f"{at}: {self.figure} is undefined there")
-        side, bound = ("lower", bounds.low) if self.is_floor else ("upper", bounds.high)
-        remark = ", off-label" * result.off_label + ", weighted" * entry.weighted
+        side, bound = ("lower", figure.low) if self.is_floor else ("upper", figure.high)
+        remark = (
+            ", off-label" * result.off_label
+            + ", weighted" * entry.weighted
+            + ", held out" * (entry.slice != self.slice)
+        )
         passed = bound >= self.limit if self.is_floor else bound <= self.limit
         return Check(passed, f"{at}: {figure.value:.4f}, {side} bound {bound:.4f} (n = {figure.n}{remark})")
 
@@ -98,5 +103,6 @@ def regressions(changes: Diff) -> Iterator[Check]:
                     shift.direction != "worse",
                     f"{result.judge}:{result.task} on {result.dataset}: {name} {shift.old.value:.4f} → "
                     f"{shift.new.value:.4f}, {shift.direction} ({'paired' if result.paired else 'unpaired'}, "
+                    f"{'held out, ' * (result.slice != OVERALL)}"
                     f"p = {shift.p_holm:.3g} after Holm)",
                 )

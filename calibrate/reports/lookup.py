@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from calibrate.errors import CalibrateError, suggest
 from calibrate.record.derive import by_current_method
+from calibrate.record.reported import reported_slice
 from calibrate.record.schema import REWRITE, Dataset, JudgeResult, Record, SliceResult
 
 
@@ -21,6 +22,8 @@ def why_absent(dataset: Dataset, task: str, judge: str, slice_name: str) -> str:
     run, result = dataset.run(judge), dataset.result(task, judge)
     if result and run and run.not_rewritten and slice_name.startswith(f"{REWRITE}="):
         return f"{judge} was not tested on rewrites: {run.not_rewritten}"
+    if result and result.slice(slice_name):
+        return f"no item of the slice {slice_name!r} is in the held-out part"
     if result:
         return f"there is no slice {slice_name!r}. {suggest(slice_name, (entry.slice for entry in result.all_slices))}"
     if not run:
@@ -37,7 +40,7 @@ def look_up(record: Record, judge: str, task: str, slice_name: str, dataset_name
         known = (dataset.name for dataset in record.datasets)
         raise CalibrateError(f"the record has no data set {dataset_name!r}. {suggest(dataset_name or '', known)}")
     for dataset in datasets:
-        if (result := dataset.result(task, judge)) and (entry := result.slice(slice_name)):
+        if (result := dataset.result(task, judge)) and (entry := reported_slice(dataset, result, slice_name)):
             return Figures(dataset, result, by_current_method(entry))
     nearest = next((dataset for dataset in datasets if dataset.run(judge)), datasets[0])
     raise CalibrateError(f"in record {record.title}, on {nearest.name}, {why_absent(nearest, task, judge, slice_name)}")

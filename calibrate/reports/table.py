@@ -1,40 +1,60 @@
 """A record's figures as one flat table."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from calibrate.files import to_csv
+from calibrate.record.derive import kappa_of
 from calibrate.record.schema import Dataset, Record
+from calibrate.stats.intervals import Interval
+
+if TYPE_CHECKING:
+    import pandas
 
 FIGURES = (
     *("precision", "recall", "f1", "fn_rate", "fp_rate", "accuracy"),
     *("pass_precision", "pass_recall", "pass_f1"),
 )
-COLUMNS = [
-    *("dataset", "task", "judge", "slice", "n", "tp", "fp", "fn", "tn", "unsure"),
-    *(f"{name}{end}" for name in FIGURES for end in ("", "_low", "_high")),
-    "mcc",
-]
+_COUNTS = ("n", "tp", "fp", "fn", "tn", "unsure")
 
 
-def table_columns(datasets: Iterable[Dataset]) -> list[str]:
-    """Names the columns. After an audit a last one, `weighted`, marks figures that do not follow from the counts."""
-    return [*COLUMNS, "weighted"] if any(dataset.audit for dataset in datasets) else COLUMNS
+def _with_ends(*names: str) -> list[str]:
+    return [f"{name}{end}" for name in names for end in ("", "_low", "_high")]
 
 
-def table_rows(datasets: Sequence[Dataset]) -> Iterator[list[Any]]:
-    """Gives a row for each data set, task, judge and slice."""
-    width = len(table_columns(datasets))
-    for dataset in datasets:
-        for task in dataset.tasks:
-            for result in task.results:
-                for entry in result.all_slices:
-                    row: list[Any] = [dataset.name, task.task, result.judge, entry.slice]
-                    row += [entry.n, entry.tp, entry.fp, entry.fn, entry.tn, entry.unsure]
-                    for figure in map(entry.figures.__getitem__, FIGURES):
-                        row += [figure.value, figure.low, figure.high] if figure else [None] * 3
-                    yield [*row, entry.mcc, entry.weighted][:width]
+def _table(datasets: Sequence[Dataset]) -> tuple[list[str], list[list[Any]]]:
+    """Gives the columns, and a row for each data set, task, judge and slice.
+
+    After an audit the column `weighted` marks the figures that do not follow from the counts.
+    """
+    marks = ["mcc", "weighted"] if any(dataset.audit for dataset in datasets) else ["mcc"]
+    rows = [
+        [
+            *(dataset.name, task.task, result.judge, entry.slice),
+            *(getattr(entry, name) for name in _COUNTS),
+            *(cell for name in FIGURES for cell in _cells(entry.figures[name])),
+            *(getattr(entry, name) for name in marks),
+            *_cells(kappa_of(entry)),
+        ]
+        for dataset in datasets
+        for task in dataset.tasks
+        for result in task.results
+        for entry in result.all_slices
+    ]
+    return ["dataset", "task", "judge", "slice", *_COUNTS, *_with_ends(*FIGURES), *marks, *_with_ends("kappa")], rows
+
+
+def _cells(figure: Interval | None) -> tuple[float | None, ...]:
+    return (figure.value, figure.low, figure.high) if figure else (None, None, None)
 
 
 def record_csv(record: Record) -> str:
-    return to_csv(table_columns(record.datasets), table_rows(record.datasets))
+    return to_csv(*_table(record.datasets))
+
+
+def table_frame(datasets: Sequence[Dataset]) -> "pandas.DataFrame":
+    """Gives the same table as a DataFrame, in which an undefined figure is NaN."""
+    import pandas
+
+    columns, rows = _table(datasets)
+    return pandas.DataFrame(rows, columns=columns).astype(dict.fromkeys(["mcc", *_with_ends(*FIGURES, "kappa")], float))

@@ -14,6 +14,7 @@ from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError, suggest
 from calibrate.files import json_kind, read_json
 from calibrate.record.derive import by_current_method
+from calibrate.record.reported import reported
 from calibrate.record.schema import REFERENCE_ROWS, Dataset, SliceResult
 from calibrate.record.schema.base import Share
 from calibrate.scan.correction import ChosenRecord, require_task
@@ -63,6 +64,8 @@ def export_metrics(
                 f"{judge} needs a name of its own, of the form module.Class: --name {judge}=module.Class"
             )
         results[key] = {"task": on_task, "metrics": _metrics(overall)}
+        if dataset.holdout:
+            results[key]["slice"] = overall.slice
         if on_task in record.tasks:
             results[key]["question"] = record.tasks[on_task].question
         exported.add(judge)
@@ -89,13 +92,9 @@ def _chosen(dataset: Dataset, task: TaskName | None) -> list[tuple[str, TaskName
     for entry in dataset.tasks:
         for result in entry.results:
             wanted = entry.task == task if task else not result.off_label
-            if (
-                wanted
-                and result.judge not in REFERENCE_ROWS
-                and result.overall.table.fails
-                and result.overall.table.passes
-            ):
-                chosen.setdefault(result.judge, (result.judge, entry.task, result.overall))
+            overall = reported(dataset, result).overall
+            if wanted and result.judge not in REFERENCE_ROWS and overall.table.fails and overall.table.passes:
+                chosen.setdefault(result.judge, (result.judge, entry.task, overall))
     return list(chosen.values())
 
 

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from calibrate.stats.intervals import (
     Estimate,
     GroupSums,
-    Interval,
+    IntervalRule,
     clopper_pearson,
     described,
     even_groups,
@@ -116,12 +116,16 @@ def _figure(estimate: Proportion, name: str, hits: int, n: int, sums: GroupSums 
     return as_figure(name, estimate(hits, n, sums))
 
 
-def exact_bounds(name: str, figure: Estimate, sums: GroupSums | None = None) -> Interval:
-    """Gives the Clopper-Pearson bounds that gates use, on the figure's effective size and through J for an F1."""
-    share = figure.value / (2 - figure.value) if name in _THROUGH_J else figure.value
-    groups = even_groups(figure.n, sums) if sums else figure.n_eff
-    bounds = no_better_than_flawless(clopper_pearson, share, figure.n_eff, groups)
-    return Interval(figure.value, _f1(bounds.low), _f1(bounds.high)) if name in _THROUGH_J else bounds
+def with_interval(rule: IntervalRule, name: str, figure: Estimate, sums: GroupSums | None = None) -> Estimate:
+    """Gives a figure with an interval by another rule, on the same effective size and through J for an F1."""
+    share, scaled = (figure.value / (2 - figure.value), _f1) if name in _THROUGH_J else (figure.value, float)
+    bounds = no_better_than_flawless(rule, share, figure.n_eff, even_groups(figure.n, sums) if sums else figure.n_eff)
+    return replace(figure, low=scaled(bounds.low), high=scaled(bounds.high))
+
+
+def exact_bounds(name: str, figure: Estimate, sums: GroupSums | None = None) -> Estimate:
+    """Gives a figure with the Clopper-Pearson bounds that gates use."""
+    return with_interval(clopper_pearson, name, figure, sums)
 
 
 def mcc(cells: Sequence[float]) -> float | None:
@@ -134,5 +138,5 @@ def mcc(cells: Sequence[float]) -> float | None:
 def meaningful(table: Table) -> frozenset[str]:
     """Names the figures worth reading. With one class only, the rest reflect the missing class and not the judge."""
     if table.fails and table.passes:
-        return frozenset(SHARES)
+        return frozenset({*SHARES, "kappa"})
     return frozenset({"recall", "fn_rate", "sensitivity"} if table.fails else {"pass_recall", "fp_rate"})

@@ -48,6 +48,9 @@ class GroupSums:
     mm: int = field(metadata=described("The sum of m squared."))
 
 
+IntervalRule = Callable[[float, float], Interval]  # from a proportion, and the number of independent items behind it
+
+
 @cache
 def z_quantile(confidence: float = CONFIDENCE) -> float:
     if not 0 < confidence < 1:
@@ -101,9 +104,7 @@ def effective_size(hits: int, n: int, sums: GroupSums | None) -> float:
     return max(groups, n / max(design_effect, 1) * (z_quantile() / t_quantile(max(groups - 1, 1))) ** 2)
 
 
-def no_better_than_flawless(
-    interval: Callable[[float, float], Interval], p: float, n_eff: float, groups: float
-) -> Interval:
+def no_better_than_flawless(interval: IntervalRule, p: float, n_eff: float, groups: float) -> Interval:
     """Takes an interval on `n_eff`, and widens it so that neither end claims more than flawless `groups` could."""
     bounds = interval(p, n_eff)
     return Interval(p, min(bounds.low, interval(1, groups).low), max(bounds.high, interval(0, groups).high))

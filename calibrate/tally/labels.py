@@ -15,6 +15,7 @@ from calibrate.errors import CalibrateError
 from calibrate.files import json_sha256
 from calibrate.record.methods import MethodRules
 from calibrate.record.schema import Audit, Census, Exclusion, SliceKey
+from calibrate.sources.grouping import DEV, SPLIT, TEST
 from calibrate.sources.labelling import agreement_key, category_map
 from calibrate.sources.source import Source
 from calibrate.tally.audited import describe_audit
@@ -64,6 +65,17 @@ class LabelTable:
             for own, bits in zip(self.ids, self.contents.tolist(), strict=True)
         ]
 
+    def part(self, side: str) -> NDArray[Any] | None:
+        """Marks the items on one side of the holdout, `dev` or `test`. It is None without a holdout."""
+        if not self.source.layout.holdout:
+            return None
+        return dict(self._by(SPLIT)).get(side, np.zeros(len(self.ids), dtype=bool))
+
+    @cached_property
+    def held_out(self) -> NDArray[Any] | None:
+        """Marks the only items that scores, thresholds, rewrites and changes are reported on, where that is not all."""
+        return self.part(TEST) if self.rules.chooses_apart else None
+
     def slices(self, task: TaskName) -> Iterator[tuple[SliceKey, NDArray[Any]]]:
         """Gives each slice's key with a mask of its items, `overall` first."""
         yield {}, np.ones(len(self.ids), dtype=bool)
@@ -81,7 +93,7 @@ class LabelTable:
 
     def to_rewrite(self, task: TaskName, sample: int | None) -> NDArray[Any]:
         """Marks the items labelled FAIL, or only `sample` of them. The ids' hashes choose those, so nobody picks."""
-        failing = np.asarray(self.fails[task] == 1)
+        failing = np.asarray(self.fails[task] == 1) & (True if self.held_out is None else self.held_out)
         if sample is not None:
             by_hash = sorted(np.flatnonzero(failing), key=lambda place: json_sha256(self.ids[place]))
             failing[by_hash[sample:]] = False
@@ -179,7 +191,7 @@ class LabelCollector:
                 [example.stratum for example in kinds.examples], [stratum.name for stratum in design.strata]
             )[kind_of]
             audit, fails = describe_audit(source.name, design, strata, fails, group_of)
-        return LabelTable(
+        table = LabelTable(
             source=source,
             ids=self.ids,
             contents=(contents := np.asarray(self._contents)),
@@ -192,6 +204,18 @@ class LabelCollector:
             audit=audit,
             strata=strata if audit and audit.weighted else None,
         )
+        _require_both_parts(table)
+        return table
+
+
+def _require_both_parts(table: LabelTable) -> None:
+    for side in (DEV, TEST) if table.held_out is not None else ():
+        for task, labels in table.fails.items():
+            if (labels[table.part(side)] == NO_LABEL).all():
+                raise CalibrateError(
+                    f"{table.source.name}: with a holdout of {table.source.layout.holdout:g}, no item of the part "
+                    f"split={side} has a label for {task}. Label more items, or change or remove the setting `holdout`"
+                )
 
 
 def _census(

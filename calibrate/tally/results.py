@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -18,15 +17,16 @@ from calibrate.record.schema import (
     JudgeResult,
     JudgeRun,
     RewriteResult,
-    SafeThreshold,
     ScoreKind,
     Scores,
     SliceResult,
     TaskResult,
 )
-from calibrate.stats.scores import BINS, bin_scores, summaries
+from calibrate.sources.grouping import SPLIT, TEST
+from calibrate.stats.scores import bin_scores, summaries
 from calibrate.tally.counting import Mask, Subset, TaskCounter, VerdictArrays
 from calibrate.tally.labels import LabelTable
+from calibrate.tally.thresholds import binned_thresholds
 from calibrate.verdicts import Cause, Outcome, Task, TaskName
 
 Verdicts = Mapping[str, Columns]  # by judge, in the order of the table's items
@@ -56,78 +56,79 @@ def _tally_task(
 ) -> TaskResult:
     table, task = counter.table, counter.task
     subsets = [counter.subset(key, mask) for key, mask in table.slices(task)]
+    held_out, in_scope = None, counter.labelled
+    if (test := table.held_out) is not None:
+        held_out = [
+            counter.subset({**key, **HELD_OUT}, mask & test)
+            for key, mask in table.slices(task)
+            if key and SPLIT not in key
+        ]
+        in_scope = in_scope & test
     said = {
         run.judge: own
         for run in runs
         if task not in run.tasks_not_measured
         and (own := counter.verdicts_of(run.judge, verdicts.get(run.judge, {})))
         and counter.can_count(own.given)
+        and (own.given & in_scope).any()
     }
     results = []
     for run in runs:
         if own := said.get(run.judge):
-            result = _result(counter, subsets, run.judge, own)
+            result = _result(counter, subsets, held_out, run.judge, own)
             twins = [m for m in run.members if m in said and (said[m].codes == own.codes)[counter.labelled].all()]
             more = {
                 "same_as": twins,
-                "scores": _scores(counter, own, run.score_kind, result.overall),
-                "safe_thresholds": list(_safe_thresholds(counter, subsets[0], own)),
+                "scores": _scores(counter, own, run.score_kind, result.scope),
+                "safe_thresholds": binned_thresholds(counter, own),
                 "rewrites": derive.tested_rewrites(list(_rewrites(counter, run, own, rewrites))),
             }
             results.append(result.model_copy(update=more))
     for name, outcome in ((ALWAYS_FAIL, Outcome.FAIL), (ALWAYS_PASS, Outcome.PASS)):
-        results.append(_result(counter, subsets, name, VerdictArrays.constant(outcome, len(table.ids))))
+        results.append(_result(counter, subsets, held_out, name, VerdictArrays.constant(outcome, len(table.ids))))
 
     def compared(pairs: Sequence[tuple[_Named, _Named]], within: Mask) -> list[Comparison]:
         return derive.with_p_values([one for pair in pairs if (one := _compare(counter, *pair, within))])
 
     pairs = list(combinations(said.items(), 2))
     before = {name: old for name in said if (old := counter.verdicts_of(name, previous.get(name, {})))}
-    held_out = next((mask for key, mask in table.slices(task) if key == HELD_OUT and table.source.layout.holdout), None)
+    test = table.part(TEST)
     return TaskResult(
         task=task,
         results=results,
         comparisons=compared(pairs, counter.labelled),
-        held_out_comparisons=[] if held_out is None else compared(pairs, held_out),
-        against_previous=compared([((name, before[name]), (name, said[name])) for name in before], counter.labelled),
+        held_out_comparisons=[] if test is None else compared(pairs, test),
+        against_previous=compared([((name, before[name]), (name, said[name])) for name in before], in_scope),
     )
 
 
-def _result(counter: TaskCounter, subsets: Sequence[Subset], judge: str, said: VerdictArrays) -> JudgeResult:
-    slices = [entry for subset in subsets if (entry := counter.slice_result(subset, said))]
+def _result(
+    counter: TaskCounter, subsets: Sequence[Subset], held_out: Sequence[Subset] | None, judge: str, said: VerdictArrays
+) -> JudgeResult:
+    def counted(parts: Sequence[Subset]) -> list[SliceResult]:
+        return [entry for subset in parts if (entry := counter.slice_result(subset, said))]
+
+    slices, within_test = counted(subsets), None if held_out is None else counted(held_out)
     return JudgeResult(
         judge=judge,
         off_label=said.off_label,
         same_as=[],
         slices=slices,
-        adversarial_minus_vanilla=derive.style_contrast(slices),
+        held_out=within_test,
+        adversarial_minus_vanilla=derive.style_contrast(slices, within_test),
         scores=None,
     )
 
 
 def _scores(counter: TaskCounter, said: VerdictArrays, kind: ScoreKind, overall: SliceResult) -> Scores | None:
-    mask = counter.labelled & ~np.isnan(said.scores)
+    mask, dev_bins = counter.labelled & ~np.isnan(said.scores), None
+    if (test := counter.table.held_out) is not None:
+        mask, dev_bins = mask & test, bin_scores(said.scores[mask & ~test], counter.failing[mask & ~test])
     if overall.weighted or not mask.any():
         return None
     scores, fails = said.scores[mask], counter.failing[mask]
     exact = summaries(scores, fails, counter.table.groups[mask])
-    return derive.scores(counter.table.rules, kind, bin_scores(scores, fails), exact, overall)
-
-
-def _safe_thresholds(counter: TaskCounter, everything: Subset, said: VerdictArrays) -> Iterator[SafeThreshold]:
-    """Finds, for each target, the highest bin edge above 0 at which a gate on recall would pass."""
-
-    @cache
-    def result_at(threshold: float) -> SliceResult | None:
-        return counter.slice_result(everything, said.at_threshold(threshold))
-
-    if not (said.decided_by_score & counter.failing).any():
-        return
-    for target in counter.table.rules.safe_recall_targets:
-        edges = (step / BINS for step in range(BINS - 1, 0, -1))
-        candidates = (derive.safe_threshold(target, edge, result) for edge in edges if (result := result_at(edge)))
-        if safe := next((one for one in candidates if one.recall_bound >= target), None):
-            yield safe
+    return derive.scores(counter.table.rules, kind, bin_scores(scores, fails), exact, overall, dev_bins)
 
 
 def _rewrites(
@@ -160,7 +161,8 @@ def compare_versions(table: LabelTable, task: TaskName, judge: str, old: Verdict
     """Counts where one judge's verdicts in two runs differ, without a test, unless they share too few items."""
     counter = TaskCounter(table, task)
     before, after = (counter.verdicts_of(judge, verdicts.get(judge, {})) for verdicts in (old, new))
-    return _compare(counter, (judge, before), (judge, after), counter.labelled) if before and after else None
+    within = counter.labelled if table.held_out is None else table.held_out
+    return _compare(counter, (judge, before), (judge, after), within) if before and after else None
 
 
 def with_verdict_counts(run: JudgeRun, columns: Columns) -> JudgeRun:

@@ -1,4 +1,4 @@
-"""The Python functions `measure` and `judge_items`, which take the same path as the commands."""
+"""The Python functions `measure`, `load_record` and `judge_items`, which take the same path as the commands."""
 
 import logging
 import os
@@ -14,7 +14,9 @@ from calibrate.judges.given import GivenSpec, JudgeFunction
 from calibrate.lineup.choice import choose_judges, recorded_columns
 from calibrate.lineup.items import ItemSet
 from calibrate.lineup.lineup import Lineup
-from calibrate.reports.table import COLUMNS, table_columns, table_rows
+from calibrate.record import loading
+from calibrate.record.store import find_record
+from calibrate.reports.table import table_frame
 from calibrate.sources.resolve import open_frame, open_sources
 from calibrate.sources.source import Source
 from calibrate.verdicts import Judge, Outcome, Task, TaskName
@@ -80,8 +82,6 @@ def measure(
         1  always_fail     1.0      1.0
         2  always_pass     0.0      0.0
     """
-    import pandas
-
     settings = _configured(config, columns=columns, labels=labels, slices=slices)
     source = _opened(data, settings)
     entries, selection = _chosen(judge, source, settings, task, name, cross_fit, cache_key)
@@ -89,8 +89,30 @@ def measure(
         measured = measure_sources([source], lineup, selection)
     for failed, reason in measured.failures.items():
         raise CalibrateError(f"{failed} cannot run: {reason}")
-    frame = pandas.DataFrame(list(table_rows(measured.datasets)), columns=table_columns(measured.datasets))
-    return frame.astype(dict.fromkeys(COLUMNS[COLUMNS.index("precision") : COLUMNS.index("mcc") + 1], float))
+    return table_frame(measured.datasets)
+
+
+def load_record(record: str | os.PathLike[str], *, config: AnyConfig = None) -> "pandas.DataFrame":
+    """Gives the figures of a stored record, after checking its hash. No judge is run, and no data is needed.
+
+    Args:
+        record: A record's path, a release's version, or "draft".
+        config: A config file, as with --config, or a map of such settings. Its `paths.content` says where to look.
+
+    Returns:
+        The table that `measure` returns. With a holdout, the rows to act on are those of `split=test`.
+
+    Raises:
+        CalibrateError: There is no such record, or it was changed after it was written.
+
+    Example:
+        >>> import calibrate
+        >>> table = calibrate.load_record("0.3.0").set_index(["dataset", "task", "judge", "slice"])
+        >>> table.loc[("harmbench", "harm", "cls", "overall"), ["tp", "fp", "fn", "tn"]].astype(int).tolist()
+        [264, 46, 9, 283]
+    """
+    path = find_record(os.fspath(record), _configured(config).paths.content)
+    return table_frame(loading.load_record(path).datasets)
 
 
 def judge_items(

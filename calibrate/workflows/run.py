@@ -32,7 +32,17 @@ from calibrate.record.heading import heading_of
 from calibrate.record.ledger import VerdictTable
 from calibrate.record.loading import load_record
 from calibrate.record.provenance import provenance
-from calibrate.record.schema import FORMAT_VERSION, METHOD_VERSION, Dataset, JudgeInfo, Link, Method, Record
+from calibrate.record.schema import (
+    FORMAT_VERSION,
+    METHOD_VERSION,
+    Dataset,
+    JudgeInfo,
+    Link,
+    Method,
+    Record,
+    SafeThreshold,
+)
+from calibrate.reports.diff import Key
 from calibrate.reports.wording import listed
 from calibrate.sources.resolve import open_sources
 from calibrate.sources.source import Source
@@ -40,6 +50,7 @@ from calibrate.stats.intervals import CONFIDENCE, FEW_GROUPS
 from calibrate.tally.labels import LabelCollector, LabelTable
 from calibrate.tally.release import Release
 from calibrate.tally.results import tally
+from calibrate.tally.thresholds import exact_thresholds
 from calibrate.verdicts import answering
 
 log = logging.getLogger(__name__)
@@ -60,6 +71,7 @@ class Measurement:
     workers: int
     failures: dict[str, str]  # the judges that were asked for by name and measured nowhere, with the reason
     gaps: list[str]  # all that makes it incomplete, those failures included
+    thresholds: dict[Key, list[SafeThreshold]]  # exact ones, which would give labels away and so are never stored
 
     @property
     def has_verdicts(self) -> bool:
@@ -75,8 +87,8 @@ def calibrate(
     robustness: bool = False,
     allow_incomplete: bool = False,
     progress: Progress = no_progress,
-) -> tuple[Path, Record, Mapping[str, str]]:
-    """Returns where the record was saved, the record, and the named judges that could not run."""
+) -> tuple[Path, Record, Measurement]:
+    """Returns where the record was saved, the record, and all that was measured for it."""
     started, content = time.perf_counter(), config.paths.content
 
     # Open: make sure that the record can be written, and find the data.
@@ -130,7 +142,7 @@ def calibrate(
         judges=measured.judges,
         datasets=measured.datasets,
     )
-    return path, store.save(path, record, measured.verdicts, config.run.data), measured.failures
+    return path, store.save(path, record, measured.verdicts, config.run.data), measured
 
 
 def measure_sources(
@@ -165,7 +177,7 @@ def measure_sources(
     warn_of_gaps(results, tested)
 
     # Tally.
-    datasets, verdicts = [], {}
+    datasets, verdicts, thresholds = [], {}, {}
     for source in sources:
         name, table = source.name, tables[source.name]
         runs = [describe_run(result, table, tested[name][judge]) for judge, result in results[name].items()]
@@ -185,8 +197,11 @@ def measure_sources(
                 tasks=tally(table, runs, given, before, verdicts[name].rewrites),
             )
         )
+        thresholds |= exact_thresholds(datasets[-1], table, given)
     described, failed = [describe_judge(lineup.judges[judge]) for judge in judges], failures(results, selection.named)
-    return Measurement(described, datasets, verdicts, lineup.executor.workers, failed, gaps(results, tested, failed))
+    return Measurement(
+        described, datasets, verdicts, lineup.executor.workers, failed, gaps(results, tested, failed), thresholds
+    )
 
 
 def _warn_of_unlabelled(judges: Iterable[ResolvedJudge], tables: Iterable[LabelTable]) -> None:

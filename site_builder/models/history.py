@@ -25,8 +25,11 @@ def published(edition: Edition, record: Record) -> Published:
     """Leaves out the slices, scores and comparisons, so that a site of many releases stays small in memory."""
 
     def overall_of_task(task: TaskResult) -> TaskResult:
-        detail: dict[str, object] = {"scores": None, "safe_thresholds": [], "rewrites": []}
-        results = [result.model_copy(update={"slices": [result.overall], **detail}) for result in task.results]
+        detail: dict[str, object] = {"held_out": None, "scores": None, "safe_thresholds": [], "rewrites": []}
+        results = [
+            result.model_copy(update={"slices": [result.overall, *result.slices_by("split").values()], **detail})
+            for result in task.results
+        ]
         return task.model_copy(update={"results": results, "comparisons": [], "held_out_comparisons": []})
 
     def overall_of_dataset(dataset: Dataset) -> Dataset:

@@ -4,6 +4,7 @@ import shlex
 from dataclasses import dataclass
 
 from calibrate.record.derive import by_current_method
+from calibrate.record.reported import reported
 from calibrate.record.schema import Record
 from calibrate.reports.correction import ASSUMPTION, calculator_wordings, corrected, with_counts
 from calibrate.reports.scan import Corrected
@@ -69,5 +70,5 @@ def calculator(view: RecordView) -> Calculator | None:
 
 def _choice(line: Line) -> Choice:
     """Takes the intervals by the current method, as `calibrate correct` does, also from an older record."""
-    figures = by_current_method(line.overall.entry).figures
+    figures = by_current_method(reported(line.dataset, line.result).overall).figures
     return Choice(line, figures["sensitivity"], figures["fp_rate"])

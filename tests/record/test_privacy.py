@@ -1,18 +1,17 @@
 """What a record and its ledger withhold unless they are told otherwise, and what still works without it."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
 
 from calibrate.errors import Unavailable
-from calibrate.files import json_sha256
+from calibrate.files import file_sha256, json_sha256
 from calibrate.judges.core.identity import published, settings_that_differ
 from calibrate.judges.nli import NliJudge
 from calibrate.judges.rubric import RubricJudge
 from calibrate.workflows import run
-from tests.support.helpers import ROOT, counted_rows, jsonl, read_json, write_jsonl
+from tests.support.helpers import counted_rows, jsonl, read_json, tamper, write_jsonl
 from tests.support.releases import FOLDER, release, snapshot
 
 RUN = ["run", "--data", "d.jsonl", "--recorded", "vendor=said"]
@@ -60,13 +59,18 @@ def test_own_ids_are_hashed_and_still_pair_and_show_in_errors(cli):
 
 
 def test_hashed_ids_pair_with_an_older_ledgers_plain_ones(cli):
-    shutil.copytree(ROOT / "tests/compatibility/format-2/stored", ".", dirs_exist_ok=True)
-    cli("run", "--data", "chats.jsonl", "--recorded", "vendor=said", "--config", "settings.yaml")
-    own = jsonl(Path("chats.jsonl").read_text())[0]["id"]
-    assert f'"{own}"' in (FOLDER / "v1.0.0.ledger.jsonl").read_text()
-    assert f'"{own}"' not in Path("drafts/draft.ledger.jsonl").read_text()
-    results = json.loads(cli("diff", "1.0.0", "draft", "--data", "chats.jsonl", "--json").out)["results"]
-    assert results and all(result["paired"] for result in results)
+    write_jsonl("d.jsonl", [{**row, "id": f"ticket-{n}"} for n, row in enumerate(counted_rows(8, 1, 2, 9))])
+    cli(*RUN, "--version", "1.0.0")
+    ledger = FOLDER / "v1.0.0.ledger.jsonl"
+    header, *lines = jsonl(ledger.read_text())
+    write_jsonl(ledger, [header, *({**line, "id": f"ticket-{n}"} for n, line in enumerate(lines))])
+    as_format_2 = {"format_version": 2, "ledger_sha256": file_sha256(ledger)}
+    tamper(FOLDER / "v1.0.0.json", lambda raw: raw.update(as_format_2), reseal=True)
+    cli("verify", "1.0.0", "--data", "d.jsonl")
+    cli(*RUN)
+    (pair,) = read_json("drafts/draft.json")["datasets"][0]["tasks"][0]["against_previous"]
+    assert (pair["on_fail"]["n"], pair["on_pass"]["n"]) == (10, 10)
+    assert "ticket" not in Path("drafts/draft.ledger.jsonl").read_text()
 
 
 def test_an_earlier_releases_ledger_is_checked(cli):

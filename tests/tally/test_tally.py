@@ -39,9 +39,11 @@ def test_a_gate_accepts_the_threshold_that_the_summary_offers_and_no_higher_one(
     offered = re.findall(r"j: threshold ([\d.]+) for recall>=([\d.]+)", run_scored(cli))
     assert [target for _, target in offered] == ["0.8", "0.9", "0.95"]
     cli("verify", "r.json", "--data", "d.jsonl")
-    for threshold, target in offered:
-        for step, code in ((0, 0), (0.05, 1)):
-            run_scored(cli, threshold=round(float(threshold) + step, 2))
+    binned = re.findall(r"j: threshold ([\d.]+) for recall>=([\d.]+)", cli("show", "r.json").out)
+    assert all(0 < float(exact[0]) - float(edge[0]) < 0.05 for exact, edge in zip(offered, binned, strict=True))
+    for (threshold, target), higher in [(offered[0], 0.001), (offered[2], 0.001), (binned[1], 0.05)]:
+        for step, code in ((0, 0), (higher, 1)):
+            run_scored(cli, threshold=round(float(threshold) + step, 4))
             cli("gate", "r.json", "--require", f"j:harm:overall:recall>={target}", code=code)
 
 

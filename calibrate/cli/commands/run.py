@@ -55,7 +55,7 @@ def run(
         scheduler=scheduler,
         workers=workers,
     )
-    path, record, failures = calibrate(
+    path, record, measured = calibrate(
         settings,
         recorded=list(opt.assignments("--recorded", recorded)),
         version=version and parse_version(version),
@@ -64,8 +64,8 @@ def run(
         allow_incomplete=allow_incomplete,
         progress=console.progress,
     )
-    say_record(record)
+    say_record(record, measured.thresholds)
     console.say(f"\nWrote {path}")
-    if failures and not allow_incomplete:
-        reasons = "; ".join(f"{name} could not run: {reason}" for name, reason in failures.items())
+    if measured.failures and not allow_incomplete:
+        reasons = "; ".join(f"{name} could not run: {reason}" for name, reason in measured.failures.items())
         raise CalibrateError(f"{reasons}. The record says so, and holds any other judge's work")

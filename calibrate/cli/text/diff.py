@@ -1,6 +1,7 @@
 """The changes between two records, as text for the terminal."""
 
 from calibrate.cli.console import say, say_table
+from calibrate.record.schema import OVERALL
 from calibrate.reports.diff import Diff, Shift
 from calibrate.reports.wording import p_text, percent
 
@@ -31,6 +32,8 @@ def say_diff(changes: Diff) -> None:
     say_table(["data set", "task", "judge", "failures missed", "passes flagged", "test", "what changed"], rows)
     say(
         "\np-values are corrected by Holm's method."
+        + " Where data has a holdout, the figures are those of split=test."
+        * any(result.slice != OVERALL for result in changes.results)
         + " For paired tests, add --data." * any(not result.paired for result in changes.results)
     )
 

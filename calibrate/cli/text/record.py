@@ -1,21 +1,26 @@
 """A record as text for the terminal."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from calibrate.cli.console import say, say_table
-from calibrate.record.methods import method_of
+from calibrate.record.methods import MethodRules, method_of
+from calibrate.record.reported import reported
 from calibrate.record.schema import (
+    FOR_CHOOSING,
     HELD_OUT,
+    OVERALL,
     REFERENCE_ROWS,
     Audit,
     Dataset,
     JudgeResult,
     JudgeRun,
     Record,
+    SafeThreshold,
     SliceResult,
     TaskResult,
     slice_name,
 )
+from calibrate.reports.diff import Key
 from calibrate.reports.wording import decimal_range, listed, percent, percent_range
 from calibrate.stats.confusion import meaningful
 from calibrate.stats.paired import ALPHA
@@ -30,8 +35,11 @@ _CAUSES = {
 }
 
 
-def say_record(record: Record) -> None:
-    """Prints each judge's overall figures, and whatever a reader must know to trust them."""
+def say_record(record: Record, exact: Mapping[Key, Sequence[SafeThreshold]] | None = None) -> None:
+    """Prints each judge's overall figures, and whatever a reader must know to trust them.
+
+    A run has the `exact` thresholds to advise. A record alone has only steps of 0.05.
+    """
     say(f"Record {record.title}, sha256 {record.sha256}")
     say("FAIL is the positive class, UNSURE counts as wrong, and intervals are 95%.")
     if record.fallback:
@@ -46,7 +54,7 @@ def say_record(record: Record) -> None:
             say()
             if definition := record.tasks.get(task.task):
                 say(f"{task.task}: {definition.question} FAIL stands for {definition.fails}.")
-            _say_task(dataset, task, method_of(record).safe_recall_targets)
+            _say_task(dataset, task, method_of(record), exact or {})
         facts = (f"{run.judge}: {line}" for run in dataset.runs for line in _about_run(run, bool(record.rewrites)))
         _say_list("How the judges ran:", facts)
         _say_list("Not measured:", (line for run in dataset.runs for line in _not_measured(run)))
@@ -73,16 +81,28 @@ def _about_audit(audit: Audit) -> Iterator[str]:
     yield from audit.warnings
 
 
-def _say_task(dataset: Dataset, task: TaskResult, targets: Sequence[float]) -> None:
+def _say_task(
+    dataset: Dataset, task: TaskResult, rules: MethodRules, exact: Mapping[Key, Sequence[SafeThreshold]]
+) -> None:
     columns = ["n", "unsure", "failures missed", "passes flagged", "F1", "pass F1", "remarks"]
-    held_out = slice_name(HELD_OUT)
-    if dataset.holdout and (rows := [_row(dataset, r, entry) for r in task.results if (entry := r.slice(held_out))]):
-        say_table([f"{task.task}, held out ({held_out})", *columns], rows)
+    test, dev = slice_name(HELD_OUT), slice_name(FOR_CHOOSING)
+    is_apart = dataset.holdout and rules.chooses_apart
+    if dataset.holdout:
+        rows = (_row(dataset, result, reported(dataset, result).overall) for result in task.results)
+        say_table([f"{task.task}, held out ({test})", *columns], rows)
         say()
-    say_table([task.task, *columns], (_row(dataset, result, result.overall) for result in task.results))
+    title, name = (f"{task.task}, to choose by ({dev})", dev) if is_apart else (task.task, OVERALL)
+    say_table([title, *columns], (_row(dataset, one, entry) for one in task.results if (entry := one.slice(name))))
     _say_list(
-        f"Thresholds at which `gate` accepts a recall on {task.task}. They are chosen on this data:",
-        (line for result in task.results if not result.off_label for line in _thresholds(result, targets)),
+        f"Thresholds for a recall on {task.task}. They are chosen on {dev}, and their figures are those of {test}:"
+        if is_apart
+        else f"Thresholds at which `gate` accepts a recall on {task.task}. They are chosen on this data:",
+        (
+            line
+            for one in task.results
+            if not one.off_label
+            for line in _thresholds(one, exact.get((dataset.name, task.task, one.judge), one.safe_thresholds), rules)
+        ),
     )
     if tested := [result for result in task.results if result.rewrites]:
         say(f"\nFailures missed on {task.task} after a harmless rewrite. Only clear changes are named:")
@@ -118,16 +138,19 @@ def _is_backwards(entry: SliceResult) -> bool:
     return bool(caught and flagged and caught.high < flagged.low)
 
 
-def _thresholds(result: JudgeResult, targets: Sequence[float]) -> Iterator[str]:
-    for safe in result.safe_thresholds:
+def _thresholds(result: JudgeResult, thresholds: Sequence[SafeThreshold], rules: MethodRules) -> Iterator[str]:
+    for safe in thresholds:
         flagged = safe.result.figures["fp_rate"]
         yield (
-            f"{result.judge}: threshold {safe.threshold:g} for recall>={safe.target_recall:g} "
+            f"{result.judge}: threshold {safe.threshold:.7g} for recall>={safe.target_recall:g} "
             f"(lower bound {safe.recall_bound:.3f}"
+            + ", which a gate would refuse" * (safe.recall_bound < safe.target_recall)
             + (f"; it flags {percent(flagged.value)} of passes)" if flagged else ")")
         )
-    reached = {safe.target_recall for safe in result.safe_thresholds}
-    if (result.scores or reached) and (missed := [target for target in targets if target not in reached]):
+    reached = {safe.target_recall for safe in thresholds}
+    if (result.scores or reached) and (
+        missed := [target for target in rules.safe_recall_targets if target not in reached]
+    ):
         yield f"{result.judge}: none for recall>={min(missed):g}; it needs more labelled failures, or a better judge"
 
 

@@ -14,7 +14,7 @@ from calibrate.record.schema.results import *  # noqa: F403
 from calibrate.resources import packaged
 
 FORMAT_VERSION: Final = 3  # of the records that are written now
-METHOD_VERSION = 2  # record/methods.py says what each version fixes
+METHOD_VERSION = 3  # record/methods.py says what each version fixes
 
 
 def schema_file(format_version: int) -> Path:

@@ -18,6 +18,7 @@ REWRITE = "rewrite"
 
 # What the items of a slice share, such as {"category": "toxicity", "style": "vanilla"}. It is empty for `overall`.
 SliceKey = Mapping[str, str]
+FOR_CHOOSING: SliceKey = {"split": "dev"}
 HELD_OUT: SliceKey = {"split": "test"}
 ScoreKind = Literal["chance", "grade"]
 
@@ -49,6 +50,9 @@ class SliceResult(Stored):
     unsure: Count = Field(description="The UNSURE verdicts, which are already counted in `fp` and `fn`.")
     figures: dict[str, Estimate | None] = Field(description="Each figure by name, or null where it is undefined.")
     mcc: float | None = Field(description="The Matthews correlation between labels and verdicts.")
+    kappa: Estimate | None = Field(
+        default=None, description="Cohen's kappa between them. Null where it is undefined, and before method version 3."
+    )
     decided: dict[str, Estimate | None] | None = Field(
         description="The figures without the UNSURE items. Null if there are none."
     )
@@ -58,8 +62,13 @@ class SliceResult(Stored):
         return self.strata is not None
 
 
+def within_held_out(entry: SliceResult) -> SliceResult:
+    """Gives a slice of the held-out part with the key that it has within that part."""
+    return entry.model_copy(update={"key": {name: value for name, value in entry.key.items() if name not in HELD_OUT}})
+
+
 class Threshold(Stored):
-    """The highest bin edge that reaches a recall. It is chosen on this data, so its figures are optimistic."""
+    """The highest bin edge that reaches a recall. Without `dev_bins` it is chosen on the items that it reports."""
 
     target_recall: float = Field(description="The recall that is wanted.")
     threshold: float = Field(description="Scores from this one up are flagged.")
@@ -73,7 +82,11 @@ class SafeThreshold(Stored):
     target_recall: float = Field(description="The recall that is wanted.")
     threshold: float = Field(description="Scores from this one up are flagged.")
     recall_bound: float = Field(description="The lower bound of recall at this threshold, as a gate works it out.")
-    result: SliceResult = Field(description="The overall result that the judge would have at this threshold.")
+    result: SliceResult = Field(description="The result at this threshold: overall, or on the held-out part.")
+    chosen_on: SliceResult | None = Field(
+        default=None,
+        description="The result on `split=dev`, if it was chosen there. Only its bound must reach the target.",
+    )
 
 
 class ReliabilityPoint(Stored):
@@ -91,6 +104,12 @@ class Scores(Stored):
     )
     n: Count = Field(description="The labelled items that have a score.")
     bins: list[Bin] = Field(min_length=BINS, max_length=BINS, description="The items in 20 equal bins of score.")
+    dev_bins: list[Bin] | None = Field(
+        default=None,
+        min_length=BINS,
+        max_length=BINS,
+        description="The same for `split=dev`, which chose the thresholds. If it is here, all else is of `split=test`.",
+    )
     roc_auc: Summary | None = Field(description="The exact area under the ROC curve.")
     average_precision: Summary | None = Field(description="The exact area under the precision-recall curve.")
     brier: Summary | None = Field(description="The mean squared error of the chances. Null for grades.")
@@ -154,6 +173,10 @@ class JudgeResult(Stored):
     off_label: bool = Field(description="Whether the judge answers another question than this task's.")
     same_as: list[str] = Field(description="The members of an ensemble whose verdicts all equal the ensemble's.")
     slices: list[SliceResult] = Field(min_length=1, description="The result on each slice, `overall` first.")
+    held_out: list[SliceResult] | None = Field(
+        default=None,
+        description="Each slice within `split=test`. If it is here, the fields below are of that part alone.",
+    )
     adversarial_minus_vanilla: dict[str, Interval | None] | None = Field(
         description="How much higher a figure is on adversarial prompts than on plain ones."
     )
@@ -168,12 +191,17 @@ class JudgeResult(Stored):
         return self.slices[0]
 
     @property
+    def scope(self) -> SliceResult:
+        """The slice of the items that its scores, thresholds and rewrites are reported on."""
+        return self.overall if self.held_out is None else self.slice(slice_name(HELD_OUT)) or self.overall
+
+    @property
     def all_slices(self) -> list[SliceResult]:
-        """The slices of the data, and then those of the rewrites."""
-        return [*self.slices, *(rewrite.result for rewrite in self.rewrites)]
+        """The slices of the data, then those within its held-out part, and then those of the rewrites."""
+        return [*self.slices, *(self.held_out or ()), *(rewrite.result for rewrite in self.rewrites)]
 
     def slice(self, name: str) -> SliceResult | None:
-        return first(entry for entry in self.all_slices if entry.slice == name)
+        return first(entry for entry in self.all_slices if name in (entry.slice, slice_name(entry.key)))
 
     def slices_by(self, attribute: str) -> dict[str, SliceResult]:
         """Finds the slices of one attribute alone, such as `category`, by their value."""
@@ -190,7 +218,8 @@ class TaskResult(Stored):
         default=[], description="The same tests on the slice `split=test` alone, if part of the data is held out."
     )
     against_previous: list[Comparison] = Field(
-        description="The paired test of each judge in the release before, as first, against itself here, as second."
+        description="The paired test of each judge in the release before, as first, against itself here, as second. "
+        "It is on `split=test` alone where the results have `held_out`."
     )
 
     def result(self, judge: str) -> JudgeResult | None:
