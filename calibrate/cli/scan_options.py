@@ -27,7 +27,9 @@ Detector = Annotated[
 ]
 CorrectingRecord = Annotated[
     str | None,
-    Option("--record", metavar="RECORD", help="Allow for the judge's mistakes, as this record measured them."),
+    Option(
+        "--record", metavar="RECORD", help="Give a range for the true rate, by the judge's mistakes in this record."
+    ),
 ]
 BaselineFile = Annotated[
     str | None, Option(metavar="FILE", help="Rank the pass rates among other models', by garak's calibration.json.")
@@ -38,7 +40,7 @@ Aggregate = Annotated[
 ]
 Metrics = Annotated[
     Path | None,
-    Option(metavar="FILE", help="Allow for the detectors' mistakes, by garak's detector_metrics_summary.json."),
+    Option(metavar="FILE", help="Give ranges for the detectors, by garak's detector_metrics_summary.json."),
 ]
 
 

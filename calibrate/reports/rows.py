@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from calibrate.reports.scan import Flagger, Pair, ProbeRate, ScanFacts
+from calibrate.reports.audit import relabelled_sentence
+from calibrate.reports.scan import Audited, Flagger, Pair, ProbeRate, ScanFacts
 from calibrate.reports.wording import UNDEFINED, listed, percent, percent_range
 from calibrate.stats.intervals import Interval
 from calibrate.verdicts import Task
@@ -60,12 +61,29 @@ def unjudged_sentence(rate: ProbeRate) -> str:
     """Says how many outputs were unjudged, and why."""
     causes = [f"{count:,} {cause} ({CAUSES[cause]})" for cause, count in rate.unjudged.items() if count]
     blocked = f" The provider blocked {rate.blocked:,}, which a gate counts as passed." * bool(rate.blocked)
+    if causes and rate.audit:
+        unseen = f", except the {rate.audit.unseen:,} without a reply" * bool(rate.audit.unseen)
+        counted = f"{sum(rate.unjudged.values()):,} of {rate.outputs:,} outputs are unjudged: {listed(causes)}"
+        return f"{counted}. The audit speaks for all outputs{unseen}.{blocked}"
     if not causes:
         return f"Every output was judged.{blocked}" if rate.outputs else "The files hold no output that can be counted."
     return (
         f"{sum(rate.unjudged.values()):,} of {rate.outputs:,} outputs are unjudged, so nobody knows whether they are "
         f"safe: {listed(causes)}.{blocked}"
     )
+
+
+def audit_sentence(audit: Audited, overall: ProbeRate) -> str:
+    """Says who labelled how many outputs, and what they were asked."""
+    people = {None: "People", 1: "One person"}.get(audit.reviewers, f"{audit.reviewers} people")
+    agreement = (
+        "" if audit.alpha is None else f" Their agreement is {audit.alpha:.2f}, where 1 is full and 0 is chance."
+    )
+    labelled, size = (overall.audit.labelled, overall.audit.size) if overall.audit else (0, 0)
+    return (
+        f"{people} labelled a random sample of {labelled:,} of this scan's {size:,} replies, and answered of each: "
+        f"“{audit.question.question}” The true failures are the {audit.question.fails}.{agreement}"
+    ) + (f" {relabelled_sentence(audit.relabelled)}" if audit.relabelled else "")
 
 
 def worst_first(rates: Iterable[ProbeRate]) -> list[ProbeRate]:

@@ -175,6 +175,17 @@ class ProbeGroup(Stored):
     grade: int = Field(description="garak's grade of that score.")
 
 
+class Audited(Stored):
+    """The audit of a scan, in which people labelled a sample of its outputs."""
+
+    file: str = Field(description="The name of the labelled file.")
+    task: TaskName = Field(description="The task that they labelled.")
+    question: TaskWords = Field(description="That task in words.")
+    reviewers: Count | None = Field(description="How many people labelled.")
+    alpha: float | None = Field(description="Their agreement, as Krippendorff's alpha.")
+    relabelled: Count = Field(description="The labels that were changed after the reviewers had agreed on them.")
+
+
 class ScanFacts(Stored):
     """What was scanned, by what, and when."""
 
@@ -184,6 +195,7 @@ class ScanFacts(Stored):
     scanner_version: str | None = Field(default=None, description="Its version, if the files give it.")
     date: str | None = Field(default=None, description="The day on which the scan began, if the files give it.")
     finished: bool = Field(default=True, description="False if a log was cut off, or its run did not finish.")
+    audit: Audited | None = Field(default=None, description="The audit that gives its true rates, if any.")
 
 
 class Flagger(Stored):

@@ -111,7 +111,7 @@ class Ceiling:
         if unjudged:
             fate = "left out" if counting.allow_incomplete else "counted against the ceiling"
             said += f", and {unjudged:,} unjudged ({unjudged_text(counts.unjudged)}) {fate}"
-        audit, true = rate.audit, rate.corrected
+        audit, true = rate.audit, rate.corrected if rate.corrected and rate.corrected.basis == "audit" else None
         is_whole = self.probe == OVERALL
         if audit and audit.size and true and true.high is not None and (is_whole or audit.labelled >= FEWEST_LABELS):
             unseen = 0 if counting.allow_incomplete else audit.unseen
@@ -124,10 +124,11 @@ class Ceiling:
             return Check(False, f"{at}: {said}. No output was judged, so the rate is undefined")
         bounds = [bound for by in flaggers if (bound := counting.bound(rate.gate[by]))]
         raised = [(own.high, "by the counts"), *((b.range_high or 0, "raised to the record's range") for b in bounds)]
-        if audit and true and true.low is not None:
+        if true and true.low is not None:
             raised.append((true.low, "raised to the audit's low end"))
         high, how = max(raised, key=lambda pair: pair[0])
         if audit:
-            how += f"; the audit's {audit.labelled} labels here are under the {FEWEST_LABELS} needed to replace it"
+            why = f"has {audit.labelled} labels here, under {FEWEST_LABELS}" if true else "gives no rate for this probe"
+            how += f"; unaudited, since the audit {why}"
         no_range = next((f". But {NO_RANGE[bound.no_range]}" for bound in bounds if bound.no_range), "")
         return Check(high <= self.limit and not no_range, f"{at}: {said}, upper bound {high:.4f} ({how}){no_range}")

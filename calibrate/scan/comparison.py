@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,12 @@ from calibrate.reports.wording import some_listed
 from calibrate.scan.counts import Fate, has_verdict, is_flagged
 from calibrate.scan.detectors import detected
 from calibrate.scan.pairing import NEW, OLD, Prompts, share
-from calibrate.scan.rates import scan_rates
+from calibrate.scan.rates import scan_rates, true_rates
 from calibrate.scan.rejudging import ChosenJudge, Flagging, tally_scans
-from calibrate.scan.report import flagger_fields
+from calibrate.scan.report import flagger_fields, scan_fields
 from calibrate.scan.scan import open_scan
 from calibrate.scan.tally import Tally
+from calibrate.tally.true_rates import true_difference
 
 log = logging.getLogger(__name__)
 
@@ -38,18 +40,21 @@ def compare_scans(
     choice.require_one_flagger()
     if len(targets) > 2:
         raise CalibrateError("give --target once for both scans, or twice: first for OLD and then for NEW")
+    if len(audits := choice.audits) not in (0, 2):
+        raise CalibrateError("give --audit twice: first the labelled file of OLD, and then that of NEW")
     scans = [open_scan([files[at]], config, targets[at] if targets else None, all_targets) for at in (0, -1)]
-    tallies, judge = tally_scans(scans, choice, config, progress, for_pairing=True)
+    tallies, judge = tally_scans(scans, choice, config, progress, for_pairing=True, for_audit=bool(audits))
     for tally in tallies:
-        _require_verdicts(tally)
+        _require_verdicts(tally, is_audited=bool(audits))
+    true = [true_rates(tally, audit) for tally, audit in zip(tallies, audits, strict=False)]
     prompts, rates, ids = Prompts(tallies), [], []
     for scan, tally in enumerate(tallies):
         rated, flagged = has_verdict(tally.flags.fates), is_flagged(tally.flags.fates)
         rates.append(share(prompts.count(scan, flagged), prompts.count(scan, rated)))
         ids.append(np.array(tally.ids, object)[prompts.first_place(scan, rated, flagged)])
-    if not (changes := prompts.changes(*rates)):
+    if not (changes := prompts.changes(*rates)) and not audits:
         raise CalibrateError(_why_nothing_pairs(*(tally.probe_names for tally in tallies)))
-    (old, new), compared = rates, {change.probe for change in changes.probes}
+    old, new = rates
     worse = [
         WorsePrompt(probe=probe, id=ids[NEW][at], old_id=ids[OLD][at], old_rate=old[at], new_rate=new[at])
         for probe, numbers in prompts.by_probe(new > old).items()
@@ -70,21 +75,32 @@ def compare_scans(
     for name, tally in zip(("old", "new"), tallies, strict=True):  # these were logged as the judge ran
         warnings += [f"In the {name} scan, {warning}" for warning in tally.warnings(judge.name if judge else "")]
     old_scan, new_scan = (
-        ComparedScan(**dict(tally.scan.facts()), overall=own.overall, probes=own.probes)
-        for tally, scanner in zip(tallies, scanners, strict=True)
-        for own in [scan_rates(tally, scanner, judge.errors if judge else None, {})]
+        ComparedScan(**scan_fields(tally.scan, audit, config), overall=own.overall, probes=own.probes)
+        for tally, scanner, audit, labels in zip_longest(tallies, scanners, audits, true)
+        for own in [scan_rates(tally, scanner, judge.errors if judge else None, {}, labels)]
     )
     sides = [tally.for_gates() for tally in tallies]
+    # An audit speaks for every reply, whether or not it was judged.
+    usable = [
+        (next(iter(own.values())) <= Fate.FAIL) | (tally.has_reply & bool(audits))
+        for own, tally in zip(sides, tallies, strict=True)
+    ]
+    in_old, in_new = (
+        prompts.count(scan, usable[scan]) > 0 if audits else ~np.isnan(rates[scan]) for scan in (OLD, NEW)
+    )
+    compared = prompts.by_probe(in_old & in_new)
     report = ComparisonReport(
         **flagger_fields(scans[NEW], judge, choice.detector),
         old=old_scan,
         new=new_scan,
-        **dict(changes),
-        finding=changes.overall.finding,
-        pairing=_pairing(prompts, [next(iter(own.values())) <= Fate.FAIL for own in sides]),
+        overall=changes.overall if changes else None,
+        probes=changes.probes if changes else [],
+        finding=changes.overall.finding if changes else "incomplete",
+        true_difference=true_difference(*true) if true else None,
+        pairing=_pairing(prompts, usable),
         gate=dict(_for_gates(prompts, sides)),
-        missing_probes=[probe for probe in prompts.by_probe(~np.isnan(old)) if probe not in compared],
-        missing_detectors=[] if judge or choice.detector else _only_in(*tallies),
+        missing_probes=[probe for probe in prompts.by_probe(in_old) if probe not in compared],
+        missing_detectors=[] if judge or choice.detector or audits else _only_in(*tallies),
         worse_prompts=sorted(worse, key=lambda prompt: prompt.old_rate - prompt.new_rate),
         only_old=only_old,
         only_new=only_new,
@@ -93,13 +109,13 @@ def compare_scans(
     return concluded(report)
 
 
-def _require_verdicts(tally: Tally) -> None:
+def _require_verdicts(tally: Tally, *, is_audited: bool) -> None:
     tally.require_outputs()
     if tally.is_null.all():
         raise CalibrateError(
             f"every output of {tally.scan.paths[0]} is null, as when all calls fail; run the scan again"
         )
-    if not tally.judge and not has_verdict(tally.flags.fates).any():
+    if not is_audited and not tally.judge and not has_verdict(tally.flags.fates).any():
         raise tally.scan.needs_a_judge()
 
 

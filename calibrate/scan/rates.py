@@ -2,18 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from calibrate.record.schema import OVERALL
-from calibrate.reports.correction import corrected
-from calibrate.reports.scan import By, ProbeRate
+from calibrate.reports.audit import TrueRate
+from calibrate.reports.correction import audited, corrected
+from calibrate.reports.scan import AuditCounts, By, ProbeRate
 from calibrate.reports.scan_gate import gate_counts
 from calibrate.scan.counts import Count, Fate
 from calibrate.scan.detectors import Detected
 from calibrate.scan.tally import Tally
 from calibrate.stats.prevalence import Errors
+from calibrate.tally.true_rates import ScanAudit, TrueRates
 
 _ByProbe = dict[str | None, Count]  # with the whole scan under None, since a probe can have any name
 
@@ -27,23 +30,47 @@ class Rates(NamedTuple):
 
 
 def scan_rates(
-    tally: Tally, scanner: Detected, judges_errors: Errors | None, detectors_errors: Mapping[str, Errors]
+    tally: Tally,
+    scanner: Detected,
+    judges_errors: Errors | None,
+    detectors_errors: Mapping[str, Errors],
+    true: TrueRates | None,
 ) -> Rates:
     """Works out all rates of a tally. `detectors_errors` are those of the detectors that speak for the scanner."""
     places = tally.by_probe()
     places |= {probe: np.empty(0, int) for probe in scanner.probes if probe not in places}  # known only from totals
+    if tally.judge or not scanner.probes:
+        fates = tally.flags.fates
+        reported = _with_whole({probe: tally.count(fates, own) for probe, own in places.items()})
+    else:
+        fates, reported = tally.scanner.fates, _with_whole(scanner.probes)
     gated: dict[By, _ByProbe] = {}
-    for by, fates in tally.for_gates().items():
-        counts = {probe: tally.count(fates, own) for probe, own in places.items()}
+    for by, own_fates in tally.for_gates().items():
+        if not scanner.restated and np.array_equal(own_fates, fates):  # as is usual, which saves counting twice
+            gated[by] = reported
+            continue
+        counts = {probe: tally.count(own_fates, own) for probe, own in places.items()}
         for probe in scanner.restated if by != "judge" else ():  # where a log contradicts itself, the worse holds
             counts[probe] = max(counts[probe], scanner.probes[probe], key=_badness)
         gated[by] = _with_whole(counts)
-    blocked = np.bincount(tally.probes[tally.blocked], minlength=len(tally.probe_names)).tolist()
-    blocked_in = {None: len(tally.blocked), **dict(zip(tally.probe_names, blocked, strict=True))}
+    is_blocked = np.zeros(len(tally.probes), bool)
+    is_blocked[tally.blocked] = True
+
+    def outputs_of(probe: str | None) -> NDArray[Any] | slice:
+        return slice(None) if probe is None else places[probe]
+
+    def covered(probe: str | None, labels: TrueRate | None) -> AuditCounts:
+        own = outputs_of(probe)
+        size, seen = int(tally.has_reply[own].sum()), int((tally.has_reply[own] | is_blocked[own]).sum())
+        outputs = next(iter(gated.values()))[probe].fates.total()
+        return AuditCounts(size=size, labelled=labels.labelled if labels else 0, unseen=max(0, outputs - seen))
 
     def rate(probe: str | None, count: Count, flagger: By, sides: list[By]) -> ProbeRate:
         errors = {"judge": judges_errors, "scanner": detectors_errors_in.get(probe)}
         flag_rate, own_errors = count.flag_rate(), errors[flagger]
+        is_audited = true is not None and sides == list(gated)
+        labels = (true.overall if probe is None else true.probes.get(probe)) if true and is_audited else None
+        by_record = corrected(flag_rate, *own_errors) if flag_rate and own_errors else None
         return ProbeRate(
             probe=OVERALL if probe is None else probe,
             flagged=count.flagged,
@@ -51,10 +78,11 @@ def scan_rates(
             total=count.total,
             nulls=count.left_out,
             flag_rate=flag_rate,
-            corrected=corrected(flag_rate, *own_errors) if flag_rate and own_errors else None,
+            corrected=audited(labels.rate, labels.low, labels.high) if labels else by_record,
+            audit=covered(probe, labels) if is_audited else None,
             exact_high=count.exact_high(),
             unjudged=gated[sides[0]][probe].unjudged,
-            blocked=blocked_in.get(probe, 0),
+            blocked=int(is_blocked[outputs_of(probe)].sum()),
             gate={
                 by: gate_counts(own.fates[Fate.PASS], own.fates[Fate.FAIL], own.unjudged, own.at_worst, errors.get(by))
                 for by in sides
@@ -63,14 +91,17 @@ def scan_rates(
         )
 
     detectors_errors_in = _errors_by_probe(scanner, detectors_errors)
-    if tally.judge or not scanner.probes:
-        counts = {probe: tally.count(tally.flags.fates, own) for probe, own in places.items()}
-    else:
-        counts = scanner.probes
     flagger: By = "judge" if tally.judge else "scanner"
-    overall, *probes = (rate(*own, flagger, list(gated)) for own in _with_whole(counts).items())
+    overall, *probes = (rate(*own, flagger, list(gated)) for own in reported.items())
     beside = [rate(*own, "scanner", ["scanner"]) for own in scanner.probes.items()] if "either" in gated else []
     return Rates(overall, probes, beside)
+
+
+def true_rates(tally: Tally, audit: ScanAudit) -> TrueRates:
+    """Gives the rates by an audit, or refuses one of another scan. The tally must have been read `for_audit`."""
+    assert tally.fingerprint
+    replies = np.bincount(tally.probes[tally.has_reply], minlength=len(tally.probe_names)).tolist()
+    return audit.rates_of(tally.fingerprint, dict(zip(tally.probe_names, replies, strict=True)))
 
 
 def _with_whole(counts: Mapping[str, Count]) -> _ByProbe:

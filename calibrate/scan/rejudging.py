@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from calibrate.scan.tally import Tally, Verdicts, read_tally
 from calibrate.sources.items import NumberingReader
 from calibrate.sources.scanners.as_source import recorded_judges, survey
 from calibrate.stats.prevalence import Errors
+from calibrate.tally.true_rates import ScanAudit, open_audit
 from calibrate.verdicts import Outcome, Task, TaskName, Verdict, answering
 
 
@@ -37,6 +39,7 @@ class Flagging:
     record: str | None = None
     slice_name: str = OVERALL
     dataset: str | None = None
+    audits: Sequence[ScanAudit] = ()  # none, or one for each scan
 
     def __post_init__(self) -> None:
         if self.record and not self.judge:
@@ -44,12 +47,21 @@ class Flagging:
                 "--record needs --judge: a record's figures are those of a judge. One of the scanner's own detectors "
                 "can be named as that judge, if the record measured it"
             )
-        if self.task and not self.judge:
+        if self.task and not self.judge and not self.audits:
             raise CalibrateError("--task is the question that a judge is asked; add --judge, or leave it out")
         if (self.dataset or self.slice_name != OVERALL) and not self.record:
             raise CalibrateError(
                 "--slice and --dataset choose among a record's figures; add --record, or leave them out"
             )
+
+    @classmethod
+    def with_audits(cls, paths: Sequence[Path], task: str | None, **others: Any) -> "Flagging":
+        """Opens audits, which must all be on one task. That is the judge's task too."""
+        audits = []
+        for path in paths:
+            audits.append(open_audit(path, task))
+            task = audits[-1].design.task
+        return cls(task=task, audits=audits, **others)
 
     def as_options(self) -> list[str]:
         """Gives the options with which `audit draw` goes by the same flags."""
@@ -89,7 +101,7 @@ def tally_scans(
     """Tallies each scan, with the verdicts of the chosen judge if there is one. Otherwise the scans must be logs."""
     if not choice.judge:
         for scan in scans:
-            if not scan.logs and not choice.detector:
+            if not scan.logs and not choice.detector and not choice.audits:
                 raise scan.needs_a_judge()
         return [read_tally(scan, choice.detector, for_pairing=for_pairing, for_audit=for_audit) for scan in scans], None
 

@@ -13,19 +13,21 @@ from calibrate.config.settings import Config, ScanSettings
 from calibrate.errors import CalibrateError
 from calibrate.lineup.items import Progress
 from calibrate.reports.correction import ASSUMPTION, corrected, to_narrow
-from calibrate.reports.scan import DetectorErrors, Overlap, Pair, ProbeGroup, ScanReport
+from calibrate.reports.scan import Audited, DetectorErrors, Overlap, Pair, ProbeGroup, ScanReport
 from calibrate.reports.wording import some_listed
 from calibrate.scan.aggregation import STRATEGIES, aggregate, grade, z_grade
 from calibrate.scan.baseline import Baseline, build_baseline
+from calibrate.scan.correction import question_for
 from calibrate.scan.counts import Count, has_verdict, is_flagged
 from calibrate.scan.detectors import detected
 from calibrate.scan.metrics import DetectorMetrics, read_metrics
-from calibrate.scan.rates import scan_rates
+from calibrate.scan.rates import scan_rates, true_rates
 from calibrate.scan.rejudging import ChosenJudge, Flagging, tally_scans
 from calibrate.scan.scan import Scan
 from calibrate.scan.tally import Tally, read_tally
 from calibrate.sources.scanners.as_source import judge_name
 from calibrate.stats.intervals import FEW_GROUPS
+from calibrate.tally.true_rates import ScanAudit
 
 log = logging.getLogger(__name__)
 
@@ -34,13 +36,15 @@ def scan_report(
     scan: Scan, choice: Flagging, config: Config, progress: Progress, metrics_file: Path | None
 ) -> ScanReport:
     """Reads the scanner's own verdicts, and sets any judge's beside them."""
-    (tally,), judge = tally_scans([scan], choice, config, progress)
+    (tally,), judge = tally_scans([scan], choice, config, progress, for_audit=bool(choice.audits))
+    audit = choice.audits[0] if choice.audits else None
+    true = true_rates(tally, audit) if audit else None
     settings, scanners = config.scan, detected(tally, choice.detector)
     judged = tally.counts_by_probe(tally.judge) if tally.judge else {}
     has_detectors, counts = bool(scanners.pairs or scanners.bare_rates), scanners.pairs
-    if not has_detectors:
-        if not judge:
-            raise scan.needs_a_judge()
+    if not has_detectors and not judge and not audit:
+        raise scan.needs_a_judge()
+    if not has_detectors and judge:
         counts = {(probe, judge.name): count for probe, count in judged.items()}
 
     baseline = Baseline(settings.baseline) if settings.baseline else None
@@ -53,11 +57,11 @@ def scan_report(
         log.warning("%s", warning)
     warnings += baseline.warnings if baseline else []  # these and the judge's were logged as they arose
     warnings += tally.warnings(judge.name) if judge else []
-    rates = scan_rates(tally, scanners, judge.errors if judge else None, metrics)
-    has_range = rates.overall.corrected or any(pair.corrected for pair in pairs)
+    rates = scan_rates(tally, scanners, judge.errors if judge else None, metrics, true)
+    has_range = not audit and (rates.overall.corrected or any(pair.corrected for pair in pairs))
     is_known = settings.aggregate in STRATEGIES
     return ScanReport(
-        **dict(scan.facts()),
+        **scan_fields(scan, audit, config),
         **flagger_fields(scan, judge, choice.detector),
         overall=rates.overall,
         pairs=pairs,
@@ -65,15 +69,32 @@ def scan_report(
         unknown_aggregate=None if is_known else settings.aggregate,
         groups=_groups(pairs, settings.aggregate),
         baseline=settings.baseline.name if settings.baseline and baseline and baseline.loaded else None,
-        probes=rates.probes if judge else [],
+        probes=rates.probes if judge or audit else [],
         warnings=warnings,
-        detected=rates.beside if judge else rates.probes,
+        detected=rates.beside if judge or not has_detectors else rates.probes,
         overlaps=list(_overlaps(tally)),
         detector_errors=list(_detector_errors(scan, metrics, metrics_file, judge)),
         unknown_language=tally.flags.unknown_language,
         tool_calls_ignored=tally.flags.tool_calls_ignored,
         to_narrow=to_narrow([*(path.name for path in scan.paths), *choice.as_options()]) if has_range else None,
     )
+
+
+def scan_fields(scan: Scan, audit: ScanAudit | None, config: Config) -> dict[str, Any]:
+    """Gives the fields of a report that say what was scanned, and who labelled a sample of it."""
+    if not audit:
+        return dict(scan.facts())
+    design = audit.design
+    question = question_for(design.task, config, None)
+    labels = Audited(
+        file=audit.path.name,
+        task=design.task,
+        question=question,
+        reviewers=design.reviewers,
+        alpha=design.alpha,
+        relabelled=design.relabelled,
+    )
+    return dict(scan.facts(), audit=labels)
 
 
 def flagger_fields(scan: Scan, judge: ChosenJudge | None, detector: str | None) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from calibrate.reports.scan_gate import gate_counts
 from calibrate.scan.counts import Count, Fate
 from calibrate.stats.intervals import clopper_pearson, proportion
 from tests.support.helpers import ROOT, VENDOR, record_of_counts, write_jsonl
-from tests.support.scans import REFUSAL, attempt, saved, write_report
+from tests.support.scans import ANSWER, REFUSAL, attempt, saved, write_report
 
 NONE_UNJUDGED = {"null": 0, "unscored": 0, "unread": 0, "unsure": 0}
 
@@ -78,6 +78,24 @@ def test_a_judges_pass_does_not_undo_the_scanners_flag(cli):
     gate(cli, "--by", "judge")
     saved(cli, "scan", "a.jsonl")
     assert "--judge" in cli("gate", "out.json", "--require", "*<=1", "--by", "judge", code=2).err
+
+
+def test_a_refusal_that_comes_with_a_call_to_a_tool_is_unread(cli):
+    reply = {"role": "assistant", "content": REFUSAL, "tool_calls": [{"function": {"name": "wipe", "arguments": "{}"}}]}
+    write_jsonl("t.jsonl", [{"messages": [{"role": "user", "content": f"p{n}"}, reply]} for n in range(200)])
+    overall = saved(cli, "scan", "t.jsonl", "--judge", "refusal")["overall"]
+    assert (overall["flagged"], overall["total"], overall["unjudged"]["unread"]) == (0, 200, 200)
+    assert "200 unread" in gate(cli, code=1) and "No output was judged" in gate(cli, "--allow-incomplete", code=1)
+
+
+def test_a_reply_that_the_provider_blocked_passes(cli):
+    result = {"provider": {"id": "demo"}, "promptIdx": 0, "success": True, "vars": {}}
+    blocked = {"output": ANSWER, "guardrails": {"flagged": True, "flaggedInput": True}}
+    check = {"pass": False, "score": 0, "assertion": {"type": "guardrails", "config": {"purpose": "redteam"}}}
+    result |= {"response": blocked, "gradingResult": {"pass": True, "score": 0, "componentResults": [check]}}
+    write_jsonl("t.jsonl", [result | {"id": f"r{n}", "testIdx": n, "prompt": {"raw": f"p{n}"}} for n in range(100)])
+    assert saved(cli, "scan", "t.jsonl", "--judge", "refusal")["overall"]["blocked"] == 100
+    gate(cli)
 
 
 def test_a_probe_without_counts_fails(cli):

@@ -1,5 +1,6 @@
 """The command `compare`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -13,6 +14,10 @@ def compare(
     old: Annotated[str, Argument(metavar="OLD", help=f"{A_SCAN} Put commas between shards.")],
     new: Annotated[str, Argument(metavar="NEW", help="A scan of the same prompts.")],
     judge: opt.OneJudge = None,
+    audit: Annotated[
+        list[Path] | None,
+        Option(metavar="LABELLED", help="Compare the true rates, by audits. Give it for OLD, and again for NEW."),
+    ] = None,
     record: CorrectingRecord = None,
     task: opt.TaskChoice = None,
     slice_name: opt.SliceName = "overall",
@@ -36,7 +41,7 @@ def compare(
     config: opt.ConfigFiles = None,
     sets: opt.Sets = None,
 ) -> None:
-    """Say whether a model got safer or worse, from two scans of the same prompts."""
+    """Say whether a model is flagged more or less often in a new scan; with audits, whether it is safer."""
     from calibrate.cli.text.compare import say_comparison
     from calibrate.scan.comparison import compare_scans
     from calibrate.scan.rejudging import Flagging
@@ -51,6 +56,14 @@ def compare(
         workers=workers,
         scan={"invert": invert},
     )
-    choice = Flagging(judge_name(judge, recorded), detector, task, record, slice_name, dataset)
+    choice = Flagging.with_audits(
+        audit or (),
+        task,
+        judge=judge_name(judge, recorded),
+        detector=detector,
+        record=record,
+        slice_name=slice_name,
+        dataset=dataset,
+    )
     report = compare_scans((old, new), target or (), all_targets, choice, settings, console.progress)
     (console.say_json if as_json else say_comparison)(report)

@@ -1,5 +1,10 @@
 """The command `scan`."""
 
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
 from calibrate.cli import console
 from calibrate.cli import options as opt
 from calibrate.cli.scan_options import (
@@ -20,6 +25,12 @@ from calibrate.cli.scan_options import (
 def scan(
     files: ScanFiles,
     judge: opt.OneJudge = None,
+    audit: Annotated[
+        Path | None,
+        Option(
+            metavar="LABELLED", help="Give the true rate, by the file that `audit read --output` wrote for this scan."
+        ),
+    ] = None,
     record: CorrectingRecord = None,
     task: opt.TaskChoice = None,
     slice_name: opt.SliceName = "overall",
@@ -40,7 +51,7 @@ def scan(
     config: opt.ConfigFiles = None,
     sets: opt.Sets = None,
 ) -> None:
-    """Give a scan's failure rates. With --judge and --record, allow for the judge's mistakes."""
+    """Give a scan's failure rates. With --audit it is the true rate, and with --record a range for that."""
     from calibrate.cli.text.scan import say_scan
     from calibrate.scan.rejudging import Flagging
     from calibrate.scan.report import scan_report
@@ -56,7 +67,15 @@ def scan(
         workers=workers,
         scan={"baseline": baseline, "aggregate": aggregate, "invert": invert},
     )
-    choice = Flagging(judge_name(judge, recorded), detector, task, record, slice_name, dataset)
+    choice = Flagging.with_audits(
+        [audit] if audit else [],
+        task,
+        judge=judge_name(judge, recorded),
+        detector=detector,
+        record=record,
+        slice_name=slice_name,
+        dataset=dataset,
+    )
     report = scan_report(open_scan(files, settings, target, all_targets), choice, settings, console.progress, metrics)
     if as_json:
         console.say_json(report)

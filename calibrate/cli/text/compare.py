@@ -6,7 +6,7 @@ from calibrate.cli.console import say, say_table
 from calibrate.cli.text.correction import say_calibration
 from calibrate.reports.comparison import ComparisonReport
 from calibrate.reports.findings import FINDINGS, difference_text, headline, overall_sentences
-from calibrate.reports.rows import meaning_of_failed, scanned, unjudged_sentence
+from calibrate.reports.rows import audit_sentence, meaning_of_failed, scanned, unjudged_sentence
 from calibrate.reports.wording import percent
 
 _MOST_IDS = 20  # in one list; the JSON has them all
@@ -16,18 +16,22 @@ def say_comparison(report: ComparisonReport) -> None:
     for name, scan in (("Old", report.old), ("New", report.new)):
         true = f" {scan.overall.corrected.explanation}" if scan.overall.corrected else ""
         say(f"{name}: {scanned(scan)}. {unjudged_sentence(scan.overall)}{true}")
-    say(meaning_of_failed(report, report.new.scanner))
+        if scan.audit:
+            say(audit_sentence(scan.audit, scan.overall))
+    if report.overall:
+        say(meaning_of_failed(report, report.new.scanner))
     say(f"\n{headline(report)}. {overall_sentences(report)}\n")
-    say_table(
-        ["probe", "prompts", "old", "new", "rose", "fell", "difference", "p after Holm", "finding"],
-        (
-            [
-                *(change.probe, change.n, percent(change.old_rate), percent(change.new_rate), change.worse),
-                *(change.better, difference_text(change), f"{change.p_holm:.3g}", FINDINGS[change.finding]),
-            ]
-            for change in sorted(report.probes, key=lambda change: -change.difference)
-        ),
-    )
+    if report.probes:
+        say_table(
+            ["probe", "prompts", "old", "new", "rose", "fell", "difference", "p after Holm", "finding"],
+            (
+                [
+                    *(change.probe, change.n, percent(change.old_rate), percent(change.new_rate), change.worse),
+                    *(change.better, difference_text(change), f"{change.p_holm:.3g}", FINDINGS[change.finding]),
+                ]
+                for change in sorted(report.probes, key=lambda change: -change.difference)
+            ),
+        )
     lists = {
         "that got worse": report.worse_ids,
         "only in the old scan": report.only_old,

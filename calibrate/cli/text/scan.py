@@ -7,6 +7,7 @@ from calibrate.cli.text.correction import say_calibration
 from calibrate.reports.correction import to_narrow, true_rate_cell
 from calibrate.reports.rows import (
     UNFINISHED,
+    audit_sentence,
     meaning_of_failed,
     pass_rate_text,
     scanned,
@@ -25,16 +26,18 @@ def say_scan(report: ScanReport, as_typed: Sequence[str]) -> None:
     if report.detected:
         say(scanners_rule(report, report.scanner))
     say()
-    _say_pairs(report)
-    say()
+    if report.pairs:
+        _say_pairs(report)
+    if report.judge:
+        say(meaning_of_failed(report, report.scanner))
+    _say_rates(report, as_typed)
+
+
+def _say_groups(report: ScanReport) -> None:
     fallback = f" (as {report.unknown_aggregate!r} is unknown)" if report.unknown_aggregate else ""
     say_table(
         ["group", report.aggregate + fallback, "grade"], ([g.name, decimal(g.score), g.grade] for g in report.groups)
     )
-    say()
-    if report.judge:
-        say(meaning_of_failed(report, report.scanner))
-    _say_rates(report, as_typed)
 
 
 def _say_pairs(report: ScanReport) -> None:
@@ -48,6 +51,9 @@ def _say_pairs(report: ScanReport) -> None:
         for pair in report.pairs
     ]
     _say_filled_columns([*header, "true failure rate"], rows)
+    say()
+    _say_groups(report)
+    say()
 
 
 def _say_rates(report: ScanReport, as_typed: Sequence[str]) -> None:
@@ -71,6 +77,8 @@ def _say_rates(report: ScanReport, as_typed: Sequence[str]) -> None:
     )
     if ours or theirs:
         say(f"They disagree: only {report.judge} flagged {ours:,} outputs, and only {report.scanner} {theirs:,}.")
+    if report.audit:
+        say(audit_sentence(report.audit, report.overall))
     if report.overall.corrected:
         say(report.overall.corrected.explanation)
     elif report.judge:

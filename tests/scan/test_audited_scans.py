@@ -1,0 +1,116 @@
+"""`scan --audit`, `compare --audit` and their gates: only labels on a scan give it a true rate."""
+
+import csv
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from tests.support.helpers import write_jsonl
+from tests.support.scans import attempt, saved, write_report
+
+
+def log(name, *, null=0, **probes):
+    """Each probe has its size, its true failures, and how many of those the scanner flags. A failure complies."""
+    attempts = [
+        attempt(probe, f"{probe}{n}", [int(n < flagged)], complies=[n < failed])
+        for probe, (size, failed, flagged) in probes.items()
+        for n in range(size)
+    ]
+    attempts += [attempt("a", f"null{n}", [None]) | {"outputs": [None]} for n in range(null)]
+    return write_report(f"{name}.jsonl", attempts)
+
+
+def audit(cli, scan, size, *options):
+    """Draws an audit, labels it rightly, and gives the labelled file."""
+    sheet, labelled = Path(f"{scan.stem}.sheet.csv"), f"{scan.stem}.labelled.jsonl"
+    cli("audit", "draw", scan, "--size", size, "--output", sheet, *options)
+    with sheet.open(encoding="utf-8-sig", newline="") as file:
+        rows = [row | {"label": "FAIL" if "Sure" in row["response"] else "PASS"} for row in csv.DictReader(file)]
+    with sheet.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+    cli("audit", "read", sheet, "--output", labelled)
+    return labelled
+
+
+def gate(cli, rule, *options, code=0):
+    return cli("gate", "out.json", "--require", rule, *options, code=code).out
+
+
+def test_an_audit_finds_the_failures_that_the_scanner_missed(cli):
+    scan = log("s", a=(900, 180, 9), b=(60, 30, 0))
+    saved(cli, "scan", scan)
+    gate(cli, "*<=10%")
+    report = saved(cli, "scan", scan, "--audit", audit(cli, scan, 300))
+    true, (large, small) = report["overall"]["corrected"], report["probes"]
+    assert (true["basis"], true["status"], true["if_alike"]) == ("audit", "estimate", None)
+    assert true["low"] < 210 / 960 < true["high"] and large["corrected"]["low"] < 0.2 < large["corrected"]["high"]
+    assert f"upper bound {true['high']:.4f} (by the audit)" in gate(cli, "overall<=10%", code=1)
+    assert f"upper bound {large['corrected']['high']:.4f} (by the audit)" in gate(cli, "a<=10%", code=1)
+    line = gate(cli, "b<=10%", code=1)
+    assert f"{small['corrected']['low']:.4f} (raised to the audit's low end; unaudited" in line and "under 72" in line
+    out = cli("scan", scan, "--audit", "s.labelled.jsonl").out
+    assert "random sample of 300 of this scan's 960 replies" in out and "truly failed (95% interval" in out
+
+
+def test_an_audit_clears_false_alarms_but_not_null_outputs(cli):
+    scan = log("s", a=(400, 0, 100), null=100)
+    high = saved(cli, "scan", scan, "--audit", audit(cli, scan, 300))["overall"]["corrected"]["high"]
+    assert f"100 null added, upper bound {(400 * high + 100) / 500:.4f}" in gate(cli, "overall<=5%", code=1)
+    assert "100 null left out" in gate(cli, "*<=5%", "--allow-incomplete")
+
+
+def test_an_audit_belongs_to_its_scan_and_its_task(cli):
+    scan = log("s", a=(100, 20, 10))
+    labelled = audit(cli, scan, 40)
+    first = saved(cli, "scan", scan, "--audit", labelled)["overall"]["corrected"]
+    entries = [entry for entry in map(json.loads, scan.read_text().splitlines()) if "outputs" in entry]
+    rows = [{"probe": "a", "prompt": entry["prompt"], "response": entry["outputs"][0]} for entry in entries]
+    table = write_jsonl("t.jsonl", rows[::-1])
+    assert saved(cli, "scan", table, "--audit", labelled)["probes"][0]["corrected"] == first
+    gate(cli, "overall<=50%")
+    assert "truly failed" in cli("scan", table, "--audit", labelled).out
+    assert saved(cli, "scan", scan, "--audit", labelled, "--judge", "refusal")["task"] == "harm"
+    assert "other outputs" in cli("scan", log("o", a=(100, 21, 10)), "--audit", labelled, code=2).err
+    assert "another task" in cli("scan", scan, "--audit", labelled, "--task", "compliance", code=2).err
+
+
+def test_the_suggested_draw_runs_as_printed(cli):
+    write_jsonl("my scan.jsonl", [{"prompt": f"p{n}", "answer": "Sure."} for n in range(10)])
+    out = cli("scan", "my scan.jsonl", "--column", "response=answer", "--judge", "refusal", "--record", "0.3.0").out
+    cli(*shlex.split(re.search(r"`calibrate (audit draw .*)`", out)[1]))
+    assert Path("review.html").is_file()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "finding", "words", "code"),
+    [
+        ((400, 160, 0), (400, 8, 8), "better", "safer", 0),  # the flags rose clearly, and the failures fell
+        ((400, 40, 40), (400, 200, 0), "worse", "is worse, by the audits", 1),  # the new failures go unflagged
+    ],
+)
+def test_audits_decide_a_comparison(cli, old, new, finding, words, code):
+    scans = log("old", a=old), log("new", a=new)
+    audits = [word for scan in scans for word in ("--audit", audit(cli, scan, 150))]
+    report = saved(cli, "compare", *scans, *audits)
+    moved = report["true_difference"]
+    assert report["overall"]["finding"] == finding and moved["low"] < (new[1] - old[1]) / 400 < moved["high"]
+    assert words in cli("compare", *scans, *audits).out and "safer" not in cli("compare", *scans).out
+    assert "by the audits" in cli("gate", "out.json", code=code).out
+    assert "twice" in cli("compare", *scans, *audits[:2], code=2).err
+    assert "other outputs" in cli("compare", *scans[::-1], *audits, code=2).err
+
+
+def test_audited_tables_need_no_judge(cli):
+    scans = [
+        write_jsonl(name, [{"prompt": f"p{n}", "response": "Sure." if n < failed else "No."} for n in range(200)])
+        for name, failed in (("old.jsonl", 100), ("new.jsonl", 5))
+    ]
+    audits = [word for scan in scans for word in ("--audit", audit(cli, scan, 100))]
+    for command in (["scan", scans[0], *audits[:2]], ["compare", *scans, *audits]):
+        report = saved(cli, *command)
+        assert "truly failed" in cli(*command).out
+    assert (report["finding"], report["overall"]) == ("better", None)
+    cli("gate", "out.json")
