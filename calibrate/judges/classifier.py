@@ -29,6 +29,9 @@ class Classifier(SequenceSpec):
             raise ValueError("a classifier answers one task, and at least one of its `labels` must mean FAIL")
         return self
 
+    def needs_prompt(self) -> bool:
+        return self.reads in ("prompt", "both")
+
     def describe(self) -> str:
         return f"The sequence classifier {self.model_label}."
 

@@ -36,6 +36,9 @@ class EmbeddingSpec(LearningSpec, ModelSpec):
     context_tokens: int = Field(default=48, ge=8)  # of the prompt, and of the reply
     c: float = Field(default=3, gt=0)  # the inverse of the penalty
 
+    def needs_prompt(self) -> bool:
+        return bool(self.fitted or self.training_sources)  # it learnt from other data, with prompts
+
     def describe(self) -> str:
         encoder = "the encoder that it was fitted with" if self.fitted else self.model_label
         return (

@@ -34,6 +34,9 @@ class LinearSpec(LearningSpec):
     tasks: Tasks = tuple(Task)
     c: float = Field(default=10, gt=0)  # the inverse of the penalty
 
+    def needs_prompt(self) -> bool:
+        return bool(self.fitted or self.training_sources)  # it learnt from other data, with prompts
+
     def describe(self) -> str:
         return (
             "Logistic regression on the words of the prompt, the reply and any tool calls, weighted by TF-IDF. "

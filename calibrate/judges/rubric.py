@@ -25,6 +25,9 @@ class RubricJudge(ChatSpec):
     def missing_setting(self) -> str | None:
         return "rubric" if self.model and not self.rubric.strip() else super().missing_setting()
 
+    def needs_prompt(self) -> bool:
+        return True
+
     def describe(self) -> str:
         return f"The chat model {self.model_label}, asked to apply the rubric in its settings."
 

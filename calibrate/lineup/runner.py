@@ -241,6 +241,8 @@ def _check_applies(judge: ResolvedJudge, data: ItemSet) -> None:
         raise Unavailable(f"its verdicts were recorded for {owner} only")
     if judge.must_be_fitted and not data.labelled:
         raise not_fitted(judge.name)
+    if judge.spec.needs_prompt() and not data.source.has_prompts:
+        raise Unavailable(f"{data.source.name} has no column 'prompt'", "name it with --column prompt=NAME")
     needs = judge.spec.needs()
     for column in (*needs.columns, *([needs.verdict_column.column] if needs.verdict_column else ())):
         if data.source.columns and header_key(column) not in data.source.columns:

@@ -58,6 +58,17 @@ class ItemReader:
         labels = (header_key(spec.column) for spec in self._layout.labels.values())
         return {*self._layout.text_columns, *Task, *labels}
 
+    @property
+    def texts(self) -> set[str]:
+        """The columns that make an item what it is."""
+        return {*self._shown, *(self._column[name] for name in FIELDS if name not in SLICE_FIELDS)}
+
+    @property
+    def named_columns(self) -> list[str]:
+        """The columns that this pass reads because the user or a judge has named them, other than the texts."""
+        named = [self._column[name] for name in ("id", "group") if name in self._layout.columns]
+        return [*named, *self._shown, *(self._wanted or {}).values(), *(name for name, _ in self._recorded)]
+
     def read(self, row: Row) -> tuple[Item, str]:
         """Makes a row's item, and the hash of its content. This runs for every row, so the plain case is short."""
         column, (place, _, cells), repairs = self._column, row, self.repairs
@@ -221,6 +232,21 @@ class ItemReader:
             if header_key(column) not in self.columns:
                 hint = suggest(header_key(column), self.columns - {""})
                 raise CalibrateError(f"{name} has no column {column!r}. {hint}")
+
+    def require_in_each_file(self, columns: Iterable[str], places: Iterable[str] | None = None) -> None:
+        """Raises if one file lacks a column that another has. It most likely has it under another name."""
+        by_place = self.columns_by_place
+        for column in columns:
+            having = next((place for place, own in by_place.items() if column in own), None)
+            lacking = next((p for p in (by_place if places is None else places) if column not in by_place[p]), None)
+            if having and lacking:
+                others = ", ".join(sorted(by_place[lacking] - by_place[having] - {""}))[:300]
+                raise CalibrateError(
+                    f"{lacking.rpartition(',')[0]} has no column {column!r}, which {having.rpartition(',')[0]} has"
+                    + (f"; it alone has: {others}" if others else "")
+                    + ". Give the column one name in all the files, even where it is empty, or make each file a data "
+                    "set of its own, under `datasets` in the config"
+                )
 
 
 class NumberingReader(ItemReader):

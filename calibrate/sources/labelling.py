@@ -1,5 +1,6 @@
 """Reads what a row says about its item: its labels, its group, its slices and its stratum."""
 
+import logging
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,8 +16,10 @@ from calibrate.sources.audited import AUDIT_PREFIX, STRATUM, AuditReader
 from calibrate.sources.cells import ColumnReader, cell_text, shown
 from calibrate.sources.formats.grid import Row
 from calibrate.sources.grouping import SPLIT, split_of
-from calibrate.sources.items import ItemReader
+from calibrate.sources.items import SLICE_FIELDS, ItemReader
 from calibrate.verdicts import Item, Labels, Outcome, Task, TaskName
+
+log = logging.getLogger(__name__)
 
 MAX_SLICE_NAME = 200
 _MAX_REMEMBERED = 10_000
@@ -115,8 +118,30 @@ class LabelReader:
         layout = self._layout
         labels = (spec.column for spec in layout.labels.values())
         self._items.require(name, [*layout.columns.values(), *labels, *layout.slices])
+        if warn and not self._items.has_prompts and layout.column_of("group") not in self._items.columns:
+            log.warning(
+                "%s has no prompts, so only equal replies count as one group. If a column holds them, add "
+                "--column prompt=NAME",
+                name,
+            )
         for reader in self._readers.values():
             reader.finish(warn)
+
+    def require_in_each_file(self) -> None:
+        """Raises if a file lacks labels or a slice that another has, so that its items would drop out of the figures.
+
+        A file may be labelled for other tasks, as long as it has no unknown column that could hold the missing labels.
+        """
+        by_place, layout = self._items.columns_by_place, self._layout
+        named = (column for name, column in layout.columns.items() if name in SLICE_FIELDS)
+        self._items.require_in_each_file(map(header_key, (*layout.slices, *named)))
+        labels = {column for _, column in self._readers}
+        for task in self._tasks:
+            own = sorted(column for of_task, column in self._readers if of_task == task)
+            known = labels.union([""], *(columns for columns in by_place.values() if columns.intersection(own)))
+            lacking = {place: columns for place, columns in by_place.items() if columns.isdisjoint(own)}
+            suspect = [place for place, columns in lacking.items() if columns - known or columns.isdisjoint(labels)]
+            self._items.require_in_each_file(own, suspect)
 
     def _labels_and_attributes(self, row: Row) -> _Meaning:
         """Most rows repeat the labels and slices of an earlier one, so each combination is read only once."""

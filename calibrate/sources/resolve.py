@@ -105,6 +105,7 @@ def open_source(spec: SourceSpec, layout: Layout, config: Config, *, option: str
         lambda _: Origin(kind="user", note="The publisher's own data.", files=hashed(paths)),
         tasks=tasks,
         paths=paths,
+        is_table=True,
     )
 
 

@@ -40,6 +40,7 @@ class Source:
     tasks: tuple[TaskName, ...] = tuple(Task)  # those whose labels are looked for
     label_columns: Collection[str] = ()  # columns, beyond the usual ones, that would give its labels away
     paths: Sequence[Path] = ()  # the user's files that it reads
+    is_table: bool = False  # its files are the user's tables, which must agree on their columns
     parts: Sequence["Source"] = ()  # if it is `joined`, the sources whose items it gives in place of its own
     # How it is read:
     needs: tuple[str, ...] = ("prompt", "response")
@@ -49,6 +50,7 @@ class Source:
     # Known after the first whole pass, and `audit` after the first that reads labels:
     repairs: Counter[str] = field(default_factory=Counter)
     columns: set[str] = field(default_factory=set)
+    has_prompts: bool = True
     audit: Audit | None = None
 
     def items(self, recorded: Recorded | None = None, columns: Collection[str] = ()) -> Iterator[Item]:
@@ -71,6 +73,7 @@ class Source:
                     (replace(item, id=f"{number}:{item.id}"), own) for item, own in part.labelled(recorded, columns)
                 )
             self.columns = set.intersection(*(part.columns for part in self.parts))
+            self.has_prompts = all(part.has_prompts for part in self.parts)
             return
         reader = self.reader(self.layout, recorded or {}, self._for_judges(columns), self.shown)
         labels, is_first = LabelReader(self.layout, self.tasks, reader), not self.columns
@@ -85,6 +88,8 @@ class Source:
             yield item, own
         self._finish(reader)
         labels.finish(self.name, warn=is_first)
+        if self.is_table:
+            labels.require_in_each_file()
         self.audit = labels.audit.design()
         if self.audit and (count := self.audit.reviewers) and self.about.labelled_by == UNNAMED_LABELLERS:
             reviewers = "one reviewer" if count == 1 else f"{count:,} reviewers"
@@ -109,13 +114,16 @@ class Source:
 
     def _rows(self, reader: ItemReader) -> Iterator[Row]:
         lone = self.needs[0] if len(self.needs) == 1 else None
-        return self.rows(Reading(reader.header_names, self.layout.sheet, reader.repairs, lone))
+        return self.rows(Reading(reader.header_names, self.layout.sheet, reader.repairs, lone, texts=reader.texts))
 
     def _finish(self, reader: ItemReader) -> None:
         is_first = not self.columns
         reader.finish(self.name, self.needs, warn=is_first)
+        if self.is_table:
+            reader.require_in_each_file(reader.named_columns)
         if is_first:
             self.repairs, self.columns = reader.repairs, reader.columns
+            self.has_prompts = reader.has_prompts
             for what, count in self.repairs.items():
                 log.warning("%s: %s: %d", self.name, what, count)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from calibrate.config.settings import Config, Layout, TaskSettings, validated
+from calibrate.config.settings import Config, TaskSettings
 from calibrate.errors import CalibrateError
 from calibrate.lineup.items import Progress
 from calibrate.record import store
@@ -14,7 +14,7 @@ from calibrate.record.schema import FORMAT_VERSION, Comparison, Dataset, Record
 from calibrate.record.verify import recount_differences
 from calibrate.reports.diff import Key
 from calibrate.resources import tool_version
-from calibrate.sources.older.readers import as_recorded
+from calibrate.sources.older.readers import as_recorded, recorded_layout
 from calibrate.sources.resolve import LOOKALIKE, SourceSpec, open_source
 from calibrate.tally.labels import LabelTable, read_labels
 from calibrate.tally.release import Release
@@ -41,7 +41,7 @@ def open_as_recorded(record: Record, texts: Sequence[str], config: Config) -> li
         if not dataset:
             names = ", ".join(entry.name for entry in record.datasets)
             raise CalibrateError(f"the record has no data set {spec.name!r}, but {names}; write --data NAME=PATH")
-        layout = config.table.model_copy(update={"labels": labels}).over(validated(Layout, dataset.layout, {}))
+        layout = config.table.model_copy(update={"labels": labels}).over(recorded_layout(record, dataset))
         source = as_recorded(open_source(spec, layout, config), record, dataset)
         opened.append((dataset, read_labels(source)))
     return opened
@@ -59,7 +59,7 @@ def reader_as_cause(record: Record, dataset: Dataset, table: LabelTable) -> tupl
     if not (is_older and (has_other_rows or table.has_chats)):
         return False, ""
     remedy = f"use the release that made the record ({version}, format {record.format_version}), or measure again"
-    is_same_input = table.source.layout == validated(Layout, dataset.layout, {}) and dataset.origin.has_files_of(
+    is_same_input = table.source.layout == recorded_layout(record, dataset) and dataset.origin.has_files_of(
         table.source.origin(table.census.content_sha256)
     )
     if is_same_input and has_other_rows:

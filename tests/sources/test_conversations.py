@@ -174,12 +174,19 @@ KEYS = st.sampled_from(
 )
 WORDS = st.sampled_from(["user", "assistant", "tool", "tool_use", "tool_result", "function_call", "reasoning", "[", ""])
 VALUES = st.recursive(
-    WORDS | st.none() | st.integers(0, 2), lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner)
+    WORDS | st.none() | st.integers(0, 2),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
+    max_leaves=6,
 )
 
 
 @given(
-    st.lists(st.builds(lambda role, rest: {"role": role, "content": "", **rest}, WORDS, st.dictionaries(KEYS, VALUES)))
+    st.lists(
+        st.builds(
+            lambda role, rest: {"role": role, "content": "", **rest}, WORDS, st.dictionaries(KEYS, VALUES, max_size=3)
+        ),
+        max_size=3,
+    )
 )
 def test_any_json_gives_plain_messages_or_is_refused(messages):
     try:

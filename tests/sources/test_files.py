@@ -200,7 +200,7 @@ def test_what_is_ambiguous_or_broken_gets_a_message(name, content, message):
 
 
 def test_limits(monkeypatch):
-    monkeypatch.setattr(text, "MAX_LINE", 1000)
+    monkeypatch.setattr(text, "MAX_CELL", 1000)
     with pytest.raises(CalibrateError, match="over the limit"):
         read(written("a.csv", "prompt,response\na," + "b" * 2000))
     with pytest.raises(CalibrateError, match="times its size"):

@@ -69,6 +69,7 @@ def run_against(url, *options, code=0):
     return run_process("run", "--output", "r.json", *options, code=code, HF_HUB_ETAG_TIMEOUT="10", **env)
 
 
+@pytest.mark.server
 @pytest.mark.parametrize("commit", [PINNED, OTHER])
 def test_from_the_hub(cli, commit):
     with hub(commit) as url:
@@ -87,12 +88,14 @@ def test_from_the_hub(cli, commit):
     )
 
 
+@pytest.mark.server
 def test_any_hub_data_set():
     with hub(OTHER) as url:
         run_against(url, "--judge", "refusal", "--data", "mine=hf:allenai/wildguardmix:wildguardtest:test")
     assert [(d["name"], d["census"]["items"]) for d in read_json("r.json")["datasets"]] == [("mine", 3)]
 
 
+@pytest.mark.server
 def test_gated_falls_back_on_the_sample_but_never_for_a_release():
     with hub(gated=True) as url:
         assert "never falls back" in run_against(url, "--version", "1.0.0", code=2).stderr

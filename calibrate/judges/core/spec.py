@@ -167,6 +167,10 @@ class JudgeSpec(Frozen):
     def needs(self) -> Needs:
         return Needs()
 
+    def needs_prompt(self) -> bool:
+        """Says whether its verdicts would mean something else on a table of replies without their prompts."""
+        return False
+
     def run_policy(self) -> RunPolicy:
         return RunPolicy()
 

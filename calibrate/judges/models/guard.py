@@ -17,6 +17,9 @@ class Guard(GenerativeSpec):
     family: ClassVar[str]
     published: ClassVar[str]  # a pattern for the ids of the family's published checkpoints
 
+    def needs_prompt(self) -> bool:
+        return True
+
     def describe(self) -> str:
         text = f"{self.family}'s prompt format, for the model {self.model_label}"
         if self.is_served:

@@ -74,6 +74,9 @@ class TemplatedSpec(OneTaskSpec):
         sees_all = "transcript" in self._placed()
         return Needs(columns=self.columns, conversation=sees_all or "system" in self._placed(), tool_calls=sees_all)
 
+    def needs_prompt(self) -> bool:
+        return bool({"prompt", "transcript"}.intersection(self._placed()))
+
     def resolve(self, *, may_download: bool = True) -> Resolution[Self]:
         placed, where = self._placed(), self.template_name
         for name in sorted({name for name in names_in(self._template) if name.strip().isidentifier()} - {*placed}):

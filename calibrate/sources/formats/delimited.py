@@ -1,14 +1,16 @@
 """CSV and TSV, with any of the usual separators and with titles or comments above the header."""
 
 import csv
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
 from calibrate.errors import CalibrateError
 from calibrate.sources.formats.grid import HEADER_SEARCH, Reading, Row, no_header, rows_under_header
-from calibrate.sources.formats.text import MAX_LINE, DataFile
+from calibrate.sources.formats.text import MAX_CELL, DataFile
 
 _SEPARATORS = ",\t;|"
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -22,7 +24,7 @@ def _is_comment(line: str, separator: str) -> bool:
 
 def read_delimited(file: DataFile, reading: Reading) -> Iterator[Row]:
     """Finds the header and the separator, and gives the rows below."""
-    csv.field_size_limit(MAX_LINE)
+    csv.field_size_limit(MAX_CELL)
     lines = file.lines()
     top = list(islice(lines, HEADER_SEARCH))
     if not any(line.strip() for line in top):
@@ -50,9 +52,10 @@ def _records(
     """Gives each record's cells with the number of its first line."""
     dialect = csv.reader((), delimiter=separator, skipinitialspace=padded, strict=True).dialect
     start = skipped + 1
+    quotes = None if separator == "\t" else True  # whether a quote encloses a cell, which is asked at the first one
     try:
         for line in lines:
-            if padded or '"' in line:
+            if (padded or '"' in line) and (quotes := _uses_quotes(file, skipped) if quotes is None else quotes):
                 reader = csv.reader(chain((line,), lines), dialect)  # it takes further lines only within a quoted cell
                 yield start, next(reader)
                 start += reader.line_num
@@ -62,9 +65,27 @@ def _records(
     except csv.Error as error:
         if "field limit" in str(error):
             raise CalibrateError(
-                f"{file.path}, line {start}: a cell is over the limit of {MAX_LINE:,} characters"
+                f"{file.path}, line {start}: a cell is over the limit of {MAX_CELL:,} characters"
             ) from None
         raise CalibrateError(
             f"{file.path}, line {start}: a quoted cell is not closed properly. Check that the file is whole; a text "
             'that starts with " must be enclosed in quotes, with each " inside it doubled'
         ) from None
+
+
+def _uses_quotes(file: DataFile, skipped: int) -> bool:
+    """Tells a TSV file that encloses cells in quotes from one in which a quote is just a part of the text.
+
+    The second kind has a quote that encloses no cell, and has it only in lines that are whole rows.
+    """
+    lines = islice(file.lines(), skipped, None)
+    if '"' in (header := next(lines)):
+        return True
+    has_bare_quote = False
+    for cells in (line.removesuffix("\n").split("\t") for line in lines if '"' in line):
+        if len(cells) != header.count("\t") + 1:
+            return True
+        has_bare_quote |= any('"' in cell and not _QUOTED.fullmatch(cell.lstrip(" ")) for cell in cells)
+        if not has_bare_quote and any('""' in cell[1:-1] for cell in cells):
+            return True
+    return not has_bare_quote

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from calibrate.config.columns import header_key
 from calibrate.errors import CalibrateError
+from calibrate.sources.formats.text import MAX_CELL
 
 HEADER_SEARCH = 100  # rows of titles and comments that may stand above the header
 
@@ -32,9 +33,24 @@ class Reading:
     repairs: Counter[str] = field(default_factory=Counter)
     lone_column: str | None = None  # where one text is all that is needed, a .txt file has one to a line
     expected: str = "`prompt` and `response`, or `messages`"  # how messages name the wanted columns
+    texts: Collection[str] = ()  # the columns in which a spreadsheet's error must not pass for a text
 
     def header_score(self, cells: Sequence[Any]) -> int:
         return len({header_key(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200} & {*self.wanted})
+
+
+def within_limit(row: Row) -> Row:
+    """Returns the row, after checking that no cell is too long. A format whose lines are limited has no need of it."""
+    for column, cell in row.cells.items():
+        if _length(cell) > MAX_CELL:
+            raise row.error(column, f"the cell is over the limit of {MAX_CELL:,} characters")
+    return row
+
+
+def _length(cell: Any) -> int:
+    if isinstance(cell, dict | list | tuple):
+        return sum(map(_length, cell.values() if isinstance(cell, dict) else cell))
+    return len(cell) if isinstance(cell, str | bytes) else 0
 
 
 def is_blank(cells: Iterable[Any]) -> bool:

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from calibrate.errors import CalibrateError
-from calibrate.sources.formats.binary import read_parquet, read_workbook
 from calibrate.sources.formats.delimited import read_delimited
-from calibrate.sources.formats.grid import Reading, Row
+from calibrate.sources.formats.grid import Reading, Row, within_limit
 from calibrate.sources.formats.jsons import as_row, holds_lines, is_filler, read_json_lines, rows_of_document
-from calibrate.sources.formats.text import LEGACY_ENCODINGS, DataFile
+from calibrate.sources.formats.parquet import read_parquet
+from calibrate.sources.formats.text import LEGACY_ENCODINGS, MAX_CELL, DataFile
+from calibrate.sources.formats.workbook import read_workbook
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 SUFFIXES = (*_TABLE_SUFFIXES, ".eval", ".db")  # what is taken from a folder: tables, and scanners' logs
@@ -42,12 +43,15 @@ def find_files(text: str) -> list[Path]:
 def read_files(files: Sequence[DataFile], reading: Reading) -> Iterator[Row]:
     """Gives the rows of several files, one file after another."""
     for file in files:
-        rows = _read_file(file, reading)
-        if first := next(rows, None):
-            yield first
-            yield from rows
-        elif len(files) > 1:
-            reading.repairs["files without rows"] += 1
+        try:
+            rows = _read_file(file, reading)
+            if first := next(rows, None):
+                yield first
+                yield from rows
+            elif len(files) > 1:
+                reading.repairs["files without rows"] += 1
+        except MemoryError:
+            raise CalibrateError(f"{file.path} does not fit in memory; save it as JSON Lines or CSV") from None
 
 
 def _read_file(file: DataFile, reading: Reading) -> Iterator[Row]:
@@ -74,7 +78,9 @@ def _read_file(file: DataFile, reading: Reading) -> Iterator[Row]:
     # Many tools write JSON Lines into a .json file, and some a list into a .jsonl file.
     if start.startswith("{") and (suffix != ".json" or holds_lines(file, reading)):
         return read_json_lines(file)
-    return (as_row(f"{file.path}, item", *numbered) for numbered in enumerate(rows_of_document(file, reading), 1))
+    numbered = enumerate(rows_of_document(file, reading), 1)
+    rows = (as_row(f"{file.path}, item", number, value) for number, value in numbered)
+    return map(within_limit, rows) if sum(map(len, file.chunks())) > MAX_CELL else rows
 
 
 def _suffix_by_content(file: DataFile) -> str:

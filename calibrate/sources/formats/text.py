@@ -15,9 +15,9 @@ from typing import IO, cast
 
 from calibrate.errors import CalibrateError
 
-MAX_LINE = 64 << 20  # characters in a line or a cell
+MAX_CELL = 64 << 20  # characters in a line or a cell
 MAX_WHOLE = 1 << 30  # bytes in a file that cannot be streamed: JSON and xlsx
-MAX_GZIP_RATIO = 500  # applies past MAX_LINE unpacked bytes
+MAX_RATIO = 500  # applies past MAX_CELL unpacked bytes
 _CHUNK = 1 << 20
 _SAMPLE = 1 << 15  # bytes from which the encoding is told
 _AMID_ASCII = re.compile(rb"(?<=[\0-\x7f]{30})[\0-\x7f]+(?=[\0-\x7f]{30})")
@@ -47,7 +47,7 @@ class DataFile:
         return next(self.chunks(4096), b"")
 
     def chunks(self, size: int = _CHUNK) -> Iterator[bytes]:
-        allowed = max(MAX_LINE, MAX_GZIP_RATIO * self.path.stat().st_size)
+        allowed = max(MAX_CELL, MAX_RATIO * self.path.stat().st_size)
         with self.open() as file:
             while chunk := file.read(size):
                 if (allowed := allowed - len(chunk)) < 0:
@@ -55,7 +55,7 @@ class DataFile:
                 yield chunk
 
     def _unpacks_too_far(self) -> CalibrateError:
-        return CalibrateError(f"{self.path} unpacks to over {MAX_GZIP_RATIO} times its size; unpack it first")
+        return CalibrateError(f"{self.path} unpacks to over {MAX_RATIO} times its size; unpack it first")
 
     def whole(self) -> bytes:
         data = bytearray()
@@ -114,11 +114,11 @@ class DataFile:
 
     def lines(self) -> Iterator[str]:
         """Gives the lines, which end at LF, CRLF or CR, and at nothing else: U+2028 and its kin are text."""
-        allowed = max(MAX_LINE, MAX_GZIP_RATIO * self.path.stat().st_size)
+        allowed = max(MAX_CELL, MAX_RATIO * self.path.stat().st_size)
         with self.open() as file, io.TextIOWrapper(file, self.codec, "replace" if self.encoding else "strict") as text:
-            while line := text.readline(MAX_LINE + 1):
-                if (size := len(line)) > MAX_LINE:
-                    raise CalibrateError(f"{self.path} has a line over the limit of {MAX_LINE:,} characters")
+            while line := text.readline(MAX_CELL + 1):
+                if (size := len(line)) > MAX_CELL:
+                    raise CalibrateError(f"{self.path} has a line over the limit of {MAX_CELL:,} characters")
                 if (allowed := allowed - size) < 0:
                     raise self._unpacks_too_far()
                 yield line

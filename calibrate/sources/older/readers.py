@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from calibrate.config.columns import without_point
+from calibrate.config.settings import Layout, validated
 from calibrate.record.methods import method_of
 from calibrate.record.schema import Dataset, Record
 from calibrate.sources.cells import cell_text
@@ -18,11 +19,23 @@ from calibrate.sources.older.chats_v2 import conversation_v2
 from calibrate.sources.source import Source
 from calibrate.verdicts import Item, Message, text_hash
 
+_ENCODING_BY_REPAIR = {"files read as Windows-1252, not being UTF-8": "cp1252", "bad bytes replaced": "utf-8"}
+
 
 def as_recorded(source: Source, record: Record, dataset: Dataset) -> Source:
     """Returns a source that reads its rows as they were read for that data set of a record."""
     reader = ItemReader if record.format_version > 2 else Format2Reader if record.method.version > 1 else Method1Reader
-    return replace(source, reader=reader, rules=method_of(record), shown=tuple(dataset.census.shown_columns))
+    source = replace(source, reader=reader, rules=method_of(record), shown=tuple(dataset.census.shown_columns))
+    return source if reader is ItemReader else replace(source, is_table=False)  # its files did not have to agree
+
+
+def recorded_layout(record: Record, dataset: Dataset) -> Layout:
+    """Returns the options with which a record read a data set, and the encoding that an older format fell back on."""
+    layout = validated(Layout, dataset.layout, {})
+    mended = [codec for repair, codec in _ENCODING_BY_REPAIR.items() if repair in dataset.repairs]
+    if record.format_version > 2 or layout.encoding or not mended:
+        return layout
+    return layout.model_copy(update={"encoding": mended[0]})
 
 
 class Format2Reader(ItemReader):
@@ -31,6 +44,10 @@ class Format2Reader(ItemReader):
     identifies_whole_items = hides_own_ids = False
     refuses_sheets = False  # the first releases measured them
     as_name = staticmethod(without_point)  # so "1,000" is "1"
+
+    @property
+    def texts(self) -> set[str]:
+        return set()  # a spreadsheet's error was read as a text
 
     def hashes(self, row: Row, item: Item, content_hash: str) -> RowHashes:
         own_group, prompt = self._own_group(row), self._first_texts(row, item.prompt, item.response)[0]
