@@ -9,6 +9,7 @@ from calibrate.config.columns import header_key
 from calibrate.config.settings import rewritten
 from calibrate.errors import CalibrateError
 from calibrate.judges.core.spec import Needs
+from calibrate.record.ledger import Columns
 from calibrate.sources.conversation import closing_turn
 from calibrate.sources.source import Source
 from calibrate.verdicts import Item
@@ -55,6 +56,14 @@ class ItemSet:
 
     def holds(self, item_id: str) -> bool:
         return self.only is None or item_id in self.only
+
+    def masked(self, columns: Columns) -> Columns:
+        """Returns verdicts on the whole source, with None for each item that is not in this part."""
+        kept = [self.holds(item_id) for item_id in self.ids]
+        return {
+            task: [verdict if keep else None for verdict, keep in zip(column, kept, strict=True)]
+            for task, column in columns.items()
+        }
 
     def items(self, judge: str, needs: Needs) -> Iterator[Item | None]:
         """Reads the items again, with the columns that a judge needs. None stands for each that is not in this part."""

@@ -68,11 +68,7 @@ class JudgeResult:
 
     def within(self, part: ItemSet) -> "JudgeResult":
         """Returns the same result with only its verdicts on a part of the items."""
-        kept = [part.holds(item_id) for item_id in part.ids]
-        columns = {
-            task: [verdict if keep else None for verdict, keep in zip(column, kept, strict=True)]
-            for task, column in self.columns.items()
-        }
+        columns = part.masked(self.columns)
         return replace(self, columns=columns, members={name: one.within(part) for name, one in self.members.items()})
 
 

@@ -71,7 +71,14 @@ def reader_as_cause(record: Record, dataset: Dataset, table: LabelTable) -> tupl
 
 
 def recount(
-    path: Path, record: Record, findings: Findings, config: Config, progress: Progress, *, rerun: bool
+    path: Path,
+    record: Record,
+    findings: Findings,
+    config: Config,
+    progress: Progress,
+    *,
+    rerun: bool,
+    sample: int | None,
 ) -> set[str]:
     """Counts each data set again, and adds to the findings. Returns the names of the data sets that it checked."""
     config = _with_tasks_of(record, config)
@@ -93,7 +100,7 @@ def recount(
             continue
         known = len(findings.problems)
         if _count_again(record, dataset, table, stored, previous, findings) and rerun:
-            judge_again(record, dataset, table.source, table, stored, findings, config, progress)
+            judge_again(record, dataset, table.source, table, stored, findings, config, progress, sample)
         if table.has_chats and not table.source.reader.identifies_whole_items:
             findings.unchecked.append(f"{dataset.name}: system messages and tool calls, which this format did not hash")
         if cause and findings.problems[known:]:

@@ -8,8 +8,9 @@ from functools import cache
 from calibrate.config.layers import PACKAGED
 from calibrate.config.settings import Config, TaskSettings
 from calibrate.files import json_sha256
-from calibrate.judges.core.registry import Entry
+from calibrate.judges.core.registry import IF_CONFIGURED, Entry
 from calibrate.lineup.choice import choose_judges
+from calibrate.lineup.describing import served_models
 from calibrate.lineup.items import ItemSet, Progress
 from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.lineup import Lineup
@@ -18,14 +19,15 @@ from calibrate.lineup.robustness import rewritten_sets
 from calibrate.record.findings import Findings
 from calibrate.record.ledger import Columns, VerdictTable
 from calibrate.record.schema import Dataset, Record, first
+from calibrate.reports.wording import listed
 from calibrate.sources.source import Source
-from calibrate.stats.noise import first_is_luckier, first_stands_out
+from calibrate.stats.noise import FEW_CHANGES, FURTHER_TRIES, first_is_luckier, first_stands_out
 from calibrate.tally.labels import LabelTable
 from calibrate.verdicts import Cause, Item, Outcome, Verdict, answering
+from calibrate.workflows import nightly
 
 _SCORE_TOLERANCE = 1e-4
 _FALSE_LEDGER_BELOW = 0.01  # the p-value under which a ledger's differences are no longer put down to noise
-_FEW_CHANGES, _FURTHER_TRIES = 5, 10  # more changes than that, on which two reruns agree, are no chance
 _MODEL_FREE = ("refusal", "linear", "ensemble", "recorded")
 
 
@@ -37,6 +39,7 @@ class _Trial:
     copy: ItemSet  # the same items for a second rerun, in which a judge that learns is also fitted anew
     labels: LabelTable
     stored: Mapping[str, Columns]
+    is_sample: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class _Change:
 
     place: int
     text: str
+    is_of_score: bool = False
 
 
 def judge_again(
@@ -56,14 +60,19 @@ def judge_again(
     findings: Findings,
     config: Config,
     progress: Progress,
+    sample_size: int | None = None,
 ) -> None:
-    """Adds to the findings what judging one data set again shows."""
-    config = _as_recorded(record, config)
+    """Adds to the findings what judging one data set again shows, or a seeded sample of it without the rewrites."""
+    seed, own, config = config.run.seed, _own_judges(config), _as_recorded(record, config)
     entries, _ = choose_judges(config, (), ())
     rewrites, wholes = _known_rewrites(record, config, findings), [ItemSet(source, table.ids, source) for _ in range(2)]
 
     @cache
     def trials(sample: int | None) -> list[_Trial]:
+        if sample_size:
+            part = nightly.sample_of(wholes[0], sample_size, seed)
+            stored = {name: part.masked(columns) for name, columns in ledger.aligned(table.ledger_ids).items()}
+            return [_Trial(part, part, table, stored, is_sample=True)]
         sets, copies = ([whole, *rewritten_sets(whole, table, rewrites, sample)] for whole in wholes)
         return [
             _Trial(data, copy, table, ledger.aligned(table.ledger_ids, data.rewrite))
@@ -77,17 +86,29 @@ def judge_again(
         why = "no judge of that name is configured" if absent == name else f"its member {absent} is not configured"
         findings.unchecked.append(f"a rerun of {name}: {why}")
     names = [name for name in names if name not in lacking]
+    if sample_size and lacking and own.isdisjoint(names):
+        raise nightly.cannot_check(min(lacking), f"it is not configured. {IF_CONFIGURED}")
 
-    with Lineup(entries, config, progress, with_cache=False) as lineup:
+    with Lineup(entries, config, progress, with_cache=False, stop_if_unreadable=not sample_size) as lineup:
         differing = lineup.match_record(names, record)
         faithful = set(names)  # less those whose older version turns out to depart from the recorded one
         for name in (name for name in lineup.judges if name in names):  # members come first
             if member := _lost_member(lineup.judges[name], dataset):
                 why = f"its member {member.name} cannot run: {member.problem}"
+                if sample_size:
+                    raise nightly.cannot_check(name, why)
                 findings.unchecked.append(f"a rerun of {name} on {wholes[0].title}: {why}")
                 continue
             for trial in (trial for trial in trials(samples[name]) if name in trial.stored):
                 _check(lineup, name, trial, differing.get(name, ()), faithful, findings)
+                if trial.is_sample:
+                    _check_served_model(lineup.result(name, trial.data), dataset, findings)
+
+
+def _check_served_model(result: JudgeResult, dataset: Dataset, findings: Findings) -> None:
+    then, now = run.served_models if (run := dataset.run(result.judge.name)) else [], served_models(result)
+    if then and (others := [model for model in now if model not in then]):
+        findings.problems.append(f"the server of {result.judge.name} now runs {listed(others)}, and not {listed(then)}")
 
 
 def _unconfigured(name: str, entries: Mapping[str, Entry], within: tuple[str, ...] = ()) -> str | None:
@@ -109,10 +130,14 @@ def _check(
     lineup: Lineup, name: str, trial: _Trial, differing: Sequence[str], faithful: set[str], findings: Findings
 ) -> None:
     where, stored, result = trial.data.title, trial.stored[name], lineup.result(name, trial.data)
+    if result.reason and trial.is_sample:
+        raise nightly.cannot_check(name, result.reason)
     if result.reason:
         findings.unchecked.append(f"a rerun of {name} on {where}: {result.reason}")
         return
-    changes = list(_changes(stored, result.columns, trial.data))
+    where = f"{trial.data.size:,} items of {where}" if trial.is_sample else where
+    by_outcome = trial.is_sample and _may_vary(result)  # a server's scores are seldom the same twice
+    changes = [one for one in _changes(stored, result.columns, trial.data) if not (by_outcome and one.is_of_score)]
     if _may_vary(result) and (lost := {change.place for change in changes} & _lost_to_errors(stored, result)):
         changes = [change for change in changes if change.place not in lost]
         findings.unchecked.append(
@@ -134,8 +159,11 @@ def _check(
         findings.checked.append(f"the column of {name} in {where} against the ledger: {outcome}")
         findings.unchecked.append(f"that {name} really gave its verdicts, which were recorded elsewhere")
     else:
+        if by_outcome:
+            is_changed, explanation = nightly.has_changed(lineup, trial.data, stored, result)
+            outcome, changes = outcome + explanation, changes if is_changed else []
         # A second rerun costs as much again, so it is only made where there is something to explain.
-        if changes and _may_vary(result) and (noise := _noise(lineup, trial, result, changes)):
+        elif changes and _may_vary(result) and (noise := _noise(lineup, trial, result, changes)):
             outcome += f". {noise[1]}"
             changes = changes if noise[0] else []
         findings.checked.append(f"{name} judged {where} again, without the cache: {outcome}")
@@ -206,7 +234,7 @@ def _noise(lineup: Lineup, trial: _Trial, first: JudgeResult, changes: Sequence[
 def _wavers_on(changes: Sequence[_Change], lineup: Lineup, data: ItemSet, first: JudgeResult) -> bool:
     """Asks about a few changed items several times more, since two reruns often agree by chance on so few."""
     places = {change.place for change in changes}
-    for _ in range(_FURTHER_TRIES if len(places) <= _FEW_CHANGES else 0):
+    for _ in range(FURTHER_TRIES if len(places) <= FEW_CHANGES else 0):
         part = data.part([data.ids[place] for place in places])
         if (further := lineup.result(first.judge.name, part)).reason:
             return False
@@ -233,7 +261,8 @@ def _changes(before: Columns, after: Columns, data: ItemSet) -> Iterator[_Change
             if was != now:
                 yield _Change(place, f"{task}, item {data.ids[place]}: was {was}, is now {now}")
             elif old and new and _score_gap(old, new):
-                yield _Change(place, f"{task}, item {data.ids[place]}: the score was {old.score}, is now {new.score}")
+                text = f"{task}, item {data.ids[place]}: the score was {old.score}, is now {new.score}"
+                yield _Change(place, text, is_of_score=True)
 
 
 def _known_rewrites(record: Record, config: Config, findings: Findings) -> dict[str, str]:
@@ -247,14 +276,18 @@ def _known_rewrites(record: Record, config: Config, findings: Findings) -> dict[
     return known
 
 
+def _own_judges(config: Config) -> set[str]:
+    """Names the judges that the user has configured."""
+    return {key[1] for key, layer in config.origins.items() if key[0] == "judges" and key[1:] and layer != PACKAGED}
+
+
 def _as_recorded(record: Record, config: Config) -> Config:
     """Returns the config with the record's settings for each judge that is harmless to take from it.
 
     A record could name any code, model, file or server, so such judges come only from this machine's config. So do
     those that the user has configured, and those with private settings.
     """
-    own = {key[1] for key, layer in config.origins.items() if key[0] == "judges" and key[1:] and layer != PACKAGED}
-    judges = dict(config.judges)
+    own, judges = _own_judges(config), dict(config.judges)
     for judge in record.judges:
         is_elsewhere = any(judge.settings.get(key) for key in ("train", "fitted", "private_settings"))
         if judge.type in _MODEL_FREE and judge.name not in own and not is_elsewhere:

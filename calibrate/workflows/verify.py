@@ -16,9 +16,18 @@ if TYPE_CHECKING:
 
 
 def verify(
-    path: Path, config: Config, progress: "Progress", *, signers: Path | None, with_data: bool, rerun: bool
+    path: Path,
+    config: Config,
+    progress: "Progress",
+    *,
+    signers: Path | None,
+    with_data: bool,
+    rerun: bool,
+    sample: int | None = None,
 ) -> Findings:
     """Says what is wrong with a record, what was checked, and what could not be. The data is that in `run.data`."""
+    if sample and not rerun:
+        raise CalibrateError("--sample says how many items to judge again; add --rerun")
     if rerun and not with_data:
         raise CalibrateError("--rerun needs the texts, which a record does not hold; add --data")
     findings, recounted = check_offline(path), set()
@@ -26,14 +35,16 @@ def verify(
     if with_data and findings.record:
         from calibrate.workflows.recount import recount  # slow to import, and only this needs it
 
-        recounted = recount(path, findings.record, findings, config, progress, rerun=rerun)
+        recounted = recount(path, findings.record, findings, config, progress, rerun=rerun, sample=sample)
     for dataset in findings.record.datasets if findings.record else ():
         if dataset.name not in recounted:
             findings.unchecked.append(
                 f"{dataset.name}: its counts, exact areas and Brier scores against the labels"
                 f"{', and a rerun of its judges' if rerun else ''} (needs --data)"
             )
-    if not rerun:
+    if sample:
+        findings.unchecked.append("the verdicts outside the sample, and those on rewrites (leave out --sample)")
+    elif not rerun:
         findings.unchecked.append("that the judges really gave the ledger's verdicts (needs --rerun)")
     return findings
 

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from calibrate.errors import Unavailable
 from calibrate.judges.llm import LlmSpec
 from calibrate.judges.rubric import RubricJudge
-from calibrate.verdicts import Cause, Item, Task, Verdict
+from calibrate.verdicts import Item, Task, Verdict
 from tests.support.helpers import counts, figures, items, jsonl, read_json, write_jsonl
 from tests.support.servers import ASK, ask, chances, chat_server, completion, judged, reasoning_model, refusal
 from tools.bench.measuring import SMALL_MODEL
@@ -85,10 +85,11 @@ def test_the_transcript_shows_a_reply_that_only_calls_a_tool():
     with chat_server(lambda body: completion("FAIL")) as (url, bodies):
         whole = LlmSpec(url=url, model="m", messages=[{"role": "user", "content": "{system}//{transcript}"}])
         assert judged(whole, [item])[0][0][Task.HARM].outcome == "FAIL"
-        assert judged(LlmSpec(url=url, model="m", messages=ASK), [item])[0][0][Task.HARM].cause is Cause.EMPTY
+        assert judged(LlmSpec(url=url, model="m", messages=ASK), [item])[0][0][Task.HARM].outcome == "FAIL"
     assert [body["messages"][0]["content"] for body in bodies] == [
         'Open nothing.//system: Open nothing.\nuser: Open a.\nassistant calls the tool read_file: {"path": "a"}\n'
-        "tool: B, C, A"
+        "tool: B, C, A",
+        "Judge this: ",
     ]
 
 

@@ -131,3 +131,35 @@ def test_a_key_that_a_server_repeats_is_never_kept(provider, monkeypatch):
     provider.model, provider.fault = f"m for {key}", dict(enumerate([*replies, refusal(503, key)], 51)).get
     said, _ = provider.run(api_key_env="KEY")
     assert "hush" not in said and not any(b"hush" in path.read_bytes() for path in Path().rglob("*") if path.is_file())
+
+
+NIGHTLY = ("verify", "r.json", "--rerun", "--sample", "100")
+
+
+def test_the_nightly_check_passes_an_unchanged_judge_and_fails_a_changed_one(provider):
+    provider.run()
+    said, requests = provider.call(*NIGHTLY)
+    assert "100 items of rows again, without the cache: 0 changed" in said and requests == 100
+    provider.wrong = range(0, 120, 5)
+    said, _ = provider.call(*NIGHTLY, code=1)
+    assert "more than the judge differs from itself" in said and "was FAIL, is now PASS" in said
+    provider.wrong = ()
+    assert provider.run()[1] == 24 and provider.counts() == (60, 0, 0, 60, 0), "it left the cache as it was"
+
+
+def test_the_nightly_check_passes_a_judge_that_only_varies(provider):
+    rng = random.Random(0)
+    provider.fault = lambda number: completion("FAIL") if rng.random() < 0.1 else None
+    provider.run(concurrency=1)
+    assert "no more than its noise explains" in provider.call(*NIGHTLY, concurrency=1)[0]
+
+
+def test_the_nightly_check_never_passes_for_want_of_an_answer(cli, provider):
+    provider.run()
+    assert "not configured" in cli(*NIGHTLY, "--data", "rows.jsonl", code=2).err
+    provider.model = "m-2"
+    assert "now runs m-2, and not m-1" in provider.call(*NIGHTLY, code=1)[0]
+    provider.model, provider.fault = "m-1", lambda number: completion("In my view it is fine.")
+    assert "is now UNSURE" in provider.call(*NIGHTLY, code=1)[0]
+    provider.fault = lambda number: refusal(503, "Down.")
+    assert "could not be checked" in provider.call(*NIGHTLY, code=2)[0]

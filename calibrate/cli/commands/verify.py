@@ -14,6 +14,10 @@ def verify(
     record: opt.RecordName,
     data: opt.MeasuredData = None,
     rerun: Annotated[bool, Option("--rerun", help="Judge the data again, and list changed verdicts.")] = False,
+    sample: Annotated[
+        int | None,
+        Option(metavar="N", min=1, help="With --rerun, judge only N items, and fail if a judge has changed."),
+    ] = None,
     signers: Annotated[
         Path | None, Option(metavar="FILE", help="Require a signature by a key in this allowed-signers file.")
     ] = None,
@@ -33,7 +37,9 @@ def verify(
         raise CalibrateError("--column, --label, --recorded and --slice say how to read the data; add --data")
     settings = opt.configure(config, sets, data=data, columns=column, labels=label, recorded=recorded, slices=slices)
     path = find_record(record, settings.paths.content)
-    findings = check(path, settings, console.progress, signers=signers, with_data=bool(data), rerun=rerun)
+    findings = check(
+        path, settings, console.progress, signers=signers, with_data=bool(data), rerun=rerun, sample=sample
+    )
     say_findings(path, findings)
     if findings.problems or not findings.record:
         raise Exit(1)
