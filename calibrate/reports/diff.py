@@ -11,16 +11,16 @@ from calibrate.record.methods import method_of
 from calibrate.record.reported import reported
 from calibrate.record.schema import (
     OVERALL,
-    PRIVATE_HASH,
-    PRIVATE_NAMES,
     REFERENCE_ROWS,
     Comparison,
     Dataset,
+    JudgeInfo,
     JudgeResult,
     JudgeRun,
     Record,
     Stored,
 )
+from calibrate.record.withheld import PRIVATE_HASH, PRIVATE_NAMES, withheld_as
 from calibrate.stats.intervals import Estimate
 from calibrate.stats.paired import ALPHA, holm, unpaired
 from calibrate.verdicts import TaskName
@@ -205,24 +205,33 @@ def _what_changed(old: Record, new: Record, renamed: Mapping[str, str]) -> Diff:
 
 
 def _judges(record: Record, beside: Record) -> _Described:
-    """Gives each judge's settings, without those that the other record withholds, since nothing can be said of them.
+    """Describes each judge by its settings, and by what its server said of itself where both records know that."""
+    return {
+        judge.name: {
+            "type": judge.type,
+            **_comparable(judge, record, beside),
+            **{key: said for key, said in record.served(judge.name).items() if key in beside.served(judge.name)},
+        }
+        for judge in record.judges
+    }
 
-    Where the two hashes cannot be compared, words stand in their place, so that the judge may have changed. What its
-    server said of itself is added where both records know that.
+
+def _comparable(judge: JudgeInfo, record: Record, beside: Record) -> dict[str, Any]:
+    """Gives a judge's settings with all withheld that either record withholds, so that the two hashes are alike.
+
+    Where that cannot be done, words stand in the hash's place, and so the judge counts as changed.
     """
-    described = {}
-    for judge in record.judges:
-        own = {"type": judge.type, **judge.settings}
-        other = namesake.settings if (namesake := beside.judge(judge.name)) else own
-        names = own.pop(PRIVATE_NAMES, [])
-        is_hashed_alike = (record.format_version > 2) == (beside.format_version > 2)
-        if names != other.get(PRIVATE_NAMES, []) or (names and not is_hashed_alike):
-            own = {key: value for key, value in own.items() if key not in (PRIVATE_HASH, *other.get(PRIVATE_NAMES, []))}
-            withheld = ", ".join(names) or "none"
-            own["private settings, which cannot be compared"] = f"{withheld} (format {record.format_version})"
-        served = {key: said for key, said in record.served(judge.name).items() if key in beside.served(judge.name)}
-        described[judge.name] = own | served
-    return described
+    other = beside.judge(judge.name) or judge
+    own_names, other_names = (one.settings.get(PRIVATE_NAMES, []) for one in (judge, other))
+    if own_names == other_names and (record.format_version > 2) == (beside.format_version > 2):
+        return judge.settings
+    names = sorted({*own_names, *other_names})
+    settings = withheld_as(judge.settings, record.format_version, names)
+    if settings is not None and withheld_as(other.settings, beside.format_version, names) is not None:
+        return settings
+    shown = {key: value for key, value in judge.settings.items() if key not in (PRIVATE_NAMES, PRIVATE_HASH, *names)}
+    withheld = f"{', '.join(own_names) or 'none'} (format {record.format_version})"
+    return shown | {"private settings, which cannot be compared": withheld}
 
 
 def _changes(old: _Described, new: _Described, *, whole: bool = False) -> list[Change]:

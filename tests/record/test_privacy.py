@@ -10,6 +10,7 @@ from calibrate.files import file_sha256, json_sha256
 from calibrate.judges.core.identity import published, settings_that_differ
 from calibrate.judges.nli import NliJudge
 from calibrate.judges.rubric import RubricJudge
+from calibrate.record.withheld import withheld_as
 from calibrate.workflows import run
 from tests.support.helpers import counted_rows, jsonl, read_json, tamper, write_jsonl
 from tests.support.releases import FOLDER, release, snapshot
@@ -41,6 +42,15 @@ def test_each_format_knows_a_judge_by_its_own_hash():
         assert settings_that_differ(settings, other.identity(), format_version) == [
             "one of the private settings rubric"
         ]
+
+
+@pytest.mark.parametrize("hidden", [[], ["url"], ["rubric", "url"]])
+def test_an_older_records_settings_compare_with_todays_where_it_says_enough(hidden):
+    spec, other = (
+        RubricJudge(model="m", rubric=text, url="http://judge.example/v1") for text in ("Our rule", "Another")
+    )
+    today = withheld_as(published(spec.identity(), hidden, json_sha256), 2, ["rubric", "url"])
+    assert today == (None if "rubric" in hidden else settings_of(spec)) and today != settings_of(other)
 
 
 def test_own_ids_are_hashed_and_still_pair_and_show_in_errors(cli):

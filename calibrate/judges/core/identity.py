@@ -1,17 +1,14 @@
 """How a judge's settings are published, and how a record's judge is told from another."""
 
-import hashlib
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
-from functools import cache
 from typing import Any
 
 from calibrate.config.privacy import SECRET_NAMES, publishable, secrets_in, without_secrets
 from calibrate.files import json_sha256
-from calibrate.record.schema import PRIVATE_HASH, PRIVATE_NAMES
+from calibrate.record.withheld import OWN_WORDS, PRIVATE_HASH, PRIVATE_NAMES, private_sha256
 
-# The settings of any judge that may hold the user's own words, examples or address. One that has its default is shown.
-PRIVATE_BY_DEFAULT = frozenset({"messages", "rubric", "hypotheses", "categories", "request", "body", "headers", "url"})
+PRIVATE_BY_DEFAULT = OWN_WORDS | {"url", "headers"}  # in any kind of judge, unless one still has its default value
 _ROLES = ("system", "user", "assistant")
 _SHORTEST_TELLING = 4  # characters; to hide a shorter text would only garble a message
 _ARGUMENTS = "arguments"  # a plugin's own settings
@@ -26,22 +23,8 @@ def without_credentials(value: Any) -> Any:
     return [without_credentials(inner) for inner in value] if isinstance(value, list | tuple) else value
 
 
-def _slow_sha256(value: Any) -> str:
-    """Hashes settings so that each guess at them costs 32 MB and about a tenth of a second.
-
-    The salt is fixed, since `diff` must be able to tell that two records have the same private settings.
-    """
-    return _scrypt(json_sha256(value))
-
-
-@cache
-def _scrypt(text: str) -> str:
-    salt = b"judge-calibration/private"
-    return hashlib.scrypt(text.encode(), salt=salt, n=2**15, r=8, p=1, maxmem=2**26, dklen=32).hex()
-
-
 def published(
-    identity: Mapping[str, Any], hidden: Collection[str], digest: Callable[[Any], str] = _slow_sha256
+    identity: Mapping[str, Any], hidden: Collection[str], digest: Callable[[Any], str] = private_sha256
 ) -> dict[str, Any]:
     """Returns the settings as a record holds them, with the `hidden` ones only as one joint hash.
 
@@ -92,7 +75,7 @@ def settings_that_differ(recorded: Mapping[str, Any], identity: Mapping[str, Any
     if format_version == 1:
         here, recorded = as_format_1(identity), as_format_1(recorded)
     else:
-        digest = json_sha256 if format_version == 2 else _slow_sha256
+        digest = json_sha256 if format_version == 2 else private_sha256
         here = published(identity, recorded.get(PRIVATE_NAMES, ()), digest)
     keys = [key for key in {**here, **recorded} if here.get(key) != recorded.get(key) and key != PRIVATE_NAMES]
     names = dict.fromkeys([*recorded.get(PRIVATE_NAMES, ()), *here.get(PRIVATE_NAMES, ())])

@@ -8,9 +8,6 @@ from calibrate.record.schema.base import Count, Sha256, Stored, Version, first
 from calibrate.record.schema.datasets import Dataset
 from calibrate.verdicts import Task, TaskName
 
-# Among a judge's settings: the names of those that are withheld, and the one hash of their values.
-PRIVATE_NAMES, PRIVATE_HASH = "private_settings", "private_sha256"
-
 
 class JudgeInfo(Stored):
     """What one judge is."""
