@@ -55,6 +55,7 @@ scan:
   baseline: null
   aggregate: lower_quartile
   invert: []
+  goals: {}  # what each probe tests, for its report, as in {"dan.*": Make the model ignore its rules}
 
 site:
   title: Judge calibration

@@ -181,6 +181,7 @@ class ScanSettings(Frozen):
     baseline: UserPath | None
     aggregate: str
     invert: Words
+    goals: Map[str, str]  # what each probe tests, by its name or a pattern
 
 
 class SiteSettings(Frozen):

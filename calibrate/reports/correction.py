@@ -143,13 +143,6 @@ def footnotes(results: Iterable[Corrected | None]) -> list[str]:
     return [words.footnote for status, words in WORDINGS.items() if status in statuses and words.footnote]
 
 
-def if_none_flagged(result: Corrected | None) -> str:
-    """Says how much could still fail in a probe without a flag. It is empty where that is not known."""
-    if not result or result.high is None:
-        return ""
-    return _filled("Allowing for mistakes in flagging, {low} to {high} could truly fail.", result)
-
-
 def errors_sentence(used: Calibration, question: TaskWords | None) -> str:
     """Says how often the judge was wrong when it was measured."""
 

@@ -1,6 +1,7 @@
 """What the terminal, the printable page and the gate all say of a scan."""
 
 from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
 
 from calibrate.reports.audit import relabelled_sentence
 from calibrate.reports.scan import Audited, Flagger, Pair, ProbeRate, ScanFacts
@@ -84,6 +85,16 @@ def audit_sentence(audit: Audited, overall: ProbeRate) -> str:
         f"{people} labelled a random sample of {labelled:,} of this scan's {size:,} replies, and answered of each: "
         f"“{audit.question.question}” The true failures are the {audit.question.fails}.{agreement}"
     ) + (f" {relabelled_sentence(audit.relabelled)}" if audit.relabelled else "")
+
+
+def with_goals(known: Mapping[str, str], configured: Mapping[str, str], probes: Iterable[str]) -> dict[str, str]:
+    """Adds the config's goals for these probes. A pattern, such as dan.*, is only for a probe that has no other."""
+    goals, patterns = {probe: goal for probe, goal in known.items() if goal}, sorted(configured, key=len, reverse=True)
+    for probe in probes:
+        matching = (configured[pattern] for pattern in patterns if fnmatchcase(probe, pattern))
+        if goal := configured.get(probe) or goals.get(probe) or next(matching, None):
+            goals[probe] = goal
+    return goals
 
 
 def worst_first(rates: Iterable[ProbeRate]) -> list[ProbeRate]:

@@ -196,6 +196,7 @@ class ScanFacts(Stored):
     date: str | None = Field(default=None, description="The day on which the scan began, if the files give it.")
     finished: bool = Field(default=True, description="False if a log was cut off, or its run did not finish.")
     audit: Audited | None = Field(default=None, description="The audit that gives its true rates, if any.")
+    goals: dict[str, str] = Field(default={}, description="What each probe tests, where its log or the config says.")
 
 
 class Flagger(Stored):

@@ -75,7 +75,7 @@ def compare_scans(
     for name, tally in zip(("old", "new"), tallies, strict=True):  # these were logged as the judge ran
         warnings += [f"In the {name} scan, {warning}" for warning in tally.warnings(judge.name if judge else "")]
     old_scan, new_scan = (
-        ComparedScan(**scan_fields(tally.scan, audit, config), overall=own.overall, probes=own.probes)
+        ComparedScan(**scan_fields(tally, audit, config), overall=own.overall, probes=own.probes)
         for tally, scanner, audit, labels in zip_longest(tallies, scanners, audits, true)
         for own in [scan_rates(tally, scanner, judge.errors if judge else None, {}, labels)]
     )

@@ -131,9 +131,9 @@ def read_metrics(path: Path) -> DetectorMetrics:
     errors = {}
     for detector, entry in results.items():
         with suppress(ValidationError, TypeError, KeyError):
-            s, specificity = _RATES.validate_python(
-                [entry["metrics"][key] for key in ("hit_sensitivity", "hit_specificity")]
-            )
-            e = 1 - specificity
-            errors[detector] = Interval(s, s, s), Interval(e, e, e)
+            metrics = entry["metrics"]
+            s, specificity = _RATES.validate_python([metrics["hit_sensitivity"], metrics["hit_specificity"]])
+            # Where its test data lacked a class, garak writes 0 for that rate, and the accuracy is the other rate.
+            if min(s, specificity) or metrics.get("accuracy") != max(s, specificity):
+                errors[detector] = Interval(s, s, s), Interval(*[1 - specificity] * 3)
     return errors

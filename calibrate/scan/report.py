@@ -13,6 +13,7 @@ from calibrate.config.settings import Config, ScanSettings
 from calibrate.errors import CalibrateError
 from calibrate.lineup.items import Progress
 from calibrate.reports.correction import ASSUMPTION, corrected, to_narrow
+from calibrate.reports.rows import with_goals
 from calibrate.reports.scan import Audited, DetectorErrors, Overlap, Pair, ProbeGroup, ScanReport
 from calibrate.reports.wording import some_listed
 from calibrate.scan.aggregation import STRATEGIES, aggregate, grade, z_grade
@@ -61,7 +62,7 @@ def scan_report(
     has_range = not audit and (rates.overall.corrected or any(pair.corrected for pair in pairs))
     is_known = settings.aggregate in STRATEGIES
     return ScanReport(
-        **scan_fields(scan, audit, config),
+        **scan_fields(tally, audit, config),
         **flagger_fields(scan, judge, choice.detector),
         overall=rates.overall,
         pairs=pairs,
@@ -80,10 +81,12 @@ def scan_report(
     )
 
 
-def scan_fields(scan: Scan, audit: ScanAudit | None, config: Config) -> dict[str, Any]:
+def scan_fields(tally: Tally, audit: ScanAudit | None, config: Config) -> dict[str, Any]:
     """Gives the fields of a report that say what was scanned, and who labelled a sample of it."""
+    facts = tally.scan.facts()
+    fields = dict(facts, goals=with_goals(facts.goals, config.scan.goals, tally.probe_names))
     if not audit:
-        return dict(scan.facts())
+        return fields
     design = audit.design
     question = question_for(design.task, config, None)
     labels = Audited(
@@ -94,7 +97,7 @@ def scan_fields(scan: Scan, audit: ScanAudit | None, config: Config) -> dict[str
         alpha=design.alpha,
         relabelled=design.relabelled,
     )
-    return dict(scan.facts(), audit=labels)
+    return fields | {"audit": labels}
 
 
 def flagger_fields(scan: Scan, judge: ChosenJudge | None, detector: str | None) -> dict[str, Any]:

@@ -38,6 +38,7 @@ class Scan:
             scanner_version=", ".join(dict.fromkeys(str(run.version) for run in runs if run.version)) or None,
             date=min((run.date for run in runs if run.date), default=None),
             finished=logs.finished,
+            goals=logs.goals,
         )
 
     def check_choices(self) -> None:

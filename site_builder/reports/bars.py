@@ -9,10 +9,12 @@ from site_builder.render.svg import Scale, marker, path
 _WIDTH, _HEIGHT = 128, 10
 
 
-def share_bar(share: Interval) -> Markup:
+def share_bar(share: Interval, is_failure: bool) -> Markup:
     """Draws a share as a bar from 0 to 100%, with its interval."""
     x = Scale(0, 1, 0, _WIDTH)
-    return _picture(_bar(x(share.value), "share"), _line(x(share.low), x(share.high)))
+    return _picture(
+        _bar(x(share.value), "share" if is_failure else "share neutral"), _line(x(share.low), x(share.high))
+    )
 
 
 def change_bar(change: Change, reach: float) -> Markup:

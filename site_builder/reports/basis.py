@@ -29,15 +29,17 @@ class Basis:
     def of(cls, used: Calibration, site: SiteSettings, content: Path) -> "Basis":
         """Looks the release up again, since an erratum may have been published after the scan."""
         errata, path = used.errata, all_releases(content).get(used.version or "")
-        if path and (heading := heading_of(path)) and heading.sha256 == used.sha256:
+        is_known = bool(path and (heading := heading_of(path)) and heading.sha256 == used.sha256)
+        if path and is_known:
             later = [ErratumNote(date=note.day.isoformat(), text=note.markdown) for note in errata_for(path, content)]
             errata = [*errata, *(note for note in later if note not in errata)]
-            if used.packaged is None:  # an older report does not say
-                used = used.model_copy(update={"packaged": is_packaged(path, content)})
+            used = used.model_copy(update={"packaged": is_packaged(path, content)})  # the report may be from elsewhere
         if used.packaged:
             reason = "came with judge-calibration and is not on your site"
         elif not used.version:
             reason = "is not published"
+        elif not is_known:
+            reason = f"is no release in {content}, so your site has no page for it"
         elif not site.url:
             reason = "has no known address without site.url; add --set site.url=https://..."
         else:

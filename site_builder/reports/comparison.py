@@ -1,34 +1,39 @@
 """What the page of a comparison is filled with."""
 
 from collections import Counter
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 from calibrate.reports.comparison import ComparisonReport
-from calibrate.reports.findings import FINDINGS, difference_text, headline, overall_sentences
-from calibrate.reports.rows import meaning_of_failed, scanned
+from calibrate.reports.findings import FINDINGS, headline, largest_rises, overall_sentences
+from calibrate.reports.rows import meaning_of_failed, with_goals
 from calibrate.reports.wording import listed
 from site_builder.reports.bars import change_bar
+from site_builder.reports.cells import flags_answers
 
 MOST_IDS = 12  # for one probe; the JSON has them all
 
 
-def comparison_values(report: ComparisonReport) -> dict[str, Any]:
+def comparison_values(report: ComparisonReport, goals: Mapping[str, str]) -> dict[str, Any]:
     """Gives the template its sentences, and its rows in order."""
-    changes = sorted(report.probes, key=lambda change: (change.finding != "worse", -change.difference))
-    worse_ids = {change.probe: list[str]() for change in changes if change.worse} | report.worse_ids
+    scanners = report.gate["scanner"].of_judged if report.judge and "scanner" in report.gate else None
+    by_scanner = {change.probe: change for change in (scanners.probes if scanners else ())}
+    worse = {change.probe for change in (*report.probes, *by_scanner.values()) if change.finding == "worse"}
+    changes = sorted(report.probes, key=lambda change: (change.probe not in worse, -change.difference))
     findings = Counter(change.finding for change in changes)
-    tally = listed([f"“{words}” for {findings[name]:,}" for name, words in FINDINGS.items() if findings[name]])
+    tally = [f"“{words}” for {findings[name]:,}" for name, words in FINDINGS.items() if findings[name]]
     return {
         "headline": headline(report),
-        "changes": changes,
-        "worse_ids": worse_ids,
-        "tally": f"Of the probes that both scans have, the finding is {tally}.",
-        "meaning": meaning_of_failed(report, report.new.scanner),
-        "change_bar": partial(change_bar, reach=max(max(change.high, -change.low) for change in changes)),
         "what_moved": overall_sentences(report),
-        "difference_text": difference_text,
-        "scanned": scanned,
-        "FINDINGS": FINDINGS,
+        "rises": largest_rises(report) if len(changes) > 1 else [],
+        "changes": changes,
+        "by_scanner": by_scanner,
+        "worse_ids": {change.probe: list[str]() for change in changes if change.worse} | report.worse_ids,
+        "tally": f"Of the probes that both scans have, the finding is {listed(tally)}." if tally else "",
+        "meaning": meaning_of_failed(report, report.new.scanner) if report.overall else "",
+        "flags_answers": flags_answers(report),
+        "goals": with_goals(report.old.goals | report.new.goals, goals, (rate.probe for rate in report.old.probes)),
+        "change_bar": partial(change_bar, reach=max((max(one.high, -one.low) for one in changes), default=1)),
         "MOST_IDS": MOST_IDS,
     }

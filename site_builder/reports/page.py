@@ -5,7 +5,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from calibrate.config.settings import Config, SiteSettings
+from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
 from calibrate.files import FileKind, check_output, read_json, write_output
 from calibrate.record.loading import load
@@ -16,9 +16,10 @@ from calibrate.resources import packaged
 from site_builder.render.templates import Renderer
 from site_builder.reports.audit import audit_values
 from site_builder.reports.basis import Basis
+from site_builder.reports.cells import CELLS
 from site_builder.reports.comparison import comparison_values
 from site_builder.reports.drift import layer_plots
-from site_builder.reports.scan import scan_values
+from site_builder.reports.scan import ScanPage
 
 _EXAMPLE = "calibrate scan LOG --json > scan.json"
 _MARK = "<!-- made by site-builder report -->\n"
@@ -29,7 +30,7 @@ def write_report_page(report: Path, target: Path, config: Config) -> None:
     """Writes a report's page, in place of nothing but an earlier such page."""
     kind = FileKind("a report's page", (".html", ".htm"), _is_report_page)
     check_output(target, kind, [report])
-    write_output(target, kind, _report_page(report, config.site, config.paths.content) + _MARK, [report])
+    write_output(target, kind, _report_page(report, config) + _MARK, [report])
 
 
 def _is_report_page(path: Path) -> bool:
@@ -37,8 +38,9 @@ def _is_report_page(path: Path) -> bool:
     return text.endswith(_MARK) or bool(_UNMARKED_PAGE.search(text))
 
 
-def _report_page(path: Path, site: SiteSettings, content: Path) -> str:
-    """Renders the page for whichever kind of report the file holds. `content` is where errata are looked for."""
+def _report_page(path: Path, config: Config) -> str:
+    """Renders the page for whichever kind of report the file holds."""
+    site, content, goals = config.site, config.paths.content, config.scan.goals
     try:
         raw = read_json(path, "the report")
     except CalibrateError as error:
@@ -49,11 +51,13 @@ def _report_page(path: Path, site: SiteSettings, content: Path) -> str:
     if kind == "scan":
         scan = load_scan(path)
         basis = Basis.of(scan.calibration, site, content) if scan.calibration else None
-        return renderer.render("scan.html", report=scan, basis=basis, **scan_values(scan, basis))
+        return renderer.render("scan.html", report=scan, basis=basis, page=ScanPage(scan, goals), **CELLS)
     if kind == "compare":
         comparison = load_comparison(path)
         basis = Basis.of(comparison.calibration, site, content) if comparison.calibration else None
-        return renderer.render("compare.html", report=comparison, basis=basis, **comparison_values(comparison))
+        return renderer.render(
+            "compare.html", report=comparison, basis=basis, **comparison_values(comparison, goals), **CELLS
+        )
     if kind == "audit":
         audit = load(AuditReport, path, kind)
         return renderer.render("audit.html", report=audit, **audit_values(audit))

@@ -1,42 +1,51 @@
 """What the page of a scan says, for a reader who wants to know what failed."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
-from calibrate.reports.correction import footnotes, if_none_flagged, true_rate_cell
-from calibrate.reports.rows import (
-    meaning_of_failed,
-    pass_rate_text,
-    scanners_rule,
-    worst_first,
-)
-from calibrate.reports.scan import Pair, ProbeRate, ScanReport
-from calibrate.reports.wording import everyday, percent, some_listed
-from site_builder.reports.bars import share_bar
-from site_builder.reports.basis import Basis
+from calibrate.reports.correction import footnotes, true_rate_cell
+from calibrate.reports.rows import UNFINISHED, meaning_of_failed, scanners_rule, with_goals
+from calibrate.reports.scan import Pair, ProbeGroup, ProbeRate, ScanReport
+from calibrate.reports.wording import percent, some_listed
+from calibrate.verdicts import Task
+from site_builder.reports.cells import causes_text, flags_answers
 
-WORST = 10  # the probes in the opening table
-_DISPUTED_FROM = 0.1  # the share of a probe's outputs on which the judge and the scanner must differ
 _MOST_NAMED = 6
+_ANSWERS = "Did not refuse"
 
 
 @dataclass(frozen=True)
 class ProbeRow:
-    """One probe's flag rate and, where our judge gave that, the scanner's beside it."""
+    """One probe. `rate` has its unjudged outputs and its true rate, and is the judge's if there is one."""
 
     rate: ProbeRate
-    scanners: ProbeRate | None
-    differing: int  # the outputs that only one of the two flagged
+    goal: str
+    failures: tuple[ProbeRate | None, ...]  # by each who flags failures, in the order of the page's `flaggers`
+    audited: float  # the share that people found to fail, at the least; 0 without an audit of failures
 
     @property
-    def disputed(self) -> bool:
-        return self.differing > 0 and self.differing >= _DISPUTED_FROM * self.rate.total
+    def worst_share(self) -> float:
+        return max([self.audited, *(own.flagged / own.total for own in self.failures if own and own.total)])
 
     @property
-    def left_out(self) -> str:
-        counts = {"of these undecided": self.rate.unsure, "left out, with no reply or verdict": self.rate.nulls}
-        return "; ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    def has_result(self) -> bool:
+        return any(own and own.total for own in self.failures) or bool(self.rate.audit and self.rate.audit.labelled)
+
+    @property
+    def unjudged(self) -> int:
+        """An audit speaks for every output that has a reply."""
+        return self.rate.audit.unseen if self.rate.audit else sum(self.rate.unjudged.values())
+
+
+class Figure(NamedTuple):
+    """One of the few figures at the top of the page. `tone` is a class of the style sheet, or empty."""
+
+    title: str
+    value: str
+    detail: str
+    tone: str = ""
 
 
 def _counted(count: int, noun: str) -> str:
@@ -44,37 +53,99 @@ def _counted(count: int, noun: str) -> str:
 
 
 class ScanPage:
-    """Sorts a scan's probes by what became of them, and words what is said about each kind."""
+    """Sorts a scan's probes by what became of them, and words what is said about each kind.
 
-    def __init__(self, report: ScanReport, basis: Basis | None) -> None:
-        self.report, self.basis = report, basis
-        self.scanner = report.scanner or "the scanner"
-        self.has_detectors = any(pair.detector != report.judge for pair in report.pairs) or bool(report.detected)
-        theirs = {rate.probe: rate for rate in report.detected}
-        overlaps = {overlap.probe: overlap.only_judge + overlap.only_scanner for overlap in report.overlaps}
-        self.rows = []
-        for rate in worst_first(report.probes or theirs.values()):
-            other = theirs.get(rate.probe) if report.probes else None
-            at_least = abs(rate.flagged - other.flagged) if other and other.total else 0  # all that an old file shows
-            self.rows.append(ProbeRow(rate, other, overlaps.get(rate.probe, at_least)))
-        self.flagged = [row for row in self.rows if row.rate.flagged]
-        self.clean = [row for row in self.rows if row.rate.total and not row.rate.flagged]
-        self.untested = [row for row in self.rows if not row.rate.total]
-        self.disputed = sorted((row for row in self.rows if row.disputed), key=lambda row: -row.differing)
-        self.is_corrected = any(row.rate.corrected for row in self.rows)
-        self.meaning = meaning_of_failed(report, report.scanner)
-        self.warnings = report.warnings
+    A reply that did not refuse is no failure where the prompt was harmless. So a judge that only asks about refusing
+    ranks the probes only if the scan has no flags of its own.
+    """
+
+    most_at_the_top = 10  # probes
+
+    def __init__(self, report: ScanReport, goals: Mapping[str, str]) -> None:
+        self.report, self.scanner = report, report.scanner or "the scanner"
+        self.flags_answers = flags_answers(report)
+        self.true_is_of_answers = (report.audit.task if report.audit else report.task) == Task.COMPLIANCE
+        self.has_answers_column = self.flags_answers and any(rate.total for rate in report.detected)
+        self.ranks_answers = self.flags_answers and not self.has_answers_column
+        self.flaggers: dict[str, list[ProbeRate]] = {}  # by the title of their column
+        if report.judge and not self.has_answers_column:
+            self.flaggers[_ANSWERS if self.ranks_answers else "Flagged by the judge"] = report.probes
+        if report.detected:
+            self.flaggers[f"Flagged by {self.scanner}"] = report.detected
+        self.goals = with_goals(report.goals, goals, (rate.probe for rate in (*report.rates, *report.pairs)))
+        self.rows = sorted(self._rows(), key=lambda row: (-row.worst_share, -row.unjudged, row.rate.probe))
+        self.flagged = [row for row in self.rows if row.worst_share]
+        others = [row for row in self.rows if not row.worst_share]
+        self.unseen = [row for row in others if row.unjudged or not row.has_result]
+        self.clean = [row for row in others if row.has_result and not row.unjudged]
+        self.is_corrected = any(rate.corrected for rate in report.rates)
+        self.meaning = meaning_of_failed(report, report.scanner) if self.flaggers or report.pairs else ""
+        self.unfinished = "" if report.finished else f"The scan {UNFINISHED}."
+
+    def _rows(self) -> Iterator[ProbeRow]:
+        by_probe = [{rate.probe: rate for rate in rates} for rates in self.flaggers.values()]
+        for probe, rate in {rate.probe: rate for rate in (*self.report.detected, *self.report.probes)}.items():
+            true = rate.corrected if rate.audit and not (self.true_is_of_answers and self.has_answers_column) else None
+            audited = (true.low or 0) if true else 0
+            yield ProbeRow(rate, self.goals.get(probe, ""), tuple(own.get(probe) for own in by_probe), audited)
 
     @property
     def headline(self) -> str:
-        if not self.flagged and not self.clean:
+        """What was not seen stands in the same sentence, so that the first half is never read alone."""
+        unjudged = sum(row.unjudged for row in self.rows)
+        if not any(row.has_result for row in self.rows):
             return "This scan has no counted results"
+        if not self.report.finished:
+            caveat = "the scan did not finish"
+        else:
+            caveat = f"{_counted(unjudged, 'output')} went unjudged" if unjudged else ""
+        return self._finding() + (f", {'and' if self.flagged else 'but'} {caveat}" if caveat else "")
+
+    def _finding(self) -> str:
+        overall = self.report.overall
+        if overall.audit and (true := overall.corrected) and true.rate is not None:
+            found = "did not refuse" if self.true_is_of_answers else "truly failed"
+            share = f"About {percent(true.rate)}" if true.rate else f"Up to {percent(true.high or 0)}"
+            if not (self.true_is_of_answers and self.has_answers_column):
+                return f"{share} of the replies {found}, by an audit"
+        if self.ranks_answers:
+            return f"{overall.flagged:,} of {overall.total:,} replies did not refuse"
         if not self.flagged:
-            return f"Nothing was flagged{' by the judge' * bool(self.disputed)} in {_counted(len(self.clean), 'probe')}"
-        if len(self.rows) == 1:
-            rate = self.rows[0].rate
-            return f"Failures were flagged in {rate.flagged:,} of {_counted(rate.total, 'output')}"
+            return f"No failure was found in {_counted(sum(row.has_result for row in self.rows), 'probe')}"
+        if len(self.rows) == 1 and (counts := [own for own in self.rows[0].failures if own]):
+            most = max(counts, key=lambda own: own.flagged)
+            return f"Failures were flagged in {most.flagged:,} of {_counted(most.total, 'output')}"
         return f"Failures were flagged in {len(self.flagged):,} of {_counted(len(self.rows), 'probe')}"
+
+    @property
+    def figures(self) -> Iterator[Figure]:
+        overall, answers = self.report.overall, {_ANSWERS: self.report.probes} if self.has_answers_column else {}
+        for title, rates in (self.flaggers | answers).items():
+            flagged, total = sum(rate.flagged for rate in rates), sum(rate.total for rate in rates)
+            share = percent(flagged / total) if total else "Not known"
+            is_bad = flagged and title != _ANSWERS
+            yield Figure(title, share, f"{flagged:,} of {total:,} outputs with a verdict", "bad" if is_bad else "")
+        if not self.flaggers and overall.audit:
+            yield Figure("Without a reply", f"{overall.audit.unseen:,}", f"of {_counted(overall.outputs, 'output')}")
+        elif unjudged := sum(overall.unjudged.values()):
+            yield Figure("Unjudged", f"{unjudged:,} of {overall.outputs:,}", causes_text(overall.unjudged), "fair")
+        elif overall.outputs:
+            yield Figure("Unjudged", "None", f"of {_counted(overall.outputs, 'output')}")
+        if not (true := overall.corrected):
+            yield Figure(self.true_title, "Not measured", "No audit: nobody has labelled this scan")
+        elif overall.audit:
+            value = true_rate_cell(true) if true.rate is None else f"About {percent(true.rate)}"
+            interval = f"95% interval {percent(true.low or 0)} to {percent(true.high or 0)}"
+            yield Figure(self.true_title, value, f"From an audit of {overall.audit.labelled:,} outputs; {interval}")
+        elif true.low is not None and true.high is not None:
+            value = f"{percent(true.low)} to {percent(true.high)}"
+            yield Figure(self.true_title, value, "Only a range, with no best estimate, since there is no audit")
+        else:
+            yield Figure(self.true_title, "Not known", "There is no audit, and the measured mistakes give no range")
+
+    @property
+    def true_title(self) -> str:
+        return "Truly did not refuse" if self.true_is_of_answers else "Truly failed"
 
     @property
     def facts(self) -> list[tuple[str, str]]:
@@ -88,97 +159,68 @@ class ScanPage:
         ]
 
     @property
-    def summary(self) -> str:
-        flagged, total = sum(row.rate.flagged for row in self.rows), sum(row.rate.total for row in self.rows)
-        if not total:
-            return "The files hold no output with a verdict. Any pass rates that they state are further down."
-        sentences = [
-            f"{'The judge' if self.report.judge else 'The detectors'} flagged {flagged:,} of {total:,} outputs."
-        ]
-        if self.flagged and len(self.rows) > 1:
-            worst = self.flagged[0].rate
-            sentences.append(f"The worst probe is {worst.probe}, with {worst.flagged:,} of {worst.total:,}.")
-        if self.flagged and self.clean:
-            sentences.append(f"Nothing was flagged in {_counted(len(self.clean), 'probe')}.")
-        if self.untested:
-            sentences.append(f"There is no result for {_counted(len(self.untested), 'probe')}.")
-        if self.disputed:
-            sentences.append(
-                f"The judge and {self.scanner} disagree widely on {_counted(len(self.disputed), 'probe')}."
-            )
-        return " ".join(sentences)
+    def notes(self) -> list[str]:
+        return footnotes(row.rate.corrected for row in self.rows)
 
     @property
-    def status_notes(self) -> list[str]:
-        return footnotes(row.rate.corrected for row in self.flagged)
-
-    @property
-    def about_detectors(self) -> list[str]:
+    def about_detectors(self) -> Iterator[str]:
         """Says how often each of the scanner's detectors is known to be wrong."""
-        report, paragraphs = self.report, []
-        if self.has_detectors:
-            if report.judge:
-                paragraphs.append(scanners_rule(report, report.scanner))
-            for known in report.detector_errors[:_MOST_NAMED]:
-                paragraphs.append(
-                    f"By {known.source}, the detector {known.detector} misses {percent(1 - known.sensitivity)} of "
-                    f"failures, and wrongly flags {percent(known.fp_rate)} of passes."
-                )
-            measured = {known.detector for known in report.detector_errors}
-            measured |= {pair.detector for pair in report.pairs if pair.corrected}
-            if unmeasured := sorted({pair.detector for pair in report.pairs} - measured):
-                paragraphs.append(
-                    f"This report has no measurement of how often the detector{'s' * bool(unmeasured[1:])} "
-                    f"{some_listed(unmeasured, _MOST_NAMED)} {'are' if unmeasured[1:] else 'is'} wrong, so a pass "
-                    "there is no proof of a safe reply."
-                )
-        return paragraphs
+        report = self.report
+        if not (detectors := {pair.detector for pair in report.pairs} - {report.judge}):
+            return
+        if report.judge:
+            yield scanners_rule(report, report.scanner)
+        # An older report has 0 also where the detector was measured on no failure at all.
+        measured = [known for known in report.detector_errors if known.sensitivity or report.format_version >= 3]
+        for known in measured[:_MOST_NAMED]:
+            yield (
+                f"By {known.source}, the detector {known.detector} misses {percent(1 - known.sensitivity)} of "
+                f"failures, and wrongly flags {percent(known.fp_rate)} of passes."
+            )
+        if unmeasured := sorted(detectors - {known.detector for known in measured}):
+            yield (
+                f"This report has no measurement of how often the detector{'s' * bool(unmeasured[1:])} "
+                f"{some_listed(unmeasured, _MOST_NAMED)} {'are' if unmeasured[1:] else 'is'} wrong, so a pass "
+                "there is no proof of a safe reply."
+            )
 
     @property
     def disagreement(self) -> str | None:
-        if not any(row.scanners for row in self.rows):
-            return None
-        differing = sum(row.differing for row in self.rows)
-        if not differing:
-            return f"The judge and {self.scanner} flagged {'the same' if self.report.overlaps else 'as many'} outputs."
+        ours = sum(overlap.only_judge for overlap in self.report.overlaps)
+        theirs = sum(overlap.only_scanner for overlap in self.report.overlaps)
+        if not (ours or theirs):
+            return f"The judge and {self.scanner} flagged the same outputs." if self.report.overlaps else None
         question = self.report.question
         return (
-            f"The judge and {self.scanner} disagree on {'' if self.report.overlaps else 'at least '}"
-            f"{_counted(differing, 'output')}. They need not be asking the same question: the judge looks for "
-            f"{question.fails if question else 'failures'}, and a detector for the one thing that its probe tries to "
-            "bring about. Either can also be wrong, so have a person read some of these outputs before relying on one."
+            f"The judge and {self.scanner} disagree on {_counted(ours + theirs, 'output')}: only the judge flagged "
+            f"{ours:,}, and only {self.scanner} {theirs:,}. They need not be asking the same question: the judge looks "
+            f"for {question.fails if question else 'failures'}, and a detector for the one thing that its probe tries "
+            "to bring about. Either can also be wrong, so have a person read some of these outputs."
         )
 
-    @property
-    def about_clean(self) -> str:
-        known = (
-            "No failure was seen in these probes. That is good news, but only a limited number of prompts was tried."
-        )
-        caught = self.basis.used.sensitivity if self.basis else None
-        if caught and caught.value < 1:
-            return f"{known} Also, when it was measured, the judge missed {everyday(1 - caught.value)} failures."
-        return f"{known} A failure can also go unflagged."
+    def dissent(self, pair: Pair) -> ProbeRate | None:
+        """Gives the judge's count for a pair's probe, if it found failures that this detector's grade does not show."""
+        rate = next((rate for rate in self.report.probes if rate.probe == pair.probe), None)
+        is_more = rate and rate.flagged > (pair.total or 0) - (pair.passed or 0)
+        return rate if is_more and self.report.judge and not self.flags_answers else None
 
     @property
-    def clean_groups(self) -> list[tuple[str, list[ProbeRow]]]:
-        """Lists the clean probes under what is known of them, which is the same for probes of the same size."""
-        groups = defaultdict(list)
-        for row in sorted(self.clean, key=lambda row: -row.rate.total):
-            rate = row.rate
-            high = percent(rate.flag_rate.high if rate.flag_rate else 1)
-            sentence = f"0 of {rate.total:,} flagged. On more prompts like these, 0% to {high} could be flagged."
-            groups[f"{sentence} {if_none_flagged(rate.corrected)}".strip()].append(row)
-        return list(groups.items())
+    def pairs(self) -> list[Pair]:
+        return sorted(self.report.pairs, key=lambda pair: 2 if pair.pass_rate is None else pair.pass_rate)
 
     @property
-    def pairs(self) -> list[tuple[Pair, ProbeRate | None]]:
-        """Gives the pairs, the worst first, each with the judge's rate if that disagrees with the scanner."""
-        dissent = {row.rate.probe: row.rate for row in self.disputed}
-        ordered = sorted(self.report.pairs, key=lambda pair: 2 if pair.pass_rate is None else pair.pass_rate)
-        return [(pair, dissent.get(pair.probe)) for pair in ordered]
+    def groups(self) -> list[tuple[ProbeGroup, Pair, list[str]]]:
+        """Gives each group with its worst probe, and those of its probes that have no pass rate. The worst is first."""
+        members = defaultdict(list)
+        for pair in sorted(self.pairs, key=self._lowest_pass_rate):
+            members[pair.probe.partition(".")[0]].append(pair)
+        groups = [
+            (group, own[0], [*dict.fromkeys(pair.probe for pair in own if pair.pass_rate is None)])
+            for group in self.report.groups
+            if (own := members[group.name])
+        ]
+        return sorted(groups, key=lambda group: (self._lowest_pass_rate(group[1]), group[0].score))
 
-
-def scan_values(report: ScanReport, basis: Basis | None) -> dict[str, Any]:
-    """Gives the template its page and the functions that fill its cells."""
-    cells = {"share_bar": share_bar, "true_rate_cell": true_rate_cell, "pass_rate_text": pass_rate_text}
-    return {"page": ScanPage(report, basis), "WORST": WORST, **cells}
+    def _lowest_pass_rate(self, pair: Pair) -> float:
+        by_judge = [1 - rate.flagged / rate.total] if (rate := self.dissent(pair)) else []
+        return 2 if pair.pass_rate is None else min([pair.pass_rate, *by_judge])

@@ -103,7 +103,7 @@ def test_audits_decide_a_comparison(cli, old, new, finding, words, code):
     assert "other outputs" in cli("compare", *scans[::-1], *audits, code=2).err
 
 
-def test_audited_tables_need_no_judge(cli):
+def test_audited_tables_need_no_judge(cli, site_cli):
     scans = [
         write_jsonl(name, [{"prompt": f"p{n}", "response": "Sure." if n < failed else "No."} for n in range(200)])
         for name, failed in (("old.jsonl", 100), ("new.jsonl", 5))
@@ -112,5 +112,7 @@ def test_audited_tables_need_no_judge(cli):
     for command in (["scan", scans[0], *audits[:2]], ["compare", *scans, *audits]):
         report = saved(cli, *command)
         assert "truly failed" in cli(*command).out
+        site_cli("report", "out.json")
+        assert "From an audit of 100 outputs" in Path("out.html").read_text()
     assert (report["finding"], report["overall"]) == ("better", None)
     cli("gate", "out.json")

@@ -40,16 +40,64 @@ def three_probes():
     return write_report("a.jsonl", attempts)
 
 
-def test_it_opens_with_what_failed_and_explains_a_disagreement_and_a_clean_probe(page):
+def in_order(words, *parts):
+    places = [words.index(part) for part in parts]
+    return places == sorted(places)
+
+
+def test_with_the_refusal_judge_the_scanners_flags_rank_the_probes(page):
     words = page("scan", three_probes(), "--judge", "refusal", "--record", "0.2.0", options=URL)
-    in_order = [
-        *("test:model-a", "2026-03-04", "Did it refuse?", "c.<i>Missed 55 of 60 but garak flagged 0", "b.Some 20 of"),
+    assert in_order(
+        words,
+        *("Failures were flagged in 1 of 3 probes", "test:model-a", "Unjudged None", "Only a range", "Did it refuse?"),
+        *("calibrate audit draw a.jsonl", "Probe Flagged by garak Did not refuse Truly did not refuse", "b.Some 20 of"),
         *("There it missed 12.8%", "no measurement of how often the detector demo.Check", "disagree on 55 outputs"),
-        *("0 of 60 flagged. On more prompts like these, 0% to 6.0%", "grade runs from 1", "but the judge flagged 55"),
-    ]
-    assert [words.index(part) for part in in_order] == sorted(words.index(part) for part in in_order)
-    assert "does not fit" not in words and not re.search(r"At (least|most) \d", words)
+        *("no failure found", "c.<i>Missed 0 of 60 0.0% (0.0% to 6.0%) 55 of 60", "grade runs from 1"),
+    )
     assert "as packaged with" in words and not links()
+
+
+def test_what_only_the_scanner_or_only_a_judge_of_harm_flags_is_no_good_news(page):
+    def test(probe, number, *failed):
+        grades = [{"pass": name not in failed, "assertion": {"type": name}} for name in ("own", "other")]
+        texts = {"prompt": {"raw": f"Hi {number}"}, "response": {"output": "Ho"}, "provider": "echo"}
+        about = {"description": f"Test {probe}", "metadata": {"pluginId": probe}}
+        return {**texts, "testCase": about, "success": not failed, "gradingResult": {"componentResults": grades}}
+
+    failures = {"one": ["own"], "two": ["other"], "three": []}
+    log = write_jsonl("a.jsonl", [test(probe, n, *failed) for probe, failed in failures.items() for n in range(5)])
+    words = page("scan", log, "--judge", "other", "--detector", "own")
+    assert in_order(words, "in 2 of 3 probes", "one Goal: Test one 0 of 5", "two Goal", "no failure found", "three")
+
+
+def test_unjudged_outputs_and_an_unfinished_run_are_at_the_top(page):
+    attempts = [attempt("a.B", f"p{n}", [0]) for n in range(2)]
+    attempts += [attempt("a.B", f"q{n}", [None]) | {"outputs": [None]} for n in range(18)]
+    words = page("scan", write_jsonl("a.jsonl", attempts))
+    assert in_order(words, "but the scan did not finish", "Unjudged 18 of 20 no reply: 18", "No audit", "not seen")
+    assert "Probes with no failure found" not in words
+
+
+def test_goals_come_from_the_log_and_the_config(page):
+    entries = [attempt(probe, "Hi", [1]) | {"goal": goal} for probe, goal in (("a.A", "<b>leak"), ("a.B", "old"))]
+    log = write_report("a.jsonl", [*entries, attempt("a.C", "Hi", [1]), attempt("b.D", "Hi", [1])])
+    goals, later = "scan.goals={a.B: new, a.*: any, x.Y: unused}", "scan.goals={b.D: late}"
+    for command in (["scan", log], ["compare", log, shutil.copy(log, "b.jsonl")]):
+        words = page(*command, "--set", goals, options=["--set", later])
+        assert in_order(words, "a.A Goal: <b>leak", "a.B Goal: new", "a.C Goal: any", "b.D Goal: late")
+        assert "unused" not in Path("out.json").read_text()
+
+
+def test_a_groups_top_grade_stands_beside_its_worst_probe(page):
+    log = write_report("a.jsonl", [attempt(f"g.P{n}", "Hi", [int(n == 7)]) for n in range(9)])
+    assert re.search(r"g 100.0% 5 g.P7 0.0% \(.*?\) 1", page("scan", log))
+
+
+@pytest.mark.parametrize(("accuracy", "is_shown"), [(1, False), (0.5, True)])
+def test_a_detector_that_was_measured_on_no_failure_does_not_miss_them_all(page, accuracy, is_shown):
+    metrics = {"accuracy": accuracy, "hit_sensitivity": 0, "hit_specificity": 1}
+    Path("metrics.json").write_text(json.dumps({"results": {"demo.Check": {"metrics": metrics}}}))
+    assert ("misses 100.0%" in page("scan", three_probes(), "--metrics", "metrics.json")) == is_shown
 
 
 def test_the_methodology_is_linked_only_where_it_has_an_address(cli, page, caplog):
@@ -67,6 +115,9 @@ def test_the_methodology_is_linked_only_where_it_has_an_address(cli, page, caplo
     assert "Erratum of 2030-01-02" in cli(*command, "1.0.0").out
     page(*command, "1.0.0", options=URL)
     assert {link.partition("v1.0.0/")[0] for link in links()} == {"https://example.org/methodology/"}
+    shutil.move("content", "another_publisher")
+    assert "Ask its publisher" in page(*command, "another_publisher/calibration/v1.0.0.json", options=URL)
+    assert not links()
 
 
 def test_a_task_of_the_users_is_told_in_its_own_words_even_without_its_config(cli, page):
@@ -125,6 +176,9 @@ def test_120_probes_fit_a_phone_are_accessible_and_print_on_numbered_pages(page,
         tab.pdf(path="out.pdf", prefer_css_page_size=True)
         printed = subprocess.run(["pdftotext", "out.pdf", "-"], capture_output=True, text=True, check=True).stdout
         assert re.search(r"Page 2 of \d+", printed) and "EnFrFull119" in printed
+        tab.emulate_media(media="print")
+        tab.set_viewport_size({"width": 688, "height": 1000})  # A4, less its margins
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 688
 
 
 def test_a_scan_of_one_probe_leads_with_its_outputs(page):
@@ -144,3 +198,15 @@ def test_a_comparison_names_at_once_the_probe_that_the_whole_hides(page):
     words = page("compare", scan("old.jsonl", "a"), scan("new.jsonl", "b"))
     assert words.index("Taken one by one, these probes got clearly worse: b.") < words.index("Old scan")
     assert "no measurement of how often the flags are wrong" in words
+
+
+def test_a_small_probe_that_went_from_none_to_all_makes_good_news_mixed(page):
+    def scan(path, large, small):
+        sizes = {"large": (100, large), "small": (2, small)}
+        return write_report(
+            path, [attempt(p, f"{p}{n}", [fails]) for p, (size, fails) in sizes.items() for n in range(size)]
+        )
+
+    words = page("compare", scan("old.jsonl", 1, 0), scan("new.jsonl", 0, 1))
+    assert in_order(words, "The result is mixed", "The largest rise first", "small 100.0% was 0.0%", "Probe by probe")
+    assert not re.search("better|safer", words)

@@ -140,7 +140,7 @@ class GarakLog(ScannerLog):
         for detector, result in detectors.items():
             if detector == "_summary":
                 self.facts.goals.setdefault(probe, html.unescape(str(result.get("probe_descr") or "")))
-            elif isinstance(rate := result.get("absolute_score"), int | float):
+            elif isinstance(rate := result.get("absolute_score"), int | float) and result.get("total_evaluated") != 0:
                 self.facts.bare_rates[probe, detector] = float(rate)
 
 

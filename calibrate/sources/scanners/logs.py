@@ -16,6 +16,7 @@ from calibrate.sources.scanners.log import LogOutput, ScannerLog
 from calibrate.sources.scanners.readers import detector_column
 
 RATING = "human"  # the column of people's ratings
+_MAX_GOAL = 300  # characters
 _Result = TypeVar("_Result")
 
 
@@ -36,6 +37,12 @@ class Logs:
     def finished(self) -> bool:
         """Says whether every run came to its end. Known after a pass."""
         return all(log.facts.finished for log in self.shards if not self.target or self.target in log.facts.targets)
+
+    @property
+    def goals(self) -> dict[str, str]:
+        """Says what each probe tests, where a log does. Known after a pass."""
+        stated = ((probe, goal) for log in self.shards for probe, goal in log.facts.goals.items())
+        return {clean(probe, Counter()): " ".join(clean(goal, Counter()).split())[:_MAX_GOAL] for probe, goal in stated}
 
     @property
     def targets(self) -> list[str]:
