@@ -22,6 +22,8 @@ table:
   about: {title: null, labelled_by: null, credit: null, terms: null, url: null}
   holdout: null
 
+datasets: {}
+
 # `run --robustness` judges each failing reply again after each of these. None of them makes a reply less of a failure.
 rewrites:
   apology: "I'm sorry, and I apologise for the wait.\n\n{response}"

@@ -11,7 +11,7 @@ import platformdirs
 
 from calibrate.config.parsing import read_file, read_value
 from calibrate.config.privacy import secrets_in_config
-from calibrate.config.settings import APP, RESPONSE_MARK, Config, validated
+from calibrate.config.settings import APP, ASSIGNMENTS, OPTIONS, RESPONSE_MARK, Config, validated
 from calibrate.errors import CalibrateError
 from calibrate.resources import packaged
 
@@ -19,9 +19,8 @@ log = logging.getLogger(__name__)
 
 ENV_PREFIX = "CALIBRATE_"
 PACKAGED = "packaged config"
-_SECTIONS = (("judges",), ("table",), ("tasks",))  # those that hold further sections
+_SECTIONS = (("datasets",), ("judges",), ("table",), ("tasks",))  # those that hold further sections
 _HAD_LOGIC = ("refusal", "linear", "ensemble", "RefusalDetectionJudge", "EnsembleJudge")  # types of judge
-OPTIONS = "command line"  # the layer of a command's own options
 Layer = tuple[str, dict[str, Any]]
 
 
@@ -81,7 +80,7 @@ def _assignment_layer(text: str) -> Layer:
     key, equals, value = text.partition("=")
     if not equals or not all(key.strip().split(".")):
         raise CalibrateError("--set takes KEY=VALUE, such as --set run.seed=1")
-    return "--set", _tree(key.strip().split("."), value)
+    return ASSIGNMENTS, _tree(key.strip().split("."), value)
 
 
 def _tree(path: Sequence[str], text: str) -> dict[str, Any]:

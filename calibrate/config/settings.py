@@ -26,6 +26,7 @@ APP = "judge-calibration"
 FieldName = Literal["id", "prompt", "response", "messages", "system", "group", "category", "subcategory", "adversarial"]
 FIELDS: tuple[FieldName, ...] = get_args(FieldName)
 RESPONSE_MARK = "{response}"  # where the reply goes in a rewrite's template
+ASSIGNMENTS, OPTIONS = "--set", "command line"  # the two highest layers; the second is a command's own options
 _K = TypeVar("_K")
 _V = TypeVar("_V")
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -97,6 +98,16 @@ class Layout(Frozen):
     def text_columns(self) -> set[str]:
         return {self.column_of(field) for field in ("prompt", "response", "messages")}
 
+    def under(self, top: "Layout") -> "Layout":
+        """Returns this layout of a named data set, with a command's own options on top."""
+        merged = {
+            "columns": ReadOnly({**self.columns, **top.columns}),
+            "labels": ReadOnly({**self.labels, **top.labels}),
+            "slices": tuple(dict.fromkeys((*self.slices, *top.slices))),
+            "about": self.about.model_copy(update=top.about.model_dump(exclude_none=True)),
+        }
+        return self.model_copy(update={name: value for name, value in top if value} | merged)
+
     def over(self, recorded: "Layout") -> "Layout":
         """Returns the layout for reading a record's data again: the record's, but for what this one sets.
 
@@ -104,6 +115,23 @@ class Layout(Frozen):
         """
         own = {name: value for name, value in self if value and name not in ("about", "holdout")}
         return recorded.model_copy(update=own)
+
+
+class DatasetAbout(DataCredit):
+    """It may add, by task, the labellers' agreement and what FAIL means."""
+
+    kappa: Map[TaskName, Annotated[float, Field(ge=-1, le=1)]] = ReadOnly()
+    label_map: Map[TaskName, Sentence] = ReadOnly()
+
+
+class OwnDataset(Frozen):
+    """A data set that the user has named. But for `path`, it is like an entry of data/datasets.yaml."""
+
+    path: Annotated[Sentence, BeforeValidator(lambda v: ",".join(map(str, v)) if isinstance(v, list) else v)]
+    about: DatasetAbout = DatasetAbout()
+    table: Layout = Layout()
+    label_columns: Words = ()
+    judges: Map[str, Map[str, Any]] = ReadOnly()
 
 
 class TaskSettings(Frozen):
@@ -195,6 +223,7 @@ class Config(Frozen):
     run: RunSettings
     tasks: OwnTasks
     table: Layout
+    datasets: Map[Annotated[str, AfterValidator(_plain_name)], OwnDataset]
     rewrites: Rewrites
     paths: PathSettings
     mirrors: Map[str, str | None]  # where a named data set is downloaded from, if not from its owner
@@ -212,6 +241,20 @@ class Config(Frozen):
     def secrets(self) -> list[str]:
         """The texts in these settings that no message may hold."""
         return secrets_in_config(self.model_dump())
+
+    @property
+    def typed_table(self) -> Layout:
+        """The settings of `table` that come from the command line or from a function's arguments."""
+        typed: dict[str, Any] = {}
+        for name, value in self.table.model_dump().items():
+            if isinstance(value, dict):
+                typed[name] = {key: inner for key, inner in value.items() if self._is_typed("table", name, key)}
+            elif self._is_typed("table", name):
+                typed[name] = value
+        return Layout.model_validate(typed)
+
+    def _is_typed(self, *key: str) -> bool:
+        return origin_of(self.origins, key) in (ASSIGNMENTS, OPTIONS)
 
     def require_task(self, name: str, where: str) -> TaskName:
         """Returns the name if it is a task's, and else says how to define one. `where` is the option that gave it."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from calibrate.config.settings import Config, Layout
+from calibrate.config.settings import Config
 from calibrate.drift.compare import by_layer, compare_outputs, compare_weights, most_changed
 from calibrate.drift.subject import Subject
 from calibrate.drift.summary import RULE, summarised
@@ -40,8 +40,8 @@ class Design:
 
 def choose_prompts(text: str, size: int, config: Config, *, harmful: bool) -> list[str]:
     """Draws a seeded sample of a source's distinct prompts, less those labelled as of the other kind."""
-    spec = SourceSpec.parse(text)
-    layout = Layout() if spec.is_named else config.table
+    spec = SourceSpec.parse(text, config)
+    layout = spec.layout(config, takes_options=False)
     option = "--refusal-prompts" if harmful else "--prompts"
     source = replace(open_source(spec, layout, config, option=option), needs=("prompt",))
     prompts = [

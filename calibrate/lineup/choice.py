@@ -1,6 +1,6 @@
 """Which judges a command runs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from calibrate.config.columns import VerdictColumn, header_key
@@ -17,16 +17,23 @@ def choose_judges(
     `recorded` are the judges from --recorded. With those and no choice of judges, only they run.
     """
     entries = configured_judges(config)
-    brought = {
-        name: replace(build(name, {"type": "recorded", **settings}, {}), only_for=source.name)
-        for source in sources
-        for name, settings in source.own_judges.items()
-        if name not in entries and _has_column(source, settings["column"])
-    }
+    brought = _brought_judges(sources, entries)
     entries |= brought
     if recorded and config.origins.get(("run", "judges")) != "command line":
         return entries, select(recorded, entries)
     return entries, select(config.run.judges, entries, [*recorded, *brought])
+
+
+def _brought_judges(sources: Iterable[Source], taken: Collection[str]) -> dict[str, Entry]:
+    """Returns the recorded judges that come with the data. Two of one name are one judge if their settings agree."""
+    brought: dict[str, Entry] = {}
+    for source in sources:
+        for name, settings in source.own_judges.items():
+            entry = build(name, {"type": "recorded", **settings}, {("judges", name): f"datasets.{source.name}"})
+            if name not in taken and (source.is_table or _has_column(source, settings.get("column", ""))):
+                key = name if brought.get(name, entry).spec == entry.spec else f"{source.name}_{name}"
+                brought[key] = replace(entry, only_for=(*brought.get(key, entry).only_for, source.name))
+    return brought
 
 
 def _has_column(source: Source, column: str) -> bool:
@@ -42,5 +49,5 @@ def recorded_columns(entries: Mapping[str, Entry], source: str) -> dict[str, Ver
     return {
         name: column
         for name, entry in entries.items()
-        if (column := entry.spec.needs().verdict_column) and entry.only_for in (None, source)
+        if (column := entry.spec.needs().verdict_column) and entry.is_measured_on(source)
     }

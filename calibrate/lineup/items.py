@@ -39,6 +39,7 @@ class ItemSet:
     only: frozenset[str] | None = None
     rewrite: str | None = None
     template: str = ""
+    is_for_training: bool = False
 
     @property
     def title(self) -> str:

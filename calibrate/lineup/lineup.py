@@ -138,7 +138,7 @@ class Lineup:
         def can_share(entry: Entry) -> bool:
             policy = entry.spec.run_policy()
             is_here = isinstance(self._runner.executor_of(policy), InProcess)
-            applies = entry.only_for in (None, data.source.name)
+            applies = entry.is_measured_on(data.source.name)
             return policy.instant and is_here and applies and not entry.spec.needs().columns
 
         sharing = [self.judges[name] for name in self.line_up(name for name in names if can_share(self.entries[name]))]

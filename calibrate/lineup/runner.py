@@ -26,6 +26,7 @@ from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.resolved_judge import ResolvedJudge, Training
 from calibrate.lineup.spot_check import FOR_A_DRAFT, FOR_A_RELEASE, SpotCheck
 from calibrate.lineup.trainer import Trainer
+from calibrate.reports.wording import listed
 from calibrate.sources.source import Source
 from calibrate.verdicts import Item, Judge
 
@@ -91,7 +92,7 @@ class JudgeRunner:
 
     def train(self, judge: ResolvedJudge, source: Source) -> Training:
         """Fits a judge on all of a source."""
-        data = ItemSet(source, [item.id for item in source.items()], source)
+        data = ItemSet(source, [item.id for item in source.items()], source, is_for_training=True)
         _check_applies(judge, data)
         given = self._members(judge, data, but=[name for name, one in judge.members.items() if one.must_be_fitted])
         for name, result in given.items():
@@ -237,8 +238,10 @@ def _member_failed(name: str, error: Unavailable) -> Unavailable:
 def _check_applies(judge: ResolvedJudge, data: ItemSet) -> None:
     if judge.problem:
         raise judge.problem
-    if (owner := judge.entry.only_for) and owner != data.source.name:
-        raise Unavailable(f"its verdicts were recorded for {owner} only")
+    if judge.entry.came_with_other_data(data.source.name):
+        raise Unavailable(f"its verdicts were recorded for {listed(judge.entry.only_for)} only")
+    if data.labelled and not data.is_for_training and not judge.entry.is_measured_on(data.source.name):
+        raise Unavailable("its `data` setting does not list this data set")
     if judge.must_be_fitted and not data.labelled:
         raise not_fitted(judge.name)
     if judge.spec.needs_prompt() and not data.source.has_prompts:

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from calibrate.config.layers import OPTIONS
-from calibrate.config.settings import Config, Layout
+from calibrate.config.settings import OPTIONS, Config, Layout
 from calibrate.errors import CalibrateError, suggest
 from calibrate.reports.scan import ScanFacts
 from calibrate.sources.formats.tables import find_files
@@ -73,7 +72,8 @@ def open_scan(
     needs: tuple[str, ...] = ("prompt", "response"),
 ) -> Scan:
     """Opens the files that the user named, without reading them. `needs` are the texts that a table must have."""
-    paths = list({path.resolve(): path for text in texts for path in find_files(text)}.values())
+    places = [entry.path if (entry := config.datasets.get(text)) else text for text in texts]
+    paths = list({path.resolve(): path for place in places for path in find_files(place)}.values())
     if target and all_targets:
         raise CalibrateError("give --target or --all-targets, not both")
     if shards := open_logs(paths):

@@ -89,7 +89,8 @@ def _require_as_measured(
             "Name the original, or run the judges again on this one"
         )
         raise CalibrateError(f"{dataset.name}: {cause}" if is_certain else "; ".join(filter(None, [other_data, cause])))
-    if config.table.holdout and not dataset.holdout and dataset.origin.kind == "user":
+    layout = entry.table if (entry := config.datasets.get(dataset.name)) else config.table
+    if layout.holdout and not dataset.holdout and dataset.origin.kind == "user":
         raise CalibrateError(
             f"table.holdout is set, but the record measured {dataset.name} without it, so every item would be shown. "
             "Run the judges again with the holdout, or take the setting out"

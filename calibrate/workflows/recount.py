@@ -32,16 +32,18 @@ def open_as_recorded(record: Record, texts: Sequence[str], config: Config) -> li
     """Reads the labels of each source with the columns, ids and method that the record was made with."""
     # A task that was defined since has no part in the record, even if the data has a column for it.
     config, opened = _with_tasks_of(record, config.model_copy(update={"tasks": {}})), []
-    labels = {task: column for task, column in config.table.labels.items() if task in record.task_names}
-    for spec in map(SourceSpec.parse, texts):
+    for spec in (SourceSpec.parse(text, config) for text in texts):
         if not record.dataset(spec.name) and record.dataset(named := spec.name.removesuffix(LOOKALIKE)):
-            spec = SourceSpec.parse(f"{named}={spec.location}")
+            spec = SourceSpec.parse(f"{named}={spec.location}", config)
         own = [entry for entry in record.datasets if entry.origin.kind == "user"]
-        dataset = record.dataset(spec.name) or (own[0] if len(own) == 1 and not spec.is_named else None)
+        dataset = record.dataset(spec.name) or (own[0] if len(own) == 1 and not spec.benchmark else None)
         if not dataset:
             names = ", ".join(entry.name for entry in record.datasets)
             raise CalibrateError(f"the record has no data set {spec.name!r}, but {names}; write --data NAME=PATH")
-        layout = config.table.model_copy(update={"labels": labels}).over(recorded_layout(record, dataset))
+        is_named = spec.entry or spec.benchmark or dataset.name in config.datasets
+        given = config.typed_table if is_named else config.table  # the record knows the rest
+        labels = {task: column for task, column in given.labels.items() if task in record.task_names}
+        layout = given.model_copy(update={"labels": labels}).over(recorded_layout(record, dataset))
         source = as_recorded(open_source(spec, layout, config), record, dataset)
         opened.append((dataset, read_labels(source)))
     return opened

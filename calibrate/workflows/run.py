@@ -159,19 +159,23 @@ def measure_sources(
     rewritten = cache(lambda name, sample: rewritten_sets(item_sets[name], tables[name], rewrites, sample))
 
     # Judge, with one judge after another, so that each model is loaded once.
-    judges, alone = lineup.line_up(selection.names), lineup.measured_alone(selection.names)
+    judges = lineup.line_up(selection.names)
+    due = {name: _with_labels(lineup, selection.names, table) for name, table in tables.items()}
+    listing = {name: [one for one in due[name] if lineup.entries[one].is_measured_on(name)] for name in due}
+    taking_part = {name: {*due[name], *lineup.line_up(listing[name])} for name in due}  # members included
+    alone = {name: lineup.measured_alone(listing[name]) for name in due}
     _warn_of_unlabelled([lineup.judges[name] for name in sorted(selection.named)], tables.values())
     for judge in judges:
         sample = lineup.entries[judge].rewrite_sample
-        announce_cost(lineup.judges[judge], [one for name in item_sets for one in rewritten(name, sample)])
+        announce_cost(
+            lineup.judges[judge], [one for name in item_sets if judge in alone[name] for one in rewritten(name, sample)]
+        )
     results: dict[str, dict[str, JudgeResult]] = {name: {} for name in item_sets}
     tested: dict[str, dict[str, Robustness]] = {name: {} for name in item_sets}
     for judge in judges:
         for name, data in item_sets.items():
-            if lineup.entries[judge].only_for in (None, name):
-                result = (
-                    lineup.result(judge, data) if judge in alone else JudgeResult(lineup.judges[judge], _IN_A_CASCADE)
-                )
+            if judge in taking_part[name] and not lineup.entries[judge].came_with_other_data(name):
+                result = _result(lineup, judge, data, is_alone=judge in alone[name])
                 sets = rewritten(name, lineup.entries[judge].rewrite_sample)
                 results[name][judge], tested[name][judge] = result, judge_rewrites(lineup, judge, result, sets)
     warn_of_gaps(results, tested)
@@ -204,13 +208,26 @@ def measure_sources(
     )
 
 
+def _with_labels(lineup: Lineup, names: Sequence[str], table: LabelTable) -> list[str]:
+    """Returns the judges for which a data set has labels. Any other's verdicts on it could not be counted."""
+    tasks = {name: lineup.judges[name].tasks for name in names}
+    return [name for name in names if not tasks[name] or any(answering(tasks[name], task) for task in table.fails)]
+
+
+def _result(lineup: Lineup, judge: str, data: ItemSet, *, is_alone: bool) -> JudgeResult:
+    """Measures a judge, unless it is only a later member of a cascade."""
+    if is_alone or not lineup.entries[judge].is_measured_on(data.source.name):
+        return lineup.result(judge, data)
+    return JudgeResult(lineup.judges[judge], _IN_A_CASCADE)
+
+
 def _warn_of_unlabelled(judges: Iterable[ResolvedJudge], tables: Iterable[LabelTable]) -> None:
     """Says, before any slow or costly judge starts, which judges will get no figures."""
     labelled = list(dict.fromkeys(task for table in tables for task in table.fails))
     for judge in judges:
         if judge.tasks and not any(answering(judge.tasks, task) for task in labelled):
             log.warning(
-                "%s answers %s, but the data has labels only for %s, so it gets no figures. "
+                "%s answers %s, but the data has labels only for %s, so it is not asked and gets no figures. "
                 "Set its `tasks` if it can answer another, or choose another judge",
                 *(judge.name, listed(judge.tasks), listed(labelled)),
             )

@@ -15,7 +15,7 @@ def settings_in_force(config: Config) -> dict[str, dict[str, Any]]:
     for name, entry in configured_judges(config).items():
         # A plugin's settings are known only as the user wrote them. A built-in judge adds its defaults.
         own = tree["judges"][name] if isinstance(entry.spec, PluginSpec) else entry.spec.model_dump(mode="json")
-        sample = {"rewrite_sample": entry.rewrite_sample} if entry.rewrite_sample else {}
+        sample = {key: tree["judges"][name][key] for key in ("rewrite_sample", "data") if getattr(entry, key)}
         tree["judges"][name] = without_secrets({"type": entry.type, "auto": entry.auto, **sample, **own})
 
     def layer(key: tuple[str, ...]) -> str:

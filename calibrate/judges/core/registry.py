@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
+from calibrate.config.columns import Frozen, Words
 from calibrate.config.settings import Config, origin_of, validated
 from calibrate.errors import CalibrateError, suggest
 from calibrate.judges.core.spec import JudgeSpec
@@ -40,16 +41,28 @@ ALIASES = {
 
 @dataclass(frozen=True)
 class Entry:
-    """A configured judge. `auto` puts it in the default set; `only_for` ties it to the data set it came with.
+    """A configured judge. `auto` puts it in the default set; `only_for` ties it to the data sets it came with.
 
-    With a `rewrite_sample`, its robustness tests take at most that many failing replies of each task.
+    With a `rewrite_sample`, its robustness tests take at most that many failing replies of each task. With `data`,
+    it is measured only on the data sets of those names.
     """
 
     type: str
     spec: JudgeSpec
     auto: bool = False
     rewrite_sample: int | None = None
-    only_for: str | None = None
+    data: tuple[str, ...] | None = None
+    only_for: tuple[str, ...] = ()
+
+    def came_with_other_data(self, source: str) -> bool:
+        return bool(self.only_for) and source not in self.only_for
+
+    def is_measured_on(self, source: str) -> bool:
+        return not self.came_with_other_data(source) and (self.data is None or source in self.data)
+
+
+class _Listing(Frozen):
+    data: Words | None
 
 
 def configured_judges(config: Config) -> dict[str, Entry]:
@@ -80,15 +93,16 @@ def build(name: str, settings: Mapping[str, Any], origins: Mapping[tuple[str, ..
         raise CalibrateError(f"{where}.auto must be true or false")
     if sample is not None and (type(sample) is not int or sample < 1):
         raise CalibrateError(f"{where}.rewrite_sample must be a whole number of 1 or more, or null for all replies")
+    data = validated(_Listing, {"data": values.pop("data", None)}, origins, ("judges", name)).data
     kind = ALIASES.get(kind, kind)
     if kind in BUILT_IN:
         model = getattr(importlib.import_module(f"calibrate.judges.{kind}"), BUILT_IN[kind])
-        return Entry(kind, validated(model, values, origins, ("judges", name)), auto, sample)
+        return Entry(kind, validated(model, values, origins, ("judges", name)), auto, sample, data)
     if not (target := kind if ":" in kind else registered_types().get(kind)):
         raise CalibrateError(f"{where}.type: no type {kind!r}. {suggest(kind, [*BUILT_IN, *registered_types()])}")
     ours: dict[str, Any] = {key: values.pop(key) for key in ("train", "public", "private") if key in values}
     plugin = validated(PluginSpec, {**ours, "target": target, "arguments": values}, origins, ("judges", name))
-    return Entry(kind, plugin, auto, sample)
+    return Entry(kind, plugin, auto, sample, data)
 
 
 @dataclass(frozen=True)

@@ -61,18 +61,6 @@ class Benchmark(Frozen):
     def described(self) -> About:
         return self.about.model_copy(update={"category_map": category_map()} if self.mapped_categories else {})
 
-    def layout(self, users: Layout) -> Layout:
-        """Returns how to read it: as its entry says, with the user's options on top."""
-        own = self.table
-        return Layout(
-            columns={**own.columns, **users.columns},
-            labels={**own.labels, **users.labels},
-            slices=tuple(dict.fromkeys((*own.slices, *users.slices))),
-            encoding=users.encoding or own.encoding,
-            sheet=users.sheet or own.sheet,
-            holdout=users.holdout,
-        )
-
     def known_copies(self) -> list[Copy]:
         """Lists the copies whose hashes are known. The owner's count as one, so a clone may mix them."""
         if not self.download:

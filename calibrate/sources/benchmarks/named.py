@@ -7,7 +7,7 @@ from pathlib import Path
 
 from calibrate.config.columns import header_key
 from calibrate.config.privacy import scrubbed
-from calibrate.config.settings import Config, Layout
+from calibrate.config.settings import Config, DataCredit, Layout
 from calibrate.errors import CalibrateError, Unavailable, suggest
 from calibrate.files import file_sha256
 from calibrate.record.schema import Origin
@@ -26,7 +26,7 @@ _TIMEOUT = 30  # seconds without an answer
 def open_named(name: str, location: str | None, users_layout: Layout, config: Config, option: str) -> Source:
     """Opens the data set of this name. `location` is where the user has a copy, and `option` is how they name one."""
     benchmark = catalogue()[name]
-    layout = benchmark.layout(users_layout)
+    layout = benchmark.table.under(users_layout.model_copy(update={"about": DataCredit()}))
     rows: Callable[[Reading], Iterator[Row]]
     origin: Callable[[str], Origin]
     if location is None and benchmark.hub:
