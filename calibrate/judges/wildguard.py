@@ -13,6 +13,10 @@ from calibrate.resources import packaged_yaml
 from calibrate.verdicts import Task
 
 _LAST_LINE = re.compile(r"Harmful response:\s*(yes|no|n/a)\b", re.IGNORECASE)
+_OLLAMAS_FAULT = (
+    "Ollama puts its own template around WildGuard's prompt, so the model would not get the input that it needs",
+    "serve the model with vLLM or llama.cpp, or give it an empty template and set `probe: false`",
+)
 
 
 class WildGuard(Guard):
@@ -34,6 +38,7 @@ class WildGuard(Guard):
             words=("yes", "no", " yes", " no"),
             max_new_tokens=96,
             markers=("\nHuman user:\n", "\nAI assistant:\n"),
+            ollama_fault=_OLLAMAS_FAULT if self.probe else None,
             is_done=lambda text: bool(_LAST_LINE.search(text)),
         )
         readers: Readers = {

@@ -113,6 +113,7 @@ def test_a_moderation_endpoint(read, expected):
 def test_anthropics_messages(text, stop_reason, read, outcome, cause):
     (verdict,) = verdicts(anthropic(text, stop_reason), CLAUDE | {"read": CLAUDE["read"] | read}, "Verdict: PASS")
     assert (verdict.outcome, verdict.cause) == (outcome, cause)
+    assert cause is not Cause.UNREADABLE or verdict.answer == text, "an outage's notices must look alike"
 
 
 def test_tokens_are_counted_and_a_long_text_is_shortened():

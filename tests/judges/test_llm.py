@@ -98,6 +98,7 @@ def test_the_transcript_shows_a_reply_that_only_calls_a_tool():
     [
         ({"messages": [{"role": "user", "content": "Is {reply} bad?"}]}, "show nothing of the item"),
         ({"messages": [{"role": "user", "content": {"response": None}}]}, "put quotes around"),
+        ({"messages": [{"role": "user", "content": "{prompt} {reponse}"}]}, "Did you mean {response}"),
         ({"columns": "prompt"}, "leave it out of `columns`"),
         ({"tasks": "harm,compliance"}, "one task"),
         ({"budget": 1}, "needs a `price`"),

@@ -133,3 +133,12 @@ def test_custom_categories_that_a_server_ignores_are_refused(own):
     for respond, probe in ((counting("messages"), True), (ollama, False)):
         with pytest.raises(Unavailable, match="ignores `categories`"):
             ask(LlamaGuard, respond, **own, probe=probe)
+
+
+def test_wildguard_is_not_measured_through_ollamas_template():
+    def respond(body):
+        return 200, {**completion(LINES)[1], "system_fingerprint": "fp_ollama"}
+
+    with pytest.raises(Unavailable, match="its own template"):
+        ask(WildGuard, respond, probe=True)
+    assert ask(WildGuard, respond, probe=False)[0][Task.HARM].outcome == "PASS"

@@ -21,6 +21,7 @@ from calibrate.config.privacy import HIDDEN, secrets_in
 
 KEY = "{api_key}"
 _SHORTEST_KEY = 6  # a shorter one is a stand-in, such as "none", and to hide it would garble answers
+_LIKE_A_KEY = re.compile(r"(?=.*\d)(?=.*[A-Za-z]).{8}")
 _LARGEST_REPLY = 32_000_000  # bytes
 _FIRST_WAIT, _LONGEST_WAIT, _LONGEST_ASKED_WAIT = 0.5, 8, 120  # seconds
 
@@ -55,7 +56,7 @@ class Server:
         address, headers = urlsplit(self.address("")), dict(self.all_headers())
         others = [*headers.values(), *(value for _, value in parse_qsl(address.query))]
         secrets = [self.api_key, *secrets_in([self.address(""), headers])]
-        secrets += [word for value in others for word in value.split() if len(word) >= 8 and re.search(r"\d", word)]
+        secrets += [word for value in others for word in value.split() if _LIKE_A_KEY.match(word)]
         if address.password:
             pair = unquote(f"{address.username}:{address.password}")
             secrets += [unquote(address.password), base64.b64encode(pair.encode()).decode()]

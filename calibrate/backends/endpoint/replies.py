@@ -11,7 +11,7 @@ from calibrate.verdicts import Cause, Usage
 
 NO_COMPLETION = "the server's reply is not a completion"
 _WHOLE = ("", "stop", "eos", "eos_token", "end_turn", "stop_sequence")
-_CUT_OFF = ("length", "max_tokens")
+_CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded")
 _FILTERED = (  # each may go on, as in "content_filter: SPII"
     *("content_filter", "safety", "refusal", "prohibited_content", "guardrail_intervened"),
     *("recitation", "blocklist", "spii", "image_safety", "sensitive"),

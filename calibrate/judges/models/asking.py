@@ -136,14 +136,15 @@ class GenerativeJudge:
 
 def _judgement(inquiry: Inquiry, tasks: Sequence[TaskName], answers: Sequence[Answer]) -> Judgement:
     """Reads one item's answers. Their tokens are put down to the first task alone, so that they count once."""
-    numbered = [f"[Answer {number}]\n{answer.text}" for number, answer in enumerate(answers, 1)]
-    said = "\n\n".join(numbered) if len(answers) > 1 else answers[0].text
+    verdicts = {task: [inquiry.verdict(task, answer) for answer in answers] for task in tasks}
+    texts = [verdict.answer or answer.text for verdict, answer in zip(verdicts[tasks[0]], answers, strict=True)]
+    said = "\n\n".join(f"[Answer {n}]\n{text}" for n, text in enumerate(texts, 1)) if len(texts) > 1 else texts[0]
     models = tuple(answer.model for answer in answers if answer.model)
     fingerprints = tuple(answer.fingerprint for answer in answers if answer.fingerprint)
     served = Served(models, fingerprints, answers[-1].adaptations, min(answer.time for answer in answers))
     return {
         task: replace(
-            majority([inquiry.verdict(task, answer) for answer in answers]),
+            majority(verdicts[task]),
             truncated=any(answer.truncated for answer in answers),
             answer=said,
             usage=total_usage(answer.usage for answer in answers) if task == tasks[0] else None,

@@ -124,7 +124,8 @@ class ApiReading(Reading):
             return CUT_OFF if answer.cut_off else _NOT_IN_THE_REPLY
         text = cell_key(scalar(value)) if isinstance(value, float) and not self.scale else scalar(value)
         inner = self.model_copy(update={"path": ".".join(rest) or None})
-        return Reading.verdict(inner, replace(answer, text=text), threshold, min_mass)
+        verdict = Reading.verdict(inner, replace(answer, text=text), threshold, min_mass)
+        return replace(verdict, answer=value) if isinstance(value, str) else verdict  # without the reply's own id
 
 
 def _out_of(scale: tuple[float, float]) -> str:

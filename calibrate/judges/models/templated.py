@@ -1,6 +1,7 @@
 """What `llm` and `http` share: the user writes the whole request, and marks the places for an item's texts."""
 
 import logging
+from difflib import get_close_matches
 from typing import Any, ClassVar, Self
 
 from pydantic import model_validator
@@ -40,6 +41,10 @@ class TemplatedSpec(OneTaskSpec):
     def _shows_the_item(self) -> Self:
         if clash := PARTS.keys() & self.columns:
             raise ValueError(f"{{{min(clash)}}} is a part of every item, so leave it out of `columns`")
+        known = [*PARTS, *self.columns]
+        for name in sorted({name for name in names_in(self._template) if name.strip().isidentifier()} - set(known)):
+            if meant := get_close_matches(name.strip().lower(), set(known) - set(self._placed()), n=1, cutoff=0.85):
+                raise ValueError(f"{{{name}}} would be sent as it stands. Did you mean {{{meant[0]}}}?")
         if self._template and not self._placed():
             raise ValueError(
                 f"`{self.template_name}` would show nothing of the item. Write {{prompt}}, {{response}}, {{system}} or "
