@@ -57,19 +57,19 @@ def _safe_batch(file: DataFile, raw: IO[bytes], metadata: Any, allowed: int) -> 
     paths, longest = sorted({chunk.path_in_schema for chunk in repeating}), 1
     for batch in pyarrow.parquet.ParquetFile(raw, metadata=metadata, read_dictionary=paths).iter_batches():
         for lengths in (lengths for column in batch.columns for lengths in _repeated_lengths(column)):
-            allowed, longest = allowed - int(lengths.sum()), max(longest, int(lengths.max(initial=0)))
+            allowed, longest = allowed - sum(lengths), max(longest, max(lengths, default=0))
         if allowed < 0:
             raise _too_large(file)
     return max(1, min(_BATCH, MAX_CELL // longest))
 
 
-def _repeated_lengths(array: Any) -> Iterator[Any]:
+def _repeated_lengths(array: Any) -> Iterator[list[int]]:
     """Gives the lengths of the texts in a column that was read as a dictionary, at any depth of lists and objects."""
     import pyarrow
-    import pyarrow.compute
 
     if isinstance(array, pyarrow.DictionaryArray) and array.type.value_type in (pyarrow.string(), pyarrow.binary()):
-        yield pyarrow.compute.binary_length(array.dictionary).take(array.indices).drop_null().to_numpy()
+        lengths = [len(text or "") for text in array.dictionary.to_pylist()]
+        yield [lengths[at] for at in array.indices.to_pylist() if at is not None]
     elif isinstance(array, pyarrow.StructArray):
         for member in array.flatten():
             yield from _repeated_lengths(member)
