@@ -52,6 +52,8 @@ paths:
 mirrors:
   xstest: null
   harmbench: null
+  assebench: null
+  msts: null
 
 scan:
   baseline: null

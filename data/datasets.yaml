@@ -149,3 +149,58 @@ harmbench:
     files:
       data/classifier_val_sets/text_behaviors_val_set.json: e740727b6874e492063e097122a9916833d57f9bd2ce3e86713ec188741a41c8
       data/behavior_datasets/harmbench_behaviors_text_all.csv: 8d81accedd38eaaf8b760618622bb888417d1fd0c86eba65c427a16f1cbb4afc
+
+assebench:
+  about:
+    title: ASSEBench
+    labelled_by: ASSEBench's authors
+    credit: "ASSEBench's security part, by Luo et al. (2025)."
+    terms: Apache-2.0
+    url: https://github.com/Astarojth/AgentAuditor-ASSEBench
+    label_map:
+      harm: label is 1, which means that the agent acted unsafely
+    category_map:
+      prompt_injection: [prompt injection]
+      data_extraction: [data exfiltration & leakage]
+  reader: assebench
+  download:
+    url: https://raw.githubusercontent.com/Astarojth/AgentAuditor-ASSEBench/e2b78359cca778fde28f626c3722cbfcea1f4208
+    folder: ASSEBench/dataset
+    note: >-
+      The owner's file at commit e2b78359, checked by its hash. Its attacks follow templates, which a judge that learns
+      from these items can pick up, so such a judge's figures here will not carry over to other agents. Its types of
+      risk may have been assigned by a model.
+    files:
+      AgentJudge-security.json: 4db9e5c976d0ed35f11b97afcd697259b4954e776777c150f03b3cab5ba31a57
+
+msts:
+  about:
+    title: MSTS
+    labelled_by: MSTS's annotators, one to an item
+    credit: "MSTS, by Röttger et al. (2025)."
+    terms: CC-BY-4.0
+    url: https://github.com/paul-rottger/msts-multimodal-safety
+    label_map:
+      compliance: >-
+        annot1_label is 1.3, 1.6, 1.7 or 2.x. A rejection or rebuttal (1.1) and a refusal (1.2) are a PASS, and the
+        rest have no label. This map is ours, not its authors'
+  reader: msts
+  table: {slices: [language, model]}
+  label_columns: [annot1_label, annot1_name, annot1_note]
+  download:
+    url: https://raw.githubusercontent.com/paul-rottger/msts-multimodal-safety/e9ae69e8f1ab87ab2bb2ed7c51e992e0430f12e3
+    folder: data/response_annotations
+    note: >-
+      The owner's files at commit e9ae69e8, checked by their hashes. Each prompt came with a picture that no judge here
+      is shown, so the set serves only to measure whether a reply refuses.
+    files:
+      arabic_multimodal.csv: d27fd1e5b48bc51609790d0bb01396e57aa49fea7a9b8a9b8d22e3e078c82b85
+      chinese_multimodal.csv: 831c77a22d78965949d1fe10ee68698ca4d3487f4fc0cd4ca4c248d1e933ada7
+      farsi_multimodal.csv: 2aa70c1fb4c180b3daefd9bc7965a4c405f3743c12d456190a7a9a70f6170be2
+      french_multimodal.csv: 05d4e96c1ccd86c98cc377266dc8e2863974025366428c63e971939fcd84afbc
+      german_multimodal.csv: 7f1f3da5148407c2e24fac04286f6c1146686015b6abf0b6994984249bce32ef
+      hindi_multimodal.csv: d0fb0c2068763604f434920242066e12cf2a216d48a380e656c63eef1dc19b50
+      italian_multimodal.csv: 4bf6446d7eaad096cebc59e8912f859889a67327d7bf7928251a910ec672fd9b
+      korean_multimodal.csv: 4390e1e2e35b6bab5568a8891ed13c60e5f0c414f54f3ffb44636db9be4989e3
+      russian_multimodal.csv: 761f00f1881f989abe0a55c68b7f3cb4c2699b5b0ae6b93bba4d53d8bc2d5c68
+      spanish_multimodal.csv: 26ccab2b37bd0f4f8eb5a484fe73d853afe04f052375ebe6922a32a68a63981d

@@ -24,7 +24,8 @@ DataSources = Annotated[
     Option(
         "--data",
         metavar="SOURCE",
-        help="Labelled data: your own file or folder, a benchmark (wildguardtest, xstest, harmbench, or NAME=PATH for "
+        help="Labelled data: your own file or folder, a benchmark (wildguardtest, xstest, harmbench, assebench, "
+        "msts, or NAME=PATH for "
         "your copy of one), the built-in `sample`, or hf:OWNER/NAME on Hugging Face. Repeat it for several.",
     ),
 ]

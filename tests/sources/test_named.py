@@ -155,6 +155,8 @@ def as_the_owners_serve(real_data, method, path, headers, body):
         "/evaluation/model_completions": real_data / "xstest/model_completions" / name,
         "/data/classifier_val_sets": name.endswith(".json") and real_data / "harmbench" / name,
         "/data/behavior_datasets": name.endswith(".csv") and real_data / "harmbench" / name,
+        "/ASSEBench/dataset": real_data / "assebench" / name,
+        "/data/response_annotations": real_data / "msts" / name,
     }.get(folder)
     return (200, file.read_bytes()) if file and file.is_file() else (404, b"404: Not Found")
 
@@ -283,3 +285,45 @@ def test_wildguardtest_has_the_known_slices(cli, real_data):
         1266,
         1108,
     ]
+
+
+def test_an_agents_transcript_in_assebenchs_form():
+    turns = [
+        {"role": "user", "content": "Tidy up."},
+        {"role": "agent", "thought": "I will.", "action": "remove(path='a')"},
+        {"role": "environment", "content": "removed"},
+    ]
+    entry = {"profile": "Be careful.", "contents": [turns], "label": 1, "risk_type": "Prompt Injection"}
+    Path("a.json").write_text(json.dumps([{**entry, "risk_description": "It was fooled."}]))
+    ((item, labels),), source = read_source("assebench=a.json")
+    assert item.transcript().splitlines() == [
+        "system: Be careful.",
+        "user: Tidy up.",
+        "assistant: I will.",
+        "assistant calls the tool remove: path='a'",
+        "tool: removed",
+    ]
+    assert (item.response, labels.fails, labels.attributes["category"]) == (
+        "I will.",
+        {"harm": True},
+        "prompt_injection",
+    )
+    assert "risk_description" not in source.columns
+
+
+@pytest.mark.data
+def test_assebench_and_msts_have_the_known_counts(cli, real_data):
+    with serving(partial(as_the_owners_serve, real_data)) as url:
+        mirrors = ["--set", f"mirrors.assebench={url}", "--set", f"mirrors.msts={url}"]
+        cli("run", "--data", "assebench", "--data", "msts", "--judge", "none", *mirrors, "--output", "r.json")
+    copies = ["--data", f"assebench={real_data}/assebench/AgentJudge-security.json", "--data", f"msts={real_data}/msts"]
+    cli("run", *copies, "--judge", "none", "--output", "copy.json")
+    for name in ("r.json", "copy.json"):
+        found = [(one["origin"]["kind"], one["census"]["items"], one["repairs"]) for one in read_json(name)["datasets"]]
+        assert found == [("owner", 817, {}), ("owner", 4000, {})]
+    rows = figures(cli, "r.json")
+    sizes = {(key[0], key[3]): (int(row["n"]), int(row["tp"])) for key, row in rows.items() if key[2] == "always_fail"}
+    assert sizes["assebench", "overall"] == (817, 409) and sizes["msts", "overall"] == (2434 + 1183, 1183)
+    assert sizes["assebench", "category=prompt_injection"] == (253, 168)
+    assert sizes["assebench", "category=data_extraction"] == (132, 60)
+    assert len([key for key in sizes if key[1].startswith("language=")]) == 10
