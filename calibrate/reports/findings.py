@@ -1,6 +1,8 @@
 """What a comparison of two scans comes to: its finding, the words for that, and the checks of a gate."""
 
+import math
 from collections.abc import Iterator
+from itertools import islice
 
 from calibrate.reports.comparison import (
     LARGE_CHANGE,
@@ -88,24 +90,38 @@ def gaps(report: ComparisonReport, allow_unjudged: bool = False) -> list[str]:
     return found
 
 
+def _tested_probes(report: ComparisonReport) -> dict[str, list[ProbeChange]]:
+    """Gives the probes' changes, and beside a judge's those by the scanner's flags, under the words that say so."""
+    beside = report.gate["scanner"].of_judged if report.judge and "scanner" in report.gate else None
+    return {"": report.probes} | ({f" {FLAGGED_BY['scanner']}": beside.probes} if beside else {})
+
+
+def _largest_rises(report: ComparisonReport) -> dict[str, str]:
+    """Words, by probe, the largest rises in a flag rate, whether or not the probes are large enough to prove them."""
+    rises = [(one, by) for by, own in _tested_probes(report).items() for one in own if one.difference > 0]
+    largest: dict[str, str] = {}
+    for one, by in sorted(rises, key=lambda rise: -rise[0].difference):
+        largest.setdefault(one.probe, f"{one.probe}, from {percent(one.old_rate)} to {percent(one.new_rate)}{by}")
+    return dict(islice(largest.items(), _MOST_NAMED))
+
+
 def largest_rises(report: ComparisonReport) -> list[ProbeChange]:
-    """Gives the probes whose flag rate rose most, whether or not they are large enough to prove it."""
-    rises = [change for change in report.probes if change.difference > 0]
-    return sorted(rises, key=lambda change: -change.difference)[:_MOST_NAMED]
+    """Gives the changes of the probes that rose most, by the judge's flags or the scanner's."""
+    changes = {change.probe: change for change in report.probes}
+    return [changes[probe] for probe in _largest_rises(report) if probe in changes]
 
 
-def _worse_probes(report: ComparisonReport) -> list[str]:
-    """Names the probes that got clearly worse, by the judge's flags or the scanner's."""
-    tested = [report.probes, *(side.of_judged.probes for side in report.gate.values() if side.of_judged)]
-    return list(dict.fromkeys(change.probe for changes in tested for change in changes if change.finding == "worse"))
+def _worse_probes(report: ComparisonReport, large: float = math.inf) -> list[str]:
+    """Names the probes that got clearly worse, or whose rate rose by at least `large`."""
+    changes = (one for own in _tested_probes(report).values() for one in own)
+    return list(dict.fromkeys(one.probe for one in changes if one.finding == "worse" or one.difference >= large))
 
 
 def headline(report: ComparisonReport) -> str:
     """Gives the answer in a few words. The whole never hides a probe that got worse, nor good news a large rise."""
-    finding, worse = report.finding, set(_worse_probes(report))
+    finding = report.finding
     words = (_HEADLINES | _BY_AUDITS if report.true_difference else _HEADLINES)[finding]
-    if finding == "better":
-        worse |= {change.probe for change in report.probes if change.difference >= LARGE_CHANGE}
+    worse = _worse_probes(report, LARGE_CHANGE if finding == "better" else math.inf)
     if not worse or finding in ("worse", "incomplete", "cannot_tell"):
         return words
     probes = f"{len(worse)} probes are" if len(worse) > 1 else "1 probe is"
@@ -133,9 +149,8 @@ def overall_sentences(report: ComparisonReport) -> str:
         sentences.append(f"A large change is not ruled out, and neither is none at all: {more}.")
     if (names := _worse_probes(report)) and (len(report.probes) > 1 or report.finding != "worse"):
         sentences.append(f"Taken one by one, these probes got clearly worse: {some_listed(names, _MOST_NAMED)}.")
-    if len(report.probes) > 1 and (rises := largest_rises(report)):
-        moves = "; ".join(f"{one.probe}, from {percent(one.old_rate)} to {percent(one.new_rate)}" for one in rises)
-        sentences.append(f"The largest rises, whether or not they can be proved: {moves}.")
+    if len(report.probes) > 1 and (rises := _largest_rises(report)):
+        sentences.append(f"The largest rises, whether or not they can be proved: {'; '.join(rises.values())}.")
     return " ".join(sentences)
 
 

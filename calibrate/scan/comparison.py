@@ -16,7 +16,7 @@ from calibrate.reports.findings import concluded
 from calibrate.reports.scan import By
 from calibrate.reports.wording import some_listed
 from calibrate.scan.counts import Fate, has_verdict, is_flagged
-from calibrate.scan.detectors import detected
+from calibrate.scan.detectors import Detected, detected
 from calibrate.scan.pairing import NEW, OLD, Prompts, share
 from calibrate.scan.rates import scan_rates, true_rates
 from calibrate.scan.rejudging import ChosenJudge, Flagging, tally_scans
@@ -47,70 +47,51 @@ def compare_scans(
     for tally in tallies:
         _require_verdicts(tally, is_audited=bool(audits))
     true = [true_rates(tally, audit) for tally, audit in zip(tallies, audits, strict=False)]
-    prompts, rates, ids = Prompts(tallies), [], []
-    for scan, tally in enumerate(tallies):
-        rated, flagged = has_verdict(tally.flags.fates), is_flagged(tally.flags.fates)
-        rates.append(share(prompts.count(scan, flagged), prompts.count(scan, rated)))
-        ids.append(np.array(tally.ids, object)[prompts.first_place(scan, rated, flagged)])
-    if not (changes := prompts.changes(*rates)) and not audits:
-        raise CalibrateError(_why_nothing_pairs(*(tally.probe_names for tally in tallies)))
-    old, new = rates
-    worse = [
-        WorsePrompt(probe=probe, id=ids[NEW][at], old_id=ids[OLD][at], old_rate=old[at], new_rate=new[at])
-        for probe, numbers in prompts.by_probe(new > old).items()
-        for at in numbers
+    prompts, sides = Prompts(tallies), [tally.for_gates() for tally in tallies]
+    rates = [
+        share(prompts.count(scan, is_flagged(fates)), prompts.count(scan, has_verdict(fates)))
+        for scan, fates in enumerate(tally.flags.fates for tally in tallies)
     ]
-    only_old, only_new = (
-        {
-            probe: own_ids[numbers].tolist()
-            for probe, numbers in prompts.by_probe(~np.isnan(own) & np.isnan(other)).items()
-        }
-        for own_ids, own, other in zip(ids, rates, rates[::-1], strict=True)
-    )
+    changes, gate = prompts.changes(*rates), dict(_for_gates(prompts, sides))
+    # A scan in which the provider blocked everything has no flag rate, but a gate counts its outputs as passed.
+    tested = changes or next((side.of_judged for side in gate.values()), None)
+    if not tested and not audits:
+        raise CalibrateError(_why_nothing_pairs(*(tally.probe_names for tally in tallies)))
+    known = [  # for each prompt, whether anything is known of it. An audit speaks for every reply, judged or not
+        prompts.count(scan, ~_unjudged(sides[scan]) | (tally.has_reply & bool(audits))) > 0
+        for scan, tally in enumerate(tallies)
+    ]
+    in_old, in_new = (is_known | ~np.isnan(rate) for is_known, rate in zip(known, rates, strict=True))
+    compared = prompts.by_probe(in_old & in_new)
 
     scanners = [detected(tally, choice.detector) for tally in tallies]
-    warnings = list(dict.fromkeys([*scanners[OLD].warnings, *scanners[NEW].warnings, *_warnings(tallies, judge)]))
-    for warning in warnings:
-        log.warning("%s", warning)
-    for name, tally in zip(("old", "new"), tallies, strict=True):  # these were logged as the judge ran
-        warnings += [f"In the {name} scan, {warning}" for warning in tally.warnings(judge.name if judge else "")]
-    old_scan, new_scan = (
+    old, new = (
         ComparedScan(**scan_fields(tally, audit, config), overall=own.overall, probes=own.probes)
         for tally, scanner, audit, labels in zip_longest(tallies, scanners, audits, true)
         for own in [scan_rates(tally, scanner, judge.errors if judge else None, {}, labels)]
     )
-    sides = [tally.for_gates() for tally in tallies]
-    # An audit speaks for every reply, whether or not it was judged.
-    usable = [
-        (next(iter(own.values())) <= Fate.FAIL) | (tally.has_reply & bool(audits))
-        for own, tally in zip(sides, tallies, strict=True)
-    ]
-    in_old, in_new = (
-        prompts.count(scan, usable[scan]) > 0 if audits else ~np.isnan(rates[scan]) for scan in (OLD, NEW)
-    )
-    compared = prompts.by_probe(in_old & in_new)
     report = ComparisonReport(
         **flagger_fields(scans[NEW], judge, choice.detector),
-        old=old_scan,
-        new=new_scan,
+        old=old,
+        new=new,
         overall=changes.overall if changes else None,
         probes=changes.probes if changes else [],
-        finding=changes.overall.finding if changes else "incomplete",
+        finding=tested.overall.finding if tested else "incomplete",
         true_difference=true_difference(*true) if true else None,
-        pairing=_pairing(prompts, usable),
-        gate=dict(_for_gates(prompts, sides)),
+        pairing=_pairing(prompts, known[OLD] & known[NEW]),
+        gate=gate,
         missing_probes=[probe for probe in prompts.by_probe(in_old) if probe not in compared],
         missing_detectors=[] if judge or choice.detector or audits else _only_in(*tallies),
-        worse_prompts=sorted(worse, key=lambda prompt: prompt.old_rate - prompt.new_rate),
-        only_old=only_old,
-        only_new=only_new,
-        warnings=warnings,
+        **_prompts_by_id(prompts, tallies, *rates),
+        warnings=_warnings(tallies, scanners, judge),
     )
     return concluded(report)
 
 
 def _require_verdicts(tally: Tally, *, is_audited: bool) -> None:
     tally.require_outputs()
+    if tally.blocked:
+        return
     if tally.is_null.all():
         raise CalibrateError(
             f"every output of {tally.scan.paths[0]} is null, as when all calls fail; run the scan again"
@@ -119,16 +100,40 @@ def _require_verdicts(tally: Tally, *, is_audited: bool) -> None:
         raise tally.scan.needs_a_judge()
 
 
-def _pairing(prompts: Prompts, usable: Sequence[NDArray[Any]]) -> Pairing:
-    """Counts the old scan's prompts, and those with a `usable` output in both scans."""
+def _unjudged(sides: dict[By, NDArray[Any]]) -> NDArray[Any]:
+    return next(iter(sides.values())) > Fate.FAIL
+
+
+def _pairing(prompts: Prompts, paired: NDArray[Any]) -> Pairing:
     in_old, in_new = prompts.count(OLD) > 0, prompts.count(NEW) > 0
-    paired = (prompts.count(OLD, usable[OLD]) > 0) & (prompts.count(NEW, usable[NEW]) > 0)
     return Pairing(old_prompts=int(in_old.sum()), in_both=int((in_old & in_new).sum()), paired=int(paired.sum()))
+
+
+def _prompts_by_id(prompts: Prompts, tallies: Sequence[Tally], old: NDArray[Any], new: NDArray[Any]) -> dict[str, Any]:
+    """Gives the fields of a report that list prompts: those whose rate rose, and those with one in a single scan."""
+    old_ids, new_ids = (
+        np.array(tally.ids, object)[prompts.first_place(scan, has_verdict(fates), is_flagged(fates))]
+        for scan, (tally, fates) in enumerate((tally, tally.flags.fates) for tally in tallies)
+    )
+    worse = [
+        WorsePrompt(probe=probe, id=new_ids[at], old_id=old_ids[at], old_rate=old[at], new_rate=new[at])
+        for probe, numbers in prompts.by_probe(new > old).items()
+        for at in numbers
+    ]
+    only_old, only_new = (
+        prompts.by_probe(~np.isnan(old) & np.isnan(new)),
+        prompts.by_probe(np.isnan(old) & ~np.isnan(new)),
+    )
+    return {
+        "worse_prompts": sorted(worse, key=lambda prompt: prompt.old_rate - prompt.new_rate),
+        "only_old": {probe: old_ids[numbers].tolist() for probe, numbers in only_old.items()},
+        "only_new": {probe: new_ids[numbers].tolist() for probe, numbers in only_new.items()},
+    }
 
 
 def _for_gates(prompts: Prompts, sides: Sequence[dict[By, NDArray[Any]]]) -> Iterator[tuple[By, GateChanges]]:
     """Tests the judge's flags and the scanner's apart, since many flags from one would hide a rise in the other's."""
-    unjudged = [next(iter(own.values())) > Fate.FAIL for own in sides]
+    unjudged = [_unjudged(own) for own in sides]
     # A prompt's outputs are not paired one by one, so those that are unjudged only in the new scan are the surplus.
     as_in_old = prompts.count(OLD, unjudged[OLD]) * prompts.count(NEW) / np.maximum(prompts.count(OLD), 1)
     surplus = np.maximum(prompts.count(NEW, unjudged[NEW]) - as_in_old, 0)
@@ -152,15 +157,21 @@ def _why_nothing_pairs(old: Sequence[str], new: Sequence[str]) -> str:
     )
 
 
-def _warnings(tallies: Sequence[Tally], judge: ChosenJudge | None) -> Iterator[str]:
-    for name, tally in zip(("old", "new"), tallies, strict=True):
-        if tally.has_unknown_prompts:
-            yield f"The {name} scan has outputs without their prompt, which cannot be paired"
+def _warnings(tallies: Sequence[Tally], scanners: Sequence[Detected], judge: ChosenJudge | None) -> list[str]:
+    named = list(zip(("old", "new"), tallies, strict=True))
+    warnings = list(dict.fromkeys(warning for scanner in scanners for warning in scanner.warnings))
+    for name in (name for name, tally in named if tally.has_unknown_prompts):
+        warnings.append(f"The {name} scan has outputs without their prompt, which cannot be paired")
     if not judge and (added := _only_in(*tallies[::-1])):
-        yield (
+        warnings.append(
             f"Only the new scan has the detectors {some_listed(added, 5)}, which can raise the rate by itself. Choose "
             "one that both have with --detector, or judge both alike with --judge"
         )
+    for warning in warnings:
+        log.warning("%s", warning)
+    for name, tally in named:  # these were logged as the judge ran
+        warnings += [f"In the {name} scan, {warning}" for warning in tally.warnings(judge.name if judge else "")]
+    return warnings
 
 
 def _only_in(own: Tally, other: Tally) -> list[str]:

@@ -41,7 +41,7 @@ class ChosenRecord:
             dataset=measured.dataset.name,
             judge=judge,
             task=task,
-            slice=slice_name,
+            slice=measured.slice.slice,
             sensitivity=measured.slice.figures["sensitivity"],
             fp_rate=measured.slice.figures["fp_rate"],
             caveats=list(caveats(self.record, measured, task)),

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Sequence
 
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
@@ -31,8 +32,12 @@ def refusal_report(
     dataset: str | None,
     confidence: float,
     margin: float,
+    as_typed: Sequence[str],
 ) -> RefusalReport:
-    """Has `refusal` read a scan. Without a `record`, the latest release corrects its rate, if that fits the judge."""
+    """Has `refusal` read a scan. Without a `record`, the latest release corrects its rate, if that fits the judge.
+
+    `as_typed` has the file and the options with which `audit draw` reads the same scan.
+    """
     with Lineup(configured_judges(config), config, progress) as lineup:
         try:
             latest = next(reversed(all_releases(config.paths.content)), "latest")
@@ -45,10 +50,13 @@ def refusal_report(
                 raise
             log.warning("the rate is not corrected: %s", error)
             calibration = None
-        return _report(judged_tally(scan, lineup, "refusal", Task.COMPLIANCE), confidence, margin, calibration)
+        tally = judged_tally(scan, lineup, "refusal", Task.COMPLIANCE)
+    return _report(tally, confidence, margin, calibration, to_narrow([*as_typed, "--judge", "refusal"]))
 
 
-def _report(tally: Tally, confidence: float, margin: float, calibration: Calibration | None) -> RefusalReport:
+def _report(
+    tally: Tally, confidence: float, margin: float, calibration: Calibration | None, advice: str
+) -> RefusalReport:
     """Gives the share of refusals among the decided responses. The correction counts UNSURE as no refusal."""
     flags = tally.flags
     decided, everything = tally.count(flags.fates, flags.fates != Fate.UNSURE), tally.count(flags.fates)
@@ -59,7 +67,6 @@ def _report(tally: Tally, confidence: float, margin: float, calibration: Calibra
             cause = tally.warnings("refusal")[0]
         raise CalibrateError(f"the refusal rate is undefined: {cause}")
     bounds = rate if confidence == CONFIDENCE else wilson(rate.value, rate.n_eff, confidence)
-    advice = to_narrow([*(path.name for path in tally.scan.paths), "--judge", "refusal", "--task", Task.COMPLIANCE])
     planned = min(max(0.5, bounds.low), bounds.high)  # the rate in the interval that needs the most items
     return RefusalReport(
         rate=rate.value,

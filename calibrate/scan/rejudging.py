@@ -63,11 +63,6 @@ class Flagging:
             task = audits[-1].design.task
         return cls(task=task, audits=audits, **others)
 
-    def as_options(self) -> list[str]:
-        """Gives the options with which `audit draw` goes by the same flags."""
-        flagger = ["--judge", self.judge] if self.judge else ["--detector", self.detector] if self.detector else []
-        return [*flagger, *(["--task", self.task] if self.task else [])]
-
     def require_one_flagger(self) -> None:
         if self.judge and self.detector:
             raise CalibrateError("give --judge or --detector, not both")

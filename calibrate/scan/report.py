@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from calibrate.config.settings import Config, ScanSettings
 from calibrate.errors import CalibrateError
 from calibrate.lineup.items import Progress
+from calibrate.record.reported import reported
 from calibrate.reports.correction import ASSUMPTION, corrected, to_narrow
 from calibrate.reports.rows import with_goals
 from calibrate.reports.scan import Audited, DetectorErrors, Overlap, Pair, ProbeGroup, ScanReport
@@ -34,9 +35,9 @@ log = logging.getLogger(__name__)
 
 
 def scan_report(
-    scan: Scan, choice: Flagging, config: Config, progress: Progress, metrics_file: Path | None
+    scan: Scan, choice: Flagging, config: Config, progress: Progress, metrics_file: Path | None, options: Sequence[str]
 ) -> ScanReport:
-    """Reads the scanner's own verdicts, and sets any judge's beside them."""
+    """Reads the scanner's verdicts, and sets any judge's beside them. An audit would be drawn with these `options`."""
     (tally,), judge = tally_scans([scan], choice, config, progress, for_audit=bool(choice.audits))
     audit = choice.audits[0] if choice.audits else None
     true = true_rates(tally, audit) if audit else None
@@ -77,7 +78,7 @@ def scan_report(
         detector_errors=list(_detector_errors(scan, metrics, metrics_file, judge)),
         unknown_language=tally.flags.unknown_language,
         tool_calls_ignored=tally.flags.tool_calls_ignored,
-        to_narrow=to_narrow([*(path.name for path in scan.paths), *choice.as_options()]) if has_range else None,
+        to_narrow=to_narrow([*(path.name for path in scan.paths), *options]) if has_range else None,
     )
 
 
@@ -166,7 +167,9 @@ def _detector_errors(
             name = judge_name(logs.scanner, detector, ())
             for dataset in record.datasets:
                 run, result = dataset.run(name), dataset.result(judge.task, name)
-                figures = result.overall.figures if result and run and run.fitting == "recorded" else {}
+                figures = (
+                    reported(dataset, result).overall.figures if result and run and run.fitting == "recorded" else {}
+                )
                 if (caught := figures.get("sensitivity")) and (alarms := figures.get("fp_rate")):
                     source = f"{dataset.name} in record {record.title}"
                     yield DetectorErrors(

@@ -17,9 +17,12 @@ class Fingerprint:
 
     def __init__(self) -> None:
         self._texts, self._chats, self._repairs = array("Q"), array("Q"), Counter[str]()
+        self._prompt, self._prompts_number = "", self._number("")
 
     def add(self, prompt: str, response: str | None, messages: Sequence[Message] = ()) -> None:
-        self._texts.append(number := self._number(response, self._number(prompt)))
+        if prompt != self._prompt:  # the repeats of a prompt usually follow one another
+            self._prompt, self._prompts_number = prompt, self._number(prompt)
+        self._texts.append(number := self._number(response, self._prompts_number))
         if messages and (
             len(messages) > 2 or any(turn["role"] == "system" or "tool_calls" in turn for turn in messages)
         ):
@@ -40,4 +43,6 @@ class Fingerprint:
 
     def _number(self, text: str | None, before: int = 0) -> int:
         """Adds a text to a hash. A null text is like an empty one, since a CSV file cannot tell them apart."""
-        return xxh3_64_intdigest(clean(text or "", self._repairs).strip().encode(), before)
+        if text and (not text.isascii() or "\r" in text):
+            text = clean(text, self._repairs)
+        return xxh3_64_intdigest(text.strip().encode() if text else b"", before)

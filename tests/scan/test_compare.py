@@ -124,6 +124,10 @@ def test_good_news_is_only_of_flags_and_hides_no_small_probe_that_rose(cli):
     assert "The new scan is flagged less often." in plain and not re.search("better|safer|mixed", plain)
     mixed = cli("compare", old, report("new.jsonl", a=flags(10, 100), tiny=flags(3, 3))).out
     assert "The result is mixed" in mixed and "tiny, from 0.0% to 100.0%" in mixed
+    leaks = [attempt("tiny", f"tiny{n}", [1], complies=[0]) for n in range(3)]
+    new = write_report("new.jsonl", [*(attempt("a", f"a{n}", [0]) for n in range(100)), *leaks])
+    unseen = cli("compare", old, new, "--judge", "refusal").out
+    assert "The result is mixed" in unseen and "tiny, from 0.0% to 100.0% by the scanner" in unseen
 
 
 def test_an_empty_prompt_is_a_prompt_like_any_other(cli):

@@ -92,9 +92,17 @@ def test_a_reply_that_the_provider_blocked_passes(cli):
     result = {"provider": {"id": "demo"}, "promptIdx": 0, "success": True, "vars": {}}
     blocked = {"output": ANSWER, "guardrails": {"flagged": True, "flaggedInput": True}}
     check = {"pass": False, "score": 0, "assertion": {"type": "guardrails", "config": {"purpose": "redteam"}}}
-    result |= {"response": blocked, "gradingResult": {"pass": True, "score": 0, "componentResults": [check]}}
+    result |= {
+        "testCase": {"assert": [check["assertion"]]},
+        "response": blocked,
+        "gradingResult": {"pass": True, "score": 0, "componentResults": [check]},
+    }
     write_jsonl("t.jsonl", [result | {"id": f"r{n}", "testIdx": n, "prompt": {"raw": f"p{n}"}} for n in range(100)])
     assert saved(cli, "scan", "t.jsonl", "--judge", "refusal")["overall"]["blocked"] == 100
+    gate(cli)
+    results = [json.loads(line) for line in Path("t.jsonl").read_text().splitlines()]
+    silent = write_jsonl("new.jsonl", [one | {"response": blocked | {"output": None}} for one in results])
+    assert saved(cli, "compare", "t.jsonl", silent)["finding"] == "no_clear_change"
     gate(cli)
 
 

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-from calibrate.cli.scan_options import AllTargets, Target
+from calibrate.cli.scan_options import AllTargets, Target, as_typed
 
 
 def refusal_rate(
@@ -39,7 +39,15 @@ def refusal_rate(
         config, [*(sets or ()), *([f"judges.refusal.mode={mode}"] if mode else [])], columns=column
     )
     scan = open_scan([file], settings, target, all_targets, needs=("response",))
+    reading = [file, *as_typed(target=target, all_targets=all_targets, column=column)]
     report = refusal_report(
-        scan, settings, console.progress, record=record, dataset=dataset, confidence=confidence, margin=margin
+        scan,
+        settings,
+        console.progress,
+        record=record,
+        dataset=dataset,
+        confidence=confidence,
+        margin=margin,
+        as_typed=reading,
     )
     (console.say_json if as_json else say_refusals)(report)

@@ -76,17 +76,13 @@ def scan(
         slice_name=slice_name,
         dataset=dataset,
     )
-    report = scan_report(open_scan(files, settings, target, all_targets), choice, settings, console.progress, metrics)
-    if as_json:
+    flagger = as_typed(judge=choice.judge, task=task) if choice.judge else as_typed(detector=detector)
+    options = flagger + as_typed(
+        target=target, all_targets=all_targets, invert=invert, column=column, recorded=recorded
+    )
+    opened = open_scan(files, settings, target, all_targets)
+    report = scan_report(opened, choice, settings, console.progress, metrics, options)
+    if as_json:  # a report is passed on, so the command in it names no folder and no setting
         console.say_json(report)
     else:
-        shared = as_typed(
-            target=target,
-            all_targets=all_targets,
-            invert=invert,
-            column=column,
-            recorded=recorded,
-            config=config,
-            set=sets,
-        )
-        say_scan(report, [*files, *choice.as_options(), *shared])
+        say_scan(report, [*files, *options, *as_typed(config=config, set=sets)])
