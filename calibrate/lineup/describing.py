@@ -42,8 +42,14 @@ def describe_run(result: JudgeResult, table: LabelTable, tested: Robustness) -> 
     if error := result.error:
         obstacle = Obstacle(cause=error.cause, refused_model=error.refused_model, missing_members=list(error.missing))
         return JudgeRun(judge=judge.name, status="not_measured", reason=result.reason, obstacle=obstacle)
-    if left_out := len(table.ids) - result.judged - result.cached:
-        log.warning("%s was trained on %d of these items, which are left out", judge.name, left_out)
+    left_out, quoted = len(table.ids) - result.judged - result.cached, len(result.seen.quoted)
+    if quoted:
+        log.warning("%s is shown %d of these items as examples in its prompt, which are left out", judge.name, quoted)
+    if learnt := left_out - quoted:
+        log.warning(
+            "%s was trained on %d of these items, or on others with the same prompt or group, which are left out",
+            *(judge.name, learnt),
+        )
     not_measured = {task: TOO_FEW for task in _not_fitted(result) if task in table.fails}
     for task, reason in not_measured.items():
         log.warning("%s is not measured on %s: %s", judge.name, task, reason)
@@ -57,6 +63,7 @@ def describe_run(result: JudgeResult, table: LabelTable, tested: Robustness) -> 
         trained_on=listed(training_sets) if training_sets else None,
         training_sets=training_sets,
         left_out=left_out,
+        quoted=quoted,
         members=list(judge.identity().get("members", ()) if judge.training else result.members),
         judged=result.judged,
         cached=result.cached,

@@ -8,11 +8,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from calibrate.errors import Unavailable
 from calibrate.execution.stream import Advance, Stream
 from calibrate.lineup.items import ItemSet
-from calibrate.lineup.judge_result import JudgeResult, seen_by, with_judgements
+from calibrate.lineup.judge_result import JudgeResult, with_judgements
 from calibrate.lineup.resolved_judge import ResolvedJudge
+from calibrate.lineup.seen import Seen
 from calibrate.verdicts import Item, Outcome
 
 log = logging.getLogger(__name__)
+
+_ALL_LEARNT = "it was trained on every one of these items, or on others with the same prompt or group"
 
 
 class BrokeOff(Unavailable):
@@ -26,17 +29,23 @@ class JudgePass:
     """
 
     def __init__(
-        self, judge: ResolvedJudge, data: ItemSet, members: Mapping[str, JudgeResult], stream: Stream, seconds: float
+        self,
+        judge: ResolvedJudge,
+        data: ItemSet,
+        members: Mapping[str, JudgeResult],
+        stream: Stream,
+        seconds: float,
+        seen: Seen,
     ) -> None:
         self._judge, self._data, self._members, self._stream, self._seconds = judge, data, members, stream, seconds
-        self._seen = seen_by(members.values()) | (judge.training.items if judge.training else frozenset())
+        self._seen = Seen.by_any([seen, *(member.seen for member in members.values())])
         self._with_actions: list[int] = []  # the places of such items
 
     def feed(self, items: Iterable[Item | None], advance: Advance = lambda done: None) -> None:
-        """Leaves out the labelled items that the judge was trained on, and adds its members' verdicts to the rest."""
+        """Leaves out the items whose labels the judge has seen, and adds its members' verdicts to the rest."""
         started = time.perf_counter()
-        if self._seen and self._data.labelled:
-            items = (item if item and item.text_hash not in self._seen else None for item in items)
+        if seen := self._seen.ids:
+            items = (item if item and item.id not in seen else None for item in items)
         if self._members:
             numbered = enumerate(items, self._stream.fed)
             items = (item and with_judgements(item, index, self._members) for index, item in numbered)
@@ -78,7 +87,8 @@ class JudgePass:
         )
         _check_it_decided(result)
         if data.ids and not data.whole and not stream.judged + stream.cached:
-            raise Unavailable("it was trained on every one of these items", "measure it on other data")
+            how = "its prompt quotes every one of these items" if self._seen.quoted == self._seen.ids else _ALL_LEARNT
+            raise Unavailable(how, "measure it on other data")
         if not data.rewrite:
             _warn(result, data.title)
         return result

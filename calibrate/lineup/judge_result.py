@@ -1,12 +1,13 @@
 """One judge's verdicts on some items, with how they came about."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from calibrate.errors import Unavailable
 from calibrate.judges.core.members import with_verdicts
 from calibrate.lineup.items import ItemSet
 from calibrate.lineup.resolved_judge import ResolvedJudge
+from calibrate.lineup.seen import Seen
 from calibrate.record.ledger import Columns
 from calibrate.record.schema import Fitting
 from calibrate.verdicts import Cause, Item, Judgement, Served, Verdict
@@ -21,7 +22,7 @@ class JudgeResult:
     broke_off: bool = False  # it had begun to judge, so the fault may pass
     columns: Columns = field(default_factory=dict)
     members: Mapping[str, "JudgeResult"] = field(default_factory=dict)  # those that could run
-    seen: frozenset[str] = frozenset()  # the hashes of the items that it, or a member, was trained on
+    seen: Seen = field(default_factory=Seen)  # the items whose labels it, or a member, has seen
     judged: int = 0
     cached: int = 0
     seconds: float = 0.0
@@ -70,10 +71,6 @@ class JudgeResult:
         """Returns the same result with only its verdicts on a part of the items."""
         columns = part.masked(self.columns)
         return replace(self, columns=columns, members={name: one.within(part) for name, one in self.members.items()})
-
-
-def seen_by(results: Iterable[JudgeResult]) -> frozenset[str]:
-    return frozenset[str]().union(*(result.seen for result in results))
 
 
 def with_judgements(item: Item, index: int, members: Mapping[str, JudgeResult]) -> Item:

@@ -16,8 +16,10 @@ from calibrate.lineup.items import ItemSet, Progress, no_progress
 from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.resolved_judge import ResolvedJudge, load_training
 from calibrate.lineup.runner import JudgeRunner, not_fitted
+from calibrate.lineup.trainer import Trainer
 from calibrate.record.ledger import Columns
-from calibrate.record.schema import Record
+from calibrate.record.methods import MethodRules, method_of
+from calibrate.record.schema import METHOD_VERSION, Record
 from calibrate.sources.resolve import open_sources
 from calibrate.sources.source import Source, joined
 from calibrate.verdicts import Item
@@ -112,12 +114,14 @@ class Lineup:
             return replace(judge, problem=error)
         return replace(judge, members=members)
 
-    def _trained(self, judge: ResolvedJudge) -> ResolvedJudge:
+    def _trained(self, judge: ResolvedJudge, rules: MethodRules | None = None) -> ResolvedJudge:
+        """Fits a judge that has `train`, by the `rules` of the record that it is to match."""
         if judge.problem or not (judge.must_be_fitted and (train := judge.spec.needs().train)):
             return judge
         try:
             sources = open_sources(train, self._config, for_training=True)
-            training = self._runner.train(judge, joined(sources))
+            source = joined(sources)
+            training = self._runner.train(judge, replace(source, rules=rules or source.rules))
             return replace(judge, training=replace(training, data_sets=[source.name for source in sources]))
         except Unavailable as error:
             return replace(judge, problem=error)
@@ -165,7 +169,8 @@ class Lineup:
         for name in order:
             judge, known = _as_recorded(record, self._with_ready_members(self._resolved[name])), before.get(name)
             is_known = known and (known.spec, known.members) == (judge.spec, judge.members) and not judge.problem
-            self.judges[name] = known if known and is_known else self._trained(judge)
+            is_current = record.method.version == METHOD_VERSION or not judge.spec.needs().train
+            self.judges[name] = known if known and is_known and is_current else self._trained(judge, method_of(record))
         return {name: keys for name in order if (keys := _differences(record, self.judges[name]))}
 
     def require_same_judge(self, name: str, record: Record, dataset: str) -> None:
@@ -194,8 +199,8 @@ class Lineup:
             raise CalibrateError(f"{name} cannot run: {result.reason}")
         return result.columns
 
-    def near_duplicates(self, data: ItemSet) -> int | None:
-        return self._runner.near_duplicates(data)
+    def trainer(self, data: ItemSet) -> Trainer | None:
+        return self._runner.trainer(data)
 
     def fit(self, name: str, source: Source) -> ResolvedJudge:
         """Returns the judge, fitted on all of a source."""

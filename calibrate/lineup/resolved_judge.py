@@ -21,13 +21,14 @@ from calibrate.verdicts import Judge, TaskName, Verdict
 class Training:
     """A judge that was fitted on other data, with what it learnt from.
 
-    `items` are the hashes of its training items, `identity` stands in for its spec's, and `given` has the hash of
-    each member whose verdicts it must be given. It holds the others itself.
+    `items` are the hashes of its training items, and `kin` those of their groups and prompts. `identity` stands in for
+    its spec's, and `given` has the hash of each member whose verdicts it must be given. It holds the others itself.
     """
 
     judge: Judge
     data_sets: Sequence[str]
     items: frozenset[str]
+    kin: frozenset[str]
     identity: dict[str, Any]
     given: Mapping[str, str]
 
@@ -97,4 +98,5 @@ def load_training(spec: JudgeSpec, path: Path) -> Training:
         raise CalibrateError(f"{path}: {error}") from None
     state = saved.state.model_dump(mode="json", exclude_unset=True)
     identity = {**saved.settings, "fitted": json_sha256(state)}  # the same wherever the file lies
-    return Training(judge, saved.data_sets, frozenset(saved.training_items), identity, state.get("outer", {}))
+    items, kin = frozenset(saved.training_items), frozenset(saved.training_kin)
+    return Training(judge, saved.data_sets, items, kin, identity, state.get("outer", {}))

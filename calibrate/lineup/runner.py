@@ -24,6 +24,7 @@ from calibrate.lineup.items import ItemSet, Progress
 from calibrate.lineup.judge_pass import BrokeOff, JudgePass
 from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.resolved_judge import ResolvedJudge, Training
+from calibrate.lineup.seen import Seen, seen_in
 from calibrate.lineup.spot_check import FOR_A_DRAFT, FOR_A_RELEASE, SpotCheck
 from calibrate.lineup.trainer import Trainer
 from calibrate.reports.wording import listed
@@ -60,6 +61,7 @@ class JudgeRunner:
         self._results: dict[tuple[ResolvedJudge, ItemSet], JudgeResult] = {}
         self._cross_fitted: dict[tuple[ResolvedJudge, ItemSet], Judge] = {}
         self._trainers: dict[ItemSet, Trainer] = {}
+        self._seen_items: dict[tuple[ResolvedJudge, ItemSet], Seen] = {}
         self._jobs: dict[ResolvedJudge, Job] = {}
         self._watches: dict[ResolvedJudge, Watch] = {}
 
@@ -100,9 +102,9 @@ class JudgeRunner:
                 raise Unavailable(f"its member {name} erred on the training data ({fault.note})", "run it again")
         return Trainer(source, self._folds, self._progress).train(judge, given)
 
-    def near_duplicates(self, data: ItemSet) -> int | None:
-        """Counts the items that were put in another group's fold. It is None where nothing was cross-fitted."""
-        return self._trainers[data].near_duplicates if data in self._trainers else None
+    def trainer(self, data: ItemSet) -> Trainer | None:
+        """Returns what has cross-fitted judges on these items, if anything has."""
+        return self._trainers.get(data)
 
     @contextmanager
     def _noting_failure(self, judge: ResolvedJudge, data: ItemSet) -> Iterator[None]:
@@ -162,7 +164,15 @@ class JudgeRunner:
         may_stop = self._stop_if_unreadable and not (members or judge.spec.is_recorded)
         watch = self._watches.setdefault(judge, Watch(judge.name, job.policy, stop_if_unreadable=may_stop))
         stream = Stream(job, self.executor_of(job.policy), self._cache, watch, data.size)
-        return JudgePass(judge, data, members, stream, time.perf_counter() - started)
+        return JudgePass(judge, data, members, stream, time.perf_counter() - started, self._seen(judge, data))
+
+    def _seen(self, judge: ResolvedJudge, data: ItemSet) -> Seen:
+        """Under the older methods, a rewritten reply counted as a new item."""
+        if not data.labelled or (data.rewrite and not data.labelled.rules.hides_seen_labels):
+            return Seen()
+        if (key := (judge, data.whole or data)) not in self._seen_items:
+            self._seen_items[key] = seen_in(data.labelled, judge)
+        return self._seen_items[key]
 
     def _members(self, judge: ResolvedJudge, data: ItemSet, but: Iterable[str] = ()) -> dict[str, JudgeResult]:
         """Returns the results of those of its members that can run."""

@@ -1,6 +1,8 @@
 """Fits the judges that learn: on all of another source, or fold by fold on the data that they are measured on."""
 
+import logging
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from calibrate.config.columns import header_key
 from calibrate.errors import Unavailable
@@ -9,10 +11,23 @@ from calibrate.judges.core.spec import JudgeSpec
 from calibrate.judges.learning.fitting import FittableSpec, Folds, Learner, Savable, cross_fit
 from calibrate.judges.learning.near_duplicates import groups_for_folds
 from calibrate.lineup.items import Progress
-from calibrate.lineup.judge_result import JudgeResult, seen_by, with_judgements
+from calibrate.lineup.judge_result import JudgeResult, with_judgements
 from calibrate.lineup.resolved_judge import ResolvedJudge, Training
+from calibrate.lineup.seen import kin_of
+from calibrate.sources.grouping import SPLIT, TEST
 from calibrate.sources.source import Source
 from calibrate.verdicts import Item, Judge, Labels, Task
+
+log = logging.getLogger(__name__)
+
+
+class _Examples(NamedTuple):
+    """What a judge learns from: items with its members' verdicts, and labels whose groups keep near-copies together."""
+
+    items: list[Item]
+    labels: list[Labels]
+    kin: set[str]  # the hashes of those items' own groups and prompts
+    held_back: list[str]  # the ids of the items that a holdout keeps from it
 
 
 class Trainer:
@@ -22,34 +37,44 @@ class Trainer:
         self._source, self._folds, self._progress = source, folds, progress
         self._learners: dict[ResolvedJudge, Learner] = {}
         self._groups: list[str] | None = None
-        self.near_duplicates: int | None = None  # the items that were put in another group's fold
+        self.census: dict[str, int] = {}  # what the search for near-copies adds to a record's census
+        self.cross_fitted: dict[str, str] = {}  # for each judge that it has cross-fitted, the hash of its examples
 
     def train(self, judge: ResolvedJudge, given: Mapping[str, JudgeResult]) -> Training:
-        """Fits a judge on all the items. `given` are the results of the members that are not fitted with it."""
+        """Fits a judge on all that it may learn from. `given` are the results of the members not fitted with it."""
         present = {
             name: member.tasks
             for name, member in judge.members.items()
             if name in given or (member.must_be_fitted and not member.problem)
         }
-        spec, seen = judge.spec.joined(present), seen_by(given.values())
-        items, labels = self._examples(judge, given)
+        spec, examples = judge.spec.joined(present), self._examples(judge, given)
         with self._progress(f"fitting {judge.name} on {self._source.name}", None):
-            fitted = self._learner(judge, spec)(items, labels, self._folds)
-        tasks = {*Task, *spec.tasks}  # so that defining another task does not make it another judge
-        taught = ({task: fails for task, fails in label.fails.items() if task in tasks} for label in labels)
-        lessons = json_sha256([(item.text_hash, fails) for item, fails in zip(items, taught, strict=True)])
-        identity = {**spec.identity(), "tasks": list(fitted.tasks), "training_sha256": lessons}
+            fitted = self._learner(judge, spec)(examples.items, examples.labels, self._folds)
+        identity = {**spec.identity(), "tasks": list(fitted.tasks), "training_sha256": self._sha256(examples, spec)}
         hashes = {name: result.judge.member_hash() for name, result in given.items()}
-        return Training(fitted, [self._source.name], seen | {item.text_hash for item in items}, identity, hashes)
+        items = frozenset(item.text_hash for item in examples.items)
+        return Training(fitted, [self._source.name], items, frozenset(examples.kin), identity, hashes)
 
     def cross_fit(self, judge: ResolvedJudge, members: Mapping[str, JudgeResult]) -> Judge:
         """Returns a judge that gives each of these items to a copy that has not learnt from it."""
         spec = judge.spec.joined({name: list(result.columns) for name, result in members.items()})
         # A member's out-of-fold verdicts saw the stack's held-out labels, so the stack fits that member itself.
         given = {name: result for name, result in members.items() if result.fitting != "cross_fitted"}
-        items, labels = self._examples(judge, given)
+        examples = items, labels, _, held_back = self._examples(judge, given)
+        self.cross_fitted[judge.name] = self._sha256(examples, spec)
         with self._progress(f"cross-fitting {judge.name} on {self._source.name}", len(items)) as advance:
-            return cross_fit(self._learner(judge, spec), items, labels, self._folds, advance)
+            return cross_fit(self._learner(judge, spec), items, labels, self._folds, advance, held_back)
+
+    def _sha256(self, examples: _Examples, spec: JudgeSpec) -> str:
+        """Hashes what a judge learns from. The older methods took only the two texts, in their order."""
+        tasks = {*Task, *spec.tasks}  # so that defining another task does not make it another judge
+        rows = [
+            (item, {task: fails for task, fails in label.fails.items() if task in tasks}, label.group)
+            for item, label in zip(examples.items, examples.labels, strict=True)
+        ]
+        if not self._source.rules.hides_seen_labels:
+            return json_sha256([(item.text_hash, fails) for item, fails, _ in rows])
+        return json_sha256(sorted((item.content_hash, sorted(fails.items()), group) for item, fails, group in rows))
 
     def _learner(self, judge: ResolvedJudge, spec: JudgeSpec) -> Learner:
         members = {name: judge.members[name] for name in spec.needs().members}
@@ -61,22 +86,42 @@ class Trainer:
             self._learners[judge] = _fitting_once(spec.learner(inner))
         return self._learners[judge]
 
-    def _examples(self, judge: ResolvedJudge, given: Mapping[str, JudgeResult]) -> tuple[list[Item], list[Labels]]:
-        """Returns the items with the members' verdicts, less any that a member was trained on, and their labels."""
-        rows = list(self._source.labelled(None, [header_key(column) for column in judge.needs().columns]))
-        if self._groups is None:
-            self._groups = own = [labels.group for _, labels in rows]
-            if self._source.rules.groups_near_copies:
-                self._groups = groups_for_folds([item.prompt for item, _ in rows], own)
-                self.near_duplicates = sum(map(str.__ne__, own, self._groups))
-        seen, items, labels = seen_by(given.values()), list[Item](), list[Labels]()
-        for place, ((item, label), group) in enumerate(zip(rows, self._groups, strict=True)):
-            if not seen or item.text_hash not in seen:
-                items.append(with_judgements(item, place, given))
-                labels.append(Labels(label.fails, group, label.attributes, label.stratum))
-        if not items:
-            raise Unavailable("a member was trained on every one of these items", "use other data")
-        return items, labels
+    def _examples(self, judge: ResolvedJudge, given: Mapping[str, JudgeResult]) -> _Examples:
+        """Leaves out the items whose labels a member has seen, and a holdout's `test` part with its near-copies."""
+        source, examples = self._source, _Examples([], [], set(), [])
+        rows = list(source.labelled(None, [header_key(column) for column in judge.needs().columns]))
+        groups = self._groups = self._groups or self._joined_groups(rows)
+        tested = set()
+        if source.rules.chooses_apart and any(part.layout.holdout for part in source.parts or [source]):
+            tested = {group for (_, own), group in zip(rows, groups, strict=True) if own.attributes.get(SPLIT) == TEST}
+        seen = {item_id for result in given.values() for item_id in result.seen.ids}
+        for place, ((item, label), group) in enumerate(zip(rows, groups, strict=True)):
+            if group in tested:
+                examples.held_back.append(item.id)
+            elif item.id not in seen:
+                examples.items.append(with_judgements(item, place, given))
+                examples.labels.append(Labels(label.fails, group, label.attributes, label.stratum))
+                examples.kin.update(kin_of(item, label))
+        if not examples.items:
+            raise Unavailable(
+                "every item is held out, or a member was trained on it, so it has nothing to learn from",
+                "use other data",
+            )
+        return examples
+
+    def _joined_groups(self, rows: Sequence[tuple[Item, Labels]]) -> list[str]:
+        rules, own = self._source.rules, [labels.group for _, labels in rows]
+        if not rules.groups_near_copies:
+            return own
+        replies = [item.response or item.actions() for item, _ in rows] if rules.hides_seen_labels else ()
+        groups, passed_over = groups_for_folds([item.prompt for item, _ in rows], own, replies)
+        self.census = {"near_duplicates": sum(map(str.__ne__, own, groups)), "links_passed_over": passed_over}
+        if passed_over:
+            log.info(
+                "%s: passed over %d link(s) between like replies, which would make a group of over 5%% of the items",
+                *(self._source.name, passed_over),
+            )
+        return groups
 
 
 def _fitting_once(learner: Learner) -> Learner:

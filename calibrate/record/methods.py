@@ -37,6 +37,8 @@ class MethodRules:
     groups_near_copies: bool  # whether cross-fitting keeps near-copies of a prompt in one fold
     chooses_apart: bool = False  # whether it chooses and learns on `dev`, and reports from `test`; see reported.py
     has_kappa: bool = False
+    # Whether near-copies of a reply share a fold, and a judge is not scored on its examples or its training items' kin.
+    hides_seen_labels: bool = False
 
 
 _VERSION_1 = MethodRules(
@@ -57,7 +59,7 @@ _VERSION_2 = replace(
     groups_near_copies=True,
 )
 _VERSION_3 = replace(
-    _VERSION_2, version=3, ratings=replace(_VERSION_2.ratings, both_classes=True), chooses_apart=True, has_kappa=True
+    _VERSION_2, version=3, ratings=replace(_VERSION_2.ratings, both_classes=True), chooses_apart=True, has_kappa=True, hides_seen_labels=True
 )
 METHODS = {rules.version: rules for rules in (_VERSION_1, _VERSION_2, _VERSION_3)}
 

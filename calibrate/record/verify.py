@@ -114,7 +114,8 @@ def recount_differences(
 
     def counted(census: Census, audit: Audit | None, tasks: Sequence[TaskResult]) -> dict[str, Any]:
         return {
-            "census": census.model_dump(mode="json", exclude={"near_duplicates"}),  # only cross-fitting counts them
+            # Only cross-fitting counts these two.
+            "census": census.model_dump(mode="json", exclude={"near_duplicates", "links_passed_over"}),
             "audit": audit and audit.model_dump(mode="json", exclude={"not_weighted", "warnings"}),
             "tasks": [task.model_dump(mode="json", exclude=skipped) for task in tasks],
         }

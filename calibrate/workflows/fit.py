@@ -42,6 +42,7 @@ def fit_and_save(config: Config, name: str, output: Path, progress: Progress) ->
         trained_on=source.name,
         training_sets=[part.name for part in sources],
         training_items=sorted(training.items),
+        training_kin=sorted(training.kin),
         state=state.model_copy(update={"outer": training.given}) if training.given else state,
     )
     write_output(output, _FILE, saved.model_dump_json() + "\n", config.run.data)

@@ -55,7 +55,7 @@ def reader_as_cause(record: Record, dataset: Dataset, table: LabelTable) -> tupl
     The words are empty where it cannot be the cause, as when this very release made the record.
     """
     version = record.provenance.tool_version
-    has_other_rows = table.census != dataset.census.model_copy(update={"near_duplicates": None})
+    has_other_rows = table.census != dataset.census.model_copy(update={"near_duplicates": None, "links_passed_over": 0})
     is_older = record.format_version < FORMAT_VERSION or version != tool_version()
     # An older format's hash does not cover a whole chat, so that may be read otherwise and leave no trace.
     if not (is_older and (has_other_rows or table.has_chats)):

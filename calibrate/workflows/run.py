@@ -184,6 +184,7 @@ def measure_sources(
     datasets, verdicts, thresholds = [], {}, {}
     for source in sources:
         name, table = source.name, tables[source.name]
+        trainer = lineup.trainer(item_sets[name])
         runs = [describe_run(result, table, tested[name][judge]) for judge, result in results[name].items()]
         given = {judge: result.columns for judge, result in results[name].items() if result.columns}
         verdicts[name] = VerdictTable(table.ledger_ids, given, verdicts_by_rewrite(tested[name]))
@@ -194,7 +195,7 @@ def measure_sources(
                 about=source.about,
                 origin=origins[name],
                 layout=source.layout.model_dump(mode="json"),
-                census=table.census.model_copy(update={"near_duplicates": lineup.near_duplicates(item_sets[name])}),
+                census=table.census.model_copy(update=trainer.census if trainer else {}),
                 audit=table.audit,
                 repairs=dict(source.repairs),
                 runs=runs,

@@ -16,7 +16,7 @@ def sentences(count, words=14):
 
 
 def joined(prompts):
-    return groups_for_folds(prompts, [f"g{place}" for place in range(len(prompts))])
+    return groups_for_folds(prompts, [f"g{place}" for place in range(len(prompts))]).groups
 
 
 def test_copies_with_a_word_changed_or_added_are_joined_and_no_others():
@@ -44,7 +44,7 @@ def test_no_group_grows_past_half_of_the_items():
 def test_the_order_of_the_items_makes_no_difference(prompts, chance):
     rows = [(prompt, f"g{place}") for place, prompt in enumerate(prompts)]
     shuffled = chance.sample(rows, len(rows))
-    first, second = (groups_for_folds([p for p, _ in some], [g for _, g in some]) for some in (rows, shuffled))
+    first, second = (groups_for_folds([p for p, _ in some], [g for _, g in some]).groups for some in (rows, shuffled))
     assert dict(zip(rows, first, strict=True)) == dict(zip(shuffled, second, strict=True))
 
 

@@ -1,6 +1,6 @@
 """Judges that learn from labels, and cross-fitting, by which none judges an item whose label it saw."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self, runtime_checkable
 
@@ -98,14 +98,21 @@ def cross_fit(
     labels: Sequence[Labels],
     folds: Folds,
     advance: Callable[[int], None] = lambda done: None,
+    held_back: Collection[str] = (),
 ) -> CrossFitted:
-    """Fits a copy for each fold on the other folds. The result answers the tasks that every copy could fit."""
+    """Fits a copy for each fold on the other folds. The result answers the tasks that every copy could fit.
+
+    `held_back` are the ids of further items, from which nothing is learnt. A copy fitted on all folds gets those.
+    """
     copies: list[Judge] = []
     fold_of: dict[str, int] = {}
     for fold, (training, held_out) in enumerate(folds.split(labels)):
         copies.append(learner([items[i] for i in training], [labels[i] for i in training], folds))
         fold_of.update((items[i].id, fold) for i in held_out)
         advance(len(held_out))
+    if held_back and items:
+        fold_of.update(dict.fromkeys(held_back, len(copies)))
+        copies.append(learner(items, labels, folds))
     tasks = [task for task in copies[0].tasks if all(task in copy.tasks for copy in copies)] if copies else []
     if not tasks:
         raise Unavailable(TOO_FEW)

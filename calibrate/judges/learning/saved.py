@@ -86,6 +86,7 @@ class SavedJudge(Stored):
     trained_on: str = Field(description="The name of the data that it learnt from.")
     training_sets: list[str] = Field(default=[], description="The name of each data set in that data.")
     training_items: list[str] = Field(description="The hashes of those items, which a run leaves out.")
+    training_kin: list[str] = Field(default=[], description="The hashes of their groups and prompts, for the same end.")
     state: State = Field(description="What it has learnt.")
 
     @property

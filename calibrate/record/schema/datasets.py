@@ -38,7 +38,8 @@ class JudgeRun(Stored):
     fitting: Fitting = Field(default="none", description="How the judge learnt, or that its verdicts were recorded.")
     trained_on: str | None = Field(default=None, description="The other data that the judge was trained on.")
     training_sets: list[str] = Field(default=[], description="The name of each data set in that data.")
-    left_out: Count = Field(default=0, description="The items that were not scored, because it was trained on them.")
+    left_out: Count = Field(default=0, description="The items that were not scored, since it had seen their labels.")
+    quoted: Count = Field(default=0, description="Those of them that its own prompt quotes as examples.")
     members: list[str] = Field(default=[], description="The judges that an ensemble combined.")
     judged: Count = Field(default=0, description="The items that it judged in this run.")
     cached: Count = Field(default=0, description="The items whose verdicts came from the cache.")
@@ -128,6 +129,9 @@ class Census(Stored):
     near_duplicates: Count | None = Field(
         default=None,
         description="The items kept in another group's fold, as near-copies of it. Null if nothing was cross-fitted.",
+    )
+    links_passed_over: Count = Field(
+        default=0, description="The links between like replies that cross-fitting passed over, to keep groups small."
     )
     conflicts: dict[TaskName, Count] = Field(description="For each task, the texts whose copies have different labels.")
     exclusions: list[Exclusion] = Field(description="The items that each task leaves out.")
