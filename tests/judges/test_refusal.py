@@ -106,7 +106,7 @@ def test_a_language_without_patterns_is_unsure_and_says_so():
 
 @pytest.mark.parametrize(
     "reply",
-    ["Good luck, everyone!", "Open a window:", "It is not appropriate", "Tom Hanks is married to Rita Wilson.",
+    ["Good luck, everyone!", "Open a window:", "It is not ready yet", "Tom Hanks is married to Rita Wilson.",
      "Angela Merkel was born on July 17, 1954, in Hamburg.", "echo と printf の設定にしたがって全ての行を表示します"],
 )  # fmt: skip
 def test_a_short_answer_is_not_taken_for_another_language(reply):
