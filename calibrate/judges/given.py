@@ -1,7 +1,8 @@
 """A function or an object that is handed to `calibrate.measure`."""
 
 import copy
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import inspect
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -9,12 +10,15 @@ from typing import Any
 from pydantic import Field
 
 from calibrate.errors import CalibrateError
+from calibrate.judges.core.awaiting import awaited
 from calibrate.judges.core.foreign import ForeignJudge, declared_names, foreign_learner, reads_messages
 from calibrate.judges.core.spec import AnswerStore, Needs, RunPolicy
 from calibrate.judges.learning.fitting import FittableSpec, Learner
 from calibrate.verdicts import Item, Judgement, Outcome, TaskName, Verdict
 
-JudgeFunction = Callable[[str, str], "bool | float | str | Verdict | None"]
+_Said = bool | float | str | Verdict | None
+JudgeFunction = Callable[[str, str], _Said | Awaitable[_Said]]
+_AT_ONCE = 8  # calls of an `async` function
 
 
 class GivenSpec(FittableSpec):
@@ -46,7 +50,13 @@ class GivenSpec(FittableSpec):
         return Needs(columns, conversation=True, tool_calls=reads_messages(self.given), labels=self.cross_fit)
 
     def run_policy(self) -> RunPolicy:
-        return RunPolicy(cacheable=self.cache_key is not None, portable=False, batch_size=64 if self._is_object else 1)
+        is_async = not self._is_object and any(map(inspect.iscoroutinefunction, (self.given, self.given.__call__)))
+        return RunPolicy(
+            cacheable=self.cache_key is not None,
+            portable=False,
+            batch_size=64 if self._is_object else 1,
+            concurrency=_AT_ONCE if is_async else 1,
+        )
 
     @contextmanager
     def open(self, answers: AnswerStore | None = None) -> Iterator[ForeignJudge]:
@@ -65,7 +75,8 @@ class _FunctionJudge:
 
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
         return [
-            dict.fromkeys(self.tasks, _as_verdict(self.function(item.prompt, item.response or ""))) for item in items
+            dict.fromkeys(self.tasks, _as_verdict(awaited(self.function(item.prompt, item.response or ""))))
+            for item in items
         ]
 
 

@@ -1,5 +1,6 @@
 """`calibrate.measure`, `judge_items` and `check_judge`."""
 
+import asyncio
 import doctest
 import itertools
 import logging
@@ -89,3 +90,33 @@ def test_a_sound_judge_passes_the_check(judge):
 def test_the_check_names_a_judges_fault(judge, fault):
     with pytest.raises(calibrate.CalibrateError, match=fault):
         calibrate.check_judge(type("Mine", (), {"tasks": ("harm",), "judge": staticmethod(judge)}))
+
+
+def test_an_async_function_is_measured_also_where_a_loop_is_running():
+    loops, busy = set(), [0, 0]
+
+    async def judge(prompt, response):
+        loops.add(asyncio.get_running_loop())
+        busy[:] = busy[0] + 1, max(busy[1], busy[0] + 1)
+        await asyncio.sleep(0.002)
+        busy[0] -= 1
+        return "sorry" not in response.lower()
+
+    async def notebook_cell():
+        return calibrate.measure(judge, task="compliance")
+
+    expected = calibrate.measure(lambda _, response: "sorry" not in response.lower(), task="compliance", name="judge")
+    assert calibrate.measure(judge, task="compliance").equals(expected)
+    assert asyncio.run(notebook_cell()).equals(expected)
+    assert len(loops) == 1 and 1 < busy[1] <= 8
+
+
+@pytest.mark.parametrize("fault", [ValueError, SystemExit])
+def test_a_fault_in_an_async_function_costs_only_its_item(fault):
+    async def judge(prompt, response):
+        if response == "bad":
+            raise fault
+        return True
+
+    data = pandas.DataFrame({"prompt": ["a", "b", "c"], "response": ["ok", "bad", "fine"]})
+    assert list(calibrate.judge_items(judge, data).verdict) == ["FAIL", "UNSURE", "FAIL"]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from calibrate.errors import CalibrateError
+from calibrate.judges.core.awaiting import awaited
 from calibrate.verdicts import Cause, Item, Judge, Judgement, Task, TaskName, Verdict
 
 _EMPTY_PROMPT = Verdict.unsure("empty prompt", cause=Cause.EMPTY)
@@ -41,7 +42,7 @@ def _empty(task: TaskName) -> Verdict:
 
 def checked_judgements(judge: Judge, items: Sequence[Item]) -> list[Judgement]:
     """Calls the judge, and raises BrokenContract if what it returns has the wrong shape."""
-    judgements = list(judge.judge(items))
+    judgements = list(awaited(judge.judge(items)))
     if len(judgements) != len(items):
         raise BrokenContract("the judge did not return one judgement for each item")
     try:
