@@ -11,6 +11,7 @@ from calibrate.verdicts import Item, Judge, Labels, Outcome, Task, Verdict
 
 if TYPE_CHECKING:
     from calibrate.judges.core.checking import check_judge
+    from calibrate.workflows.load_judge import load_judge
     from calibrate.workflows.measure import judge_items, load_record, measure
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "Verdict",
     "check_judge",
     "judge_items",
+    "load_judge",
     "load_record",
     "measure",
 ]
@@ -32,6 +34,7 @@ __all__ = [
 _HOMES = {
     "check_judge": "judges.core.checking",
     "judge_items": "workflows.measure",
+    "load_judge": "workflows.load_judge",
     "load_record": "workflows.measure",
     "measure": "workflows.measure",
 }

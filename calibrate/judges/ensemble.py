@@ -59,8 +59,8 @@ class EnsembleSpec(LearningSpec):
     def _check(self) -> Self:
         if not self.members or len(set(self.members)) < len(self.members):
             raise ValueError("`members` must name at least one judge, and none twice")
-        if self.rule != "stack" and (self.train or self.fitted):
-            raise ValueError("only the rule `stack` is fitted")
+        if self.rule != "stack" and self.train:
+            raise ValueError("only the rule `stack` is fitted; give `train` to the members that learn")
         if self.settles and (self.rule != "cascade" or self.settles.keys() - set(self.members[:-1])):
             raise ValueError("`settles` is for the members of a cascade, other than the last, which settles the rest")
         return self

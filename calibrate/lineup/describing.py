@@ -1,7 +1,7 @@
 """What a record says of each judge, and of how it fared on each data set."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from calibrate.config.privacy import publishable
 from calibrate.config.settings import Config
@@ -13,6 +13,7 @@ from calibrate.judges.learning.fitting import TOO_FEW
 from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.resolved_judge import ResolvedJudge
 from calibrate.lineup.robustness import Robustness
+from calibrate.lineup.trainer import Trainer
 from calibrate.record.schema import Dataset, JudgeInfo, JudgeRun, Obstacle, TaskDefinition, Tokens, first
 from calibrate.reports.wording import listed
 from calibrate.tally.labels import LabelTable
@@ -37,7 +38,7 @@ def describe_judge(judge: ResolvedJudge) -> JudgeInfo:
     )
 
 
-def describe_run(result: JudgeResult, table: LabelTable, tested: Robustness) -> JudgeRun:
+def describe_run(result: JudgeResult, table: LabelTable, tested: Robustness, trainer: Trainer | None) -> JudgeRun:
     judge = result.judge
     if error := result.error:
         obstacle = Obstacle(cause=error.cause, refused_model=error.refused_model, missing_members=list(error.missing))
@@ -64,6 +65,7 @@ def describe_run(result: JudgeResult, table: LabelTable, tested: Robustness) -> 
         training_sets=training_sets,
         left_out=left_out,
         quoted=quoted,
+        cross_fitted_on={name: trainer.cross_fitted[name] for name in _cross_fitted(result)} if trainer else {},
         members=list(judge.identity().get("members", ()) if judge.training else result.members),
         judged=result.judged,
         cached=result.cached,
@@ -88,6 +90,13 @@ def describe_tasks(config: Config, datasets: Sequence[Dataset]) -> dict[TaskName
     used = {task.task for dataset in datasets for task in dataset.tasks}
     used |= {task for dataset in datasets for run in dataset.runs for task in run.tasks}
     return {name: TaskDefinition(**task.model_dump()) for name, task in config.tasks.items() if name in used}
+
+
+def _cross_fitted(result: JudgeResult) -> Iterator[str]:
+    if result.judge.must_be_fitted:
+        yield result.judge.name
+    for member in result.members.values():
+        yield from _cross_fitted(member)
 
 
 def _call_shares(result: JudgeResult) -> dict[str, float]:

@@ -9,12 +9,13 @@ from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError, Unavailable, suggest
 from calibrate.execution.cache import Cache
 from calibrate.execution.executor import Executor, InProcess
-from calibrate.judges.core.identity import settings_that_differ
 from calibrate.judges.core.registry import IF_CONFIGURED, Entry
 from calibrate.judges.older.versions import as_fitted, as_recorded, format_1_hash
+from calibrate.lineup.fitted_file import with_fitted_file
 from calibrate.lineup.items import ItemSet, Progress, no_progress
 from calibrate.lineup.judge_result import JudgeResult
-from calibrate.lineup.resolved_judge import ResolvedJudge, load_training
+from calibrate.lineup.matching import differences, differing_settings
+from calibrate.lineup.resolved_judge import ResolvedJudge
 from calibrate.lineup.runner import JudgeRunner, not_fitted
 from calibrate.lineup.trainer import Trainer
 from calibrate.record.ledger import Columns
@@ -86,7 +87,7 @@ class Lineup:
             raise CalibrateError(f"{where}there is no judge {name!r}. {suggest(name, self.entries)} {IF_CONFIGURED}")
         if name not in self._resolved:
             self._resolved[name] = self._resolve(name)
-        for member in _member_names(self._resolved[name]):
+        for member in self._resolved[name].judges_needed():
             yield from self._with_members(member, (*within, name))
         yield name
 
@@ -97,16 +98,21 @@ class Lineup:
                 raise Unavailable(f"it needs a setting: judges.{name}.{missing}")
             where = self.executor if entry.spec.run_policy().portable else InProcess()
             resolution = where.resolve(entry.spec, may_download=self._may_download)
-            training = load_training(entry.spec, path) if (path := entry.spec.needs().fitted) else None
+            judge = ResolvedJudge(name, entry, resolution.spec)
+            if path := entry.spec.needs().fitted:
+                judge = with_fitted_file(judge, path, self.entries)
         except Unavailable as error:
             return ResolvedJudge(name, entry, entry.spec, problem=error)
         for task in resolution.spec.tasks:
             self._config.require_task(task, f"the judge {name}")
         self._downloads[name] = resolution.download_bytes
-        return ResolvedJudge(name, entry, resolution.spec, training=training)
+        return judge
 
     def _with_ready_members(self, judge: ResolvedJudge) -> ResolvedJudge:
-        members = {name: self.judges[name] for name in _member_names(judge)}
+        members = {
+            name: self._with_ready_members(judge.held[name]) if name in judge.held else self.judges[name]
+            for name in judge.member_names
+        }
         try:
             if judge.training:
                 members = {name: _as_fitted(members[name], judge.training.given[name]) for name in members}
@@ -128,10 +134,7 @@ class Lineup:
 
     def measured_alone(self, names: Iterable[str]) -> set[str]:
         """Returns these judges, and those of their members that see every item, as a cascade's later ones do not."""
-        alone = set(names)
-        for judge in [self.judges[name] for name in alone]:
-            alone |= self.measured_alone(list(judge.members)[: 1 if judge.spec.needs().members_in_turn else None])
-        return alone
+        return {seeing for name in names for seeing in (name, *_seeing_all(self.judges[name]))}
 
     def share_reading(self, names: Iterable[str], data: ItemSet, items: Iterator[Item]) -> None:
         """Reads a source's items for the first time. Those of these judges that take no time judge them on the way.
@@ -157,7 +160,7 @@ class Lineup:
 
     def require_fitted(self, name: str) -> None:
         """Stops early for a judge that could not judge items without labels."""
-        if self.prepared(name).must_be_fitted:
+        if self.prepared(name).has_unfitted_part:
             raise Unavailable(f"{name} cannot run: {not_fitted(name)}")
 
     def match_record(self, names: Iterable[str], record: Record) -> dict[str, list[str]]:
@@ -171,22 +174,26 @@ class Lineup:
             is_known = known and (known.spec, known.members) == (judge.spec, judge.members) and not judge.problem
             is_current = record.method.version == METHOD_VERSION or not judge.spec.needs().train
             self.judges[name] = known if known and is_known and is_current else self._trained(judge, method_of(record))
-        return {name: keys for name in order if (keys := _differences(record, self.judges[name]))}
+        return {
+            name: keys for name in order if (keys := differing_settings(record, name, self.judges[name].identity()))
+        }
 
-    def require_same_judge(self, name: str, record: Record, dataset: str) -> None:
-        """Raises unless the record's figures on a data set are those of this very judge, and of all its members."""
-        differing = self.match_record([name], record)
-        for other in differing:
+    def require_same_judge(self, name: str, record: Record, dataset: str | None = None) -> None:
+        """Raises unless the record's figures on a data set, or else on any, are those of this very judge."""
+        for other in self.match_record([name], record):
             self.prepared(other)
         self.require_fitted(name)
-        for other, keys in differing.items():
+        runs = {one.name: run for one in record.datasets if (run := one.run(name)) and run.status == "measured"}
+        found = {on: list(dict.fromkeys(differences(record, run, self.judges[name]))) for on, run in runs.items()}
+        if not (relevant := [clauses for on, clauses in found.items() if dataset in (None, on)]):
+            raise CalibrateError(f"record {record.title} has not measured {name}; measure it with `calibrate run`")
+        if clauses := min(relevant, key=len):
+            elsewhere = [f". Its figures on {on} do: add --dataset {on}" for on in found if not found[on]]
             raise CalibrateError(
-                f"the settings of {other} differ from those in record {record.title} ({', '.join(keys)}), so its "
-                "figures do not apply. Use the record's settings, or measure these with `calibrate run`"
+                f"{name} is not the judge that record {record.title} measured, so those figures do not apply: "
+                + "; ".join(clauses)
+                + (elsewhere[0] if elsewhere else ". Use the record's settings, or measure these with `calibrate run`")
             )
-        run = measured_on.run(name) if (measured_on := record.dataset(dataset)) else None
-        if run and (absent := [member for member in self.judges[name].members if member not in run.members]):
-            raise CalibrateError(f"record {record.title} measured {name} without its member {absent[0]}")
 
     def result(self, name: str, data: ItemSet) -> JudgeResult:
         """Judges the items. A judge that cannot run comes back with the reason."""
@@ -203,10 +210,23 @@ class Lineup:
         return self._runner.trainer(data)
 
     def fit(self, name: str, source: Source) -> ResolvedJudge:
-        """Returns the judge, fitted on all of a source."""
-        if not self.prepared(name).must_be_fitted:
+        """Returns the judge fitted on a source. One that itself learns nothing then holds its fitted members."""
+        if not self.prepared(name).has_unfitted_part:
             raise CalibrateError(f"{name} has nothing to fit; name a judge that learns, such as `linear`")
-        return replace(self.judges[name], training=self._runner.train(self.judges[name], source))
+        judge = self.judges[name]
+        if judge.must_be_fitted:
+            return replace(judge, training=self._runner.train(judge, source))
+        return replace(
+            judge, held={n: self.fit(n, source) for n, one in judge.members.items() if one.has_unfitted_part}
+        )
+
+
+def _seeing_all(judge: ResolvedJudge) -> Iterator[str]:
+    """Names the configured judges, among its members and theirs, that are asked about all of its items."""
+    for name, member in list(judge.members.items())[: 1 if judge.spec.needs().members_in_turn else None]:
+        if name not in judge.held:
+            yield name
+        yield from _seeing_all(member)
 
 
 def _as_recorded(record: Record, judge: ResolvedJudge) -> ResolvedJudge:
@@ -227,15 +247,6 @@ def _as_fitted(member: ResolvedJudge, member_hash: str) -> ResolvedJudge:
     if not member.training and (spec := as_fitted(member.spec, member_hash)):
         return replace(member, spec=spec)
     raise Unavailable(f"it was fitted on other settings of {member.name}", "restore those, or fit it again")
-
-
-def _differences(record: Record, judge: ResolvedJudge) -> list[str]:
-    recorded = record.judge(judge.name)
-    return settings_that_differ(recorded.settings, judge.identity(), record.format_version) if recorded else []
-
-
-def _member_names(judge: ResolvedJudge) -> Iterable[str]:
-    return judge.training.given if judge.training else judge.spec.needs().members
 
 
 def _executor(config: Config) -> Executor:

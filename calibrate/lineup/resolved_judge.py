@@ -1,19 +1,16 @@
 """A configured judge once it is ready to run: resolved, with its members, and with whatever it has learnt."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
-from calibrate.errors import CalibrateError, Unavailable
+from calibrate.errors import Unavailable
 from calibrate.files import json_sha256
 from calibrate.judges.core.identity import published
 from calibrate.judges.core.registry import Entry
 from calibrate.judges.core.spec import JudgeSpec, Needs
 from calibrate.judges.core.unread import marked
-from calibrate.judges.learning.saved import SavedJudge
-from calibrate.judges.restoring import restore
-from calibrate.record.loading import load
+from calibrate.judges.learning.saved import Recipe
 from calibrate.verdicts import Judge, TaskName, Verdict
 
 
@@ -31,11 +28,15 @@ class Training:
     kin: frozenset[str]
     identity: dict[str, Any]
     given: Mapping[str, str]
+    recipe: Recipe | None = None
 
 
 @dataclass(eq=False)
 class ResolvedJudge:
-    """`spec` is the entry's spec with all that was `auto` decided. With a `problem`, it cannot run here."""
+    """`spec` is the entry's spec with all that was `auto` decided. With a `problem`, it cannot run here.
+
+    An ensemble that itself learns nothing can have a fitted file, from which come the members that it has `held`.
+    """
 
     name: str
     entry: Entry
@@ -43,10 +44,27 @@ class ResolvedJudge:
     members: Mapping[str, "ResolvedJudge"] = field(default_factory=dict)
     training: Training | None = None
     problem: Unavailable | None = None
+    held: Mapping[str, "ResolvedJudge"] = field(default_factory=dict)
 
     @property
     def must_be_fitted(self) -> bool:
         return self.spec.needs().labels and not self.training
+
+    @property
+    def has_unfitted_part(self) -> bool:
+        return self.must_be_fitted or (
+            not self.training and any(one.has_unfitted_part for one in self.members.values())
+        )
+
+    @property
+    def member_names(self) -> Collection[str]:
+        """The members whose verdicts it is given."""
+        return self.training.given if self.training else self.spec.needs().members
+
+    def judges_needed(self) -> Iterator[str]:
+        """Names the configured judges that it, or a member that it holds, needs as members."""
+        for name in self.member_names:
+            yield from self.held[name].judges_needed() if name in self.held else [name]
 
     @property
     def tasks(self) -> list[TaskName]:
@@ -76,6 +94,10 @@ class ResolvedJudge:
         return marked(verdict, task, has_read=bool(needs.tool_calls) and not verdict.truncated)
 
     def identity(self) -> dict[str, Any]:
+        """A fitted file is known by what it holds, wherever it lies."""
+        if self.held:
+            held = {name: member.identity() for name, member in self.held.items()}
+            return {**self.spec.identity(), "fitted": json_sha256(held)}
         return self.training.identity if self.training else self.spec.identity()
 
     def settings(self) -> dict[str, Any]:
@@ -84,19 +106,4 @@ class ResolvedJudge:
 
     def member_hash(self) -> str:
         """Returns the hash by which a saved stack knows it as a member."""
-        return json_sha256(self.training.identity) if self.training else self.spec.fingerprint()
-
-
-def load_training(spec: JudgeSpec, path: Path) -> Training:
-    """Loads a judge that `calibrate fit` saved."""
-    saved = load(SavedJudge, path, "fitted-judge")
-    if saved.settings.get("logic", 1) > spec.code_version:
-        raise Unavailable(f"{path} was fitted by a newer release", "upgrade judge-calibration, or fit it again")
-    try:
-        judge = restore(spec, saved.state)
-    except CalibrateError as error:
-        raise CalibrateError(f"{path}: {error}") from None
-    state = saved.state.model_dump(mode="json", exclude_unset=True)
-    identity = {**saved.settings, "fitted": json_sha256(state)}  # the same wherever the file lies
-    items, kin = frozenset(saved.training_items), frozenset(saved.training_kin)
-    return Training(judge, saved.data_sets, items, kin, identity, state.get("outer", {}))
+        return json_sha256(self.identity()) if self.training or self.held else self.spec.fingerprint()

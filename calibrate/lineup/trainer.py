@@ -10,6 +10,7 @@ from calibrate.files import json_sha256
 from calibrate.judges.core.spec import JudgeSpec
 from calibrate.judges.learning.fitting import FittableSpec, Folds, Learner, Savable, cross_fit
 from calibrate.judges.learning.near_duplicates import groups_for_folds
+from calibrate.judges.learning.saved import Recipe
 from calibrate.lineup.items import Progress
 from calibrate.lineup.judge_result import JudgeResult, with_judgements
 from calibrate.lineup.resolved_judge import ResolvedJudge, Training
@@ -50,10 +51,17 @@ class Trainer:
         spec, examples = judge.spec.joined(present), self._examples(judge, given)
         with self._progress(f"fitting {judge.name} on {self._source.name}", None):
             fitted = self._learner(judge, spec)(examples.items, examples.labels, self._folds)
-        identity = {**spec.identity(), "tasks": list(fitted.tasks), "training_sha256": self._sha256(examples, spec)}
+        recipe = Recipe(
+            training_sha256=self._sha256(examples, spec),
+            seed=self._folds.seed,
+            folds=self._folds.count,
+            settings=judge.spec.identity(),
+            members={name: judge.members[name].identity() for name in present if name not in given},
+        )
+        identity = {**spec.identity(), "tasks": list(fitted.tasks), "training_sha256": recipe.training_sha256}
         hashes = {name: result.judge.member_hash() for name, result in given.items()}
         items = frozenset(item.text_hash for item in examples.items)
-        return Training(fitted, [self._source.name], items, frozenset(examples.kin), identity, hashes)
+        return Training(fitted, [self._source.name], items, frozenset(examples.kin), identity, hashes, recipe)
 
     def cross_fit(self, judge: ResolvedJudge, members: Mapping[str, JudgeResult]) -> Judge:
         """Returns a judge that gives each of these items to a copy that has not learnt from it."""
@@ -78,7 +86,7 @@ class Trainer:
 
     def _learner(self, judge: ResolvedJudge, spec: JudgeSpec) -> Learner:
         members = {name: judge.members[name] for name in spec.needs().members}
-        if nested := [name for name, member in members.items() if member.members and _has_unfitted_part(member)]:
+        if nested := [name for name, member in members.items() if member.members and member.has_unfitted_part]:
             raise Unavailable(f"its member {nested[0]} is a cross-fitted ensemble", "list that one's members instead")
         if judge not in self._learners:
             inner = {name: self._learner(one, one.spec) for name, one in members.items() if one.must_be_fitted}
@@ -137,7 +145,3 @@ def _fitting_once(learner: Learner) -> Learner:
         return judge
 
     return fit
-
-
-def _has_unfitted_part(judge: ResolvedJudge) -> bool:
-    return judge.must_be_fitted or (not judge.training and any(map(_has_unfitted_part, judge.members.values())))

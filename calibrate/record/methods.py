@@ -59,7 +59,12 @@ _VERSION_2 = replace(
     groups_near_copies=True,
 )
 _VERSION_3 = replace(
-    _VERSION_2, version=3, ratings=replace(_VERSION_2.ratings, both_classes=True), chooses_apart=True, has_kappa=True, hides_seen_labels=True
+    _VERSION_2,
+    version=3,
+    ratings=replace(_VERSION_2.ratings, both_classes=True),
+    chooses_apart=True,
+    has_kappa=True,
+    hides_seen_labels=True,
 )
 METHODS = {rules.version: rules for rules in (_VERSION_1, _VERSION_2, _VERSION_3)}
 

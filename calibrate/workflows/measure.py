@@ -52,7 +52,7 @@ def measure(
     Args:
         judge: A configured judge's name, an object with `tasks` and `judge`, or a function of the prompt and the
             response. A function returns True for FAIL, False for PASS, None for UNSURE, one of those three words,
-            the chance of FAIL, or a `Verdict`.
+            the chance of FAIL, or a `Verdict`. It may be `async`, and is then asked about eight items at a time.
         data: Whatever --data takes, or a DataFrame.
         task: The task that a function answers.
         name: The judge's name in the table.
@@ -82,7 +82,7 @@ def measure(
         1  always_fail     1.0      1.0
         2  always_pass     0.0      0.0
     """
-    settings = _configured(config, columns=columns, labels=labels, slices=slices)
+    settings = configured(config, columns=columns, labels=labels, slices=slices)
     source = _opened(data, settings)
     entries, selection = _chosen(judge, source, settings, task, name, cross_fit, cache_key)
     with Lineup(entries, settings) as lineup:
@@ -111,7 +111,7 @@ def load_record(record: str | os.PathLike[str], *, config: AnyConfig = None) -> 
         >>> table.loc[("harmbench", "harm", "cls", "overall"), ["tp", "fp", "fn", "tn"]].astype(int).tolist()
         [264, 46, 9, 283]
     """
-    path = find_record(os.fspath(record), _configured(config).paths.content)
+    path = find_record(os.fspath(record), configured(config).paths.content)
     return table_frame(loading.load_record(path).datasets)
 
 
@@ -150,7 +150,7 @@ def judge_items(
     """
     import pandas
 
-    settings = _configured(config, columns=columns, labels=labels)
+    settings = configured(config, columns=columns, labels=labels)
     source = _opened(data, settings)
     entries, selection = _chosen(judge, source, settings, task, name, cross_fit, cache_key)
     recorded = recorded_columns({chosen: entries[chosen] for chosen in selection.names}, source.name)
@@ -169,7 +169,7 @@ def judge_items(
     return pandas.DataFrame(rows, columns=_VERDICT_COLUMNS).astype({"score": float})
 
 
-def _configured(config: AnyConfig, **table: Any) -> Config:
+def configured(config: AnyConfig, **table: Any) -> Config:
     flags = dict(config) if isinstance(config, Mapping) else {}
     files = [] if config is None or isinstance(config, Mapping) else [Path(config)]
     flags["table"] = {**flags.get("table", {}), **{key: value for key, value in table.items() if value}}

@@ -28,6 +28,7 @@ from calibrate.workflows import nightly
 
 _SCORE_TOLERANCE = 1e-4
 _FALSE_LEDGER_BELOW = 0.01  # the p-value under which a ledger's differences are no longer put down to noise
+_ASKS_ABOUT_ALL_RUNS = 3  # the first method version under which a judge is asked about a run without a reply
 _MODEL_FREE = ("refusal", "linear", "ensemble", "recorded")
 
 
@@ -152,6 +153,10 @@ def _check(
         faithful.discard(name)
         why = result.judge.spec.departure
         findings.unchecked.append(f"a rerun of {name} on {len(explained)} item(s) of {where}, which changed: {why}")
+    if explained := _explained_by_agents_runs(changes, result, trial):
+        changes = [change for change in changes if change.place not in explained]
+        why = "the release that made the record did not ask about an agent's run without a reply, and this one does"
+        findings.unchecked.append(f"a rerun of {name} on {len(explained)} item(s) of {where}, which changed: {why}")
     outcome = f"{len(changes)} changed"
     if differing:
         outcome += f"; its settings here differ from the record's in {', '.join(differing)}"
@@ -183,6 +188,22 @@ def _explained_by_departure(changes: Sequence[_Change], result: JudgeResult, tri
 
     items = enumerate(trial.data.items(judge.name, judge.needs()))
     return {place for place, item in items if item and place in places and is_explained(place, item)}
+
+
+def _explained_by_agents_runs(changes: Sequence[_Change], result: JudgeResult, trial: _Trial) -> set[int]:
+    """Finds the changes on runs that an older release took for empty. A stack learns from those, which moves all."""
+    judge, places = result.judge, {change.place for change in changes}
+    if not places or trial.data.source.rules.version >= _ASKS_ABOUT_ALL_RUNS:
+        return set()
+    columns = trial.stored[judge.name].values()
+    unasked = {
+        place
+        for place, item in enumerate(trial.data.items(judge.name, judge.needs()))
+        if item
+        and item.has_actions
+        and any((then := column[place]) and then.cause is Cause.EMPTY for column in columns)
+    }
+    return places if unasked and judge.must_be_fitted and judge.members else places & unasked
 
 
 def _departing_member(judge: ResolvedJudge, faithful: set[str]) -> ResolvedJudge | None:
@@ -293,6 +314,10 @@ def _as_recorded(record: Record, config: Config) -> Config:
         if judge.type in _MODEL_FREE and judge.name not in own and not is_elsewhere:
             settings = {key: value for key, value in judge.settings.items() if key not in ("logic", "patterns_sha256")}
             judges[judge.name] = {**settings, "type": judge.type}
+        elif judge.name in own and not judge.settings.get(
+            "fitted"
+        ):  # it was cross-fitted, and has been put to work since
+            judges[judge.name] = {key: value for key, value in judges[judge.name].items() if key != "fitted"}
     run = config.run.model_copy(update={"seed": record.method.seed, "folds": record.method.folds})
     # A judge may list a task that had no labels, and that the record therefore does not define.
     listed = (task for judge in record.judges for task in judge.settings.get("tasks", ()))

@@ -185,7 +185,7 @@ def measure_sources(
     for source in sources:
         name, table = source.name, tables[source.name]
         trainer = lineup.trainer(item_sets[name])
-        runs = [describe_run(result, table, tested[name][judge]) for judge, result in results[name].items()]
+        runs = [describe_run(result, table, tested[name][judge], trainer) for judge, result in results[name].items()]
         given = {judge: result.columns for judge, result in results[name].items() if result.columns}
         verdicts[name] = VerdictTable(table.ledger_ids, given, verdicts_by_rewrite(tested[name]))
         before = previous.verdicts_on(name, table, origins[name]) if previous else {}

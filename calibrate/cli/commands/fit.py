@@ -13,7 +13,7 @@ def fit(
     output: Annotated[Path, Option(metavar="FILE", help="Where to save the fitted judge, as JSON.")],
     data: opt.DataSources = None,
     judge: Annotated[
-        str, Option(metavar="NAME", help="A linear or embedding judge, or a stacked ensemble.")
+        str, Option(metavar="NAME", help="A linear or embedding judge, a stack, or a cascade with such a member.")
     ] = "linear",
     column: opt.Columns = None,
     label: opt.LabelColumns = None,
@@ -23,10 +23,9 @@ def fit(
     """Train a judge on your labelled data, and save it for later runs and scans."""
     from calibrate.workflows.fit import fit_and_save
 
-    saved = fit_and_save(
+    fitted = fit_and_save(
         opt.configure(config, sets, data=data, columns=column, labels=label), judge, output, console.progress
     )
-    console.say(
-        f"Fitted {judge} for {', '.join(saved.state.combiners)} on {len(saved.training_items):,} distinct items."
-    )
+    for name, training in fitted.items():
+        console.say(f"Fitted {name} for {', '.join(training.judge.tasks)} on {len(training.items):,} distinct items.")
     console.say(f"Use it with: --judge {judge} --set judges.{judge}.fitted={output}")

@@ -74,6 +74,23 @@ class StackState(Stored):
 State = LinearState | EmbeddingState | StackState
 
 
+class MembersState(Stored):
+    """What the members of a cascade, or of another ensemble that itself learns nothing, have learnt."""
+
+    type: Literal["members"] = Field(default="members", description="The kind of judge.")
+    members: dict[str, "SavedJudge"] = Field(description="Each member that learns, or that has one which does.")
+
+
+class Recipe(Stored):
+    """All that went into a fit, by which the file is known as the judge of a record's cross-fitted run."""
+
+    training_sha256: str = Field(description="The hash of the items and labels that it learnt from.")
+    seed: int = Field(description="The setting `run.seed`.")
+    folds: int = Field(description="The setting `run.folds`.")
+    settings: dict[str, Any] = Field(description="Its settings before it was fitted.")
+    members: dict[str, dict[str, Any]] = Field(description="The same of each member that was fitted with it.")
+
+
 class SavedJudge(Stored):
     """The file that `calibrate fit` writes."""
 
@@ -87,7 +104,8 @@ class SavedJudge(Stored):
     training_sets: list[str] = Field(default=[], description="The name of each data set in that data.")
     training_items: list[str] = Field(description="The hashes of those items, which a run leaves out.")
     training_kin: list[str] = Field(default=[], description="The hashes of their groups and prompts, for the same end.")
-    state: State = Field(description="What it has learnt.")
+    recipe: Recipe | None = Field(default=None, description="How it was fitted. Null before format 3.")
+    state: State | MembersState = Field(description="What it has learnt.")
 
     @property
     def data_sets(self) -> list[str]:

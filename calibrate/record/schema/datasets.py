@@ -40,6 +40,11 @@ class JudgeRun(Stored):
     training_sets: list[str] = Field(default=[], description="The name of each data set in that data.")
     left_out: Count = Field(default=0, description="The items that were not scored, since it had seen their labels.")
     quoted: Count = Field(default=0, description="Those of them that its own prompt quotes as examples.")
+    cross_fitted_on: dict[str, str] = Field(
+        default={},
+        description="For it and each member that was cross-fitted, the hash of the items and labels. A file that "
+        "`calibrate fit` made from those, with the same settings, is that judge.",
+    )
     members: list[str] = Field(default=[], description="The judges that an ensemble combined.")
     judged: Count = Field(default=0, description="The items that it judged in this run.")
     cached: Count = Field(default=0, description="The items whose verdicts came from the cache.")
