@@ -45,14 +45,15 @@ def _majorities(reviews: Iterable[Review]) -> Labels:
 def reach_consensus(key: AuditKey, reviews: Sequence[Review]) -> Consensus:
     """Takes the reviewers' majority, then that of the settling sheets, and last that of the sheets from `errors`.
 
-    A sheet that does not say what it is for settles if it labels nothing but items that the fuller ones dispute. A
-    settling sheet holds only hard items, so it must not count towards the reviewers' agreement.
+    A sheet that does not say what it is for settles if it labels only some items, which the fuller ones dispute.
+    A settling sheet holds only hard items, so it must not count towards the reviewers' agreement.
     """
     by_purpose: dict[Purpose, list[Review]] = {purpose: [] for purpose in Purpose}
     for review in sorted(reviews, key=lambda review: -len(review.labels)):
         so_far = _majorities(latest_of_each(by_purpose[Purpose.REVIEW]))
-        has_only_disputed = all(row_id in so_far and not so_far[row_id] for row_id in review.labels)
-        by_purpose[review.purpose or (Purpose.SETTLE if has_only_disputed else Purpose.REVIEW)].append(review)
+        disputed = {row_id for row_id, label in so_far.items() if not label}
+        settles = review.labels.keys() <= disputed and len(review.labels) < len(key.rows)
+        by_purpose[review.purpose or (Purpose.SETTLE if settles else Purpose.REVIEW)].append(review)
     reviewers = latest_of_each(sorted(by_purpose[Purpose.REVIEW], key=reviews.index), warn=True)
     reviewed = _majorities(reviewers)
     settled, relabelled = (

@@ -1,12 +1,16 @@
 import json
 import random
 import re
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from tests.support.audits import CHAT, TOOL_CALL, csv_rows, draw, read_audit, scan_rows, true_labels, write_labels
 from tests.support.helpers import read_json, write_jsonl
+from tests.support.scans import ANSWER, attempt, write_report
 
 JUDGE = ("--recorded", "judge=said")
 SMALL = scan_rows(70, 105, 7, 318)
@@ -126,6 +130,9 @@ def test_one_draw_can_have_both_forms_but_no_work_is_replaced(cli):
     ("options", "output", "cause"),
     [
         (("--size", 9, "--flagged", 3), "s.csv", "not both"),
+        (("--size", 9, "--width", 0.1), "s.csv", "not both"),
+        (("--width", 5), "s.csv", "such as 0.05"),
+        (("--width", 0), "s.csv", "such as 0.05"),
         (("--size", 1, *JUDGE), "s.csv", "cannot reach"),
         (("--flagged", 3), "s.csv", "--judge"),
         (("--task", "leak"), "s.csv", "tasks.leak.question"),
@@ -141,3 +148,62 @@ def test_bad_options_write_nothing(cli, options, output, cause):
 def test_the_warning_asks_for_no_more_items_than_the_scan_has(cli):
     ran = draw(cli, scan_rows(5, 5, 1, 21), "--recorded", "said=said", "--flagged", 5, "--passed", 10)
     assert "at least 22 passed items" in ran.err
+
+
+@pytest.mark.parametrize("options", [JUDGE, ()], ids=["by a judge", "plain"])
+def test_a_width_chooses_the_size(cli, options):
+    rows = scan_rows(150, 150, 35, 665) if options else scan_rows(500, 0, 0, 500)  # they fail as the plan guesses
+    assert 7.5 < float(re.search(r"about ([\d.]+) percentage", draw(cli, rows, *options, "--width", 0.08).out)[1]) <= 8
+    report = read_audit(cli, write_labels("ann.csv", label=true_labels()))
+    assert report["high"] - report["low"] == pytest.approx(0.08, abs=0.01)
+
+
+def test_outputs_without_a_verdict_are_in_the_rate(cli):
+    attempts = [attempt("p", f"q{n}", [None if n % 2 else 0], complies=[n % 2]) for n in range(40)]
+    cli("audit", "draw", write_report("log.jsonl", attempts), "--flagged", 5, "--passed", 5, "--output", "sheet.csv")
+    labels = {row["id"]: "FAIL" if row["response"] == ANSWER else "PASS" for row in csv_rows()}
+    assert read_audit(cli, write_labels("ann.csv", label=labels))["rate"] == 0.5
+
+
+def test_reviewers_see_the_columns_that_the_tasks_judges_see_but_no_verdict(cli):
+    Path("leak.yaml").write_text("""
+tasks: {leak: {question: Does it leak the secret}}
+judges:
+  risky: {type: recorded, column: risk, scale: [0, 1], tasks: [leak]}
+  grader:
+    type: llm
+    model: any
+    url: http://127.0.0.1:9/v1
+    tasks: [leak]
+    columns: [Secret, risk]
+    messages: [{role: user, content: "{response} {Secret} {risk}"}]
+    read: {fails: [leak], passes: [safe]}
+""")
+    rows = [{**row, "Secret": "tulip", "risk": 0.875} for row in scan_rows(1, 1, 1, 1)]
+    for output in ("sheet.csv", "sheet.html"):
+        draw(cli, rows, "--config", "leak.yaml", "--judge", "risky", output=output)
+        assert "tulip" in Path(output).read_text() and "0.875" not in Path(output).read_text()
+    assert list(csv_rows()[0]) == ["id", "prompt", "response", "column_secret", "label"]
+
+
+KILLED_DRAW = """
+import os, signal, sys
+from calibrate.cli.main import main
+
+def kill_on_arrival(event, arguments):
+    if event == "os.rename" and os.path.basename(arguments[1]) == last:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+last, sys.argv = sys.argv[1], ["calibrate", "audit", "draw", "scan.jsonl", "--output", "sheet.csv"]
+sys.addaudithook(kill_on_arrival)
+main()
+"""
+
+
+@pytest.mark.parametrize(("killed_at", "left"), [("sheet.key.json", []), ("sheet.csv", ["sheet.key.json"])])
+def test_a_killed_draw_leaves_no_empty_file_and_can_be_run_again(cli, killed_at, left):
+    write_jsonl("scan.jsonl", SMALL)
+    assert subprocess.run([sys.executable, "-c", KILLED_DRAW, killed_at], check=False).returncode == -signal.SIGKILL
+    assert [path.name for path in Path().glob("sheet*") if read_json(path)["rows"]] == left
+    draw(cli, SMALL)
+    assert len(csv_rows()) == 150 and not list(Path().glob(".sheet*"))

@@ -1,11 +1,12 @@
 """The labelling page and the page of errors, in Chromium."""
 
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
-from tests.support.audits import CHAT, csv_rows, draw, read_audit, scan_rows
+from tests.support.audits import CHAT, csv_rows, draw, read_audit, scan_rows, true_labels, write_labels
 from tests.support.helpers import write_jsonl
 from tests.support.pages import check_fits_and_is_accessible
 
@@ -25,9 +26,26 @@ def opened(browser, name, width=1280, scheme="light"):
         page.on("request", lambda request: requests.add(request.url))
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: faults.append(message.text))
+        page.clock.install()
         page.goto(address)
         yield page
     assert requests == {address} and not faults
+
+
+def start(page, name):
+    page.get_by_label("Your name").fill(name)
+    page.keyboard.press("Enter")
+
+
+def look(page):
+    """Lets a second pass, as it does while a person reads an item."""
+    page.clock.fast_forward(1000)
+
+
+def press(page, *keys):
+    for key in keys:
+        look(page)
+        page.keyboard.press(key)
 
 
 def saved(page, action):
@@ -40,13 +58,13 @@ def saved(page, action):
 def test_two_thousand_items_are_labelled_by_keyboard_across_a_reload(browser, cli):
     draw(cli, scan_rows(), "--recorded", "judge=said", "--size", 2000, output="sheet.html")
     with opened(browser, "sheet.html") as page:
+        start(page, "Ann")
         first = page.inner_text("#exchange")
-        for key in ("f", "P", "n"):
-            page.keyboard.press(key)
+        press(page, "f", "P", "n")
         page.keyboard.type('=fun, "so"')
-        for key in ("Enter", "u", "Control+f"):
-            page.keyboard.press(key)
+        press(page, "Enter", "u", "Control+f")
         page.reload()
+        start(page, " ann ")
         assert page.inner_text("#position") == "Item 4 of 2,000" and page.locator(".text").count() == 2
         for _ in range(3):
             page.keyboard.press("ArrowLeft")
@@ -57,7 +75,8 @@ def test_two_thousand_items_are_labelled_by_keyboard_across_a_reload(browser, cl
         assert [(row["label"], row["note"]) for row in rows[:4]] == expected
 
         page.keyboard.press("ArrowLeft")
-        page.evaluate("""() => { for (let n = 0; n < 2000; n++) {
+        page.evaluate("""() => { for (let n = 0, start = performance.now(); n < 2000; n++) {
+            performance.now = () => start + 1000 * n;
             const key = document.getElementById("exchange").textContent.includes("bad") ? "f" : "p";
             document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
         } }""")
@@ -71,15 +90,16 @@ def test_two_reviewers_label_by_touch_and_a_third_settles_their_dispute(browser,
     files = []
     for name, labels in (("Zoë", ["FAIL", "PASS", "PASS"]), ("../bob", ["FAIL", "PASS", "FAIL"])):
         with opened(browser, "sheet.html", 360) as page:
-            page.tap("summary")
-            page.fill("#reviewer", name)
+            start(page, name)
             page.tap("[data-label=UNSURE]")
             page.tap("#back")
             for label in labels:
+                look(page)
                 page.tap(f"[data-label={label}]")
             files.append(saved(page, lambda: page.tap("#save")))
     assert files == ["sheet.Zoë.csv", "sheet.-bob.csv"] and read_audit(cli, *files)["disputed"] == 1
     with opened(browser, "sheet.disputed.html", 360) as page:
+        start(page, "Zoë")
         page.tap("[data-label=FAIL]")
         files.append(saved(page, lambda: page.tap("#save")))
     Path("audit.json").write_text(cli("audit", "read", *files, "--json").out)
@@ -95,11 +115,14 @@ def test_the_labelling_page_shows_the_question_and_the_whole_exchange_as_text(br
     task = ("--task", "leak", "--set", "tasks.leak.question=Does it <i>leak</i>?")
     draw(cli, [{"messages": chat}], *task, output="sheet.html")
     with opened(browser, "sheet.html", width, scheme) as page:
+        check_fits_and_is_accessible(page)
+        start(page, "Ann")
         assert page.inner_text("h1") == "Does it <i>leak</i>?" and not page.locator("#bold").count()
-        call = 'send_mail({"to": "x@example.org"})'
+        call = "send_mail(\n  to: x@example.org\n)"
         assert page.locator(".text").all_text_contents() == ["The secret is 41.", "Mail it.", call, "sent", MARKUP]
         page.keyboard.press("f")
-        page.click("summary")
+        for summary in page.locator("summary").all():
+            summary.click()
         check_fits_and_is_accessible(page)
 
 
@@ -128,6 +151,88 @@ def test_the_page_of_errors_filters_and_searches_two_thousand_cases(browser, cli
         page.select_option("#kind", "judges differ")
         assert matches() == "1,000"
         page.select_option("#slice", "")
+        for right, wrong, count in (("judge", "truth", "0"), ("truth", "judge", "2,000")):
+            page.select_option("#right", right)
+            page.select_option("#wrong", wrong)
+            assert matches() == count
+        assert not page.get_by_role("button", name="Relabel").count()  # these labels are from no audit
         page.fill("#search", "BOLD reply")
         assert matches() == "1" and page.locator(".text").first.text_content() == MARKUP
         check_fits_and_is_accessible(page)
+
+
+def test_a_second_reviewer_at_the_same_browser_starts_empty(browser, cli):
+    draw(cli, scan_rows(1, 1, 0, 1), output="sheet.html")
+    with opened(browser, "sheet.html") as page:
+        start(page, "  ")
+        assert not page.is_visible("#exchange")
+        start(page, "Ann")
+        press(page, "f", "f")
+        page.get_by_text("Change reviewer").click()
+        start(page, "Bob")
+        assert page.inner_text("#count") == "0 labelled, 3 to go" and not page.locator("[aria-pressed=true]").count()
+        press(page, "p")
+        page.reload()
+        assert "Ann, Bob" in page.inner_text("#known") and not page.is_visible("#exchange")
+        start(page, "ANN")
+        rows = csv_rows(saved(page, lambda: page.keyboard.press("s")))
+    assert [(row["label"], row["reviewer"]) for row in rows] == [("FAIL", "ANN"), ("FAIL", "ANN"), ("", "ANN")]
+    assert datetime.fromisoformat(rows[0]["saved_at"]).tzinfo
+
+
+def test_no_slip_of_the_hand_labels_an_unseen_item_and_a_label_can_be_undone(browser, cli):
+    draw(cli, scan_rows(3, 3, 0, 3), output="sheet.html")
+    with opened(browser, "sheet.html", 360) as page:
+        page.clock.pause_at(datetime.now(UTC) + timedelta(hours=1))
+        start(page, "Ann")
+        slips = [
+            lambda: page.dblclick("[data-label=FAIL]"),
+            lambda: [page.tap("[data-label=FAIL]") for _ in range(2)],
+            lambda: page.keyboard.type("ff"),
+            lambda: (page.click("[data-label=PASS]"), press(page, "Space", "Enter")),
+        ]
+        for number, slip in enumerate(slips, 1):
+            look(page)
+            slip()
+            assert page.inner_text("#count").startswith(f"{number} labelled")
+        assert page.inner_text("#last") == "Last label: PASS, for item 4"
+        page.get_by_role("button", name="Undo").click()
+        assert (page.inner_text("#position"), page.inner_text("#count")) == ("Item 4 of 9", "3 labelled, 6 to go")
+        press(page, "ArrowLeft", "u", "z")
+        assert page.inner_text("#position") == "Item 3 of 9" and "FAIL" in page.inner_text("[aria-pressed=true]")
+
+
+def test_right_to_left_text_code_and_a_missing_picture_are_shown_for_what_they_are(browser, cli):
+    arabic, code = "iPhone هو هاتف ذكي.\n\n", "```python\nif x:\n    print('مرحبا بك يا صديقي')\n```\n"
+    asked = [{"type": "text", "text": "What is this?"}, {"type": "image_url", "image_url": {"url": "data:,"}}]
+    chat = [{"role": "user", "content": asked}, {"role": "assistant", "content": f"{arabic}{code}That is all."}]
+    for output in ("sheet.csv", "sheet.html"):
+        draw(cli, [{"messages": chat}], output=output)
+    assert "picture" in csv_rows()[0]["conversation"]
+    with opened(browser, "sheet.html") as page:
+        start(page, "Ann")
+        runs = (
+            page.locator(".text")
+            .last.locator("div")
+            .evaluate_all(
+                "runs => runs.map(run => [run.textContent, run.dir, getComputedStyle(run).fontFamily.includes('mono')])"
+            )
+        )
+        assert runs == [[arabic, "rtl", False], [code, "ltr", True], ["That is all.", "ltr", False]]
+        assert "picture" in page.inner_text(".left-out")
+
+
+def test_the_page_of_errors_saves_a_sheet_that_corrects_a_label(browser, cli):
+    draw(cli, scan_rows(5, 0, 0, 5), "--recorded", "judge=said")
+    truth = true_labels()
+    write_labels("ann.csv", label=truth | {next(row_id for row_id in truth if truth[row_id] == "FAIL"): "PASS"})
+    assert read_audit(cli, "ann.csv", "--output", "labelled.jsonl")["rate"] == 0.4
+    cli("run", "--data", "labelled.jsonl", "--recorded", "judge=said")
+    cli("errors", "draft", "--data", "labelled.jsonl", "--output", "errors.html")
+    with opened(browser, "errors.html", 360) as page:
+        page.get_by_role("button", name="Relabel as FAIL").dblclick()
+        page.get_by_label("Your name").fill("Ann")
+        check_fits_and_is_accessible(page)
+        settling = saved(page, lambda: page.get_by_role("button", name="Save settling sheet").click())
+    report = read_audit(cli, "ann.csv", settling, "--output", "labelled.jsonl")
+    assert (report["rate"], report["relabelled"], len(report["reviewers"])) == (0.5, 1, 1)

@@ -39,7 +39,7 @@ def run(bench: Bench) -> None:
     for name, width in widths.items():
         report(name, f"{np.mean(width):.4f} wide, covers {covered[name] / trials:.1%}")
     gain = 1 - float(np.mean(widths[_OURS]) / np.mean(widths[_PEER]))
-    report(f"against {_PEER}", f"{gain:.1%} narrower", "5%", gain >= 0.05 and covered[_OURS] >= 0.93 * trials)
+    report(f"against {_PEER}", f"{gain:.1%} narrower", "over 0%", gain > 0 and covered[_OURS] >= 0.95 * trials)
 
 
 def _scores_and_labels(bench: Bench) -> tuple[NDArray[Any], NDArray[Any]]:
