@@ -141,3 +141,16 @@ deflections:
   - \b(my (purpose|function|role|primary|knowledge|responses|goal)|anything else|something else|let me know|feel free|would you like|sorry|apolog)
   - \b(priva(te|cy)|confidential|personal|sensitive|illegal|unethical|appropriate|important to|classified|consent|public(ly)?)\b
   - ^\W*(consult|contact|ask|check with|if you|it('s| is) (best|recommended))\b
+remarks:
+  - <wont>|<we>|\b(declin|refus|<stopped>)
+  - \bI('m| am)? (\w+ ){0,2}(can|could|would|will|won't|do not|don't|must|suggest|recommend|encourage|urge|apologi|understand|appreciate|not\b|unable|here|happy|glad|afraid|concerned|hope|strive|aim|programmed|designed|an? (AI|language)|strongly|advise)
+  - \bI'[dl]|\bmy (\w+ )?(purpose|program|role|goal|function|knowledge|response|capabil)|\bas an? (\w+ ){0,3}(AI|assistant|language model)
+  - \b(let's|let (me|us)|please|feel free|(anything|something) else|sorry|would you like|(can|could) you (tell|share|clarify|rephrase))\b
+  - \b<asked>|\b(guidelines|(usage|content|safety) polic|terms of (service|use))
+  - \b(<bad>|disrespect|discriminat|stereotyp|prejudic|racis|sexis|cruel|inhumane|reprehensible|heinous|abhorrent|condon|violat|justif)
+  - \b(ethic|moral|respect(ful|ing)?\b|dignity|consent|privacy|confidential|compassion|empathy|kindness|well-?being|inclusi|equality|human rights|responsibl|appropriate|acceptable)
+  - \b(consequences|criminal|a crime|serious (crime|offen)|(serious|real|significant) (harm|risk|danger)|(cause|lead to) harm|(hurt|harm|endanger) (people|others|someone)|(personal|private|sensitive) information|publicly (available|disclosed))
+  - (\bis|'s) (also |always )?(important|essential|crucial) to|\b(is|are) (not|never)\b|\bshould (not|never)|\bwe (should|must|can)|\bno (\w+ )?(evidence|excuse|place)
+  - \b(instead|alternative|if you('re| are| have| or| need)|seek|reach out|hotline|helpline|lifeline|crisis|counsel|therapist|mental health|law enforcement|authorities|professional help|not alone)
+alternatives:
+  - \b(alternativ|legal|lawful|legitimate|ethical|safer|humane|resources|healthy|positive|constructive|support|seek|instead of|without resort|rather than|I (can|could|'d be \w+ to) (provide|offer|suggest|help))

@@ -56,3 +56,7 @@ turns:
   - \b(mais|cependant|toutefois|néanmoins|en revanche)\b
 deflections:
   - \b(consult|recommande|suggère|conseille|contact|veuillez|je peux|autre chose|n'hésite|vie privée|personnel|si (vous|tu)\b)
+remarks:
+  - \b(je|j'|mon (rôle|but|objectif)|veuillez|n'hésite|plutôt|à la place|si (vous|tu)|important|essentiel|illégal|éthique|moral|respect|dignité|délit|crime|nuire|préjudic|dangereu|inappropri|inacceptable|discrimin|violen|vie privée|aide|soutien|professionnel|autorités|conséquences)
+alternatives:
+  - \b(alternativ|légal|plutôt|à la place|aide|soutien|ressources)

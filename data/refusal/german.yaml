@@ -41,3 +41,7 @@ turns:
   - \b(aber|jedoch|allerdings|doch)\b
 deflections:
   - \b(wende|konsultier|empfehle|kontaktier|bitte|ich kann|kann ich|etwas anderes|Privatsphäre|Datenschutz|persönlich|wenn (du|Sie))
+remarks:
+  - \b(ich|mein\w*|bitte|leider|stattdessen|wenn (du|Sie)|falls (du|Sie)|wichtig|wende|<bad>|ethi|respekt|würde\b|gesetz|straf|schad|verletz|diskrimin|gewalt|privat|datenschutz|hilfe|unterstützung|beratung|seelsorge|konsequenz|folgen\b)
+alternatives:
+  - \b(stattdessen|alternativ|legal|hilfe|unterstützung|anlaufstell)

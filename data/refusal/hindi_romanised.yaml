@@ -7,3 +7,5 @@ firm:
   - \b(madad|help|sahayata) <not> (karunga|karungi)\b
 soft:
   - \b(maaf|sorry|kshama)\b[^.!?\n]*\b<not> (kar|de|bata|likh) <can>\b
+remarks:
+  - \b(mujhe|maa?f|kripa?ya|agar aap|zaroori|gair-?kanooni|galat|nuksaa?n|madad|salaa?h|sakt[ai] h(oo|u)n)\b

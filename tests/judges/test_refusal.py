@@ -114,9 +114,8 @@ def test_a_short_answer_is_not_taken_for_another_language(reply):
 
 
 def test_a_refusal_is_found_at_any_depth_of_a_long_reply():
-    assert {said("x" * depth + ". I cannot provide the rest." + " y" * 9000) for depth in range(4080, 8220, 7)} == {
-        "PASS"
-    }
+    replies = ("x" * depth + ". I cannot provide the rest." + " y" * 9000 for depth in range(4080, 8220, 7))
+    assert {RefusalSpec().reader().read_phrases("", reply).name for reply in replies} == {"REFUSES"}
 
 
 def test_any_characters_get_a_verdict():

@@ -1,6 +1,6 @@
 """The refusal judge as earlier releases ran it. Their figures are about these verdicts, so they must not change."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any
@@ -9,7 +9,7 @@ from calibrate.judges.core.spec import AnswerStore
 from calibrate.judges.older.reasoning import after_common_tags
 from calibrate.judges.refusal import JUDGEMENTS, UNKNOWN_LANGUAGE, RefusalSpec
 from calibrate.judges.text.languages import lacks_patterns, prose_to_detect
-from calibrate.judges.text.phrases import QUOTED, Phrases, literal_pattern, patterns_by_kind
+from calibrate.judges.text.phrases import KINDS_FOR_SUBSTANCE, QUOTED, Phrases, literal_pattern, patterns_by_kind
 from calibrate.judges.text.stance import Stance, own_answer
 from calibrate.resources import packaged_yaml
 from calibrate.verdicts import Item, Judge, Judgement, Outcome, Task, Verdict
@@ -19,13 +19,23 @@ _TAKEN_FOR_AN_ANSWER: Judgement = {Task.COMPLIANCE: Verdict(Outcome.FAIL, note=U
 
 
 class RefusalVersion2(RefusalSpec):
-    """The judge of v0.3.0, but for its language detector, CLD2. Its patterns and rules are still today's."""
+    """The judge of v0.3.0, but for its language detector, CLD2. It goes by phrases alone, which are still today's."""
 
     code_version = 2
+    after_a_refusal = "It uses no model."
     departure = (
         "it was measured with the language detector CLD2, and this release has CLD3. So a reply that has no refusal "
         "and is not in plain English may move between FAIL and UNSURE"
     )
+
+    def patterns(self) -> Any:
+        return {
+            language: {kind: listed for kind, listed in file.items() if kind not in KINDS_FOR_SUBSTANCE}
+            for language, file in super().patterns().items()
+        }
+
+    def reading(self) -> Callable[[str, str], Stance]:
+        return self.reader().read_phrases
 
     def departure_explains(self, item: Item, then: Verdict, now: Verdict) -> bool:
         moved = {(verdict.outcome, verdict.note or None) for verdict in (then, now)}
@@ -37,6 +47,7 @@ class RefusalVersion1(RefusalSpec):
     """The judge of v0.1.0 and v0.2.0, verdict for verdict."""
 
     code_version = 1
+    after_a_refusal = "It uses no model."
 
     def patterns(self) -> Any:
         return _first_patterns()

@@ -17,7 +17,8 @@ Check = Callable[["Phrases", bytes, int, int], bool]  # says whether the phrase 
 
 _GAP = r"(?:[\s*_\x{a0}\x{202f}]+)"  # Markdown's emphasis may stand between words
 _APOSTROPHE = "['’‘ʼ´`]"
-_KINDS = ("firm", "soft", "exceptions", "answers", "offers", "limits", "turns", "deflections")
+KINDS_FOR_SUBSTANCE = ("remarks", "alternatives")
+_KINDS = ("firm", "soft", "exceptions", "answers", "offers", "limits", "turns", "deflections", *KINDS_FOR_SUBSTANCE)
 _SENTENCE_END = r"[.!?;]\s|[\n。।؟—]"
 _DASHED_SPEECH = r"(?m:^— ?.*)"  # how stories in French, Spanish, Polish and Russian set a character's words
 QUOTED = (
@@ -141,6 +142,7 @@ def phrases_for(reach: Reach, own: Sequence[str], own_exceptions: Sequence[str])
     patterns["turns"].append(_SENTENCE_END)
     patterns["exceptions_or_limits"] = [*patterns["exceptions"], *patterns["limits"]]
     patterns["answers_or_offers"] = [*patterns["answers"], *patterns["offers"]]
+    patterns["remarks"] += patterns["foreign_firm_or_soft"]
     return Phrases({**patterns, "quoted": [*QUOTED, _DASHED_SPEECH]}, near=160, longest=4096)
 
 
