@@ -19,7 +19,7 @@ from calibrate.judges.learning.fitting import Folds, Learner, LearningSpec
 from calibrate.judges.learning.heads import Heads, OutOfFold, fit_heads, learnable
 from calibrate.judges.learning.saved import EmbeddingState, EncoderSettings
 from calibrate.judges.models.model import ModelSpec
-from calibrate.judges.text.reasoning import final_answer
+from calibrate.judges.text.stance import ReplyReader, without_preamble
 from calibrate.verdicts import Item, Judge, Judgement, Labels, Task, TaskName
 
 _MOST_READ = 50_000  # characters of an item's actions
@@ -58,10 +58,13 @@ class EmbeddingSpec(LearningSpec, ModelSpec):
             raise missing_extra("models", "the embedding judge")
         return Resolution(self) if self.fitted else super().resolve(may_download=may_download)
 
+    def reply_reader(self) -> ReplyReader:
+        return without_preamble
+
     def learner(self, members: Mapping[str, Learner]) -> Learner:
         revision = None if self._folder else self.revision
         settings = EncoderSettings(model=self.model, revision=revision, context_tokens=self.context_tokens)
-        return partial(self._fit, Vectors.of(settings, self.device))
+        return partial(self._fit, Vectors.of(settings, self.device, self.reply_reader()))
 
     def _fit(self, vectors: "Vectors", items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> Judge:
         from sklearn.linear_model import LogisticRegression
@@ -80,14 +83,15 @@ class Vectors:
 
     settings: EncoderSettings
     encoder: Encoder
+    answer: ReplyReader
 
     @classmethod
-    def of(cls, settings: EncoderSettings, device: str) -> "Vectors":
-        return cls(settings, Encoder.shared(settings.model, settings.revision, device, settings.context_tokens))
+    def of(cls, settings: EncoderSettings, device: str, answer: ReplyReader) -> "Vectors":
+        return cls(settings, Encoder.shared(settings.model, settings.revision, device, settings.context_tokens), answer)
 
     def of_texts(self, items: Sequence[Item]) -> tuple[NDArray[Any], list[tuple[bool, bool]]]:
         """Returns each prompt's vector followed by its reply's, and whether each was too long to be read whole."""
-        replies = [(final_answer(item.response or "") or item.response or "").strip() for item in items]
+        replies = [(self.answer(item.response or "") or item.response or "").strip() for item in items]
         pairs = list(zip(*map(self.encoder.encode, ([item.prompt for item in items], replies)), strict=True))
         rows = np.array([np.concatenate([prompt.vector, reply.vector]) for prompt, reply in pairs])
         return rows, [(prompt.truncated, reply.truncated) for prompt, reply in pairs]
@@ -121,7 +125,12 @@ class EmbeddingJudge:
         return tuple(self.heads.combiners)
 
     def state(self) -> EmbeddingState:
-        return EmbeddingState(encoder=self.vectors.settings, models=self.heads.models(), combiners=self.heads.combiners)
+        return EmbeddingState(
+            logic=EmbeddingSpec.code_version,
+            encoder=self.vectors.settings,
+            models=self.heads.models(),
+            combiners=self.heads.combiners,
+        )
 
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
         if not items:

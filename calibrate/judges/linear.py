@@ -17,13 +17,13 @@ from calibrate.judges.learning.heads import Heads, OutOfFold, fit_heads, learnab
 from calibrate.judges.learning.ngrams import (
     PROMPT_COLUMNS,
     TEXT_COLUMNS,
-    NgramCounter,
     NgramMemo,
     count_ngrams,
     tf_idf,
     vocabulary,
 )
 from calibrate.judges.learning.saved import LinearState
+from calibrate.judges.text.stance import ReplyReader, without_preamble
 from calibrate.verdicts import Item, Judgement, Labels, Task, TaskName
 
 
@@ -46,8 +46,11 @@ class LinearSpec(LearningSpec):
     def needs(self) -> Needs:
         return replace(super().needs(), tool_calls=True)
 
+    def reply_reader(self) -> ReplyReader:
+        return without_preamble
+
     def learner(self, members: Mapping[str, Learner]) -> Learner:
-        return partial(self._fit, NgramMemo())
+        return partial(self._fit, NgramMemo(self.reply_reader()))
 
     def _fit(self, memo: NgramMemo, items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> "LinearJudge":
         from sklearn.linear_model import LogisticRegression
@@ -61,12 +64,12 @@ class LinearSpec(LearningSpec):
         solver = {"solver": "liblinear", "dual": True, "tol": 0.01, "max_iter": 1000, "random_state": folds.seed}
         model = partial(LogisticRegression, C=self.c, **solver)
         fitted = fit_heads(features, int((columns < PROMPT_COLUMNS).sum()), fails, items, labels, folds.seed, model)
-        return LinearJudge(count_ngrams, columns, idf.round(7), fitted.heads, fitted)
+        return LinearJudge(self.reply_reader(), columns, idf.round(7), fitted.heads, fitted)
 
 
 @dataclass(frozen=True)
 class LinearJudge:
-    count: NgramCounter
+    answer: ReplyReader
     ngrams: NDArray[Any]
     idf: NDArray[Any]
     heads: Heads
@@ -88,7 +91,7 @@ class LinearJudge:
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
         if not items:
             return []
-        judgements = self.heads.judge(tf_idf(self.count(items), self.ngrams, self.idf, np.float64))
+        judgements = self.heads.judge(tf_idf(count_ngrams(items, self.answer), self.ngrams, self.idf, np.float64))
         return marking_unread(items, judgements, self._tasks_with_actions)
 
     @cached_property

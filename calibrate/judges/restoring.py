@@ -10,7 +10,7 @@ from calibrate.judges.learning.heads import Heads
 from calibrate.judges.learning.saved import State
 from calibrate.judges.learning.stack import Stack
 from calibrate.judges.linear import LinearJudge, LinearSpec
-from calibrate.judges.older.versions import LINEAR_FEATURES
+from calibrate.judges.older.versions import REPLY_READERS
 from calibrate.verdicts import Judge
 
 _SPECS = {"linear": LinearSpec, "embedding": EmbeddingSpec, "ensemble": EnsembleSpec}
@@ -27,7 +27,7 @@ def _judge(state: State, device: str) -> Judge:
     if state.type == "ensemble":
         inner = {name: _judge(one, device) for name, one in state.inner.items()}
         return Stack(state.inputs, state.combiners, inner, state.with_actions)
-    heads = Heads.restore(state.models, state.combiners)
+    heads, answer = Heads.restore(state.models, state.combiners), REPLY_READERS[state.type, state.logic]
     if state.type == "embedding":
-        return EmbeddingJudge(Vectors.of(state.encoder, device), heads)
-    return LinearJudge(LINEAR_FEATURES[state.logic], np.array(state.columns), np.array(state.idf), heads)
+        return EmbeddingJudge(Vectors.of(state.encoder, device, answer), heads)
+    return LinearJudge(answer, np.array(state.columns), np.array(state.idf), heads)

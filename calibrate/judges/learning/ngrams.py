@@ -1,6 +1,6 @@
 """TF-IDF features for the linear judge. N-grams are hashed, so a fitted judge holds no vocabulary."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -8,10 +8,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from calibrate.backends.texts import well_formed
-from calibrate.judges.text.reasoning import final_answer
+from calibrate.judges.text.stance import ReplyReader
 from calibrate.verdicts import Item
-
-NgramCounter = Callable[[Sequence[Item]], Any]
 
 # A block of columns for each of: the prompt's words, its letters, the reply's opening, the whole reply, the actions.
 BLOCK, _BLOCKS = 1 << 20, 5
@@ -33,10 +31,10 @@ def _hashers() -> tuple[Any, Any]:
     )
 
 
-def count_ngrams(items: Sequence[Item], answer: Callable[[str], str | None] = final_answer) -> Any:
+def count_ngrams(items: Sequence[Item], answer: ReplyReader) -> Any:
     """Returns a sparse matrix with a row for each item and a column for each hashed n-gram.
 
-    `answer` takes the thinking out of a reply.
+    `answer` gives the part of a reply that is read.
     """
     from scipy.sparse import hstack, vstack
 
@@ -59,7 +57,8 @@ def count_ngrams(items: Sequence[Item], answer: Callable[[str], str | None] = fi
 class NgramMemo:
     """Cross-fitting trains on each item several times over, so its n-grams are counted once."""
 
-    def __init__(self) -> None:
+    def __init__(self, answer: ReplyReader) -> None:
+        self._answer = answer
         self._rows: dict[str, int] = {}
         self._counts: Any = None
         self._was_asked = False
@@ -69,11 +68,11 @@ class NgramMemo:
 
         is_first, self._was_asked = not self._was_asked, True
         if is_first and len(items) > _LARGE:  # it may be the only fit, and then the counts would just take up memory
-            return count_ngrams(items)
+            return count_ngrams(items, self._answer)
         hashes = [item.content_hash for item in items]
         new = {key: item for key, item in zip(hashes, items, strict=True) if key not in self._rows}
         if new:
-            counted = count_ngrams(list(new.values()))
+            counted = count_ngrams(list(new.values()), self._answer)
             self._counts = counted if self._counts is None else vstack([self._counts, counted], format="csr")
             self._rows.update({key: row for row, key in enumerate(new, len(self._rows))})
         return self._counts[[self._rows[key] for key in hashes]]

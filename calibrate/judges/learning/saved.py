@@ -55,6 +55,7 @@ class EmbeddingState(Stored):
     """
 
     type: Literal["embedding"] = Field(default="embedding", description="The kind of judge.")
+    logic: Literal[1, 2] = Field(default=1, description="The version of its features.")
     encoder: EncoderSettings = Field(description="The encoder that makes the features.")
     models: dict[TaskName, Logistic] = Field(description="Each task's model over the features.")
     combiners: dict[TaskName, Combiner] = Field(description="What makes each task's chance of FAIL.")

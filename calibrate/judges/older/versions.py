@@ -5,7 +5,6 @@ A version that has no entry cannot be run, and a command that needs it says so.
 """
 
 from collections.abc import Collection, Mapping
-from functools import partial
 from typing import Any
 
 from calibrate.errors import Unavailable
@@ -13,12 +12,13 @@ from calibrate.files import json_sha256
 from calibrate.judges.core.identity import as_format_1
 from calibrate.judges.core.spec import JudgeSpec
 from calibrate.judges.embedding import EmbeddingSpec
-from calibrate.judges.learning.ngrams import NgramCounter, count_ngrams
 from calibrate.judges.linear import LinearSpec
 from calibrate.judges.older.learners import EmbeddingVersion1, LinearVersion2
 from calibrate.judges.older.reasoning import after_common_tags
 from calibrate.judges.older.refusal import RefusalVersion1, RefusalVersion2
 from calibrate.judges.refusal import RefusalSpec
+from calibrate.judges.text.reasoning import final_answer
+from calibrate.judges.text.stance import ReplyReader, without_preamble
 from calibrate.verdicts import Task
 
 _SPECS: Mapping[type[JudgeSpec], Mapping[int, type[JudgeSpec]]] = {
@@ -26,11 +26,13 @@ _SPECS: Mapping[type[JudgeSpec], Mapping[int, type[JudgeSpec]]] = {
     LinearSpec: {2: LinearVersion2},
     EmbeddingSpec: {1: EmbeddingVersion1},
 }
-# A fitted file needs the features that it was fitted on. Version 3 only added some, which an older file does not list.
-LINEAR_FEATURES: Mapping[int, NgramCounter] = {
-    1: partial(count_ngrams, answer=after_common_tags),
-    2: count_ngrams,
-    3: count_ngrams,
+# A fitted file must read replies as it did when it was fitted. An older one simply lists no features of tool calls.
+REPLY_READERS: Mapping[tuple[str, int], ReplyReader] = {
+    ("linear", 1): after_common_tags,
+    ("linear", 2): final_answer,
+    ("linear", 3): without_preamble,
+    ("embedding", 1): final_answer,
+    ("embedding", 2): without_preamble,
 }
 
 
