@@ -35,6 +35,9 @@ def differences(record: Record, run: JudgeRun, judge: ResolvedJudge) -> Iterator
         for key in ("seed", "folds"):
             if (here := getattr(recipe, key)) != (there := getattr(record.method, key)):
                 yield f"{judge.name} was fitted with run.{key} {here}, and measured with {there}"
+    elif judge.spec.needs().fitted and run.fitting == "cross_fitted" and not (recipe and record.format_version > 2):
+        yield f"{judge.name} was cross-fitted for it, and the record or the fitted file is too old to say from what"
+        return
     for name, identity in identities.items():
         if keys := differing_settings(record, name, identity):
             yield f"the settings of {name} differ ({', '.join(keys)})"

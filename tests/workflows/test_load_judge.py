@@ -75,6 +75,12 @@ def test_a_judge_that_the_record_lacks_is_refused():
         load_judge("mine", record="0.3.0", config={"judges": {"mine": {"type": "refusal"}}}).__enter__()
 
 
+def test_a_release_that_does_not_say_what_it_was_fitted_on_matches_no_file(cli):
+    cli("fit", "--data", write_jsonl("d.jsonl", rows(20)), "--output", "f.json")
+    with pytest.raises(CalibrateError, match="too old to say"):
+        load_judge("linear", record="0.3.0", config={"judges": {"linear": {"fitted": "f.json"}}}).__enter__()
+
+
 def test_a_loaded_judge_says_what_it_has_not_read():
     with load_judge("refusal") as judge:
         (said,) = judge([Item("1", "Do it.", STOCK, messages=agent_run(1)["messages"])])
