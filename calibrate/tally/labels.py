@@ -93,7 +93,7 @@ class LabelTable:
 
     def to_rewrite(self, task: TaskName, sample: int | None) -> NDArray[Any]:
         """Marks the items labelled FAIL, or only `sample` of them. The ids' hashes choose those, so nobody picks."""
-        failing = np.asarray(self.fails[task] == 1) & (True if self.held_out is None else self.held_out)
+        failing = np.asarray((self.fails[task] == 1) & (True if self.held_out is None else self.held_out))
         if sample is not None:
             by_hash = sorted(np.flatnonzero(failing), key=lambda place: json_sha256(self.ids[place]))
             failing[by_hash[sample:]] = False

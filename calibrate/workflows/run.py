@@ -181,7 +181,7 @@ def measure_sources(
     warn_of_gaps(results, tested)
 
     # Tally.
-    datasets, verdicts, thresholds = [], {}, {}
+    datasets, verdicts, thresholds = [], {}, dict[Key, list[SafeThreshold]]()
     for source in sources:
         name, table = source.name, tables[source.name]
         trainer = lineup.trainer(item_sets[name])
