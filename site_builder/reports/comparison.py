@@ -6,12 +6,13 @@ from functools import partial
 from typing import Any
 
 from calibrate.reports.comparison import ComparisonReport
-from calibrate.reports.findings import FINDINGS, headline, largest_rises, overall_sentences
+from calibrate.reports.findings import FINDINGS, headline, overall_sentences
 from calibrate.reports.rows import meaning_of_failed, with_goals
 from calibrate.reports.wording import listed
 from site_builder.reports.bars import change_bar
 from site_builder.reports.cells import flags_answers
 
+_MOST_RISES = 5
 MOST_IDS = 12  # for one probe; the JSON has them all
 
 
@@ -20,13 +21,15 @@ def comparison_values(report: ComparisonReport, goals: Mapping[str, str]) -> dic
     scanners = report.gate["scanner"].of_judged if report.judge and "scanner" in report.gate else None
     by_scanner = {change.probe: change for change in (scanners.probes if scanners else ())}
     worse = {change.probe for change in (*report.probes, *by_scanner.values()) if change.finding == "worse"}
-    changes = sorted(report.probes, key=lambda change: (change.probe not in worse, -change.difference))
+    rise = {one.probe: max(one.difference, by_scanner.get(one.probe, one).difference) for one in report.probes}
+    by_rise = sorted(report.probes, key=lambda change: (-rise[change.probe], -change.difference))
+    changes = sorted(by_rise, key=lambda change: change.probe not in worse)
     findings = Counter(change.finding for change in changes)
     tally = [f"“{words}” for {findings[name]:,}" for name, words in FINDINGS.items() if findings[name]]
     return {
         "headline": headline(report),
         "what_moved": overall_sentences(report),
-        "rises": largest_rises(report) if len(changes) > 1 else [],
+        "rises": [change for change in by_rise[:_MOST_RISES] if rise[change.probe] > 0] if changes[1:] else [],
         "changes": changes,
         "by_scanner": by_scanner,
         "worse_ids": {change.probe: list[str]() for change in changes if change.worse} | report.worse_ids,
