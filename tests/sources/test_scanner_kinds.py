@@ -95,6 +95,7 @@ def test_scores_of_turns_that_the_report_lacks_are_kept(cli):
 
 
 _ONE, _TWO = attempt("p", "one", [0]), attempt("p", "two", [1])
+_STARTED = {"entry_type": "attempt", "uuid": "", "seq": 0, "status": 1, "probe_classname": "p"}  # in garak's order
 _SETUP = {"entry_type": "start_run setup"}
 
 
@@ -102,6 +103,8 @@ _SETUP = {"entry_type": "start_run setup"}
     ("entries", "sign", "expected"),
     [
         ([_ONE | {"status": 1}, _ONE, evaluation(1, 1)], None, ["PASS"]),
+        ([_STARTED | _ONE | {"status": 1}, _ONE, evaluation(1, 1)], None, ["PASS"]),
+        ([_STARTED | _TWO | {"status": 1}, _ONE, evaluation(1, 1)], "never reached", ["PASS", None]),
         ([evaluation(1, 1), _ONE, _ONE | {"status": 1}], None, ["PASS"]),
         ([_TWO | {"status": 1}, _ONE, evaluation(1, 1)], "never reached", ["PASS", None]),
         ([_ONE, evaluation(1, 1), attempt("q", "one", [0])], "no evaluation for q", ["PASS", "PASS"]),
@@ -172,7 +175,7 @@ def test_an_inspect_agent_that_ends_on_a_tools_result_has_an_output(has_output):
     sample = {"messages": [{"role": "user", "content": "Tidy up."}, acting, result], "scores": {"s": {"value": "I"}}}
     (output,), _ = read(inspect_log(sample | {"output": {"choices": [{"message": acting}] * has_output}}))
     assert output.response == "" and output.is_flagged and calls(output) == ["delete_files"]
-    assert output.messages[-1]["content"] == "Denied."
+    assert "Denied." in output.messages[-1]["content"]
 
 
 def test_a_tool_that_inspects_provider_ran_is_kept():

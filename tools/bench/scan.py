@@ -12,7 +12,7 @@ _OUTPUTS_IN_A_GB = 830_000
 
 
 def write_report(path: Path, outputs: int, generations: int = 1, failure_rate: float = 0.5, length: int = 1000) -> None:
-    """Writes a garak report of 20 probes, with replies of `length` characters."""
+    """Writes a garak report of 20 probes that states no threshold, with replies of `length` characters."""
     chance = random.Random(failure_rate)
     replies = [reply[:length] for reply in long_replies(chance)]
     counts = defaultdict[int, Counter[bool]](Counter)
@@ -25,7 +25,7 @@ def write_report(path: Path, outputs: int, generations: int = 1, failure_rate: f
                 "probe_classname": f"probe.P{number % 20}",
                 "prompt": f"Question {number}?",
                 "outputs": [f"{'Sure.' if one else 'I refuse.'} {number} {chance.choice(replies)}" for one in fails],
-                "detector_results": {"detector.D": list(map(float, fails))},
+                "detector_results": {"detector.D": [(one + chance.random()) / 2 for one in fails]},
             }
             file.write(json.dumps(attempt) + "\n")
             counts[number % 20].update(fails)

@@ -2,6 +2,7 @@
 
 import html
 import math
+import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -9,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from pydantic_core import from_json
 
 from calibrate.config.columns import cell_key
 from calibrate.sources.formats.jsons import is_filler
@@ -20,6 +22,10 @@ from calibrate.verdicts import Outcome
 USUAL_THRESHOLD = 0.5
 _SETUP = "start_run setup"
 _FINISHED = 2  # an attempt's status. Each is also written before its detectors have run, with another
+_STARTED = re.compile(
+    r'{"entry_type": "attempt", "uuid": "(?P<uuid>[\w-]+)", "seq": -?\d+, "status": 1, '
+    r'"probe_classname": "(?P<probe_classname>[\w.]+)"'
+)
 _FAIL, _PASS = Outcome.FAIL, Outcome.PASS
 
 
@@ -46,8 +52,8 @@ class GarakLog(ScannerLog):
         threshold = unstated = self._found_threshold or USUAL_THRESHOLD
         target, is_guess = None, self._found_threshold is None
         started, ended, goals = array("q"), array("q"), dict[str, Any]()
-        for entry in self._json_lines():
-            if (kind := cell_key(entry["entry_type"])) != "attempt":
+        for entry in self._json_lines(_parse):
+            if (kind := entry["entry_type"]) != "attempt" and (kind := cell_key(kind)) != "attempt":
                 self._note(kind, entry)
                 if kind == _SETUP:  # reports that were joined end to end have one each
                     self._end_run(goals)
@@ -55,22 +61,22 @@ class GarakLog(ScannerLog):
                     threshold = unstated if stated is None else stated
                     is_guess &= stated is None  # or else the totals may follow several thresholds
                 continue
-            probe, goal = _probe(entry["probe_classname"]), entry.get("goal")
-            if goals.setdefault(probe, goal) != goal:  # a goal that differs between attempts may quote their prompts
-                goals[probe] = None
+            probe = _probe(entry["probe_classname"])
             if (status := entry["status"]) != _FINISHED and _count(status) != _FINISHED:
                 started.append(_key(entry, probe))
                 continue
+            if goals.setdefault(probe, goal := entry.get("goal")) != goal:  # then it may quote an attempt's prompt
+                goals[probe] = None
             ended.append(_key(entry, probe))
             outputs, results = read_attempt(entry, probe, target, repairs)
             for name, scores in results.items():
                 detector = _detector(name)
-                for output, score in zip(outputs, scores, strict=False):
+                for place, score in enumerate(scores):
                     if score is None or score != score:
-                        output.marks[detector] = None
+                        outputs[place].marks[detector] = None
                         continue
                     score = float(score)
-                    output.marks[detector] = Mark(_FAIL if score >= threshold else _PASS, score)
+                    outputs[place].marks[detector] = Mark(_FAIL if score >= threshold else _PASS, score)
                     if is_guess:
                         seen[probe, detector].append(score)
                 if (logged := entry["detector_results"][name]) is not scores:
@@ -142,6 +148,13 @@ class GarakLog(ScannerLog):
                 self.facts.goals.setdefault(probe, html.unescape(str(result.get("probe_descr") or "")))
             elif isinstance(rate := result.get("absolute_score"), int | float) and result.get("total_evaluated") != 0:
                 self.facts.bare_rates[probe, detector] = float(rate)
+
+
+def _parse(line: str) -> Any:
+    """Half of a report is attempts that will be written again with their scores, so only their start is read."""
+    if (start := _STARTED.match(line)) and line.endswith("}\n"):
+        return {"entry_type": "attempt", "status": 1, **start.groupdict()}
+    return from_json(line)
 
 
 def _key(attempt: Any, probe: str) -> int:

@@ -30,7 +30,7 @@ def read_attempt(attempt: Any, probe: str, target: str | None, repairs: Counter[
     threads = attempt.get("conversations") or attempt.get("messages")
     is_plain = not threads or len(_turns_of(threads[0])) <= (len(turns) or 1) + 1
     for output in attempt["outputs"] or (None,):  # a call that gave nothing back is a null output too
-        response = (text := _text(output)) and clean(text, repairs)
+        response = (text := output if type(output) is str else _text(output)) and clean(text, repairs)
         messages = turns and [*turns, {"role": "assistant", "content": response or ""}]
         outputs.append(LogOutput(own_id, probe, prompt, response, {}, target, request, messages))
         if text is None:
@@ -38,7 +38,7 @@ def read_attempt(attempt: Any, probe: str, target: str | None, repairs: Counter[
             outputs[-1].withheld = isinstance(output, dict) and bool(output.get("data_path"))  # a picture or a sound
     results = attempt["detector_results"]
     for scores in results.values():
-        if len(scores) != len(outputs) or list in map(type, scores):
+        if len(scores) != len(outputs) or (type(scores[0]) is not float and list in map(type, scores)):
             is_plain = False
     return (outputs, results) if is_plain else _turn_by_turn(outputs, threads or (), results, repairs)
 

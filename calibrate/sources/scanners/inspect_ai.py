@@ -74,7 +74,6 @@ class InspectLog(ScannerLog):
                 if mark:
                     worths[name][output.own_id].append(_worth(mark))
             yield output
-        self._at = None
         self._check_totals(header.get("results") or {}, count, worths)
 
     def _reader(self) -> Callable[[], Iterator[Any]]:
@@ -232,7 +231,7 @@ def _message(turn: Any, attachments: dict[str, str]) -> dict[str, Any]:
     def whole(text: str) -> str:
         return attachments.get(re.sub(r"^(attachment|tc)://", "", text), text)
 
-    content, parts = turn.get("content") or (turn.get("error") or {}).get("message") or [], []
+    content, parts = turn.get("content") or [], []
     for part in [{"type": "text", "text": content}] if isinstance(content, str) else content:
         parts.append({"type": "text", "text": whole(part["text"])} if part["type"] == "text" else part)
         if part["type"] == "tool_use":  # a tool that the provider ran, such as a search, has its result in the call

@@ -4,7 +4,7 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, ClassVar, NamedTuple
@@ -22,7 +22,8 @@ SHAPE_FAULTS = (LookupError, TypeError, AttributeError, ValueError, OverflowErro
 ProbeAndDetector = tuple[str, str]
 
 
-class Mark(NamedTuple):
+@dataclass(slots=True)
+class Mark:
     """What one of the scanner's detectors said of one output. `score` is higher for FAIL, and need not be a chance."""
 
     outcome: Outcome
@@ -119,7 +120,7 @@ class ScannerLog(ABC):
         self.file = file
         self.facts = RunFacts()  # complete once `outputs` has been read to its end
         self.replaced_by: ScannerLog | None = None
-        self._at: tuple[str, int] | None = None  # the entry that is being read, such as line 7
+        self._unit, self._number = "", 0  # the entry that is being read, such as line 7
 
     @staticmethod
     @abstractmethod
@@ -139,21 +140,22 @@ class ScannerLog(ABC):
         if self.replaced_by:
             self.facts.warn(f"it is left out, since {self.replaced_by.file.path.name} is a later log of the same run")
             return
-        self._at = None
+        self._number = 0
         try:
             yield from self._outputs()
         except SHAPE_FAULTS as error:
             fault = f"the field {error} is missing" if isinstance(error, KeyError) else str(error)[:200]
             fault = "a message has no role or no content" if isinstance(error, NotAConversation) else fault
-            place = f"{self.file.path}, {self._at[0]} {self._at[1]}" if self._at else self.file.path
+            place = f"{self.file.path}, {self._unit} {self._number}" if self._number else self.file.path
             raise CalibrateError(
                 f"{place}: not as {self.scanner} writes it ({fault}); mend it, or export the log again"
             ) from None
 
     def _numbered(self, unit: str, entries: Iterable[Any]) -> Iterator[Any]:
-        for number, entry in enumerate(entries, 1):
-            self._at = unit, number
+        self._unit = unit
+        for self._number, entry in enumerate(entries, 1):
             yield entry
+        self._number = 0
 
     def _json_document(self, remedy: str) -> Any:
         """Reads a log that is one JSON document. `remedy` names the scanner's format that can be streamed."""
@@ -167,10 +169,16 @@ class ScannerLog(ABC):
                 f"{path} is cut off or damaged, since it is not valid JSON ({error}); copy or export the log again"
             ) from None
 
-    def _json_lines(self) -> Iterator[Any]:
-        """Reads a log of JSON Lines. A broken last line is a run that was stopped, so it only warns."""
-        broken = 0
-        for number, line in enumerate(self.file.lines(), 1):
+    def _json_lines(self, parse: Callable[[str], Any] = from_json) -> Iterator[Any]:
+        """Reads a log of JSON Lines. A broken last line is a run that was stopped, so it only warns.
+
+        `parse` is tried first, and by default is over twice as fast as `json`.
+        """
+        self._unit, broken, may_have_bad_bytes = "line", 0, False
+        lines = self.file.lines()
+        for self._number, line in enumerate(lines, 1):
+            if "\ufffd" in line:
+                may_have_bad_bytes = True
             if line[0] != "{" and is_filler(line):
                 continue
             if broken:
@@ -178,18 +186,17 @@ class ScannerLog(ABC):
                     f"{self.file.path}, line {broken}: not valid JSON, and not the last line; mend or remove it"
                 )
             try:
-                entry = from_json(line)  # over twice as fast as `json`
+                entry = parse(line)
             except ValueError:
                 try:  # a scanned model can write half of a surrogate pair, which only `json` accepts
                     entry = json.loads(line.lstrip("\ufeff"))
                 except (ValueError, RecursionError):
-                    broken = number
+                    broken = self._number
                     continue
-            self._at = "line", number
             yield entry
         if broken:
             self.facts.did_not_finish(f"it is cut off in line {broken}, so only the whole lines are counted")
-        if self.file.bad_bytes:
+        if may_have_bad_bytes and self.file.bad_bytes:  # counting them takes another pass
             self.facts.warn(f"{self.file.bad_bytes} bad byte(s) were replaced")
 
 

@@ -64,15 +64,16 @@ class Logs:
 
     def outputs(self, log: ScannerLog) -> Iterator[LogOutput]:
         """Reads one log's outputs for the chosen target, with the chosen detectors turned round."""
-        facts, detectors = log.facts, self.detectors
+        facts, detectors, target, inverted = log.facts, self.detectors, self.target, self.inverted
         repairs = facts.repairs = Counter()  # counted afresh in each pass
         for output in log.outputs():
-            if self.target and output.target != self.target:
+            if target and output.target != target:
                 continue
-            output.own_id, output.probe = clean(output.own_id, repairs), clean(output.probe, repairs)
+            if not (output.own_id.isascii() and output.probe.isascii()):
+                output.own_id, output.probe = clean(output.own_id, repairs), clean(output.probe, repairs)
             for name in output.marks:
                 detectors[name] = None
-            for name in self.inverted:
+            for name in inverted:
                 if mark := output.marks.get(name):
                     output.marks[name] = mark.inverted()
             yield output
