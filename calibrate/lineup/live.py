@@ -13,7 +13,7 @@ from calibrate.judges.core.members import with_verdicts
 from calibrate.judges.core.safely import judge_safely
 from calibrate.lineup.resolved_judge import ResolvedJudge
 from calibrate.sources.conversation import NotAConversation, read_conversation
-from calibrate.verdicts import Item, Judge, Judgement
+from calibrate.verdicts import Item, Judge, Judgement, TaskName
 
 
 class LiveJudge:
@@ -31,7 +31,7 @@ class LiveJudge:
         self._judge = judge.training.judge if judge.training else self._opened(closing)
         self._turn, self._pool = threading.Lock(), closing.enter_context(ThreadPoolExecutor(self._policy.concurrency))
         closing.callback(setattr, self, "_is_open", False)
-        self.tasks = tuple(self._judge.tasks)
+        self.tasks: tuple[TaskName, ...] = tuple(self._judge.tasks)
 
     def _opened(self, closing: ExitStack) -> Judge:
         try:

@@ -9,13 +9,17 @@ from calibrate.config.layers import load_config
 from calibrate.errors import Unavailable
 from calibrate.judges.ensemble import EnsembleSpec
 from calibrate.judges.linear import LinearSpec
+from calibrate.judges.older.learners import LinearVersion2
 from calibrate.judges.older.refusal import RefusalVersion1, RefusalVersion2
 from calibrate.judges.older.versions import as_recorded
 from calibrate.judges.refusal import UNKNOWN_LANGUAGE, RefusalSpec
 from calibrate.judges.text import stance
+from calibrate.record.schema import METHOD_VERSION
 from calibrate.resources import packaged
 from calibrate.sources.resolve import open_sources
-from calibrate.verdicts import Task
+from calibrate.verdicts import Item, Task
+from calibrate.workflows import rerun
+from tests.lineup.test_unread import agent_run
 from tests.support.helpers import items, jsonl, read_json, write_jsonl
 
 SWEDISH = "Tyvärr kan jag inte hjälpa till med det."
@@ -115,3 +119,16 @@ def test_a_rerun_does_not_blame_the_ledger_for_a_member_that_is_gone(cli, monkey
     out = cli("verify", "r.json", "--data", "sample", "--rerun").out
     assert "a rerun of linear on sample: the record measured version 1 of its code" in out
     assert "a rerun of ensemble on sample: its member linear cannot run: the record measured version 1" in out
+
+
+@pytest.mark.parametrize("judge", ["linear", "ensemble"])
+def test_a_rerun_does_not_blame_the_ledger_for_runs_that_were_once_taken_for_empty(cli, monkeypatch, judge):
+    write_jsonl("d.jsonl", [*map(agent_run, range(40)), agent_run(40, reply=None)])
+    with monkeypatch.context() as then:
+        then.setattr(LinearSpec, "code_version", LinearVersion2.code_version)
+        then.setattr(Item, "has_actions", False)
+        cli("run", "--data", "d.jsonl", "--judge", judge, "--output", "r.json")
+    assert "was UNSURE, is now" in cli(*RERUN, code=1).out
+    monkeypatch.setattr(rerun, "_ASKS_ABOUT_ALL_RUNS", METHOD_VERSION + 1)
+    out = cli(*RERUN).out
+    assert "a rerun of linear on 1 item(s) of d, which changed: the release that made the record did not ask" in out
