@@ -143,7 +143,7 @@ class JudgeRunner:
             once = judge.spec.for_a_spot_check()
             self._spot_checks[judge] = SpotCheck(
                 name=judge.name,
-                job=replace(job, recall=job.recall and once.recall(cache)),
+                job=replace(job, recall=once.recall(cache) if job.recall else None),
                 fresh=replace(job, open=once.open, recall=None, key=f"{job.key} afresh"),
                 repeats=judge.identity().get("repeats", 1),
                 executor=self.executor_of(job.policy),

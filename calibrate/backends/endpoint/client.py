@@ -91,7 +91,8 @@ class Client:
         tries_left, wait = self._server.retries, _FIRST_WAIT
         while True:
             try:
-                return self._reply(*self._loop.call(self._post_once, path, body), [*texts, *texts_in(body)])
+                response, text = self._loop.call(self._post_once, path, body)
+                return self._reply(response, text, [*texts, *texts_in(body)])
             except Complaint as complaint:
                 if not (tries_left and complaint.may_pass) or complaint.status == 200:
                     raise

@@ -106,7 +106,7 @@ def json_field(text: str, path: str, *, cut_off: bool = False, about: Sequence[s
         key = re.escape(path.rpartition(".")[2])
         field = re.compile(rf'"{key}"\s*:\s*"?(?={re.escape(written)})').search(text, start, end)
         statements.append(Statement(written, field.end() if field else -1, start, end))
-    last = (_own(statements, text, about) or [None])[-1]
+    last = next(reversed(_own(statements, text, about)), None)
     if not (last and last.value) or (cut_off and _LETTER.search(text[: last.start].replace("```json", ""))):
         return None
     return last
