@@ -110,6 +110,10 @@ class Trainer:
                 examples.items.append(with_judgements(item, place, given))
                 examples.labels.append(Labels(label.fails, group, label.attributes, label.stratum))
                 examples.kin.update(kin_of(item, label))
+        if copies := len(examples.held_back) - sum(own.attributes.get(SPLIT) == TEST for _, own in rows if tested):
+            log.info(
+                "%s does not learn from %d item(s) of `dev` that are near-copies of held-out ones", judge.name, copies
+            )
         if not examples.items:
             raise Unavailable(
                 "every item is held out, or a member was trained on it, so it has nothing to learn from",

@@ -117,7 +117,7 @@ def by_current_method(entry: SliceResult) -> SliceResult:
     Whatever decides something today uses this, so that it does not rest on an interval that is known to be too narrow.
     """
     try:
-        return _rederived_slice(METHODS[max(METHODS)], entry)
+        return _rederived_slice(METHODS[max(METHODS)], entry).model_copy(update={"slice": entry.slice})
     except IMPOSSIBLE_COUNTS:
         raise CalibrateError(
             f"the record's counts for the slice {entry.slice} are impossible; `calibrate verify` names the fields"

@@ -64,6 +64,7 @@ def test_ordinary_settings_stay_in_view():
 
 
 def test_a_short_secret_does_not_garble_a_message():
+    assert secrets_in({"headers": {"Authorization": "Bearer {api_key}", "x-api-key": "{api_key}"}}) == []
     assert scrubbed("the key e was refused", secrets_in({"fail_token": "e"})) == "the key *** was refused"
 
 

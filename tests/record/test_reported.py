@@ -49,7 +49,8 @@ def test_every_command_takes_the_held_out_figures(cli, rows):
     correct = ["correct", "1.0.0", "--judge", "tuned", "--task", "harm", "--flagged", "9", "--total", "90"]
     scan = ["scan", "d.jsonl", "--recorded", "tuned=tuned", "--task", "harm", "--record", "1.0.0"]
     for command in (correct, scan):
-        assert json.loads(cli(*command, "--json").out)["calibration"]["sensitivity"]["value"] == recall
+        used = json.loads(cli(*command, "--json").out)["calibration"]
+        assert (used["slice"], used["sensitivity"]["value"]) == ("split=test", recall)
 
 
 def test_a_gain_on_dev_alone_is_no_change(cli, site_cli, rows):
