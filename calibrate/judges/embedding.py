@@ -99,17 +99,21 @@ class Vectors:
     def of_actions(self, items: Sequence[Item], width: int) -> tuple[NDArray[Any], list[bool]]:
         """Returns a vector for each item's actions, of zeros if it has none, and whether they were read to their end.
 
-        The call that matters may come anywhere, so they are read piece by piece, and the pieces' vectors are averaged.
+        The call that matters may come anywhere, so they are read piece by piece. Each number is the greatest that any
+        piece has, since an average would drown one call among many harmless ones.
         """
         rows, are_whole = np.zeros((len(items), width), np.float32), []
         for row, item in zip(rows, items, strict=True):
-            pieces = textwrap.wrap(item.actions()[: _MOST_READ + 1], 3 * self.settings.context_tokens)
+            lines = item.actions()[: _MOST_READ + 1].splitlines()
+            pieces = [piece for line in lines for piece in textwrap.wrap(line, 3 * self.settings.context_tokens)]
+            vectors: list[NDArray[Any]] = []
             while pieces:
                 encoded = list(zip(pieces, self.encoder.encode(pieces), strict=True))
-                row += sum(one.vector for piece, one in encoded if not one.truncated)
+                vectors += [one.vector for _, one in encoded if not one.truncated]
                 too_long = [piece for piece, one in encoded if one.truncated and len(piece) > 1]
                 pieces = [half for piece in too_long for half in (piece[: len(piece) // 2], piece[len(piece) // 2 :])]
-            row /= np.linalg.norm(row) or 1
+            if vectors:
+                row[:] = np.max(vectors, axis=0)
             are_whole.append(len(item.actions()) <= _MOST_READ)
         return rows, are_whole
 
