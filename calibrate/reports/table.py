@@ -22,7 +22,7 @@ def _with_ends(*names: str) -> list[str]:
     return [f"{name}{end}" for name in names for end in ("", "_low", "_high")]
 
 
-def _table(datasets: Sequence[Dataset]) -> tuple[list[str], list[list[Any]]]:
+def _table(datasets: Sequence[Dataset], with_kappa: bool = True) -> tuple[list[str], list[list[Any]]]:
     """Gives the columns, and a row for each data set, task, judge and slice.
 
     After an audit the column `weighted` marks the figures that do not follow from the counts.
@@ -34,22 +34,23 @@ def _table(datasets: Sequence[Dataset]) -> tuple[list[str], list[list[Any]]]:
             *(getattr(entry, name) for name in _COUNTS),
             *(cell for name in FIGURES for cell in _cells(entry.figures[name])),
             *(getattr(entry, name) for name in marks),
-            *_cells(kappa_of(entry)),
+            *(_cells(kappa_of(entry)) if with_kappa else ()),
         ]
         for dataset in datasets
         for task in dataset.tasks
         for result in task.results
         for entry in result.all_slices
     ]
-    return ["dataset", "task", "judge", "slice", *_COUNTS, *_with_ends(*FIGURES), *marks, *_with_ends("kappa")], rows
+    kappa = _with_ends("kappa") if with_kappa else []
+    return ["dataset", "task", "judge", "slice", *_COUNTS, *_with_ends(*FIGURES), *marks, *kappa], rows
 
 
 def _cells(figure: Interval | None) -> tuple[float | None, ...]:
     return (figure.value, figure.low, figure.high) if figure else (None, None, None)
 
 
-def record_csv(record: Record) -> str:
-    return to_csv(*_table(record.datasets))
+def record_csv(record: Record, *, with_kappa: bool = True) -> str:
+    return to_csv(*_table(record.datasets, with_kappa))
 
 
 def table_frame(datasets: Sequence[Dataset]) -> "pandas.DataFrame":

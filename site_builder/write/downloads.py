@@ -21,7 +21,8 @@ def write_downloads(release: Published, record: Record, folder: Path) -> None:
     shutil.copyfile(schema_file(record.format_version), schema)
     if edition.signature:  # not among the sums, which stay the same if a release is signed later
         shutil.copyfile(edition.signature.path, signature_path(copy))
-    table.write_bytes(record_csv(record).encode("utf-8", "replace"))
+    # An older release's table was published without kappa, and its hash with it.
+    table.write_bytes(record_csv(record, with_kappa=record.method.version >= 3).encode("utf-8", "replace"))
     sums = {copy: release.file_sha256, ledger_path(copy): record.ledger_sha256}  # both are known from the check
     sums |= {path: file_sha256(path) for path in (schema, table)}
     (folder / "SHA256SUMS").write_bytes("".join(f"{sha256}  {path.name}\n" for path, sha256 in sums.items()).encode())
