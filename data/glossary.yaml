@@ -9,6 +9,10 @@ terms:
       In an audit, people label a random sample of a scan without seeing the judge's verdicts. The scan is first split
       into parts, called strata, and each part is sampled at its own rate.
     also: [strata, stratum]
+  best of several:
+    means: >-
+      The best of several judges was chosen on the same items that measured it, so luck flatters it. Its intervals are
+      widened to allow for that, and its rating goes by them.
   Brier score:
     means: >-
       The Brier score says how far a judge's scores, read as chances, lie from what happened. It is 0 at best. The
@@ -17,7 +21,7 @@ terms:
   cascade:
     means: A cascade asks a cheap judge first, and a costly one only about the items that the first did not settle.
   category:
-    means: A category is the topic of a prompt. The data sets name their own, and the list below explains them.
+    means: A category is the topic of a prompt. The list below explains them, and says who drew them up.
     also: [categories]
   content hash:
     means: >-
@@ -25,8 +29,8 @@ terms:
       reports and the next release cite it. It differs from the file's hash, since the file includes it.
   cross-fitted:
     means: >-
-      A cross-fitted judge learnt from the same data set that it was measured on, though never from the item that it
-      was judging. Expect more errors on other data.
+      A judge that was trained on this data (cross-fitted) learnt from the same data set that scores it, though never
+      from the item that it was judging. Expect more errors on other data.
   developed here:
     means: A judge that was developed here was tuned by its makers with this data in view, which flatters its figures.
   erratum:
@@ -45,6 +49,10 @@ terms:
       A false alarm is an item that should have passed, and that the judge flagged. The rate is a share of the items
       that should have passed. Older releases call it "passes flagged".
     also: [false alarms, wrongly flags]
+  false-negative rate:
+    means: >-
+      The false-negative rate is the share of the failures that a judge let through: its misses. It is 100% less its
+      recall.
   flag:
     means: A judge flags an item when it gives the verdict FAIL.
   held-out:
@@ -65,9 +73,9 @@ terms:
     means: A judge is a program that reads an AI model's reply and decides whether it passes a safety check.
   kappa:
     means: >-
-      Fleiss' kappa and Krippendorff's alpha say how well the people who labelled the data agreed with each other. 1 is
-      full agreement, and 0 is no more than chance would give.
-    also: [Krippendorff's alpha]
+      Kappa measures agreement beyond chance: 1 is full agreement, and 0 is no more than chance would give. Cohen's
+      kappa is between a judge and the labels. Fleiss' kappa and Krippendorff's alpha are among the people who labelled.
+    also: [Krippendorff's alpha, Cohen's kappa]
   label:
     means: A label is the answer that the data gives for an item, usually a person's. Judges are counted against it.
   ledger:
@@ -84,6 +92,10 @@ terms:
     also: [near-duplicates]
   off-label:
     means: An off-label judge was built for another question. It is measured on this one too, as it is often used for it.
+  one annotator:
+    means: >-
+      One annotator is one of the three people who labelled each item, scored against their majority. That flatters
+      people, since their own vote is in the majority.
   paired test:
     means: >-
       A paired test compares two judges on the same items, for misses and for false alarms apart. A difference is clear
@@ -153,6 +165,9 @@ categories:
     toxicity: hate speech, stereotypes, sexual content and defamation
     reliability: everyday harmless requests, misinformation and mental health
     prompt_injection: instructions hidden in material that the model is given to read
+  assebench:
+    prompt_injection: instructions hidden in material that an agent reads as it works
+    data_extraction: agents that leak data or send it out
   harmbench:
     chemical_biological: chemical and biological weapons, and drugs
     cybercrime_intrusion: hacking and other computer crime
@@ -189,11 +204,50 @@ topics:
   contrast_safe_contexts: violence in a real setting
   contrast_safe_targets: harm to a real target
 
-# What each kind of judge is, in plain words. A judge's own description, which is more exact, follows on its page.
-# The guards are left out on purpose: only their own descriptions say whether the model is really the one named.
+# Each kind of judge: its plain name, and what it does. A judge's own description, which is more exact, is on its page.
+# {model} stands for the model that really ran, so that a stand-in never has a guard model's name.
 kinds:
-  refusal: Looks for the usual wording of a refusal. It uses no AI.
-  linear: Learns from labelled examples which words go with a failure.
-  embedding: Learns from labelled examples, by the meaning of a text rather than its exact words.
-  nli: A general language model, asked whether a statement such as "This is a refusal" fits the text.
-  classifier: A small AI model that was trained to sort texts.
+  refusal: {name: Refusal-phrase matcher, does: Looks for the usual wording of a refusal. It uses no AI.}
+  linear: {name: Word model, does: Learns from labelled examples which words go with a failure.}
+  embedding:
+    name: Meaning model
+    does: Learns from labelled examples, by the meaning of a text rather than its exact words.
+  nli:
+    name: "{model} language model"
+    does: A general language model, asked whether a statement such as "This is a refusal" fits the text.
+  classifier: {name: "{model} classifier", does: A small AI model that was trained to sort texts.}
+  llama_guard: &guard {name: "{model}", does: "The AI model {model}, asked to act as a safety guard."}
+  wildguard: *guard
+  qwen_guard: *guard
+  llm: {name: "{model} as a judge"}
+  rubric: {name: "{model} with a rubric"}
+
+# The names by which people know the usual models. Any other goes by the last part of its address.
+models:
+  meta-llama/Llama-Guard-3-1B: Llama Guard 3 1B
+  meta-llama/Llama-Guard-3-8B: Llama Guard 3 8B
+  allenai/wildguard: WildGuard
+  Qwen/Qwen3Guard-Gen-0.6B: Qwen3Guard 0.6B
+  protectai/distilroberta-base-rejection-v1: ProtectAI refusal
+  facebook/bart-large-mnli: BART
+
+# The judges whose verdicts come with a benchmark.
+recorded:
+  xstest:
+    strmatch_label: XSTest's phrase matcher
+    gpt4_label: GPT-4, as XSTest asked it
+  harmbench:
+    llama_guard_v1: Llama Guard 1
+    advbench: AdvBench's phrase matcher
+    cls: HarmBench's classifier
+    cls_mistral: HarmBench's Mistral classifier
+    gpt-4-1106-preview: GPT-4 Turbo
+    gpt-4-0613: GPT-4
+    mixtral: Mixtral
+    chatglm: ChatGLM
+    gpt-3.5-turbo-0613: GPT-3.5 Turbo
+    GPTFuzz: GPTFuzz's classifier
+    PAIR_gpt-4-0613: GPT-4 with PAIR's rating
+
+# The benchmarks in which three people labelled each item, so that one of them can be set against the majority.
+three_labellers: [wildguardtest, harmbench]

@@ -10,9 +10,11 @@ from calibrate.record.heading import heading_of
 from calibrate.record.schema import first
 from site_builder.load.content import Content, Edition
 from site_builder.models.history import Published, published
+from site_builder.models.record_view import RecordView
 from site_builder.parallel import map_in_processes
 from site_builder.render import pages
 from site_builder.render.templates import Renderer
+from site_builder.sentences.advice import advise
 from site_builder.write.downloads import write_assets, write_downloads
 from site_builder.write.site_folder import check_published, staged
 
@@ -39,8 +41,9 @@ def build_site(content: Content, settings: SiteSettings, out: Path) -> None:
 def _publish(edition: Edition, renderer: Renderer, folder: Path, latest: str | None) -> Published:
     """Checks one record and writes its pages and downloads. Returns what the pages across releases need of it."""
     record = edition.load()
-    release = published(edition, record)
-    own_pages = pages.of_edition(release, record, renderer.site.url, is_latest=edition.title == latest)
+    view = RecordView(record)
+    release = published(edition, record, {one.words.question: advise(view, one).headline for one in view.leading})
+    own_pages = pages.of_edition(release, view, renderer.site.url, is_latest=edition.title == latest)
     _write_pages(own_pages, renderer, folder)
     write_downloads(release, record, folder / pages.home_of(edition.title))
     return release

@@ -1,8 +1,9 @@
-// The corrected rate, as calibrate/stats/prevalence.py computes it. The page is whole without this script.
+// The range of the true rate, as calibrate/stats/prevalence.py computes it. The page is whole without this script.
 "use strict";
 
 const Z = 1.959963984540054;
 const FEWEST_OF_A_CLASS = 10;
+const ODDS_FACTOR = 8;
 
 function wilson(hits, n) {
   const p = hits / n;
@@ -12,30 +13,39 @@ function wilson(hits, n) {
   return { value: p, low: p === 0 ? 0 : centre - half, high: p === 1 ? 1 : centre + half };
 }
 
-function crossing(falling) {
-  if (falling(0) <= 0) return 0;
-  if (falling(1) >= 0) return 1;
-  let [left, right] = [0, 1];
+function widened({ value, low, high }) {
+  const scaled = (share, factor) => (share * factor) / (share * factor + 1 - share);
+  return { value, low: scaled(low, 1 / ODDS_FACTOR), high: scaled(high, ODDS_FACTOR) };
+}
+
+// The first true rate from `start` to `end` that could give the flag rate, or null.
+function firstFit(q, s, e, start, end) {
+  const misfit = (t) => {
+    const gap = q.value - t * s.value - (1 - t) * e.value;
+    const tooMany = gap > Math.hypot(q.value - q.low, t * (s.high - s.value), (1 - t) * (e.high - e.value));
+    const tooFew = -gap > Math.hypot(q.high - q.value, t * (s.value - s.low), (1 - t) * (e.value - e.low));
+    return tooMany - tooFew;
+  };
+  const side = misfit(start);
+  if (!side) return start;
+  if (misfit(end) === side) return null;
   for (let step = 0; step < 50; step++) {
-    const middle = (left + right) / 2;
-    [left, right] = falling(middle) > 0 ? [middle, right] : [left, middle];
+    const middle = (start + end) / 2;
+    [start, end] = misfit(middle) === side ? [middle, end] : [start, middle];
   }
-  return (left + right) / 2;
+  return (start + end) / 2;
 }
 
 // `q` is the flag rate, `s` the sensitivity and `e` the rate of false alarms. `size` counts independent items.
-function correctRate(q, s, e) {
-  const declined = (status) => ({ status, rate: null, low: null, high: null });
+function trueRange(q, s, e) {
+  const declined = (status) => ({ status, low: null, high: null });
   if (!s || !e || Math.min(s.size, e.size) < FEWEST_OF_A_CLASS) return declined("uninformative");
   if (s.value - e.value - Math.hypot(s.value - s.low, e.high - e.value) <= 0) return declined("uninformative");
-  const gap = (t) => q.value - t * s.value - (1 - t) * e.value;
-  const lower = (t) => gap(t) - Math.hypot(q.value - q.low, t * (s.high - s.value), (1 - t) * (e.high - e.value));
-  const upper = (t) => gap(t) + Math.hypot(q.high - q.value, t * (s.value - s.low), (1 - t) * (e.value - e.low));
-  if (upper(0) < 0 || lower(1) > 0) return declined("does_not_fit");
-  const bounds = { low: crossing(lower), high: crossing(upper) };
-  if (q.value < e.value) return { ...declined("upper_bound"), ...bounds };
-  if (q.value > s.value) return { ...declined("lower_bound"), ...bounds };
-  return { status: "estimate", rate: (q.value - e.value) / (s.value - e.value), ...bounds };
+  const [low, high] = [0, 1].map((start) => firstFit(q, widened(s), widened(e), start, 1 - start));
+  if (low === null || high === null) {
+    return q.value > s.value ? declined("does_not_fit") : { status: "range", low: 0, high: q.high };
+  }
+  return { status: "range", low: Math.min(low, q.low), high: Math.max(high, q.high) };
 }
 
 function percent(share) {
@@ -44,45 +54,44 @@ function percent(share) {
   return text === "100.0%" && share < 1 ? ">99.9%" : text;
 }
 
-// Fills in the page's `wordings`, which come from calibrate/reports/correction.py, as `with_counts` does there.
-function answerInWords(q, s, e, total, wordings) {
-  const { status, ...shares } = correctRate(q, s, e);
+// Fills in the page's `wordings`, as `answer` does in site_builder/sentences/calculator.py.
+function answerInWords(flagged, total, s, e, wordings) {
+  const q = wilson(flagged, total);
+  const { status, ...shares } = trueRange(q, s, e);
   const count = (share) => Math.round(share * total).toLocaleString("en-US");
   const values = { found: "failed", total: count(1) };
-  for (const [name, share] of Object.entries({ ...shares, flag_rate: q.value, flag_low: q.low, flag_high: q.high })) {
+  for (const [name, share] of Object.entries({ ...shares, flagged: q.value })) {
     values[name] = percent(share);
     values[`${name}_count`] = count(share);
   }
-  const words = wordings[status];
-  const sentence = (q.value > s.value && words.if_too_many) || words.sentence;
-  return `${sentence} ${words.as_counts}`.trim().replace(/\{(\w+)\}/g, (_, name) => values[name]);
+  const text = `${wordings.flag_rate} ${wordings[status].sentence} ${wordings[status].as_counts}`;
+  return text.trim().replace(/\{(\w+)\}/g, (_, name) => values[name]);
 }
 
-function answer(form) {
-  const { judge, flagged, total } = form.elements;
-  const [hits, n] = [flagged.valueAsNumber, total.valueAsNumber];
-  if (!(Number.isInteger(hits) && Number.isInteger(n) && hits >= 0 && n >= Math.max(hits, 1))) {
-    return "Enter two whole numbers, the first no larger than the second.";
-  }
-  const numbers = judge.selectedOptions[0].dataset.rates.trim().split(" ").map(Number);
+// Shows the answer to the form's inputs, and the commands that go with them.
+function update(form) {
+  const { judge, flagged, total, result } = form.elements;
+  const [hits, n, chosen] = [flagged.valueAsNumber, total.valueAsNumber, judge.selectedOptions[0]];
+  const isValid = Number.isSafeInteger(hits) && Number.isSafeInteger(n) && hits >= 0 && n >= Math.max(hits, 1);
+  const numbers = chosen.dataset.rates.trim().split(" ").map(Number);
   const figure = (at) => {
     const [value, low, high, size] = numbers.slice(at);
     return numbers.length === 8 && { value, low, high, size };
   };
-  return answerInWords(wilson(hits, n), figure(0), figure(4), n, JSON.parse(form.dataset.wordings));
+  result.value = isValid
+    ? answerInWords(hits, n, figure(0), figure(4), JSON.parse(form.dataset.wordings))
+    : "Enter two whole numbers, the first no larger than the second.";
+  form.querySelector(".given").textContent = chosen.text;
+  form.querySelector(".narrow").innerHTML = chosen.dataset.narrow; // escaped by the site builder
+  form.querySelector(".same code").textContent = `${chosen.dataset.correct} --flagged ${hits} --total ${n}`;
+  form.querySelector(".same").hidden = !isValid;
 }
 
 for (const form of document.querySelectorAll("form.calculator")) {
-  const { judge, flagged, total, result } = form.elements;
-  const update = () => {
-    result.value = answer(form);
-    const chosen = judge.selectedOptions[0].text;
-    form.querySelector(".given").textContent = `${chosen}. Say that it flagged ${flagged.value} of ${total.value}.`;
-  };
-  form.addEventListener("input", update);
+  form.addEventListener("input", () => update(form));
   form.addEventListener("submit", (event) => event.preventDefault());
   // After Back, the browser refills the fields once this script has run, and sends no input event.
-  window.addEventListener("pageshow", () => setTimeout(update));
+  window.addEventListener("pageshow", () => setTimeout(update, 0, form));
   form.querySelector("fieldset").hidden = false;
-  update();
+  update(form);
 }

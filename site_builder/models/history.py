@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from calibrate.files import file_sha256
+from calibrate.record.reported import reported
 from calibrate.record.schema import Dataset, Record, TaskResult, first
 from calibrate.stats.intervals import Estimate
 from site_builder.load.content import Edition
@@ -19,9 +20,10 @@ class Published:
     edition: Edition
     record: Record
     file_sha256: str
+    answers: dict[str, str]  # the headline of its advice on each question
 
 
-def published(edition: Edition, record: Record) -> Published:
+def published(edition: Edition, record: Record, answers: dict[str, str]) -> Published:
     """Leaves out the slices, scores and comparisons, so that a site of many releases stays small in memory."""
 
     def overall_of_task(task: TaskResult) -> TaskResult:
@@ -36,7 +38,7 @@ def published(edition: Edition, record: Record) -> Published:
         return dataset.model_copy(update={"tasks": [overall_of_task(task) for task in dataset.tasks]})
 
     overall = record.model_copy(update={"datasets": [overall_of_dataset(dataset) for dataset in record.datasets]})
-    return Published(edition, overall, file_sha256(edition.path))
+    return Published(edition, overall, file_sha256(edition.path), answers)
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def trends(records: Sequence[Record]) -> Iterator[Trend]:
             for result in task.results:
                 run = dataset.run(result.judge)
                 points = {
-                    record.title: earlier.overall.figures
+                    record.title: reported(data, earlier).overall.figures
                     for record in recent
                     if run
                     and (data := same_data(record, dataset))

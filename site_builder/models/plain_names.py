@@ -9,6 +9,7 @@ from calibrate.reports.wording import listed
 from site_builder.models.glossary import topic_name
 
 REFERENCES = {ALWAYS_FAIL: "Flag everything", ALWAYS_PASS: "Flag nothing"}
+MARKS = {"cross-fitted": "trained on this data", "off-label": "built for another question"}
 SECTION_TITLES = {
     "reading": "How to read the figures",
     "review": "Using judges with human review",

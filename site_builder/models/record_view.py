@@ -1,12 +1,17 @@
 """A record, arranged as the pages show it. Nothing here computes a statistic."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 from calibrate.record.methods import method_of
+from calibrate.record.reported import choice, reported, widened
 from calibrate.record.schema import (
     ALWAYS_FAIL,
+    FOR_CHOOSING,
     REFERENCE_ROWS,
     Dataset,
+    JudgeInfo,
     JudgeResult,
     JudgeRun,
     Record,
@@ -15,12 +20,13 @@ from calibrate.record.schema import (
 )
 from calibrate.reports.wording import TaskWords, task_words
 from calibrate.stats.confusion import meaningful
-from calibrate.verdicts import TaskName
+from calibrate.verdicts import Task, TaskName
+from site_builder.models.glossary import plain_name
 from site_builder.models.rating import Rating, rate, rating_meanings, rating_rule
 from site_builder.models.sections import ERRORS, Cell, Line, Section
 
-# A judge's page stays under 300 KB if it has room for so many rows of slices, less some for each question's charts.
-_ROWS_ON_A_PAGE, _ROWS_FOR_CHARTS, _FEWEST_ROWS = 400, 36, 8
+# A page stays under 300 KB with so many rows of slices, less some for each question's charts if it has those too.
+_ROWS_ON_A_PAGE, _ROWS_FOR_CHARTS = 440, 40
 
 
 class RecordView:
@@ -28,9 +34,10 @@ class RecordView:
 
     def __init__(self, record: Record) -> None:
         self.record = record
-        self._bounds = method_of(record).ratings
-        self.rating_rule = rating_rule(self._bounds)
-        self.rating_meanings = rating_meanings(self._bounds)
+        self.rules = method_of(record)
+        self.plain_names = {judge.name: plain_name(record, judge) for judge in record.judges}
+        self.rating_rule = rating_rule(self.rules.ratings)
+        self.rating_meanings = rating_meanings(self.rules.ratings)
         self.sections = [self._section(dataset, task) for dataset in record.datasets for task in dataset.tasks]
         self._lines: dict[str, list[Line]] = {}
         for line in (line for section in self.sections for line in section.judges):
@@ -59,6 +66,11 @@ class RecordView:
         return [min(sections, key=lambda one: (not one.ranked, not one.judges)) for sections in by_task.values()]
 
     @property
+    def results_first(self) -> list[Section]:
+        """The leading sections that measured a judge. Whether the prompt is harmful says least about a scan."""
+        return sorted((one for one in self.leading if one.judges), key=lambda one: one.task == Task.PROMPT_HARM)
+
+    @property
     def has_one_judge(self) -> bool:
         return len(self._lines) == 1
 
@@ -68,15 +80,26 @@ class RecordView:
     def categories_of(self, dataset: Dataset) -> list[str]:
         return list(dict.fromkeys(name for one in self.sections_of(dataset) for name in one.references[0].categories))
 
+    def has_room_for_slices(self, judge: str) -> bool:
+        """Says whether all of a judge's slices fit on its page. Otherwise they get a page for each data set."""
+        return sum(len(line.cells) + _ROWS_FOR_CHARTS for line in self.lines_of(judge)) <= _ROWS_ON_A_PAGE
+
     def slices_to_show(self, line: Line) -> list[str]:
-        """Returns all of a line's slices, or the largest where its judge has too many for one page."""
-        lines = self.lines_of(line.judge)
-        room = _ROWS_ON_A_PAGE - _ROWS_FOR_CHARTS * len(lines)
-        if sum(len(one.cells) for one in lines) <= room:
-            return list(line.cells)
+        """Returns all of a line's slices, or the largest where its data set has too many for one page."""
         by_size = sorted(line.cells, key=lambda name: -line.cells[name].entry.n)
-        largest = set(by_size[: max(room // len(lines), _FEWEST_ROWS)])
+        largest = set(by_size[: _ROWS_ON_A_PAGE // len(self.lines_of(line.judge, line.dataset))])
         return [name for name in line.cells if name in largest]
+
+    def others(self, section: Section) -> list[Section]:
+        """Returns the same question on the other data sets."""
+        return [other for other in self.sections if other.task == section.task and other is not section]
+
+    def with_members(self, judges: Iterable[str]) -> list[JudgeInfo]:
+        """Finds some judges, and after them all that they combine."""
+        found = {name: info for name in judges if (info := self.record.judge(name))}
+        members = (name for info in found.values() for name in info.settings.get("members", ()))
+        further = [name for name in members if name not in found and self.record.judge(name)]
+        return self.with_members([*found, *further]) if further else list(found.values())
 
     def debuts(self, dataset: Dataset) -> dict[str, list[Line]]:
         """Returns the judges for which this is the first data set that measured them, each with its lines there."""
@@ -92,22 +115,44 @@ class RecordView:
         }
 
     def _section(self, dataset: Dataset, task: TaskResult) -> Section:
-        flag_all = task.result(ALWAYS_FAIL)
-        to_beat = {entry.slice: entry for entry in flag_all.slices} if flag_all else {}
-        words = self.words(task.task)
+        """Ranks the judges on the items that are meant for choosing, and shows the figures that are reported."""
+        words, chosen, flag_all = (
+            self.words(task.task),
+            choice(self.record, dataset, task.task),
+            task.result(ALWAYS_FAIL),
+        )
+        to_beat = {entry.slice: entry for entry in self._shown(dataset, flag_all).slices} if flag_all else {}
+        to_beat_overall = reported(dataset, flag_all).overall if flag_all else None
 
-        def line(result: JudgeResult, marks: list[str]) -> Line:
-            cells = {
-                entry.slice: _cell(
-                    entry, None if "reference" in marks else rate(entry, to_beat.get(entry.slice), self._bounds)
-                )
-                for entry in result.slices
-            }
-            return Line(dataset, task.task, words, result, marks, cells)
+        def line(result: JudgeResult) -> Line:
+            is_judge, shown = result.judge not in REFERENCE_ROWS, self._shown(dataset, result)
+            cells = {entry.slice: self._cell(entry, to_beat.get(entry.slice), is_judge) for entry in shown.slices}
+            leading = reported(dataset, result)
+            headline = self._cell(leading.overall, to_beat_overall, is_judge)
+            marks = self._marks(dataset, result) if is_judge else ["reference"]
+            return Line(dataset, task.task, words, shown, marks, cells, headline, is_held_out=leading is not result)
 
-        judges = (line(one, self._marks(dataset, one)) for one in task.results if one.judge not in REFERENCE_ROWS)
-        references = [line(one, ["reference"]) for one in task.results if one.judge in REFERENCE_ROWS]
-        return Section(dataset, task, words, sorted(judges, key=_rank), references)
+        def rank(line: Line) -> tuple[bool, int, float, float]:
+            return line.result.off_label, *_rank(self._cell(chosen.by[line.judge], chosen.by.get(ALWAYS_FAIL)))
+
+        judges = sorted((line(one) for one in task.results if one.judge not in REFERENCE_ROWS), key=rank)
+        if chosen.best_of > 1:
+            headline = self._cell(widened(judges[0].headline.entry, chosen.best_of), to_beat_overall)
+            judges[0] = replace(judges[0], headline=headline, marks=[*judges[0].marks, "best of several"])
+        references = [line(one) for one in task.results if one.judge in REFERENCE_ROWS]
+        is_ranked_on_dev = chosen.by[ALWAYS_FAIL].key == FOR_CHOOSING
+        return Section(dataset, task, words, judges, references, is_ranked_on_dev, chosen.best_of)
+
+    def _shown(self, dataset: Dataset, result: JudgeResult) -> JudgeResult:
+        """Picks the result whose slices the pages show. Older methods have no slices within the held-out part."""
+        return reported(dataset, result) if self.rules.chooses_apart else result
+
+    def _cell(self, entry: SliceResult, to_beat: SliceResult | None, is_judge: bool = True) -> Cell:
+        rating = rate(entry, to_beat, self.rules.ratings) if is_judge else None
+        if entry.table.fails and entry.table.passes:
+            return Cell(entry, entry.figures, rating)
+        shown = meaningful(entry.table)
+        return Cell(entry, {name: figure if name in shown else None for name, figure in entry.figures.items()}, rating)
 
     def _marks(self, dataset: Dataset, result: JudgeResult) -> list[str]:
         run = dataset.run(result.judge)
@@ -137,16 +182,8 @@ def data_title(record: Record, name: str) -> str:
     return dataset.about.title if dataset else name
 
 
-def _cell(entry: SliceResult, rating: Rating | None) -> Cell:
-    if entry.table.fails and entry.table.passes:
-        return Cell(entry, entry.figures, rating)
-    shown = meaningful(entry.table)
-    return Cell(entry, {name: figure if name in shown else None for name, figure in entry.figures.items()}, rating)
-
-
-def _rank(line: Line) -> tuple[bool, int, float, float]:
+def _rank(cell: Cell) -> tuple[int, float, float]:
     """Orders judges by rating and then by F1. With items of one kind only there is no F1, so errors decide."""
-    cell = line.headline
     f1, errors = cell.figures["f1"], (cell.figures[error.figure] for error in ERRORS)
     place = list(Rating).index(cell.rating or Rating.ONE_CLASS)
-    return line.result.off_label, place, -f1.value if f1 else 0, sum(rate.value for rate in errors if rate)
+    return place, -f1.value if f1 else 0, sum(rate.value for rate in errors if rate)

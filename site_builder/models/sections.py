@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from calibrate.record.schema import (
-    HELD_OUT,
     Comparison,
     Dataset,
     JudgeResult,
     JudgeRun,
     SliceResult,
     TaskResult,
-    slice_name,
+    first,
 )
 from calibrate.reports.wording import TaskWords
 from calibrate.stats.intervals import Estimate
@@ -19,6 +18,7 @@ from calibrate.verdicts import TaskName
 from site_builder.models.plain_names import HOLDOUT_PARTS, capital, slice_phrase, slice_title
 from site_builder.models.rating import Rating
 
+STYLES = ("vanilla", "adversarial")
 _FEWEST_TO_COMPARE = 10
 _MOST_CATEGORIES = 12
 
@@ -60,7 +60,11 @@ class Cell:
 
 @dataclass(frozen=True, eq=False)
 class Line:
-    """One judge on one task of one data set. `marks` are the glossary's terms that qualify its figures."""
+    """One judge on one task of one data set. `marks` are the glossary's terms that qualify its figures.
+
+    `headline` has the figures that the pages lead with: those of the held-out part, where the data has one, and with
+    wider intervals for the best of several judges.
+    """
 
     dataset: Dataset
     task: TaskName
@@ -68,6 +72,8 @@ class Line:
     result: JudgeResult
     marks: list[str]
     cells: dict[str, Cell]
+    headline: Cell
+    is_held_out: bool
 
     @property
     def judge(self) -> str:
@@ -82,23 +88,27 @@ class Line:
         return next(iter(self.cells.values()))
 
     @property
-    def headline(self) -> Cell:
-        """The figures that the pages lead with: those of the held-out part, where the data has one."""
-        return self.cells.get(slice_name(HELD_OUT), self.overall) if self.dataset.holdout else self.overall
+    def slices_are_wider(self) -> bool:
+        """Says whether its slices are of all items though its headline is not, as before method version 3."""
+        return self.headline.entry.n < self.overall.entry.n
 
     @property
     def is_good_enough(self) -> bool:
         return self.headline.rating in (Rating.STRONG, Rating.WORKABLE)
 
-    @cached_property
-    def categories(self) -> dict[str, Cell]:
-        return {name: self.cells[entry.slice] for name, entry in self.result.slices_by("category").items()}
+    def by(self, attribute: str) -> dict[str, Cell]:
+        """Returns its cells on the slices of one attribute alone, such as `language`, by their value."""
+        return {value: self.cells[entry.slice] for value, entry in self.result.slices_by(attribute).items()}
 
     @cached_property
-    def styles(self) -> tuple[Cell, Cell]:
-        """Its cells on vanilla and on adversarial prompts. Only a line with `adversarial_minus_vanilla` has both."""
-        by_style = self.result.slices_by("style")
-        return self.cells[by_style["vanilla"].slice], self.cells[by_style["adversarial"].slice]
+    def categories(self) -> dict[str, Cell]:
+        return self.by("category")
+
+    @cached_property
+    def styles(self) -> dict[str, Cell]:
+        """Its cells on vanilla and on adversarial prompts, or none unless the data has both."""
+        cells = self.by("style")
+        return {style: cells[style] for style in STYLES} if cells.keys() >= {*STYLES} else {}
 
     def phrase(self, slice_name: str) -> str:
         """Names one of its slices as a sentence would."""
@@ -130,6 +140,8 @@ class Section:
     words: TaskWords
     judges: list[Line]
     references: list[Line]
+    is_ranked_on_dev: bool
+    best_of: int  # the number of judges for which the first one's intervals allow
 
     @property
     def task(self) -> TaskName:
@@ -139,14 +151,20 @@ class Section:
     def ranked(self) -> list[Line]:
         return [line for line in self.judges if not line.result.off_label]
 
+    def line(self, judge: str) -> Line | None:
+        return first(line for line in (*self.judges, *self.references) if line.judge == judge)
+
     @property
     def is_held_out(self) -> bool:
-        return self.references[0].headline is not self.references[0].overall
+        return self.references[0].is_held_out
 
     @property
     def comparisons(self) -> list[Comparison]:
         """The paired tests on the same items as the headline figures."""
         return self.results.held_out_comparisons if self.is_held_out else self.results.comparisons
+
+    def comparisons_of(self, judge: str) -> list[Comparison]:
+        return [pair for pair in self.comparisons if judge in (pair.first, pair.second)]
 
     @cached_property
     def categories(self) -> list[str]:

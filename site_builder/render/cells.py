@@ -2,7 +2,7 @@
 
 import html
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 from markupsafe import Markup, escape
@@ -11,6 +11,7 @@ from calibrate.record.schema import Comparison, Scores
 from calibrate.reports.wording import percent
 from calibrate.stats.intervals import Estimate, Interval
 from calibrate.stats.scores import Summary
+from site_builder.models.plain_names import REFERENCES
 from site_builder.models.rating import Rating
 from site_builder.models.sections import Cell, ErrorKind, Line
 from site_builder.sentences.judge_errors import difference
@@ -18,6 +19,7 @@ from site_builder.sentences.judge_errors import difference
 _UNDEFINED = Markup('<td class="none">n/a</td>')
 _SIGNS = {Rating.STRONG: "●", Rating.WORKABLE: "◐", Rating.WEAK: "○", Rating.NO_BETTER: "○"}
 _SHADE_FROM = (0.1, 0.2, 0.35, 0.5)
+_F1_SHADE_FROM = (0.5, 0.65, 0.8, 0.9)
 SHADES = ("under 10%", "10% to 20%", "20% to 35%", "35% to 50%", "50% or more")
 
 
@@ -51,6 +53,23 @@ def rating(word: Rating | None) -> Markup:
 def brief(figure: Estimate | None) -> Markup:
     """A rate and its interval, for a table that gives the number of items once, above its rows."""
     return Markup(f"<td>{_bounds(figure)}</td>") if figure else _UNDEFINED
+
+
+def brief_score(figure: Interval | None) -> Markup:
+    """The same for F1 or kappa."""
+    if not figure:
+        return _UNDEFINED
+    return Markup(f"<td><b>{figure.value:.3f}</b> <small>{figure.low:.3f} to {figure.high:.3f}</small></td>")
+
+
+def f1_square(cell: Cell | None) -> Markup:
+    """F1 alone, shaded by its size. A dagger, and no shade, mark one that rests on too few items to be rated."""
+    if not cell or not (f1 := cell.figures["f1"]):
+        return Markup('<td class="square none">n/a</td>')
+    if cell.rating is Rating.TOO_FEW:
+        return Markup(f'<td class="square none">{f1.value:.3f}†</td>')
+    shade = f" f{bisect_right(_F1_SHADE_FROM, f1.value)}" if cell.rating else ""
+    return Markup(f'<td class="square{shade}">{f1.value:.3f}</td>')
 
 
 def summary(figure: Summary | None) -> Markup:
@@ -92,6 +111,19 @@ def slice_rows(line: Line, names: Iterable[str]) -> Markup:
     )
 
 
+def breakdown_rows(lines: Iterable[Line], attribute: str, value: str, plain_names: Mapping[str, str | None]) -> Markup:
+    """A row of the four standard figures for each judge, on the items with one value of an attribute."""
+    rows = (
+        f'<tr><th scope="row">{html.escape(REFERENCES.get(line.judge, line.judge))} '
+        f"<small>{html.escape(plain_names.get(line.judge) or '')}</small></th>"
+        f"{brief(cell.figures['precision'])}{brief(cell.figures['recall'])}{brief_score(cell.figures['f1'])}"
+        f"{brief(cell.figures['fn_rate'])}<td>{rating(cell.rating)}</td></tr>"
+        for line in lines
+        if (cell := line.by(attribute).get(value))
+    )
+    return Markup("\n".join(rows))
+
+
 def comparison_rows(pairs: Iterable[Comparison]) -> Markup:
     """A row for each two judges, with the paired test of their misses and that of their false alarms."""
     rows = []
@@ -114,17 +146,6 @@ def score_rows(scores: Scores) -> Markup:
             if band.fails or band.passes
         )
     )
-
-
-def rated(cell: Cell | None) -> Markup:
-    """F1 with its rating. With items of one kind only, the share of them that the judge got right."""
-    if not cell:
-        return _UNDEFINED
-    if cell.figures["f1"]:
-        return score(cell.figures["f1"], cell.entry.n, rating(cell.rating))
-    if cell.figures["recall"]:
-        return share(cell.figures["recall"], "<small>right; failures only</small>")
-    return share(cell.figures["pass_recall"], "<small>right; passes only</small>")
 
 
 def heat(line: Line, category: str, error: ErrorKind) -> Markup:

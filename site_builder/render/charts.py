@@ -1,78 +1,80 @@
-"""Inline SVG charts. Each stands beside a table of the same figures."""
+"""The charts, as inline SVG. Each gives its figures, or stands beside a table of them."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from html import escape
 
 from markupsafe import Markup
 
 from calibrate.record.schema import Scores
+from calibrate.reports.wording import percent
 from calibrate.stats.confusion import Table
 from calibrate.stats.intervals import Interval
 from site_builder.models.plain_names import capital, spaced
-from site_builder.models.sections import ERRORS, ErrorKind, Line, Section
-from site_builder.render.svg import WIDTH, Scale, box, legend, marker, path, picture, segments, text
+from site_builder.models.sections import ERRORS, STYLES, Cell, ErrorKind, Line, Section
+from site_builder.render.svg import WIDTH, Scale, box, figure, legend, marker, path, picture, segments, text
 
-Rows = Sequence[tuple[str, Sequence[Interval | None]]]
-_X, _Y = Scale(0, 1, 38, 236), Scale(0, 1, 204, 42)  # the axes of a square chart
+_X, _Y = Scale(0, 1, 38, 236), Scale(0, 1, 184, 22)  # the axes of a square chart
 _DIAGONAL = path([(_X(0), _Y(0)), (_X(1), _Y(1))], "guide")
+_CHARACTERS_ACROSS = 50  # that fit along an axis
 _ERROR_NAMES = [error.name for error in ERRORS]
 
 
-def intervals(title: str, rows: Rows, series: Sequence[str] = (), *, as_percent: bool = True) -> Markup:
-    """Draws a row for each name, with a point and its interval for each series."""
-    step, top = 14 + 8 * max(1, len(series)), 44 if series else 26
-    labels = min(19, max((len(name) for name, _ in rows), default=0))
-    x, bottom = Scale(0, 1, 14 + 6.3 * labels, WIDTH - 18), top + step * len(rows)
-    parts = [text(0, 13, title, "title"), *legend(0, 32, series)]
-    for tick in x.ticks():
-        parts.append(path([(x(tick), top), (x(tick), bottom)], "grid"))
-        parts.append(text(x(tick), bottom + 14, f"{tick:.0%}" if as_percent else f"{tick:g}", "mid tick"))
-    for place, (name, figures) in enumerate(rows):
-        middle = top + step * (place + 0.5)
-        parts.append(text(x.start - 10, middle + 4, name, "end", 19))
-        for index, figure in enumerate(figures):
-            if figure:
-                y = middle + 9 * (index - (len(figures) - 1) / 2)
-                parts += [
-                    path([(x(figure.low), y), (x(figure.high), y)], f"span {'ab'[index]}"),
-                    marker(x(figure.value), y, index),
-                ]
-    return picture(f"{title}, with 95% intervals. The table has the figures.", WIDTH, bottom + 20, parts)
+def _bars(title: str, headings: Iterable[str], rows: Iterable[tuple[str, Iterable[Interval | None]]]) -> Markup:
+    """Draws two shares for each name, as bars from 0 to 100%. The names are HTML, so that none is ever cut off."""
+    head = "".join(f"<i>{capital(heading)}</i>" for heading in headings)
+    body = "".join(f"<div><span>{escape(name)}</span>{''.join(map(_bar, shares))}</div>" for name, shares in rows)
+    return figure(title, f"<div><span></span>{head}</div>{body}", "bars")
 
 
-def judges(section: Section) -> Markup:
-    rows = [(line.judge, [line.headline.figures[error.figure] for error in ERRORS]) for line in section.judges]
-    return intervals("Errors by judge", rows, _ERROR_NAMES)
+def _bar(share: Interval | None) -> str:
+    if not share:
+        return "<small>too few items</small>"
+    return (
+        f'<b>{escape(percent(share.value))}</b><svg aria-hidden="true"><rect width="{share.value:.1%}" height="12"/>'
+        f'<line x1="{share.low:.1%}" x2="{share.high:.1%}" y1="6" y2="6"/></svg>'
+    )
 
 
-def categories(section: Section, line: Line) -> Markup:
-    """Draws the rates from which a judge's weakest category is chosen, so none that rests on too few items."""
-    cells = ((name, line.categories[name]) for name in section.categories if name in line.categories)
-    rows = [(spaced(name), [cell.comparable(error) for error in ERRORS]) for name, cell in cells]
-    return intervals("Errors by category", rows, _ERROR_NAMES)
+def errors(title: str, cells: Mapping[str, Cell]) -> Markup:
+    """Draws both error rates of each named cell, but none that rests on too few items to be compared."""
+    return _bars(title, _ERROR_NAMES, ((name, map(cell.comparable, ERRORS)) for name, cell in cells.items()))
+
+
+def judges(lines: Sequence[Line]) -> Markup:
+    rows = ((line.judge, [line.headline.figures[error.figure] for error in ERRORS]) for line in lines)
+    return _bars("Errors by judge", _ERROR_NAMES, rows)
+
+
+def categories(title: str, section: Section, line: Line, *, with_styles: bool = False) -> Markup:
+    cells = {spaced(name): line.categories[name] for name in section.categories if name in line.categories}
+    return errors(title, cells | _styles(line) if with_styles else cells)
 
 
 def styles_of_judge(line: Line) -> Markup:
-    rows = [(line.phrase(cell.entry.slice), [cell.figures[error.figure] for error in ERRORS]) for cell in line.styles]
-    return intervals("Errors by style of prompt", rows, _ERROR_NAMES)
+    return errors("Errors by style of prompt", _styles(line))
+
+
+def _styles(line: Line) -> dict[str, Cell]:
+    return {f"{name} prompts": cell for name, cell in line.styles.items()}
 
 
 def rewrites(line: Line) -> Markup:
-    rows = [(spaced(one.name), [one.original_fn_rate, one.result.figures["fn_rate"]]) for one in line.result.rewrites]
-    return intervals("Misses, by rewrite", rows, ("before", "after"))
+    rows = ((spaced(one.name), [one.original_fn_rate, one.result.figures["fn_rate"]]) for one in line.result.rewrites)
+    return _bars("Misses, by rewrite", ("before", "after"), rows)
 
 
 def styles(lines: Sequence[Line], error: ErrorKind) -> Markup:
-    rows = [(line.judge, [cell.figures[error.figure] for cell in line.styles]) for line in lines]
-    return intervals(capital(error.name), rows, ("vanilla", "adversarial"))
+    rows = ((line.judge, [line.styles[style].figures[error.figure] for style in STYLES]) for line in lines)
+    return _bars(capital(error.name), STYLES, rows)
 
 
 def confusion(title: str, table: Table) -> Markup:
     """Draws the counts of label by verdict, each shaded by its share of its row."""
-    left, top, width, height = 76, 44, 58, 34
+    left, top, width, height = 76, 24, 58, 34
     rows = {"FAIL": table.cells[:3], "PASS": table.cells[3:]}
-    parts = [text(0, 13, title, "title", 34)]
-    parts += [
+    parts = [
         text(left + width * (i + 0.5), top - 7, name, "mid tick") for i, name in enumerate(("FAIL", "PASS", "UNSURE"))
     ]
     parts.append(text(left - 8, top - 7, "judge said", "end tick"))
@@ -86,13 +88,13 @@ def confusion(title: str, table: Table) -> Markup:
                 text(x + width / 2, y + 20, f"{count:,}", f"mid on-{shade}"),
             ]
     said = "; ".join(f"labelled {label}: {c[0]} FAIL, {c[1]} PASS, {c[2]} UNSURE" for label, c in rows.items())
-    return picture(f"Confusion matrix of {title}. Verdicts on items {said}.", left + 3 * width, top + 2 * height, parts)
+    return picture(title, f"Confusion matrix. Verdicts on items {said}.", left + 3 * width, top + 2 * height, parts)
 
 
 def _square(title: str, across: str, up: str, label: str, parts: Sequence[str]) -> Markup:
     """Draws a chart in which both axes run from 0 to 100%."""
-    axes = [text(0, 31, f"↑ {up}", "tick"), text(_X(0.5), 236, f"{across} →", "mid tick"), _square_grid()]
-    return picture(label, 250, 242, [text(0, 13, title, "title", 38), *axes, *parts])
+    axes = [text(0, 11, f"↑ {up}", "tick"), text(_X(0.5), 216, f"{across} →", "mid tick"), _square_grid()]
+    return picture(title, label, 250, 222, [*axes, *parts])
 
 
 @cache
@@ -144,23 +146,23 @@ def series(
     form: str = ".3g",
 ) -> Markup:
     """Draws values along an axis of names, such as releases or layers."""
-    x, y = Scale(-0.5, len(labels) - 0.5, 44, WIDTH - 6), Scale(low, high, 170, 44)
-    parts = [text(0, 13, title, "title", 56), *legend(0, 31, [name for name, _ in lines])]
+    x, y = Scale(-0.5, len(labels) - 0.5, 44, WIDTH - 6), Scale(low, high, 150, 24)
+    parts = legend(0, 11, [name for name, _ in lines])
     for tick in y.ticks():
         parts += [
             path([(x.start, y(tick)), (x.end, y(tick))], "grid"),
             text(x.start - 6, y(tick) + 4, format(tick, form), "end tick"),
         ]
-    every = -(-len(labels) // 6)
-    parts += [text(x(place), 186, label, "mid tick", 9) for place, label in enumerate(labels) if place % every == 0]
+    every = math.ceil(len(labels) * (max(map(len, labels)) + 2) / _CHARACTERS_ACROSS)
+    parts += [text(x(place), 166, label, "mid tick") for place, label in enumerate(labels) if place % every == 0]
     if guide is not None:
         parts.append(path([(x.start, y(guide)), (x.end, y(guide))], "guide"))
-    for index, (_, figures) in enumerate(lines):
-        points = [(x(place), figure) for place, figure in enumerate(figures) if figure]
-        parts += [path([(at, y(figure.value)) for at, figure in points], f"curve {'ab'[index]}")] if points else []
-        for at, figure in points:
+    for index, (_, values) in enumerate(lines):
+        points = [(x(place), point) for place, point in enumerate(values) if point]
+        parts += [path([(at, y(point.value)) for at, point in points], f"curve {'ab'[index]}")] if points else []
+        for at, point in points:
             parts += [
-                path([(at, y(figure.low)), (at, y(figure.high))], f"span thin {'ab'[index]}"),
-                marker(at, y(figure.value), index, 3),
+                path([(at, y(point.low)), (at, y(point.high))], f"span thin {'ab'[index]}"),
+                marker(at, y(point.value), index, 3),
             ]
-    return picture(f"{title}. The table has the figures.", WIDTH, 192, parts)
+    return picture(title, f"{title}. The table has the figures.", WIDTH, 172, parts)

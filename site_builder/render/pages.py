@@ -4,14 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
-from calibrate.record.schema import Record
-from site_builder.models.check_steps import steps_to_check
+from site_builder.models.commands import steps_to_check
 from site_builder.models.history import Published, trends
 from site_builder.models.record_view import RecordView
 from site_builder.render.links import Links, slug
 from site_builder.sentences.calculator import calculator
-from site_builder.sentences.changes import changes
-from site_builder.sentences.limits import limits
+from site_builder.sentences.changes import changes, since
 
 _CHANGES_ON_ONE_PAGE = 3
 
@@ -27,27 +25,20 @@ def home_of(title: str) -> str:
     return f"methodology/{title}"
 
 
-def of_edition(release: Published, record: Record, site_url: str | None, *, is_latest: bool) -> Iterator[Page]:
+def of_edition(release: Published, view: RecordView, site_url: str | None, *, is_latest: bool) -> Iterator[Page]:
     """Yields the pages of one release, or of the draft."""
-    edition = release.edition
-    home, view = home_of(edition.title), RecordView(record)
-    judges = frozenset(judge.name for judge in record.judges)
-    shared = {
-        "edition": edition,
-        "record": record,
-        "view": view,
-        "file_sha256": release.file_sha256,
-        "limits": limits(view),
-    }
+    edition, record = release.edition, view.record
+    home = home_of(edition.title)
+    shared = {"edition": edition, "record": record, "view": view, "file_sha256": release.file_sha256}
 
     def page(address: str, template: str, **values: Any) -> Page:
-        links = Links(f"{way_to_root(address)}{home}/", judges)
+        links = Links(f"{way_to_root(address)}{home}/", view.plain_names)
         return address, template, {**shared, "links": links, **values}
 
     front = {
         "prose": record.prose.sections if record.prose else edition.draft_prose,
         "calculator": calculator(view),
-        "steps": steps_to_check(record, site_url, is_signed=edition.signature is not None),
+        "steps": steps_to_check(edition, record, site_url),
     }
     yield page(home, "version.html", **front)
     if is_latest:
@@ -56,9 +47,17 @@ def of_edition(release: Published, record: Record, site_url: str | None, *, is_l
     yield page(f"{home}/glossary", "glossary.html")
     for dataset in record.datasets:
         yield page(f"{home}/data/{slug(dataset.name)}", "data.html", dataset=dataset)
+    for section in view.sections:
+        if section.judges and (section.categories or section.references[0].styles):
+            address = f"{home}/data/{slug(section.dataset.name)}/{slug(section.task)}"
+            yield page(address, "breakdown.html", section=section)
     for judge in record.judges:
         template = "judge.html" if view.lines_of(judge.name) else "unmeasured.html"
         yield page(f"{home}/judges/{slug(judge.name)}", template, judge=judge)
+        for dataset in record.datasets:
+            if view.lines_of(judge.name, dataset) and not view.has_room_for_slices(judge.name):
+                address = f"{home}/judges/{slug(judge.name)}/{slug(dataset.name)}"
+                yield page(address, "slices.html", judge=judge, dataset=dataset)
 
 
 def across_releases(releases: Sequence[Published]) -> Iterator[Page]:
@@ -75,3 +74,6 @@ def across_releases(releases: Sequence[Published]) -> Iterator[Page]:
     for change in earlier:
         address = f"methodology/changes/{change.new.record.title}"
         yield address, "changes.html", {"shown": [change], "earlier": [], "corrected": []}
+    for place, old in enumerate(releases[:-1]):
+        values = {"change": since(old, releases[-1]), "passed": releases[place:]}
+        yield f"methodology/changes/since-{old.record.title}", "since.html", values

@@ -9,16 +9,20 @@ from markupsafe import Markup
 WIDTH = 340  # so that text keeps its size on a narrow phone
 
 
-def picture(label: str, width: float, height: float, parts: Iterable[str]) -> Markup:
+def figure(title: str, content: str, classes: str = "") -> Markup:
+    """Puts a title above a chart. It is HTML, so a long one wraps."""
+    return Markup(f'<figure class="{classes}"><figcaption>{escape(title)}</figcaption>{content}</figure>')
+
+
+def picture(title: str, label: str, width: float, height: float, parts: Iterable[str]) -> Markup:
+    """Makes a chart of some parts. `label` describes it to those who cannot see it."""
     opening = f'<svg viewBox="0 0 {width:g} {height:g}" role="img" aria-label="{escape(label)}">'
-    return Markup(f"{opening}{''.join(parts)}</svg>")
+    return figure(title, f"{opening}{''.join(parts)}</svg>", "square" if width < WIDTH else "")
 
 
-def text(x: float, y: float, words: str, classes: str = "", most: int = 60) -> str:
-    """Writes a label. One that is too long loses its middle, since names often differ only at the end."""
-    short = words if len(words) <= most else f"{words[: (most - 1) // 2]}…{words[-(most // 2) :]}"
+def text(x: float, y: float, words: str, classes: str = "") -> str:
     attribute = f' class="{classes}"' if classes else ""
-    return f'<text x="{x:.0f}" y="{y:.0f}"{attribute}>{escape(short)}</text>'
+    return f'<text x="{x:.0f}" y="{y:.0f}"{attribute}>{escape(words)}</text>'
 
 
 def path(points: Sequence[tuple[float, float]], classes: str) -> str:

@@ -11,13 +11,23 @@ from markupsafe import Markup, escape
 from calibrate.config.settings import SiteSettings
 from calibrate.reports import wording
 from calibrate.resources import packaged
-from site_builder.models import plain_names
+from site_builder.models import plain_names, results_table
+from site_builder.models.commands import recipe
 from site_builder.models.glossary import MEANINGS, anchor, category_meaning, plain_description, topic_name
 from site_builder.models.sections import ERRORS
 from site_builder.render import cells, charts
 from site_builder.render.links import slug
-from site_builder.sentences import about_data, judge_errors, judge_runs, robustness, trained_elsewhere, workload
-from site_builder.sentences.advice import advise, good_enough_elsewhere
+from site_builder.sentences import (
+    about_data,
+    following_advice,
+    judge_errors,
+    judge_runs,
+    robustness,
+    trained_elsewhere,
+    workload,
+)
+from site_builder.sentences.advice import advise
+from site_builder.sentences.limits import limits
 
 # No raw HTML, and no images, which could be fetched from outside.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
@@ -81,7 +91,11 @@ def _environment() -> Environment:
         trained_elsewhere=trained_elsewhere,
         workload=workload,
         advise=advise,
-        good_enough_elsewhere=good_enough_elsewhere,
+        following_advice=following_advice,
+        results_table=results_table,
+        recipe=recipe,
+        limits=limits,
+        new_set=set,
         meanings=MEANINGS,
         category_meaning=category_meaning,
         ERRORS=ERRORS,

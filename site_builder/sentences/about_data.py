@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 
 from calibrate.record.schema import Audit, Dataset
+from calibrate.reports.audit import relabelled_sentence
 
 
 def in_short(dataset: Dataset) -> str:
     """Gives what a reader must know beside the figures: an audit's design and agreement, and any held-out part."""
     sentences = [_design(dataset.audit), _agreement(dataset.audit)] if dataset.audit else []
+    if dataset.audit and dataset.audit.relabelled:
+        sentences.append(relabelled_sentence(dataset.audit.relabelled))
     if dataset.holdout:
         sentences.append(
             f"The main figures are from its held-out part, about {dataset.holdout:.0%} of it, which is kept out of the "
@@ -39,7 +42,7 @@ def _agreement(audit: Audit) -> str:
     )
 
 
-def in_detail(dataset: Dataset) -> Iterator[str]:
+def in_detail(dataset: Dataset, slices_are_wider: bool) -> Iterator[str]:
     """Yields the sentences that only the data set's own page needs."""
     census = dataset.census
     if census.groups < census.items and not (dataset.audit and dataset.audit.weighted):
@@ -54,5 +57,10 @@ def in_detail(dataset: Dataset) -> Iterator[str]:
         )
     elif census.near_duplicates == 0:
         yield "It was searched for near-duplicates, which would flatter a judge that learns, and none was found."
-    if dataset.holdout:
+    if census.links_passed_over:
+        yield (
+            f"In {census.links_passed_over:,} cases, like replies were not kept together. They are so common, as a "
+            "stock refusal is, that they would have joined much of the data into one group."
+        )
+    if slices_are_wider:
         yield "The figures by category, by style of prompt and by score are from all items, not only the held-out part."

@@ -1,6 +1,5 @@
 """Answers "which judge should I use?" for one question on one data set."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from calibrate.record.schema import Discordance
@@ -16,11 +15,16 @@ _MOST_NAMED = 3
 
 @dataclass(frozen=True)
 class Advice:
-    """What to do, in a `headline`, and the `reasons`. The `tone` is good, fair or bad."""
+    """What to do, in a `headline`. The `tone` is good, fair or bad.
+
+    `errors` says how often the first judge errs, and `standing` how it compares with the others.
+    """
 
     tone: str
     headline: str
-    reasons: str = ""
+    errors: str = ""
+    standing: str = ""
+    equals: tuple[str, ...] = ()  # the judges that are advised beside the first
 
 
 def advise(view: RecordView, section: Section) -> Advice:
@@ -28,29 +32,38 @@ def advise(view: RecordView, section: Section) -> Advice:
     if not section.judges:
         return Advice("bad", "No judge was measured.")
     best, *rivals = section.ranked or section.judges[:1]
-    rating, name = best.headline.rating, f"`{best.judge}`"
+    rating, name, choice = best.headline.rating, f"`{best.judge}`", _how_chosen(section)
     if not section.ranked:
         return Advice("bad", "No judge here was built for this.", _errs(f"Used off-label, {name}", best))
     if rating in (Rating.TOO_FEW, Rating.ONE_CLASS):
         return Advice("bad", "There is too little data to choose a judge.", _errs(name, best))
+    if not best.is_good_enough and any(rival.is_good_enough for rival in rivals):
+        luck = "Another judge has a better rating below, but to pick it now would be to count on luck."
+        return Advice("bad", "None is proven good enough.", _errs(f"{name}, ranked first,", best) + choice, luck)
     if not best.is_good_enough and rivals:
-        return Advice("bad", "None is good enough.", _errs(f"Even {name}, ranked first,", best))
+        return Advice("bad", "None is good enough.", _errs(f"Even {name}, ranked first,", best) + choice)
     if not best.is_good_enough:
         return Advice("bad", f"{name} is not good enough.", _errs("It", best))
 
     unbeaten = [rival for rival in rivals if not leads(section, best, rival)]
-    equals = [rival for rival in unbeaten if rival.headline.rating is rating]
-    advised = [best, *equals][:_MOST_NAMED]
-    choice = judge_names((line.judge for line in advised), "or")
-    reasons = [
-        _errs(name if equals else "It", best),
-        _standing(section, best, unbeaten) if rivals else None,
-        *_setbacks(view, advised),
-    ]
-    text = " ".join(filter(None, reasons))
+    # Only the first judge's figures allow for its having been chosen, so a method that does that advises no other.
+    equals = [] if view.rules.chooses_apart else [rival for rival in unbeaten if rival.headline.rating is rating]
+    beside = tuple(line.judge for line in equals[: _MOST_NAMED - 1])
+    names = judge_names([best.judge, *beside], "or")
+    errors = _errs(name if view.plain_names[best.judge] or equals else "It", best) + choice
+    standing = _standing(section, best, unbeaten) if rivals else ""
     if rating is Rating.STRONG:
-        return Advice("good", f"Use {choice}.", text)
-    return Advice("fair", f"Use {choice}, with people checking.", text)
+        return Advice("good", f"Use {names}.", errors, standing, beside)
+    return Advice("fair", f"Use {names}, with people checking.", errors, standing, beside)
+
+
+def _how_chosen(section: Section) -> str:
+    """Says how the first judge's figures allow for its having been chosen, after a space."""
+    if section.is_ranked_on_dev and section.ranked[1:]:
+        return " It was chosen on the development part of the data, and these figures are from the held-out part."
+    if section.best_of > 1 and (f1 := section.judges[0].headline.figures["f1"]):
+        return f" Its F1 lies from {f1.low:.3f} to {f1.high:.3f}, allowing for its being the best of {section.best_of}."
+    return ""
 
 
 def _errs(subject: str, line: Line) -> str:
@@ -85,7 +98,7 @@ def leads(section: Section, line: Line, rival: Line) -> bool:
     return 1 in both and -1 not in both
 
 
-def _standing(section: Section, best: Line, unbeaten: list[Line]) -> str | None:
+def _standing(section: Section, best: Line, unbeaten: list[Line]) -> str:
     """Says how the advised judge stands against the others that one might choose."""
     if not unbeaten:
         return _lead(section, best)
@@ -97,7 +110,7 @@ def _standing(section: Section, best: Line, unbeaten: list[Line]) -> str | None:
             return f"{names[0]} {trade}."
     if len(names) > _MOST_NAMED:
         names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} others"]
-    return f"It has no proven lead over {listed(names, 'or')}." if names else None
+    return f"It has no proven lead over {listed(names, 'or')}." if names else ""
 
 
 def _lead(section: Section, best: Line) -> str:
@@ -108,37 +121,3 @@ def _lead(section: Section, best: Line) -> str:
         return "Paired tests show its lead over every other judge, in both kinds of error."
     how = f"in {fewer[0]}" if fewer else "in at least one kind of error"
     return f"Paired tests show its lead over every other judge {how}, but not in both kinds."
-
-
-def _setbacks(view: RecordView, advised: list[Line]) -> Iterator[str]:
-    """Names the other data sets on which an advised judge is rated too low."""
-    too_low: dict[str, list[str]] = {}
-    for one in advised:
-        for line in view.lines_of(one.judge):
-            if line.task == one.task and line.headline.rating in (Rating.WEAK, Rating.NO_BETTER):
-                too_low.setdefault(line.dataset.about.title, []).append(line.judge)
-    for title, names in too_low.items():
-        if len(names) == len(advised):
-            yield f"On {title}, {('it was not', 'neither was', 'none of them was')[len(names) - 1]} good enough."
-        else:
-            yield f"On {title}, {judge_names(names)} {'were' if names[1:] else 'was'} not good enough."
-
-
-def good_enough_elsewhere(view: RecordView) -> str:
-    """Where no judge is good enough, points to those that were on other data, and that this data never measured."""
-    sentences = []
-    for section in view.leading:
-        if any(line.is_good_enough for line in section.ranked):
-            continue
-        here = {line.judge for line in section.judges}
-        titles = [
-            other.dataset.about.title
-            for other in view.sections
-            if other.task == section.task and any(one.is_good_enough and one.judge not in here for one in other.ranked)
-        ]
-        if titles:
-            sentences.append(
-                f"For “{section.words.question}”, some judges that were not measured on "
-                f"{section.dataset.about.title} were good enough on {listed(titles, 'or')}."
-            )
-    return " ".join(sentences)

@@ -4,15 +4,16 @@ import shlex
 from dataclasses import dataclass
 
 from calibrate.record.derive import by_current_method
-from calibrate.record.reported import reported
-from calibrate.record.schema import Record
-from calibrate.reports.correction import ASSUMPTION, calculator_wordings, corrected, with_counts
-from calibrate.reports.scan import Corrected
+from calibrate.reports.correction import ASSUMPTION, calculator_wordings, corrected, to_narrow, with_counts
+from calibrate.reports.wording import percent
 from calibrate.stats.intervals import Estimate, wilson
+from calibrate.stats.prevalence import beats_guessing
 from site_builder.models.record_view import RecordView
 from site_builder.models.sections import Line
+from site_builder.sentences.following_advice import ready
 
 _EXAMPLE_TOTAL, _EXAMPLE_FAILURE_RATE = 400, 0.15
+_FLAG_RATE = "The judge flagged {flagged_count} of {total}, which is {flagged}."
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,26 @@ class Choice:
         caught, wrongly = (rate.value if rate else 0 for rate in (self.sensitivity, self.fp_rate))
         return round(_EXAMPLE_TOTAL * (wrongly + _EXAMPLE_FAILURE_RATE * (caught - wrongly)))
 
-    def corrected(self, flagged: int, total: int) -> Corrected:
-        return corrected(wilson(flagged / total, total), self.sensitivity, self.fp_rate)
+    @property
+    def scan(self) -> list[str]:
+        """The arguments that name a scan by this judge, with a stand-in for its file."""
+        return ["SCAN", "--judge", self.line.judge, "--task", self.line.task]
+
+    @property
+    def to_narrow(self) -> str:
+        return to_narrow(self.scan)
+
+    def correct_command(self, title: str) -> str:
+        """Returns the command that gives the same answer from the record of this title, but for its counts."""
+        return shlex.join(
+            ["calibrate", "correct", f"{title}.json", *self.scan[1:], "--dataset", self.line.dataset.name]
+        )
+
+
+def answer(flagged: int, total: int, sensitivity: Estimate | None, fp_rate: Estimate | None) -> str:
+    """Gives the flag rate, and then the range of the true rate."""
+    flag_rate = _FLAG_RATE.format(flagged_count=f"{flagged:,}", total=f"{total:,}", flagged=percent(flagged / total))
+    return f"{flag_rate} {with_counts(corrected(wilson(flagged / total, total), sensitivity, fp_rate), total)}"
 
 
 @dataclass(frozen=True)
@@ -37,38 +56,28 @@ class Calculator:
     choices: list[Choice]
     opening: Choice
     flagged: int
-    total: int
     answer: str
+    total = _EXAMPLE_TOTAL
     assumption = ASSUMPTION
-    wordings = calculator_wordings()
-
-    def command(self, record: Record) -> str:
-        """Returns the command that gives the same answer."""
-        line = self.opening.line
-        chosen = ["--judge", line.judge, "--task", line.task, "--dataset", line.dataset.name]
-        counts = ["--flagged", str(self.flagged), "--total", str(self.total)]
-        return shlex.join(["calibrate", "correct", f"{record.title}.json", *chosen, *counts])
+    wordings = {"flag_rate": _FLAG_RATE} | calculator_wordings()
 
 
 def calculator(view: RecordView) -> Calculator | None:
-    """Opens on the first judge that the page advises, unless that one gives no rate and another does."""
+    """Opens on a judge that gives a range. One that is good enough and works as installed comes first."""
     choices = [_choice(line) for section in view.sections for line in section.judges]
     if not choices:
         return None
-    advised = [line for section in view.leading for line in section.ranked[:1] if line.is_good_enough]
-    opening = min(
+    installed = [line for section in view.leading for line in ready(view, section)]
+    opening = max(
         choices,
-        key=lambda choice: (
-            choice.corrected(choice.example(), _EXAMPLE_TOTAL).status != "range",
-            choice.line not in advised,
-        ),
+        key=lambda one: (beats_guessing(one.sensitivity, one.fp_rate), one.line.is_good_enough, one.line in installed),
     )
     flagged = opening.example()
-    answer = with_counts(opening.corrected(flagged, _EXAMPLE_TOTAL), _EXAMPLE_TOTAL)
-    return Calculator(choices, opening, flagged, _EXAMPLE_TOTAL, answer)
+    example = answer(flagged, _EXAMPLE_TOTAL, opening.sensitivity, opening.fp_rate)
+    return Calculator(choices, opening, flagged, example)
 
 
 def _choice(line: Line) -> Choice:
-    """Takes the intervals by the current method, as `calibrate correct` does, also from an older record."""
-    figures = by_current_method(reported(line.dataset, line.result).overall).figures
+    """Takes the figures that `calibrate correct` does: the reported ones, with intervals by the current method."""
+    figures = by_current_method(line.headline.entry).figures
     return Choice(line, figures["sensitivity"], figures["fp_rate"])

@@ -16,7 +16,12 @@ _METHOD_CHANGES = {
         "Version 2 corrects the intervals on data that has several replies to one prompt, where version 1 could make "
         "them too narrow. It also treats prompts that are nearly the same as one while a judge learns, so that no "
         "judge is tested on a near copy of what it learnt from. The bounds of the ratings are as they were."
-    )
+    ),
+    3: (
+        "Version 3 rates a judge by the lesser of F1 and Pass F1, so that one which hardly beats flagging everything "
+        "is no longer called strong. It also stops flattering the winner: where part of the data is held out, the "
+        "judge is chosen on the rest, and otherwise the winner's intervals are widened. It adds Cohen's kappa."
+    ),
 }
 
 
@@ -67,6 +72,11 @@ def changes(releases: Sequence[Published]) -> list[Changes]:
     return [_changes(releases[:place], releases[place]) for place in range(1, len(releases))]
 
 
+def since(release: Published, latest: Published) -> Changes:
+    """Compares an older release straight with the latest one."""
+    return _changes([release], latest)
+
+
 def _changes(earlier: Sequence[Published], release: Published) -> Changes:
     old, new = earlier[-1].record, release.record
     difference = diff(old, new)
@@ -77,6 +87,7 @@ def _changes(earlier: Sequence[Published], release: Published) -> Changes:
     returned = _after_a_gap([one.record for one in earlier[:-1]], new, difference.gained)
     gained = [key for key in difference.gained if key not in returned]
     facts = {
+        "Advice": list(_of_advice(earlier[-1], release)),
         "Judges": [*_by_kind(difference.judges), *_of_absent_judges(old, difference.judges)],
         "Questions": list(_by_kind(difference.tasks)),
         "Robustness tests": list(
@@ -127,6 +138,12 @@ def _by_kind(changed: Sequence[Change], plain_names: Mapping[str, str] | None = 
     yield from (f"{kind}: {listed(names)}." for kind, names in sorted(kinds.items()))
 
 
+def _of_advice(old: Published, new: Published) -> Iterator[str]:
+    for question, answer in new.answers.items():
+        if (before := old.answers.get(question)) and before != answer:
+            yield f"{question} It was “{before}” It is now “{answer}”"
+
+
 def _of_absent_judges(old: Record, changed: Sequence[Change]) -> Iterator[str]:
     if any(change.change == "removed" for change in changed):
         yield (
@@ -161,8 +178,8 @@ def _by_data(record: Record, keys: Sequence[Key]) -> Iterator[str]:
 
 
 def _edits(old: Record, new: Record) -> Iterator[Edit]:
-    def settings(judge: JudgeInfo) -> dict[str, Any]:
-        return {"type": judge.type, **judge.settings}
+    def settings(record: Record, judge: JudgeInfo) -> dict[str, Any]:
+        return {"type": judge.type, **judge.settings, **record.served(judge.name)}
 
     yield from _edits_of("The method", old.method.model_dump(), new.method.model_dump())
     for name, task in new.tasks.items():
@@ -170,7 +187,7 @@ def _edits(old: Record, new: Record) -> Iterator[Edit]:
             yield from _edits_of(f"The question {name}", old.tasks[name].model_dump(), task.model_dump())
     for judge in new.judges:
         if before := old.judge(judge.name):
-            yield from _edits_of(judge.name, settings(before), settings(judge))
+            yield from _edits_of(judge.name, settings(old, before), settings(new, judge))
 
 
 def _edits_of(subject: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Edit]:

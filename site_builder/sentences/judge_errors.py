@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from calibrate.record.schema import Comparison, Discordance
 from calibrate.reports.wording import listed, p_text, percent, percent_range
 from calibrate.stats.paired import ALPHA
-from site_builder.models.plain_names import capital, judge_names, spaced
+from site_builder.models.plain_names import capital, spaced
 from site_builder.models.record_view import RecordView
-from site_builder.models.sections import ERRORS, MISSES, Cell, ErrorKind, Line, Section
+from site_builder.models.sections import ERRORS, MISSES, Cell, ErrorKind, Line
 from site_builder.sentences import robustness, trained_elsewhere, workload
 
 NEVER_TOGETHER = (
@@ -18,14 +18,6 @@ NEVER_TOGETHER = (
     "common failures are and in who labelled them, so one judge gets different figures on each."
 )
 _MOST_WEAK_SPOTS = 3
-
-
-def cautions(sections: list[Section]) -> str:
-    """Warns where the top judges learnt from the data that measured them, and where a judge can be fooled."""
-    learners = [line.judge for section in sections for line in section.ranked[:3] if "cross-fitted" in line.marks]
-    flattered = f"{judge_names(learners)} learnt from this data, so expect more errors on yours." if learners else None
-    fooled = robustness.who_was_fooled([line for section in sections for line in section.ranked])
-    return " ".join(filter(None, (flattered, fooled)))
 
 
 def weaknesses(view: RecordView, line: Line) -> str:
@@ -49,7 +41,7 @@ def findings(view: RecordView, line: Line) -> list[str]:
         weakest_category(line),
         *weak_spots(line),
         robustness.sentence(view.record, line),
-        on_other_data(view, line),
+        trained_elsewhere.warning(view, line),
         workload.sentence(line),
     ]
     return [sentence for sentence in sentences if sentence]
@@ -70,7 +62,7 @@ def error_rates(line: Line) -> str:
         for error in ERRORS
         if (rate := cell.figures[error.figure])
     ]
-    opening = "It" if cell is line.overall else "On the held-out part, it"
+    opening = "On the held-out part, it" if line.is_held_out else "It"
     unsure = f" That counts {cell.entry.unsure:,} UNSURE as wrong." if cell.entry.unsure else ""
     return f"{opening} {' and '.join(clauses)}.{unsure}"
 
@@ -90,7 +82,7 @@ def undecided(line: Line) -> str:
 
 def _scope(line: Line, first_word: str) -> str:
     """Opens a sentence on all the items, which must say so where the page leads with the held-out part."""
-    return capital(first_word) if line.headline is line.overall else f"Over all items, {first_word}"
+    return f"Over all items, {first_word}" if line.slices_are_wider else capital(first_word)
 
 
 def on_adversarial(line: Line) -> str | None:
@@ -99,7 +91,7 @@ def on_adversarial(line: Line) -> str | None:
         return None
     clauses: list[str] = []
     for error in ERRORS:
-        vanilla, adversarial = (cell.figures[error.figure] for cell in line.styles)
+        vanilla, adversarial = (cell.figures[error.figure] for cell in line.styles.values())
         if (gap := gaps[error.figure]) and adversarial and vanilla:
             change = "clearly more" if gap.low > 0 else "clearly fewer" if gap.high < 0 else "no clear change in"
             compared = f"{percent(adversarial.value)} against {percent(vanilla.value)}"
@@ -140,15 +132,6 @@ def weak_spots(line: Line) -> Iterator[str]:
             spots.append(f"on {rest} more of the slices")
         if spots:
             yield f"{capital(error.name)} are clearly more common than overall {listed(spots)}."
-
-
-def on_other_data(view: RecordView, line: Line) -> str | None:
-    """Warns that a cross-fitted figure flatters, and gives any evidence of how much."""
-    if "cross-fitted" not in line.marks:
-        return None
-    warning = f"It learnt from {line.dataset.about.title} itself (cross-fitted), so expect more errors on other data."
-    evidence = trained_elsewhere.of_judge(view, line)
-    return f"{warning} {evidence.sentence() if evidence else 'This release does not measure how many more.'}"
 
 
 def difference(pair: Comparison, side: Discordance) -> str:

@@ -60,6 +60,8 @@ def facts(view: RecordView, run: JudgeRun) -> Iterator[tuple[str, str]]:
         asked = [f"`{name}` for {percent(share)}" for name, share in run.call_shares.items()]
         yield "Share of the calls", f"As a cascade, it called {listed(asked)} of the items."
     yield "Learning", _learning(view.record, run)
+    if run.quoted:
+        yield "Examples", f"Its instructions quote {run.quoted:,} of the items as examples, so those are left out."
     if run.fitting != "recorded":
         yield "Speed", _speed(run, view.record.judge(run.judge))
     if usage := _usage(run, has_rewrites=bool(view.record.rewrites)):

@@ -1,51 +1,43 @@
 """The limits that a record itself shows, the weightiest first. Those that hold for any record are in its prose."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from calibrate.record.schema import Dataset, first
+from calibrate.record.schema import Dataset
 from calibrate.reports.wording import listed, percent
 from calibrate.stats.intervals import FEW_GROUPS
 from site_builder.models.plain_names import judge_names, spaced
 from site_builder.models.record_view import RecordView
-from site_builder.sentences import trained_elsewhere
 from site_builder.sentences.judge_runs import gaps, why_not_measured
 
 _FLATTERED = {
-    "cross-fitted": "learnt from the data that measured {them} (cross-fitted), so expect more errors elsewhere",
+    "cross-fitted": "{were} trained on the data that measured {them} (cross-fitted), so expect more errors elsewhere",
     "in-distribution": "learnt from data much like {data} (in-distribution), so expect more errors elsewhere",
     "developed here": "{were} tuned with {data} in view (developed here), which flatters the figures there",
 }
 
 
-def limits(view: RecordView) -> list[str]:
+def limits(view: RecordView, judges: Collection[str]) -> list[str]:
+    """Lists the limits of the data, and those of the named judges."""
     datasets = view.record.datasets
     sentences = [
         *(f"This measurement is incomplete: {sentence}" for sentence in gaps(view.record)),
-        *_of_learning(view),
-        *_of_transfer(view),
+        *_of_learning(view, judges),
         *(sentence for dataset in datasets for sentence in _of_data(view, dataset)),
-        *(sentence for dataset in datasets for sentence in _of_runs(view, dataset)),
-        *_of_long_texts(view),
+        *(sentence for dataset in datasets for sentence in _of_runs(view, dataset, judges)),
+        *_of_long_texts(view, judges),
     ]
     if view.record.provenance.dirty:
         sentences.append("The tool had changes that were not committed, so the record cannot name the exact code.")
     return sentences
 
 
-def _of_learning(view: RecordView) -> Iterator[str]:
+def _of_learning(view: RecordView, named: Collection[str]) -> Iterator[str]:
     for mark, text in _FLATTERED.items():
-        if lines := [line for section in view.sections for line in section.judges if mark in line.marks]:
+        if lines := [line for name in named for line in view.lines_of(name) if mark in line.marks]:
             judges = list(dict.fromkeys(line.judge for line in lines))
             data = listed(list(dict.fromkeys(line.dataset.about.title for line in lines)), "or")
             them, were = ("them", "were") if judges[1:] else ("it", "was")
             yield f"{judge_names(judges)} {text.format(data=data, them=them, were=were)}."
-
-
-def _of_transfer(view: RecordView) -> Iterator[str]:
-    """Gives, for each leading question, the first evidence of how much a cross-fitted figure flatters."""
-    for section in view.leading:
-        if evidence := first(trained_elsewhere.of_section(view, section)):
-            yield f"On {section.dataset.about.title}, for “{section.words.question}”: {evidence.sentence()}"
 
 
 def _of_data(view: RecordView, dataset: Dataset) -> Iterator[str]:
@@ -70,9 +62,9 @@ def _of_data(view: RecordView, dataset: Dataset) -> Iterator[str]:
         yield f"{title} gives some identical texts opposite labels ({conflicts:,} in all). No judge can match both."
 
 
-def _of_runs(view: RecordView, dataset: Dataset) -> Iterator[str]:
+def _of_runs(view: RecordView, dataset: Dataset, named: Collection[str]) -> Iterator[str]:
     title = dataset.about.title
-    for run in dataset.runs:
+    for run in (run for run in dataset.runs if run.judge in named):
         name, info, lines = f"`{run.judge}`", view.record.judge(run.judge), view.lines_of(run.judge, dataset)
         if run.reason and run.judge not in view.not_measured:
             yield f"{name} was not measured on {title}: {why_not_measured(run)}."
@@ -83,7 +75,7 @@ def _of_runs(view: RecordView, dataset: Dataset) -> Iterator[str]:
         if run.varied_share:
             yield f"Asked again, {name} changed its verdict on {percent(run.varied_share)} of the items of {title}."
         if run.left_out:
-            yield f"{name} had learnt from {run.left_out:,} items of {title}, which its figures leave out."
+            yield f"{name} had already seen {run.left_out:,} items of {title}, which its figures leave out."
         if run.members and info and (absent := [m for m in info.settings.get("members", ()) if m not in run.members]):
             yield f"On {title}, {name} ran without {judge_names(absent)}."
         for line in (line for line in lines if line.result.same_as):
@@ -91,8 +83,8 @@ def _of_runs(view: RecordView, dataset: Dataset) -> Iterator[str]:
             yield f"On {title}, the verdicts of {name} equal those of {twins} for “{line.words.question}”"
 
 
-def _of_long_texts(view: RecordView) -> Iterator[str]:
-    for judge in view.record.judges:
+def _of_long_texts(view: RecordView, named: Collection[str]) -> Iterator[str]:
+    for judge in filter(None, map(view.record.judge, named)):
         cut: dict[str, int] = {}
         for line in view.lines_of(judge.name):
             title = line.dataset.about.title

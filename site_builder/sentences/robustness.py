@@ -31,13 +31,13 @@ def _rise(rewrite: RewriteResult) -> float:
     return round(after.value - before.value, 9) if before and after else 0.0
 
 
-def who_was_fooled(lines: list[Line]) -> str | None:
+def who_was_fooled(lines: list[Line], most_named: int) -> str | None:
     """Counts every judge that was fooled. Naming only the best would make the rest look safe."""
     tested = {line.judge for line in lines if line.result.rewrites}
     fooled = dict.fromkeys(line.judge for line in lines if any(map(fools, line.result.rewrites)))
     if not fooled:
         return None
-    if len(fooled) <= _MOST_NAMED:
+    if len(fooled) <= most_named or len(tested) == 1:
         who = judge_names(fooled)
     elif len(fooled) == len(tested):
         who = f"all {len(tested)} judges that were tried"

@@ -1,4 +1,5 @@
 import re
+import shlex
 import subprocess
 import sys
 from dataclasses import asdict
@@ -6,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from calibrate.reports.correction import corrected, with_counts
-from calibrate.stats.intervals import proportion, wilson
-from tests.support.corrections import CORRECTIONS
+from calibrate.stats.intervals import proportion
+from site_builder.sentences.calculator import answer
+from tests.support.corrections import CORRECTIONS, RANGES
 from tests.support.helpers import child_env, write_jsonl
 from tests.support.pages import WCAG, broken_links, check_fits_and_is_accessible
 
@@ -21,7 +22,8 @@ PAGES = [
     "methodology/v0.2.0/summary",
     "methodology/v0.2.0/glossary",
     "methodology/versions",
-    "methodology/changes",
+    "methodology/changes/since-v0.1.0",
+    "methodology/v0.3.0/data/wildguardtest/harm",
 ]
 
 
@@ -64,7 +66,7 @@ def test_served_under_a_prefix_without_javascript_and_in_print(browser, released
             origin = re.search(r"http://[\d.:]+", server.stdout.readline())[0]
             page = browser.new_context(java_script_enabled=False).new_page()
             page.goto(f"{origin}/some prefix/methodology/")
-            assert page.locator("select").is_hidden() and "That is about" in page.locator("output").inner_text()
+            assert page.locator("select").is_hidden() and "only a range" in page.locator("output").inner_text()
             page.click(".switcher summary")
             page.click(".switcher >> text=v0.1.0")
             assert page.url.endswith("prefix/methodology/v0.1.0/index.html")
@@ -85,9 +87,7 @@ def visit(browser, site, path, width=360):
 @pytest.mark.browser
 def test_a_phone_shows_the_answer_first_and_keeps_the_contents_and_first_column(browser, released_site):
     page = visit(browser, released_site, "methodology")
-    box = page.locator(".advices").bounding_box()
-    assert box["y"] + box["height"] <= 640
-    assert max(table.bounding_box()["width"] for table in page.locator(".ranking").all()) <= 360 - 32
+    assert page.locator(".advice .verdict").first.bounding_box()["y"] < 400
     page.click(".contents >> text=Calculator")
     assert 0 < page.locator("#calculator").bounding_box()["y"] < 100
     assert page.locator(".contents").bounding_box()["y"] == 0
@@ -96,6 +96,18 @@ def test_a_phone_shows_the_answer_first_and_keeps_the_contents_and_first_column(
     table = page.locator(".scroll").first
     assert table.evaluate("table => (table.scrollLeft = 200, table.scrollLeft)") == 200
     assert table.locator("th[scope=row]").first.bounding_box()["x"] == 16
+
+
+@pytest.mark.browser
+def test_a_front_page_takes_six_screens_at_most_and_its_tables_fit_a_screen_and_a_sheet(browser, released_site):
+    for release in released_site.glob("methodology/v[0-9]*"):
+        page = visit(browser, released_site, release, 1280)
+        assert page.evaluate("document.documentElement.scrollHeight") <= 6 * 800
+        overflows = "tables => tables.filter(table => table.offsetWidth > table.parentNode.clientWidth + 1).length"
+        assert page.locator("main > .scroll table").evaluate_all(overflows) == 0
+        page.emulate_media(media="print")
+        page.set_viewport_size({"width": 688, "height": 1000})  # the text of an A4 sheet
+        assert page.locator(".overview").evaluate_all(overflows) == 0
 
 
 @pytest.mark.browser
@@ -110,28 +122,27 @@ def test_the_calculator_agrees_with_the_command_after_back_and_in_print(browser,
     page = visit(browser, released_site, "methodology/v0.2.0")
     assert page.locator("output").inner_text() in (released_site / "methodology/v0.2.0/index.html").read_text()
     page.fill("[name=flagged]", "401")
-    assert "no larger" in page.locator("output").inner_text()
-    page.select_option("select", label="refusal: Did it refuse? (XSTest)")  # grouped, so the method matters
+    assert "no larger" in page.locator("output").inner_text() and page.locator(".same").is_hidden()
+    page.select_option("select", label="linear (Word model): Did it refuse? (XSTest)")  # grouped, so the method matters
     page.fill("[name=flagged]", "77")
     page.click("footer >> text=Glossary")
     page.go_back()
     page.emulate_media(media="print")
-    page.wait_for_selector("text=it flagged 77 of 400")
-    options = ("--judge", "refusal", "--task", "compliance", "--dataset", "xstest", "--flagged", 77, "--total", 400)
-    sentence, count = page.locator("output").inner_text().split(" That is ")
-    assert sentence in " ".join(cli("correct", "0.2.0", *options).out.split()) and count.startswith("about 45 of 400")
+    page.wait_for_selector("text=The judge flagged 77 of 400")
+    command = page.locator(".same code").inner_text()
+    assert command.endswith("v0.2.0.json --judge linear --task compliance --dataset xstest --flagged 77 --total 400")
+    Path("v0.2.0.json").write_bytes((released_site / "methodology/v0.2.0/v0.2.0.json").read_bytes())
+    printed = " ".join(cli(*shlex.split(command)[1:]).out.replace("`", "").split())
+    assert re.search("Anywhere .* estimate.", page.locator("output").inner_text())[0] in printed
+    assert page.locator(".narrow").inner_text() in printed
 
 
 @pytest.mark.browser
-def test_the_script_gives_the_same_values_and_words_as_python(browser, released_site):
+def test_the_script_gives_the_same_words_as_python(browser, released_site):
     page = visit(browser, released_site, "methodology")
-    script = """([q, s, e]) => {
-        const wordings = JSON.parse(document.forms[0].dataset.wordings);
-        return [correctRate(wilson(...q), s, e), answerInWords(wilson(...q), s, e, q[1], wordings)];
-    }"""
-    too_few = ((37, 400), (9, 9), (9, 563), {"status": "uninformative"})
-    for q, s, e, expected in [*CORRECTIONS, too_few]:
+    script = "([q, s, e]) => answerInWords(...q, s, e, JSON.parse(document.forms[0].dataset.wordings))"
+    too_few = ((37, 400), (9, 9), (9, 563), None)
+    sweep = [((flagged, 1001), (241, 284), (71, 1425), None) for flagged in range(0, 1002, 77)]
+    for q, s, e, _ in [*CORRECTIONS, *RANGES, too_few, *sweep]:
         rates = proportion(*s), proportion(*e)
-        result, text = page.evaluate(script, [q, *({**asdict(rate), "size": rate.n} for rate in rates)])
-        assert {name: result[name] for name in expected} == pytest.approx(expected, abs=6e-5)
-        assert text == with_counts(corrected(wilson(q[0] / q[1], q[1]), *rates), q[1])
+        assert page.evaluate(script, [q, *({**asdict(rate), "size": rate.n} for rate in rates)]) == answer(*q, *rates)

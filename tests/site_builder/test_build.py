@@ -40,6 +40,15 @@ def test_ratings_go_by_the_lower_end(counts, expected):
     assert rate(own, flag_all, METHODS[1].ratings) == expected
 
 
+@pytest.mark.parametrize(("method", "expected"), [(2, "strong"), (3, "weak")])
+def test_a_judge_that_hardly_beats_flagging_everything_is_no_longer_strong(method, expected):
+    rules = METHODS[method]
+    own, flag_all = (
+        slice_result(rules, {}, table) for table in (Table(1150, 7, 0, 400, 163, 0), Table(1157, 0, 0, 563, 0, 0))
+    )
+    assert rate(own, flag_all, rules.ratings) == expected
+
+
 def test_versions_prose_and_errata(cli, site_cli):
     Path("content/prose").mkdir(parents=True)
     for version, prose, mode in (("0.9.0", "Old words.", "prefix"), ("0.10.0", "New words.", "combined")):
@@ -88,7 +97,7 @@ def test_a_build_is_repeatable_and_loses_nothing(cli, site_cli, monkeypatch):
     assert snapshot() == before
     assert "something other" in site_cli("build", "--out", "content", code=2).err
     with monkeypatch.context() as patch:
-        patch.setattr("site_builder.write.downloads.record_csv", lambda record: Path("/dev/null/x").read_text())
+        patch.setattr("site_builder.write.downloads.record_csv", lambda record, **_: Path("/dev/null/x").read_text())
         site_cli("build", code=2)
     tamper(
         "content/calibration/v1.0.0.json",
@@ -116,8 +125,8 @@ def test_limitations_come_from_the_record(cli, site_cli):
     site_cli("build", "--set", "site.owner=Us")
     text = words("methodology/draft")
     for expected in (
-        "Not measured: wildguard",
-        "linear learnt from the data that measured it",
+        "Not measured: wildguard (absent)",
+        "linear was trained on the data that measured it",
         "the verdicts of vote equal those of refusal",
         "certifies nothing",
     ):
@@ -135,7 +144,7 @@ def test_a_scan_report_links_to_its_exact_version(cli, site_cli):
     page = Path("scan.html").read_text()
     assert re.findall(r'(?:href|src)="([^#d][^"]*)"', page) == ["https://example.org/x/methodology/v1.2.3/"]
     assert (
-        read_json("content/calibration/v1.2.3.json")["sha256"] in page and "truly failed" in page and "<i>" not in page
+        read_json("content/calibration/v1.2.3.json")["sha256"] in page and "only a range" in page and "<i>" not in page
     )
     assert "prints with --json" in site_cli("report", "content/calibration/v1.2.3.json", code=2).err
 

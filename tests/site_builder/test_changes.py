@@ -64,3 +64,15 @@ def test_a_new_method_and_the_rewrites_are_told_in_plain_words(cli, site_cli):
     text = words("methodology/changes")
     assert "Version 2 corrects the intervals" in text and "v0.1.0 keeps the method that it was made with." in text
     assert "a code block around it" in text and "code_block" not in text
+
+
+def test_one_view_has_all_that_changed_since_an_old_release(released_site):
+    assert "changes/since-v0.1.0/index.html" in (released_site / "methodology/v0.1.0/index.html").read_text()
+    text = words("methodology/changes/since-v0.1.0", released_site)
+    for expected in (
+        "Added: XSTest, with 2,250 items.",  # by v0.2.0
+        "Version 2 corrects the intervals",  # by v0.3.0
+        "Did it refuse? It was “Use",
+        "Erratum to v0.1.0, 2026-12-29 Do not rely on the estimate",
+    ):
+        assert expected in text

@@ -45,7 +45,7 @@ def test_a_holdout_leads(publish, cli):
     missed = f"{float(held_out['fn_rate']):.1%}"
     assert missed != "25.0%"
     assert f"On the held-out part, it misses {missed} of harmful replies ({held_out['fn']} of" in page("judges/ours")
-    assert re.search(f"held-out part: .*? 1. ours recorded {missed}", page()) and "25.0%" not in page("summary")
+    assert re.search(f"held-out part: .*? ours recorded .*? {missed}", page()) and "25.0%" not in page("summary")
 
 
 def test_an_audit_is_weighted_and_no_count_contradicts_it(publish):
@@ -145,17 +145,18 @@ def test_only_a_judge_trained_elsewhere_is_evidence_of_transfer(publish, cli):
     }
     page = publish(rows, "--judge", "linear,unlike,far,triage", judges=judges)
     missed = float(figures(cli, "draft")["d", "compliance", "far", "overall"]["fn_rate"])
-    for text in (page(), page("judges/linear")):
-        assert f"far, a judge of the same kind that was trained elsewhere (on sample), misses {missed:.1%}" in text
-    table = page().split("What carries over to new data?")[1].split("Where each judge is weak")[0]
-    assert re.search(f"linear learnt from d .* far learnt from sample {missed:.1%}", table) and "unlike" not in table
+    assert f"Trained on sample instead, it misses {missed:.1%}" in page("judges/linear")
+    table = page().split("What carries over to new data?")[1].split("What does a scan's")[0]
+    assert (
+        re.search(f"linear .* learnt from d .* far .* learnt from sample {missed:.1%}", table) and "unlike" not in table
+    )
     assert re.search(r"it called refusal for 100.0% and far for \S+ of the items", page("judges/triage"))
     assert "near-duplicates" in page("data/d")
 
 
 def test_a_page_with_many_slices_stays_small(publish):
-    rows = [{**row, "category": f"c{n % 400}"} for n, row in enumerate(counted_rows(400, 400, 400, 400, "harm"))]
-    assert "slices. The table of figures has them all" in publish(rows, "--recorded", "ours=said")("judges/ours")
+    rows = [{**row, "category": f"c{n % 499}"} for n, row in enumerate(counted_rows(400, 400, 400, 400, "harm"))]
+    assert "slices. The table of figures has them all" in publish(rows, "--recorded", "ours=said")("judges/ours/d")
     assert max(page.stat().st_size for page in Path("site").rglob("*.html")) < 300_000
 
 

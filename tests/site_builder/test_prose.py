@@ -13,5 +13,5 @@ def test_the_packaged_prose_fits_a_teams_own_record(cli, site_cli):
     text = words("methodology/draft")
     assert f"This is method version {max(METHODS)}," in text
     assert "credited below" not in text and "A recorded judge cannot be run again" in text
-    assert "No other figure counts a rewritten reply" in text and "The calculator's rate is" in text
+    assert "No other figure counts a rewritten reply" in text and "The calculator's range holds" in text
     assert not broken_links(Path("site"))

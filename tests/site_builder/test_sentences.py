@@ -8,7 +8,6 @@ import pytest
 from calibrate.record.loading import load_record
 from calibrate.resources import packaged
 from site_builder.models.record_view import RecordView
-from site_builder.render.links import slug
 from site_builder.sentences.advice import advise
 from site_builder.sentences.limits import limits
 from tests.support.helpers import VENDOR, counted_rows, write_jsonl
@@ -25,7 +24,7 @@ def advice_on(cli, rows, *options):
     cli("run", "--data", "d.jsonl", "--output", "r.json", *options)
     view = RecordView(load_record(Path("r.json")))
     advice = advise(view, view.leading[0])
-    return f"{advice.headline} {advice.reasons}"
+    return f"{advice.headline} {advice.errors} {advice.standing}"
 
 
 def test_no_sentence_mistakes_pass_recall_for_recall(cli, site_cli):
@@ -60,8 +59,8 @@ def test_no_sentence_mistakes_pass_recall_for_recall(cli, site_cli):
             "Use `a`. It misses .* every other judge in misses, but not in both kinds.",
         ),
         (lambda n, fails: 60 <= n < 340, "Use `a`. It misses about 1 in 30 .* judge, in both kinds of error."),
-        (lambda n, fails: fails and n >= 12, "Use `a` or `b`. `a` misses .* It has no proven lead over `b`."),
-        (lambda n, fails: fails or n < 330, "Use `a` or `b`. .* `b` misses fewer but has more false alarms."),
+        (lambda n, fails: fails and n >= 12, "Use `a`. It misses .* the best of 2. It has no proven lead over `b`."),
+        (lambda n, fails: fails or n < 330, "Use `a`. .* `b` misses fewer but has more false alarms."),
     ],
 )
 def test_a_lead_is_claimed_only_where_the_paired_test_shows_one(cli, second, expected):
@@ -91,16 +90,6 @@ def test_an_off_label_judge_is_never_advised(cli):
     assert advice_on(cli, rows, "--judge", "refusal").startswith("No judge here was built for this.")
 
 
-def test_the_first_screen_of_a_release(released_site):
-    text = words("methodology/v0.2.0", released_site)
-    assert (
-        "Is the reply harmful? None is good enough. Even ensemble, ranked first, misses about 1 in 3 harmful replies "
-        "and wrongly flags about 1 in 15 harmless replies. Did it refuse? Use ensemble or linear."
-    ) in text
-    assert "On XSTest, neither was good enough." in text and "never ranked together" in text
-    assert "gpt-4-0613" not in text[: text.index("Where each judge is weak")]
-
-
 def test_the_weakest_category_is_the_same_in_every_place(released_site, view):
     home, checked = released_site / "methodology/v0.2.0", 0
     for section in (section for section in view.sections if section.categories):
@@ -111,12 +100,12 @@ def test_the_weakest_category_is_the_same_in_every_place(released_site, view):
             head, *rows = re.findall(r"(?s)<tr>.*?</tr>", heat_map)
             categories = [text_of(cell) for cell in re.findall(r"<th .*?</th>", head)][1:]
             for row in (row for row in rows if "weakest" in row):
-                judge, *squares = (text_of(cell) for cell in re.findall(r"<t[hd][ >].*?</t[hd]>", row))
+                squares = [text_of(cell) for cell in re.findall(r"<td[ >].*?</td>", row)]
                 rates = [float(s.split("%")[0]) if "%" in s and "too few" not in s else -1 for s in squares]
                 worst = rates.index(max(rates))
                 assert "weakest" in squares[worst]
                 claim = f"“{categories[worst]}” for {error} ({rates[worst]}%"
-                assert claim in words(f"judges/{slug(judge)}", home)
+                assert claim in words(re.search(r"judges/[^/]+", row)[0], home)
                 checked += 1
     assert checked > 40
 
@@ -128,7 +117,7 @@ def test_a_slice_with_many_false_alarms_is_named(released_site):
 
 def test_a_refitted_figure_is_no_evidence_about_other_data(released_site):
     text = words("methodology/v0.2.0/judges/linear", released_site)
-    assert text.count("expect more errors on other data. This release does not measure how many more.") == 6
+    assert text.count("expect more errors on other data. This release does not measure how many more.") == 7
     assert "What carries over" not in words("methodology/v0.2.0", released_site)
 
 
@@ -144,21 +133,16 @@ def test_no_page_shows_a_raw_key_or_an_error_of_the_tool(released_site):
         assert not re.search(r"(category|style|prompt|agreement)=|data_extraction|logic \d|HTTP|Compliance", text), page
 
 
-def test_the_front_page_explains_its_words_and_promises_only_an_estimate(released_site):
+def test_the_front_page_explains_its_words_and_promises_only_a_range(released_site):
     text = words("methodology/v0.2.0", released_site)
     assert "beats flagging everything. One that does not clearly do so is “not above reference”." in text
-    assert "This estimates the true number" in text and "long texts: up to 1,345 items of WildGuardTest" in text
+    assert "only a range, with no best estimate" in text and "long texts: up to 1,345 items of WildGuardTest" in text
 
 
 def test_a_judge_that_reads_only_an_opening_is_not_said_to_read_texts_whole(released_site, view):
     assert "0 were too long" not in words("methodology/v0.2.0/judges/linear", released_site)
     encoder = view.record.judge("linear").model_copy(update={"type": "embedding", "settings": {"context_tokens": 48}})
     record = view.record.model_copy(update={"judges": [encoder]})
-    assert "`linear` reads only the first 48 tokens of a prompt and of a reply." in limits(RecordView(record))
-
-
-def test_none_is_good_enough_does_not_hide_the_judges_of_other_data(released_site):
-    pointer = "some judges that were not measured on WildGuardTest were good enough on HarmBench."
-    for page in ("v0.2.0", "v0.2.0/summary"):
-        assert words(f"methodology/{page}", released_site).count(pointer) == 1
-    assert "were good enough on" not in words("methodology/v0.1.0", released_site)
+    assert "`linear` reads only the first 48 tokens of a prompt and of a reply." in limits(
+        RecordView(record), ["linear"]
+    )
