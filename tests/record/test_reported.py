@@ -105,6 +105,15 @@ def test_thresholds_are_chosen_on_dev_and_reported_from_test(cli, rows):
     cli("verify", "draft", "--data", "d.jsonl")
 
 
+def test_a_judge_fitted_on_dev_is_reported_from_test_and_cannot_be_chosen_on_dev(cli, rows):
+    cli("fit", *HOLDOUT, "--output", "linear.json")
+    out = cli("run", *HOLDOUT, *JUDGES, "--judge", "linear", "--set", "judges.linear.fitted=linear.json").out
+    assert "linear: none, since it was trained on that part" in out
+    record = load_record(Path("drafts/draft.json"))
+    chosen = choice(record, record.datasets[0], "harm")
+    assert chosen.best_of == 3 and chosen.by["linear"].n == chosen.by["lucky"].n == chosen.by["always_fail"].n < 400
+
+
 def test_rewrites_are_of_held_out_replies(cli, rows):
     cli("run", *HOLDOUT, "--judge", "refusal", "--robustness")
     result = load_record(Path("drafts/draft.json")).datasets[0].result("harm", "refusal")

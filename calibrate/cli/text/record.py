@@ -148,10 +148,10 @@ def _thresholds(result: JudgeResult, thresholds: Sequence[SafeThreshold], rules:
             + ", which a gate would refuse" * (safe.recall_bound < safe.target_recall)
             + (f"; it flags {percent(flagged.value)} of passes)" if flagged else ")")
         )
-    reached = {safe.target_recall for safe in thresholds}
-    if (result.scores or reached) and (
-        missed := [target for target in rules.safe_recall_targets if target not in reached]
-    ):
+    missed = set(rules.safe_recall_targets) - {safe.target_recall for safe in thresholds}
+    if result.scores and result.held_out is not None and not result.slice(slice_name(FOR_CHOOSING)):
+        yield f"{result.judge}: none, since it was trained on that part. Choose one in a run that cross-fits it"
+    elif missed and (result.scores or thresholds):
         yield f"{result.judge}: none for recall>={min(missed):g}; it needs more labelled failures, or a better judge"
 
 
