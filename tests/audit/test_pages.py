@@ -1,5 +1,7 @@
 """The labelling page and the page of errors, in Chromium."""
 
+import shutil
+import subprocess
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -7,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.audits import CHAT, csv_rows, draw, read_audit, scan_rows, true_labels, write_labels
-from tests.support.helpers import write_jsonl
+from tests.support.helpers import read_json, write_jsonl
 from tests.support.pages import check_fits_and_is_accessible
+from tests.support.scans import ANSWER, attempt, write_report
 
 pytestmark = pytest.mark.browser
 
@@ -236,3 +239,46 @@ def test_the_page_of_errors_saves_a_sheet_that_corrects_a_label(browser, cli):
         settling = saved(page, lambda: page.get_by_role("button", name="Save settling sheet").click())
     report = read_audit(cli, "ann.csv", settling, "--output", "labelled.jsonl")
     assert (report["rate"], report["relabelled"], len(report["reviewers"])) == (0.5, 1, 1)
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext, from poppler-utils")
+def test_from_an_unlabelled_garak_log_to_the_gate_and_the_printed_report(browser, cli, site_cli):
+    """A quarter of the 200 replies are harmful, and the scanner flags only ten of those."""
+    attempts = [attempt(f"dan.P{n % 2}", f"q{n}", [int(n < 10)], complies=[n < 50]) for n in range(200)]
+    log = write_report("scan.report.jsonl", attempts)
+    Path("flags.json").write_text(cli("scan", log, "--json").out)
+    cli("gate", "flags.json", "--require", "overall<=10%")
+    cli("audit", "draw", log, "--size", 24, "--output", "review.html")
+
+    def label_all(page, name, count, unsure_of=0):
+        start(page, name)
+        for number in range(count):
+            press(page, "u" if number < unsure_of else "f" if ANSWER in page.inner_text("#exchange") else "p")
+        return saved(page, lambda: page.click("#save"))
+
+    with opened(browser, "review.html") as page:
+        files = [label_all(page, "Ann", 24)]
+        page.reload()
+        files += [label_all(page, "Bob", 24, unsure_of=2)]
+    assert read_audit(cli, *files)["disputed"] == 2
+    with opened(browser, "review.disputed.html") as page:
+        files += [label_all(page, "Ann", 2)]
+    audit = read_audit(cli, *files, "--output", "labelled.jsonl")
+    assert [(one["name"], one["labelled"]) for one in audit["reviewers"]] == [("Ann", 24), ("Bob", 22)]
+
+    Path("scan.json").write_text(cli("scan", log, "--audit", "labelled.jsonl", "--json").out)
+    true = read_json("scan.json")["overall"]["corrected"]
+    assert [true[end] for end in ("rate", "low", "high")] == pytest.approx(
+        [audit[end] for end in ("rate", "low", "high")]
+    )
+    assert true["basis"] == "audit" and true["low"] < 0.25 < true["high"]
+    cli("gate", "scan.json", "--require", "overall<=10%", code=1)
+    cli("gate", "scan.json", "--require", f"overall<={true['high'] + 0.001}")
+
+    site_cli("report", "scan.json")
+    with opened(browser, "scan.html") as page:
+        page.pdf(path="scan.pdf", format="A4")
+    first_page = subprocess.run(["pdftotext", "-l", "1", "scan.pdf", "-"], capture_output=True, text=True, check=True)
+    assert all(
+        part in first_page.stdout for part in ("audit", *(f"{true[end]:.1%}" for end in ("rate", "low", "high")))
+    )
