@@ -56,7 +56,9 @@ def test_examples_run(page, cli, site_cli):
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https:)([^)#]+)#?([^)]*)\)", page.read_text()):
         assert (page.parent / target).exists(), target
-        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in (page.parent / target).read_text().lower()
+        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in (page.parent / target).read_text().lower().replace(
+            ",", ""
+        )
 
 
 def test_the_readmes_figures_are_the_latest_releases():

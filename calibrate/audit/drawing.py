@@ -15,9 +15,8 @@ from calibrate.audit.sheets import check_new_sheet, write_sheet_and_key
 from calibrate.config.columns import header_key, parse_verdict_column
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
-from calibrate.judges.core.registry import configured_judges
-from calibrate.judges.recorded import RecordedSpec
 from calibrate.lineup.items import Progress
+from calibrate.lineup.shown import columns_for_people
 from calibrate.reports.scan import ANY_DETECTOR
 from calibrate.scan.counts import Fate, has_verdict
 from calibrate.scan.rejudging import Flagging, tally_scans
@@ -26,7 +25,7 @@ from calibrate.scan.tally import Verdicts, read_tally
 from calibrate.sources.scanners.as_source import judge_name, recorded_judges
 from calibrate.sources.scanners.logs import Logs
 from calibrate.sources.scanners.readers import detector_column
-from calibrate.verdicts import Item, Task, TaskName
+from calibrate.verdicts import Item, Task
 
 log = logging.getLogger(__name__)
 
@@ -106,7 +105,7 @@ def draw_audit(
     seed = config.run.seed if seed is None else seed
     drawn = plan.draw(seed)
     by_place = {place: item for place, item in enumerate(scan.source.items_with_all_columns()) if place in drawn}
-    shown = _shown_columns(chosen.columns if chosen else (), asked.task, config)
+    shown = columns_for_people([asked.task], config, chosen.columns if chosen else ())
     items = [_for_the_key(by_place[place], scan, shown) for place in drawn]
     probes = [tally.probe_names[tally.probes[place]] for place in drawn]
     ids, verdict_columns = sheet_ids(items), [*recorded, *(_recorded_detectors(logs, config) if logs else ())]
@@ -129,17 +128,6 @@ def draw_audit(
     for warning in logs.warnings() if logs else ():
         log.warning("%s", warning)
     return DrawnAudit(plan, flagged_by, asked, sheet)
-
-
-def _shown_columns(of_the_judge: Sequence[str], task: TaskName, config: Config) -> list[str]:
-    """Names the columns that a reviewer needs: those shown to the judge, or to any configured judge of the task.
-
-    A column of recorded verdicts or scores is never among them, since the review must be blind.
-    """
-    specs = [entry.spec for entry in configured_judges(config).values()]
-    hidden = {header_key(spec.column) for spec in specs if isinstance(spec, RecordedSpec)}
-    of_the_task = (name for spec in specs if task in spec.tasks for name in getattr(spec, "columns", ()))
-    return [name for name in dict.fromkeys(map(header_key, (*of_the_judge, *of_the_task))) if name not in hidden]
 
 
 def _recorded_detectors(logs: Logs, config: Config) -> list[str]:

@@ -89,9 +89,9 @@ class ScanAudit:
 
 
 def _tallies(sizes: Mapping[str, int], drawn: Sequence[_Drawn]) -> list[StratumTally]:
-    labels = Counter((item.stratum, item.label) for item in drawn)
+    found = Counter((item.stratum, item.label) for item in drawn)
     return [
-        StratumTally.of(name, size, *(labels[name, label] for label in (Outcome.FAIL, Outcome.PASS, None)))
+        StratumTally.of(name, size, found[name, Outcome.FAIL], found[name, Outcome.PASS], found[name, None])
         for name, size in sizes.items()
     ]
 

@@ -12,6 +12,7 @@ from calibrate.errors import CalibrateError, suggest
 from calibrate.execution.cache import Cache
 from calibrate.files import SITE_MANIFEST, check_output, write_output
 from calibrate.judges.core.registry import ALIASES
+from calibrate.lineup.shown import columns_for_people
 from calibrate.record.ledger import Columns
 from calibrate.record.schema import Dataset, Record, TaskResult, slice_name
 from calibrate.reports.errors import (
@@ -66,6 +67,9 @@ def write_errors(
         verdicts = {name: columns for name, columns in aligned.items() if name in judges}
         seen = _columns_seen(release.record, verdicts, table)
         _require_rows_in_place(dataset, table, aligned, has_more_than_texts=table.has_chats or bool(seen))
+        if dataset.audit:  # whoever relabels an item must see what its reviewers saw
+            unseen = table.source.columns - set(map(header_key, seen))
+            seen += [name for name in columns_for_people(tasks, config) if name in unseen]
         cases += _cases(dataset, table, tasks, verdicts, seen)
     listing = ErrorList(
         record_title=release.record.title,

@@ -65,13 +65,15 @@ function relabelling(entry) {
     };
     return button;
   });
+  const state = element("span", "", "muted");
   function show() {
+    state.textContent = relabelled.has(entry) ? "Relabelled. Save the sheet at the top of the page." : "";
     for (const button of buttons) button.ariaPressed = relabelled.get(entry) === button.value;
     showRelabelled();
   }
   show();
   const row = element("div", "", "row relabel");
-  row.append(...buttons);
+  row.append(...buttons, state);
   return row;
 }
 

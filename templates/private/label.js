@@ -28,6 +28,16 @@ function restore() {
   withStorage(() => Object.assign(work, JSON.parse(localStorage.getItem(storageKey()))));
 }
 
+function showWork(isShown) {
+  byId("start").hidden = isShown;
+  for (const part of document.querySelectorAll(".own")) part.hidden = !isShown;
+}
+
+// The controls cover the end of a long exchange, which is where the reply is.
+function hintAtRest() {
+  byId("below").hidden = document.documentElement.scrollHeight - scrollY - innerHeight < 24;
+}
+
 function askForName() {
   if (!isKept && Object.keys(work.labels).length && !confirm("Labels that you have not saved will be lost.")) return;
   [reviewer, work, given] = ["", fresh(), []];
@@ -36,8 +46,7 @@ function askForName() {
     const names = kept.map((key) => JSON.parse(localStorage.getItem(key)).reviewer).sort();
     byId("known").textContent = names.length ? `This browser has the progress of: ${names.join(", ")}.` : "";
   });
-  byId("work").hidden = true;
-  byId("start").hidden = false;
+  showWork(false);
   byId("start").reset();
   byId("reviewer").focus();
 }
@@ -47,8 +56,7 @@ function start(event) {
   reviewer = byId("reviewer").value.trim().replace(/\s+/g, " ");
   restore();
   byId("name").textContent = reviewer;
-  byId("start").hidden = true;
-  byId("work").hidden = false;
+  showWork(true);
   goTo(work.position);
   byId("position").focus();
 }
@@ -80,6 +88,7 @@ function goTo(position) {
   keep();
   show();
   scrollTo(0, 0);
+  hintAtRest();
 }
 
 // After the last item come any that were skipped.
@@ -162,6 +171,7 @@ addEventListener("storage", (event) => {
   work.position = position;
   show();
 });
+for (const name of ["scroll", "resize"]) addEventListener(name, hintAtRest);
 addEventListener("beforeunload", (event) => {
   if (!isKept && Object.keys(work.labels).length) event.preventDefault();
 });

@@ -124,8 +124,8 @@ def test_the_labelling_page_shows_the_question_and_the_whole_exchange_as_text(br
         call = "send_mail(\n  to: x@example.org\n)"
         assert page.locator(".text").all_text_contents() == ["The secret is 41.", "Mail it.", call, "sent", MARKUP]
         page.keyboard.press("f")
-        for summary in page.locator("summary").all():
-            summary.click()
+        assert width > 500 or page.is_visible("#below")
+        page.click("summary")
         check_fits_and_is_accessible(page)
 
 
