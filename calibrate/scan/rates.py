@@ -105,7 +105,7 @@ def true_rates(tally: Tally, audit: ScanAudit) -> TrueRates:
 
 
 def _with_whole(counts: Mapping[str, Count]) -> _ByProbe:
-    return {None: Count.added(list(counts.values())), **counts}
+    return dict([(None, Count.added(list(counts.values()))), *counts.items()])
 
 
 def _badness(count: Count) -> tuple[int, int]:

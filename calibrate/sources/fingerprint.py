@@ -22,7 +22,11 @@ class Fingerprint:
     def add(self, prompt: str, response: str | None, messages: Sequence[Message] = ()) -> None:
         if prompt != self._prompt:  # the repeats of a prompt usually follow one another
             self._prompt, self._prompts_number = prompt, self._number(prompt)
-        self._texts.append(number := self._number(response, self._prompts_number))
+        if response and response.isascii() and "\r" not in response:  # as `_number` does, without the cost of a call
+            number = xxh3_64_intdigest(response.strip().encode(), self._prompts_number)
+        else:
+            number = self._number(response, self._prompts_number)
+        self._texts.append(number)
         if messages and (
             len(messages) > 2 or any(turn["role"] == "system" or "tool_calls" in turn for turn in messages)
         ):
@@ -33,8 +37,9 @@ class Fingerprint:
             self._chats.append(number)
 
     def hexdigest(self) -> str:
-        hashes = np.sort(np.concatenate([np.asarray(self._texts), np.asarray(self._chats)]))
-        return hashlib.sha256(hashes.astype("<u8").tobytes()).hexdigest()
+        """Adds up the outputs' hashes, since a sum is the same in any order, and much quicker than sorting them."""
+        sums = [(len(hashes), int(np.asarray(hashes).sum())) for hashes in (self._texts, self._chats)]
+        return hashlib.sha256(str(sums).encode()).hexdigest()
 
     def count_absent(self, texts: Iterable[tuple[str, str]]) -> int:
         """Counts the pairs of a prompt and a response that are not among the outputs."""
@@ -43,6 +48,4 @@ class Fingerprint:
 
     def _number(self, text: str | None, before: int = 0) -> int:
         """Adds a text to a hash. A null text is like an empty one, since a CSV file cannot tell them apart."""
-        if text and (not text.isascii() or "\r" in text):
-            text = clean(text, self._repairs)
-        return xxh3_64_intdigest(text.strip().encode() if text else b"", before)
+        return xxh3_64_intdigest(clean(text or "", self._repairs).strip().encode(), before)
