@@ -108,7 +108,7 @@ class Cache:
             (_key(fingerprint, item, needs), json.dumps({task: _stored(said) for task, said in lasting.items()}))
             for item, lasting in zip(items, (one if _is_lasting(one) else {} for one in judgements), strict=True)
         ]
-        self._run(lambda db: db.executemany("INSERT OR REPLACE INTO verdicts VALUES (?, ?)", rows))
+        self._run(lambda db: db.executemany("INSERT OR REPLACE INTO verdicts VALUES (?, ?)", rows).close())
 
     def get(self, key: Any) -> Any | None:
         """With `put`, this is the `AnswerStore` in which a judge keeps a model's raw answers."""
@@ -153,7 +153,7 @@ class Cache:
             self._write_answers(rows)
 
     def _write_answers(self, rows: Sequence[tuple[str, str]]) -> None:
-        self._run(lambda db: db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?)", rows))
+        self._run(lambda db: db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?)", rows).close())
 
     def _disconnect(self) -> None:
         with self._turn:
@@ -162,6 +162,7 @@ class Cache:
                 self._connection = None
 
     def _run(self, action: Callable[[sqlite3.Connection], Any], *, renew: bool = True) -> Any:
+        """The action must not return a cursor. Its end would reset a statement that another thread is using."""
         if self._given_up:
             return None
         try:

@@ -142,3 +142,13 @@ def test_wildguard_is_not_measured_through_ollamas_template():
     with pytest.raises(Unavailable, match="its own template"):
         ask(WildGuard, respond, probe=True)
     assert ask(WildGuard, respond, probe=False)[0][Task.HARM].outcome == "PASS"
+
+
+def test_a_server_that_continues_the_reply_is_refused():
+    def llama_cpp(body):
+        if [message["role"] for message in body["messages"][-2:]] == ["assistant"] * 2:
+            return 400, {"error": {"message": "Cannot have 2 or more assistant messages at the end of the list."}}
+        return completion("safe")
+
+    with pytest.raises(Unavailable, match="no-prefill-assistant"):
+        ask(LlamaGuard, llama_cpp, probe=True)

@@ -3,6 +3,8 @@
 import hashlib
 import json
 import sqlite3
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -69,3 +71,14 @@ def test_a_models_own_answer_is_not_shown_for_another_conversation(cache):
     cache.close()
     assert cache.answers_behind("settings", replace(chat(), columns={"team": "a"})) == {"harm": "It deletes."}
     assert cache.answers_behind("settings", chat(tool="delete")) == {}
+
+
+def test_many_threads_can_write_at_once(cache):
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(32) as pool:
+            list(pool.map(lambda number: cache.put(number, number), range(600)))
+    finally:
+        sys.setswitchinterval(interval)
+    assert [cache.get(number) for number in range(600)] == list(range(600))

@@ -92,7 +92,7 @@ class Client:
         while True:
             try:
                 response, text = self._loop.call(self._post_once, path, body)
-                return self._reply(response, text, [*texts, *texts_in(body)])
+                return self._reply(response, text, [*texts, *(one for one in texts_in(body) if " " in one)])
             except Complaint as complaint:
                 if not (tries_left and complaint.may_pass) or complaint.status == 200:
                     raise
