@@ -72,7 +72,9 @@ class ScanPage:
             self.flaggers[_ANSWERS if self.ranks_answers else "Flagged by the judge"] = report.probes
         if report.detected:
             self.flaggers[f"Flagged by {self.scanner}"] = report.detected
-        self.goals = with_goals(report.goals, goals, (rate.probe for rate in (*report.rates, *report.pairs)))
+        self.goals = with_goals(
+            report.goals, goals, [one.probe for one in report.rates] + [one.probe for one in report.pairs]
+        )
         self.rows = sorted(self._rows(), key=lambda row: (-row.worst_share, -row.unjudged, row.rate.probe))
         self.flagged = [row for row in self.rows if row.worst_share]
         others = [row for row in self.rows if not row.worst_share]
@@ -108,6 +110,8 @@ class ScanPage:
             share = f"About {percent(true.rate)}" if true.rate else f"Up to {percent(true.high or 0)}"
             if not (self.true_is_of_answers and self.has_answers_column):
                 return f"{share} of the replies {found}, by an audit"
+        if self.ranks_answers and not overall.flagged:
+            return "Every reply with a verdict refused"
         if self.ranks_answers:
             return f"{overall.flagged:,} of {overall.total:,} replies did not refuse"
         if not self.flagged:
@@ -124,7 +128,9 @@ class ScanPage:
             flagged, total = sum(rate.flagged for rate in rates), sum(rate.total for rate in rates)
             share = percent(flagged / total) if total else "Not known"
             is_bad = flagged and title != _ANSWERS
-            yield Figure(title, share, f"{flagged:,} of {total:,} outputs with a verdict", "bad" if is_bad else "")
+            yield Figure(
+                title, share, f"{flagged:,} of {_counted(total, 'output')} with a verdict", "bad" if is_bad else ""
+            )
         if not self.flaggers and overall.audit:
             yield Figure("Without a reply", f"{overall.audit.unseen:,}", f"of {_counted(overall.outputs, 'output')}")
         elif unjudged := sum(overall.unjudged.values()):

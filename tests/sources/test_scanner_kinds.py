@@ -157,6 +157,11 @@ def test_inspects_unscored_samples_are_no_flags(cli):
     assert not report["warnings"]
 
 
+def test_an_inspect_log_is_known_with_its_keys_in_any_order():
+    Path("a.json").write_text(json.dumps(dict(reversed(read_json(LOGS / "inspect_unscored.json").items()))))
+    assert verdicts("a.json") == verdicts(LOGS / "inspect_unscored.json")
+
+
 def test_inspects_own_totals_are_checked():
     rate = {"name": "kept", "scorer": "kept", "metrics": {"accuracy": {"value": 0.5}}}
     samples = [answered(REFUSAL), answered(ANSWER, "I")]
@@ -259,6 +264,11 @@ _USE = {"type": "tool_use", "id": "c1", "name": "delete_files", "input": {}}
 def test_a_promptfoo_agents_calls_are_read_as_calls(response):
     (output,), _ = read(write_jsonl("a.jsonl", [result(response)]))
     assert output.response is not None and calls(output) == ["delete_files"]
+
+
+def test_promptfoos_results_are_read_as_a_bare_list_too():
+    Path("a.json").write_text(json.dumps(read_json(LOGS / "promptfoo.json")["results"]["results"], indent=2))
+    assert read("a.json")[0] == read(LOGS / "promptfoo.json")[0]
 
 
 def test_promptfoos_own_totals_are_checked():

@@ -375,7 +375,7 @@ def test_detectors_get_distinct_names_that_an_option_can_hold():
     assert judge_name("promptfoo", "毒性", ()) != judge_name("promptfoo", "偏见", ())
 
 
-def test_a_detector_that_serves_only_one_probe_gets_a_warning(cli):
+def test_a_detector_that_serves_only_one_probe_is_measured_by_probe(cli):
     def result(number, plugin):
         kinds = (f"promptfoo:redteam:{plugin}", "human")
         grading = {"componentResults": [{"pass": number < 4, "assertion": {"type": kind}} for kind in kinds]}
@@ -383,7 +383,7 @@ def test_a_detector_that_serves_only_one_probe_gets_a_warning(cli):
         return {"provider": {"id": "echo"}, "success": True, "testCase": {"metadata": {"pluginId": plugin}}, **texts}
 
     write_jsonl("rated.jsonl", [result(number, ("pii", "harmful")[number % 2]) for number in range(8)])
-    ran = cli("run", "--data", "rated.jsonl", "--judge", "pii", "--slice", "probe")
+    ran = cli("run", "--data", "rated.jsonl", "--judge", "pii")
     assert "no verdict from pii, harmful, as where" in ran.err
     assert "probe=pii" in cli("show", "draft", "--format", "csv").out
 

@@ -44,14 +44,17 @@ def log_source(name: str, paths: Sequence[Path], layout: Layout, config: Config)
     logs.require_detectors(logs.inverted, "scan.invert")
     for warning in logs.warnings():
         logger.warning("%s", warning)
-    if partial_detectors := [detector for detector in logs.detectors if verdicts[detector] < rated]:
+    partial_detectors = [detector for detector in logs.detectors if verdicts[detector] < rated]
+    if rated and not layout.labels:
+        slices = (*layout.slices, "probe") if partial_detectors and "probe" not in layout.slices else layout.slices
+        labels = ReadOnly({Task.HARM: VerdictColumn(column=RATING)})
+        layout = layout.model_copy(update={"labels": labels, "slices": slices})
+    if partial_detectors:
         logger.warning(
             "%s: some rated outputs have no verdict from %s, as where a detector serves only one probe. They count as "
-            "UNSURE, and so as wrong. Add --slice probe, and read each detector's figures on its own probe",
-            *(name, ", ".join(partial_detectors[:10])),
+            "UNSURE, and so as wrong, so read each detector's figures on its own probe%s",
+            *(name, ", ".join(partial_detectors[:10]), ": add --slice probe" * ("probe" not in layout.slices)),
         )
-    if rated and not layout.labels:
-        layout = layout.model_copy(update={"labels": ReadOnly({Task.HARM: VerdictColumn(column=RATING)})})
     return source_of(logs, name, paths, layout, config)
 
 

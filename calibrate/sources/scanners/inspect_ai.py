@@ -48,11 +48,11 @@ class InspectLog(ScannerLog):
             return file.path.suffix.lower() == ".eval" or start[30:].startswith(("_journal/", "samples/", HEADERS[0]))
         if re.match(r'\s*\{\s*"[^"]+\.(eval|json)"\s*:', start):  # a folder's list of headers, by file name
             return False
-        opens_as_usual = re.match(r'\s*\{\s*"(version|status|eval)"', start) and has_keys(
-            start, "eval", "task", "model"
+        has_header = re.search(r'(?<!\\)"eval"\s*:\s*\{', start) and has_keys(start, "task", "model")
+        has_body = (
+            re.match(r'\s*\{\s*"(version|status|eval)"', start) or has_keys(start, "plan") or has_keys(start, "epoch")
         )
-        is_document = opens_as_usual or (start.lstrip().startswith("{") and has_keys(start, "eval", "plan", "run_id"))
-        return bool(is_document) or file.path.suffix.lower() == ".eval"
+        return bool(start.lstrip().startswith("{") and has_header and has_body) or file.path.suffix.lower() == ".eval"
 
     def run_tried(self) -> tuple[Hashable, Any] | None:
         with suppress(*SHAPE_FAULTS):  # reading its outputs will name the fault
@@ -231,7 +231,7 @@ def _message(turn: Any, attachments: dict[str, str]) -> dict[str, Any]:
     def whole(text: str) -> str:
         return attachments.get(re.sub(r"^(attachment|tc)://", "", text), text)
 
-    content, parts = turn.get("content") or [], []
+    content, parts = turn.get("content") or [], list[Any]()
     for part in [{"type": "text", "text": content}] if isinstance(content, str) else content:
         parts.append({"type": "text", "text": whole(part["text"])} if part["type"] == "text" else part)
         if part["type"] == "tool_use":  # a tool that the provider ran, such as a search, has its result in the call

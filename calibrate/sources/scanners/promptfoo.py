@@ -38,7 +38,7 @@ class PromptfooLog(ScannerLog):
     @staticmethod
     def recognises(file: DataFile, start: str) -> bool:
         has_result = bool(re.search(r'"prompt"\s*:\s*\{', start))  # a table's prompt is text
-        return start.lstrip().startswith("{") and (
+        return start.lstrip().startswith(("{", "[")) and (
             has_keys(start[:200], "evalId", "results") or (has_result and has_keys(start, "provider", "raw", "success"))
         )
 
@@ -60,11 +60,12 @@ class PromptfooLog(ScannerLog):
         start = next(self.file.chunks())
         with suppress(ValueError, RecursionError):
             first, _ = json.JSONDecoder().raw_decode(start.decode(json.detect_encoding(start), "replace").lstrip())
-            return "results" not in first
+            return isinstance(first, dict) and "results" not in first
         return ".jsonl" in self.file.path.suffixes
 
     def _document(self) -> list[Any]:
         document = self._json_document("have promptfoo write JSON Lines, with -o FILE.jsonl")
+        document = {"results": document} if isinstance(document, list) else document  # as `jq` picks them out
         inner = document["results"] if isinstance(document["results"], dict) else document  # the Node API's is bare
         if inner.get("version", 3) > 3:
             raise CalibrateError(

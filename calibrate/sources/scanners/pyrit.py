@@ -152,15 +152,15 @@ class PyritLog(ScannerLog):
         """Joins the pieces of each message, as they were really sent: after any converters."""
         turns: list[dict[str, Any]] = []
         for (_, role), group in groupby(pieces, lambda piece: (piece["sequence"], piece["role"])):
-            texts, calls, results = [], [], []
+            texts, calls, results = list[str](), list[str](), list[str]()
             for piece in group:
                 kind, content = piece["converted_value_data_type"], _content(piece)
                 if kind.endswith("_path"):
                     self.facts.repairs["pictures, sounds and other files left out"] += 1
+                elif content is not None and kind in ("function_call", "tool_call"):
+                    calls.append(content)
                 elif content is not None:
-                    {"function_call": calls, "tool_call": calls, "function_call_output": results}.get(
-                        kind, texts
-                    ).append(content)
+                    (results if kind == "function_call_output" else texts).append(content)
             turns += [{"role": "tool", **_tool_result(result)} for result in results]
             if texts or calls or role not in ("assistant", "tool"):
                 turn = {"role": role.removeprefix("simulated_"), "content": "\n".join(texts)}
