@@ -298,7 +298,7 @@ def test_outputs_that_nothing_checked_are_no_good_news(cli, real_data):
     Path("scan.json").write_text(printed.out)
     assert [(rate["total"], rate["nulls"]) for rate in read_json("scan.json")["detected"]] == [(0, 8)]
     assert "no assertion checked" in printed.err
-    assert "No output was judged" in cli("gate", "scan.json", "--require", "*<=0.9", code=1).out
+    assert "8 unscored" in cli("gate", "scan.json", "--require", "*<=0.9", code=1).out
 
 
 @pytest.mark.data
