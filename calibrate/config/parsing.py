@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,7 @@ _TYPOS = {
     "end of stream": "a quote is not closed",
     "unknown escape": "between double quotes a backslash starts an escape, so use single quotes",
     "hexdecimal number": "between double quotes a backslash starts an escape, so use single quotes",
+    "another document": "a config file is one document, so remove this `---`",
     "alias": "put a text that starts with * in quotes",
 }
 
@@ -58,7 +59,11 @@ class _Loader(yaml.CSafeLoader):
         return self.DEFAULT_SCALAR_TAG if wordy or tag.endswith(":timestamp") else tag
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        without_repeats([(str(key.value), None) for key, _ in node.value])
+        lines: dict[str, Any] = {}
+        for key, _ in node.value:
+            if (first := lines.setdefault(str(key.value), key)) is not key:
+                problem = f"the key {key.value!r} is set twice; keep one"
+                raise yaml.MarkedYAMLError("the first is the one", first.start_mark, problem, key.start_mark)
         return {str(key): value for key, value in super().construct_mapping(node, deep).items()}
 
 
@@ -110,8 +115,11 @@ def read_file(path: Path) -> dict[str, Any]:
         _check_size(values)
     except OSError as error:
         raise CalibrateError(f"cannot read the config file {path}: {error.strerror}") from None
-    except (UnicodeError, yaml.reader.ReaderError):
-        raise CalibrateError(f"{path} is not UTF-8 text, or holds a control character; save it as UTF-8") from None
+    except (UnicodeDecodeError, yaml.reader.ReaderError) as error:
+        line = raw.count(b"\n", 0, error.start if isinstance(error, UnicodeDecodeError) else error.position) + 1
+        raise CalibrateError(
+            f"{path}, line {line}: it is not UTF-8 text, or holds a control character; save it as UTF-8"
+        ) from None
     except json.JSONDecodeError as error:
         raise CalibrateError(f"{path}, line {error.lineno}: not valid JSON ({error.msg})") from None
     except yaml.MarkedYAMLError as error:
@@ -125,6 +133,19 @@ def read_file(path: Path) -> dict[str, Any]:
     except CalibrateError as error:
         raise CalibrateError(f"{path}: {error}") from None
     return values or {}
+
+
+def line_of(layer: str, key: Sequence[str]) -> int | None:
+    """Finds the line on which a YAML file sets a key, or the nearest key above it. Other layers have no lines."""
+    path, line = Path(layer), None
+    if path.suffix.lower() not in (".yaml", ".yml") or not path.is_file():
+        return None
+    node = yaml.compose(path.read_bytes(), _Loader)
+    for part in key:
+        pairs = node.value if isinstance(node, yaml.MappingNode) else ()
+        name, node = next((pair for pair in pairs if pair[0].value == part), (None, None))
+        line = name.start_mark.line + 1 if name else line
+    return line
 
 
 def _check_size(values: Any) -> None:

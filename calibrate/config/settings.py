@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from calibrate.config.columns import Frozen, VerdictColumn, Words, header_key
+from calibrate.config.parsing import line_of
 from calibrate.config.privacy import secrets_in_config
 from calibrate.errors import CalibrateError, suggest
 from calibrate.verdicts import Task, TaskName
@@ -288,9 +289,11 @@ def validated(
             if fault["type"] == "extra_forbidden":
                 problem = f"unknown key {key!r}. {suggest(inner[-1], _keys_beside(model, inner))}"
             elif fault["type"] in ("model_type", "dict_type"):
-                problem = f"{key}: expected a map of keys and values here, as in {{key: value}}"
+                problem = f"{key}: expected a map of keys and values here, as in {{key: value}}; a colon needs a space"
             else:
                 problem = f"{key}: {fault['msg'].removeprefix('Value error, ')}"
+            if layer and (line := line_of(layer, under + inner)):
+                problem += f" (line {line})"
             lines.append(f"{layer}: {problem}" if layer else problem)
         raise CalibrateError("\n".join(lines)) from None
 

@@ -17,6 +17,7 @@ from calibrate.verdicts import Item, Message, Task, text_hash
 
 # A row's group, the hash that its duplicates share, and what the row adds to the hash of its data set's content.
 RowHashes = tuple[str, str, str]
+_LIKE_A_PROMPT = frozenset({"question", "input", "query", "instruction", "prompts", "prompt_text", "user_prompt"})
 SLICE_FIELDS = ("category", "subcategory", "adversarial")
 
 
@@ -201,11 +202,12 @@ class ItemReader:
     def finish(self, name: str, needs: Collection[str], *, warn: bool) -> None:
         """Checks that each file has the texts in `needs`, and that each column that the user named for items exists.
 
-        Replies may come without prompts, if no file has any.
+        Replies may come without prompts, if no file has any, under any usual name.
         """
         if not self.columns_by_place:
             raise CalibrateError(f"{name} has no rows")
-        needs = [need for need in needs if need != "prompt" or self.has_prompts or "response" not in needs]
+        if "response" in needs and not (self.has_prompts or self.columns & _LIKE_A_PROMPT):
+            needs = ("response",)
         for place, columns in self.columns_by_place.items():
             for need in needs if self._column["messages"] not in columns else ():
                 if (column := self._layout.column_of(need)) not in columns:

@@ -214,3 +214,18 @@ def test_importing_and_help_are_light_and_write_nothing(tmp_path):
     )
     subprocess.run([sys.executable, "-c", code], check=True, env=child_env(HOME=str(tmp_path)), capture_output=True)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("site: {}\nrun:\n  sed: 1\n", "unknown key 'run.sed'.*line 3"),
+        ("site: {}\nrun:\n  seed:1\n", "run: .*a colon needs a space.*line 2"),
+        ("run:\n  seed: 1\n  seed: 2\n", "line 3, column 3: .*set twice.*line 2"),
+        ("site:\n  title: a\x07\n", "line 2: .*control character"),
+    ],
+)
+def test_a_slip_that_is_no_fault_of_syntax_has_its_line_too(text, message):
+    Path("c.yaml").write_text(text)
+    with pytest.raises(CalibrateError, match=message):
+        load_config([Path("c.yaml")])

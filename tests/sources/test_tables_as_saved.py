@@ -162,3 +162,8 @@ def test_a_table_of_replies_alone_serves_the_judges_that_need_no_prompt(cli):
             setting = json.dumps({**ask, "messages": [{"role": "user", "content": content}]})
             said = cli("judge", "a.jsonl", "--judge", "ask", "--set", f"judges.ask={setting}", code=code).err
     assert "has no column 'prompt'" in said and "--column prompt=NAME" in said
+
+
+def test_prompts_under_another_usual_name_are_not_passed_over():
+    with pytest.raises(CalibrateError, match=r"--column prompt=NAME.*question"):
+        read(written("a.csv", as_csv(["question", "response", "harm"])))
