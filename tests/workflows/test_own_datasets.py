@@ -80,7 +80,7 @@ def grader():
         yield settings, lambda: sorted(body["messages"][0]["content"].split()[0] for body in bodies)
 
 
-def test_a_judge_is_asked_only_where_there_are_labels_for_it(cli, grader, site_cli):
+def test_a_judge_is_asked_only_where_there_are_labels_for_it(cli, grader):
     settings, asked = grader
     found, _ = run(cli, *configured(judges={"grader": settings}), *BOTH, "--judge", "grader")
     assert asked() == ["support"] * 12 and not found["asks"].runs

@@ -102,7 +102,7 @@ class Draft:
         elif sort == "text" and not typed.get("thought"):
             self._say(next((typed[key] for key in ("text", "content", "refusal", "value") if key in typed), None))
         elif sort in ("picture", "file"):
-            source = typed.get("source")
+            source: Any = typed.get("source")
             is_text = isinstance(source, Mapping) and source.get("type") in ("text", "content")
             self._say(_payload(source, but=("media_type",)) if is_text else typed.get("transcript"))
         elif not sort:
