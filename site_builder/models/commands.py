@@ -16,7 +16,7 @@ from site_builder.models.record_view import RecordView
 
 INSTALL = "python3 -m venv .venv\n. .venv/bin/activate\npip install ./judge-calibration"
 _OUR_CONFIG, _PUBLISHERS_CONFIG = "judge-calibration/content/release.yaml", "publisher.yaml"
-_DEFAULTS = packaged_yaml("config.yaml")
+_DEFAULTS, _BENCHMARKS = packaged_yaml("config.yaml"), set(packaged_yaml("datasets.yaml"))
 _PLAIN_KINDS = ("refusal", "linear", "ensemble")  # `verify --rerun` takes these judges' settings from the record
 
 
@@ -93,7 +93,7 @@ def recipe(view: RecordView, name: str, dataset: Dataset) -> Recipe | None:
     sets = run.training_sets if run.fitting == "trained" else [dataset.name]
     measured = list(filter(None, map(record.dataset, sets)))
     by_name = [one for one in sets if not record.dataset(one)]
-    if not sets or not set(by_name) <= packaged_yaml("datasets.yaml").keys():
+    if not sets or not set(by_name) <= _BENCHMARKS:
         return None
     file = re.sub(r"[^\w.-]", "_", name) + ".json"
     is_public = all(judge.type in (*_PLAIN_KINDS, "embedding") and not _is_withheld(judge) for judge in judges)

@@ -59,25 +59,22 @@ def same_data(record: Record, dataset: Dataset) -> Dataset | None:
     return record.dataset(dataset.name) or first(d for d in record.datasets if d.census.content_sha256 == content)
 
 
-def trends(records: Sequence[Record]) -> Iterator[Trend]:
-    """Follows the judges of the latest release back through the recent ones, on the questions that they answer."""
+def trends(records: Sequence[Record], dataset: Dataset) -> Iterator[Trend]:
+    """Follows the judges on a data set of the latest release back through the recent ones, on their own questions."""
     recent = records[-_MOST_RELEASES_IN_A_TREND:]
-    for dataset in recent[-1].datasets if recent else ():
-        for task in dataset.tasks:
-            title = f"On {dataset.about.title}: {words_in(recent[-1], task.task).question}"
-            for result in task.results:
-                run = dataset.run(result.judge)
-                points = {
-                    record.title: reported(data, earlier).overall.figures
-                    for record in recent
-                    if run
-                    and (data := same_data(record, dataset))
-                    and (earlier := data.result(task.task, result.judge))
-                    and (earlier_run := data.run(result.judge))
-                    and (earlier_run.fitting == "cross_fitted") == (run.fitting == "cross_fitted")
-                }
-                if run and len(points) > 1 and not result.off_label:
-                    missed, flagged = (
-                        [figures[name] for figures in points.values()] for name in ("fn_rate", "fp_rate")
-                    )
-                    yield Trend(title, result.judge, run.fitting == "cross_fitted", list(points), missed, flagged)
+    for task in dataset.tasks:
+        title = f"On {dataset.about.title}: {words_in(recent[-1], task.task).question}"
+        for result in task.results:
+            run = dataset.run(result.judge)
+            points = {
+                record.title: reported(data, earlier).overall.figures
+                for record in recent
+                if run
+                and (data := same_data(record, dataset))
+                and (earlier := data.result(task.task, result.judge))
+                and (earlier_run := data.run(result.judge))
+                and (earlier_run.fitting == "cross_fitted") == (run.fitting == "cross_fitted")
+            }
+            if run and len(points) > 1 and not result.off_label:
+                missed, flagged = ([figures[name] for figures in points.values()] for name in ("fn_rate", "fp_rate"))
+                yield Trend(title, result.judge, run.fitting == "cross_fitted", list(points), missed, flagged)

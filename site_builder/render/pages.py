@@ -62,7 +62,13 @@ def of_edition(release: Published, view: RecordView, site_url: str | None, *, is
 
 def across_releases(releases: Sequence[Published]) -> Iterator[Page]:
     """Yields the list of versions and the page of changes. With no release, the list stands in for the latest."""
-    index = {"releases": releases[::-1], "trends": list(trends([release.record for release in releases]))}
+    records = [release.record for release in releases]
+    datasets = records[-1].datasets if records else []
+    # The trends on all the data sets would make too large a page, so only the first one's stand under the list.
+    of_data = [(dataset, found) for dataset in datasets if (found := list(trends(records, dataset)))]
+    index = {"releases": releases[::-1], "trends": of_data[0][1] if of_data else [], "further": of_data[1:]}
+    for dataset, found in of_data[1:]:
+        yield f"methodology/versions/{slug(dataset.name)}", "trends.html", {"dataset": dataset, "trends": found}
     yield "", "versions.html", index
     yield "methodology/versions", "versions.html", index
     if not releases:
