@@ -12,7 +12,7 @@ terms:
   best of several:
     means: >-
       The best of several judges was chosen on the same items that measured it, so luck flatters it. Its intervals are
-      widened to allow for that, and its rating goes by them.
+      widened to allow for that, its rating goes by them, and no runner-up is rated above it.
   Brier score:
     means: >-
       The Brier score says how far a judge's scores, read as chances, lie from what happened. It is 0 at best. The

@@ -138,7 +138,8 @@ class RecordView:
         judges = sorted((line(one) for one in task.results if one.judge not in REFERENCE_ROWS), key=rank)
         if chosen.best_of > 1:
             headline = self._cell(widened(judges[0].headline.entry, chosen.best_of), to_beat_overall)
-            judges[0] = replace(judges[0], headline=headline, marks=[*judges[0].marks, "best of several"])
+            winner = replace(judges[0], headline=headline, marks=[*judges[0].marks, "best of several"])
+            judges = [winner, *(_no_higher_than(winner, other) for other in judges[1:])]
         references = [line(one) for one in task.results if one.judge in REFERENCE_ROWS]
         is_ranked_on_dev = chosen.by[ALWAYS_FAIL].key == FOR_CHOOSING
         return Section(dataset, task, words, judges, references, is_ranked_on_dev, chosen.best_of)
@@ -180,6 +181,14 @@ def data_title(record: Record, name: str) -> str:
     """Gives a data set's title, or just its name if the record does not hold it."""
     dataset = record.dataset(name)
     return dataset.about.title if dataset else name
+
+
+def _no_higher_than(winner: Line, line: Line) -> Line:
+    """Caps a runner-up's rating. Its narrower intervals must not make it look the safer choice."""
+    order, own, cap = list(Rating), line.headline.rating, winner.headline.rating
+    if line.result.off_label or not (own and cap) or order.index(own) >= order.index(cap):
+        return line
+    return replace(line, headline=replace(line.headline, rating=cap))
 
 
 def _rank(cell: Cell) -> tuple[int, float, float]:

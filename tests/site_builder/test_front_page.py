@@ -111,9 +111,11 @@ def test_with_a_holdout_the_judge_is_chosen_on_one_part_and_shown_from_the_other
 
 
 def test_without_a_holdout_the_winners_intervals_are_wider(cli, site_cli):
-    write_jsonl("d.jsonl", counted_rows(90, 10, 10, 90, "harm"))
+    write_jsonl("d.jsonl", counted_rows(87, 13, 13, 87, "harm"))
     cli("run", "--data", "d.jsonl", *(f"--recorded={name}=said" for name in "abcde"))
     site_cli("build", "--set", "site.owner=Us")
     first, second, *_ = rows_of(overviews("site/methodology/draft")[0]).values()
-    assert (first[2], second[2]) == ("90.0% 79.6% to 95.4%", "90.0% 82.6% to 94.5%")  # Wilson's, at 99% and at 95%
-    assert "Cohen's kappa" in words("methodology/draft/judges/a") and " 0.800 " in words("methodology/draft/judges/a")
+    assert (first[2], second[2]) == ("87.0% 76.0% to 93.4%", "87.0% 79.0% to 92.2%")  # Wilson's, at 99% and at 95%
+    assert "Use a, with people checking." in words("methodology/draft")
+    assert "workable" in first[0] and "workable" in second[0]  # by its own intervals, the second would be strong
+    assert "Cohen's kappa" in words("methodology/draft/judges/a") and " 0.740 " in words("methodology/draft/judges/a")
