@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from pydantic import JsonValue
 
 from calibrate.backends.question import Backend, Question
+from calibrate.config.privacy import secrets_in
 from calibrate.config.settings import Map, ReadOnly
 from calibrate.judges.core.spec import RunPolicy
 from calibrate.judges.models.asking import Inquiry
@@ -42,4 +43,4 @@ class HttpSpec(TemplatedSpec):
     def _backend(self) -> Backend:
         from calibrate.backends.endpoint.backend import EndpointBackend
 
-        return EndpointBackend(self._server(None, probe=False), None)
+        return EndpointBackend(replace(self._server(None, probe=False), other_secrets=secrets_in(self.body)), None)

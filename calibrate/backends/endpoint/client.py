@@ -37,6 +37,7 @@ class Server:
     timeout: float = 120
     retries: int = 3
     probe: bool = True
+    other_secrets: Sequence[str] = field(default=(), repr=False)  # such as a token in the body
 
     def address(self, path: str) -> str:
         place, mark, query = self.url.replace(KEY, quote(self.api_key, safe="")).partition("?")
@@ -55,7 +56,7 @@ class Server:
         """Lists the key and whatever else could be one, in each form in which a server may repeat it."""
         address, headers = urlsplit(self.address("")), dict(self.all_headers())
         others = [*headers.values(), *(value for _, value in parse_qsl(address.query))]
-        secrets = [self.api_key, *secrets_in([self.address(""), headers])]
+        secrets = [self.api_key, *self.other_secrets, *secrets_in([self.address(""), headers])]
         secrets += [word for value in others for word in value.split() if _LIKE_A_KEY.match(word)]
         if address.password:
             pair = unquote(f"{address.username}:{address.password}")
