@@ -20,7 +20,7 @@ def plugin(**arguments):
 
 
 def asking(text):
-    return llm(messages=[{"role": "user", "content": text + " {response}"}])
+    return llm(messages=[{"role": "user", "content": text + " {response}"}], public="messages")
 
 
 def shown(spec):
@@ -44,8 +44,8 @@ def test_a_pattern_or_a_prompt_is_not_taken_for_a_path():
 )
 def test_judges_that_differ_never_look_alike(recorded, other):
     assert shown(recorded) != shown(other) and "hush" not in json.dumps([shown(recorded), shown(other)])
-    assert settings_that_differ(shown(recorded), other.identity(), 2)
-    assert not settings_that_differ(shown(other), other.identity(), 2)
+    assert settings_that_differ(shown(recorded), other.identity(), 3)
+    assert not settings_that_differ(shown(other), other.identity(), 3)
 
 
 def test_a_record_of_the_first_format_still_knows_its_plugin():
