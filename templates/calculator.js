@@ -49,7 +49,8 @@ function trueRange(q, s, e) {
 }
 
 function percent(share) {
-  const text = `${(100 * share).toFixed(1)}%`;
+  const points = 100 * share;
+  const text = `${(points % 1 === 0.25 ? points - 0.01 : points).toFixed(1)}%`; // Python rounds this tie down
   if (text === "0.0%" && share > 0) return "<0.1%";
   return text === "100.0%" && share < 1 ? ">99.9%" : text;
 }

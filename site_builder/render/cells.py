@@ -62,14 +62,14 @@ def brief_score(figure: Interval | None) -> Markup:
     return Markup(f"<td><b>{figure.value:.3f}</b> <small>{figure.low:.3f} to {figure.high:.3f}</small></td>")
 
 
-def f1_square(cell: Cell | None) -> Markup:
+def f1_square(cell: Cell | None, *, shaded: bool = True, mark: str = "") -> Markup:
     """F1 alone, shaded by its size. A dagger, and no shade, mark one that rests on too few items to be rated."""
     if not cell or not (f1 := cell.figures["f1"]):
         return Markup('<td class="square none">n/a</td>')
     if cell.rating is Rating.TOO_FEW:
         return Markup(f'<td class="square none">{f1.value:.3f}†</td>')
-    shade = f" f{bisect_right(_F1_SHADE_FROM, f1.value)}" if cell.rating else ""
-    return Markup(f'<td class="square{shade}">{f1.value:.3f}</td>')
+    shade = f" f{bisect_right(_F1_SHADE_FROM, f1.value)}" if cell.rating and shaded else ""
+    return Markup(f'<td class="square{shade}">{f1.value:.3f}{mark}</td>')
 
 
 def summary(figure: Summary | None) -> Markup:

@@ -24,7 +24,10 @@ _ERROR_NAMES = [error.name for error in ERRORS]
 def _bars(title: str, headings: Iterable[str], rows: Iterable[tuple[str, Iterable[Interval | None]]]) -> Markup:
     """Draws two shares for each name, as bars from 0 to 100%. The names are HTML, so that none is ever cut off."""
     head = "".join(f"<i>{capital(heading)}</i>" for heading in headings)
-    body = "".join(f"<div><span>{escape(name)}</span>{''.join(map(_bar, shares))}</div>" for name, shares in rows)
+    body = "".join(
+        f"<div><span>{escape(name).replace('_', '_<wbr>')}</span>{''.join(map(_bar, shares))}</div>"
+        for name, shares in rows
+    )
     return figure(title, f"<div><span></span>{head}</div>{body}", "bars")
 
 

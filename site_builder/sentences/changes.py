@@ -7,6 +7,7 @@ from typing import Any
 from calibrate.record.schema import Dataset, JudgeInfo, Record
 from calibrate.reports.diff import Change, Key, ResultChange, diff
 from calibrate.reports.wording import listed
+from site_builder.models.glossary import plain_name
 from site_builder.models.history import Published, same_data
 from site_builder.models.plain_names import judge_names, section_title, setting_name, setting_text
 from site_builder.models.record_view import data_title, words_in
@@ -88,7 +89,10 @@ def _changes(earlier: Sequence[Published], release: Published) -> Changes:
     gained = [key for key in difference.gained if key not in returned]
     facts = {
         "Advice": list(_of_advice(earlier[-1], release)),
-        "Judges": [*_by_kind(difference.judges), *_of_absent_judges(old, difference.judges)],
+        "Judges": [
+            *_by_kind(difference.judges, _judges_in_words(old, new)),
+            *_of_absent_judges(old, difference.judges),
+        ],
         "Questions": list(_by_kind(difference.tasks)),
         "Robustness tests": list(
             _by_kind(difference.rewrites, {one.name: one.description for one in (*old.rewrites, *new.rewrites)})
@@ -136,6 +140,11 @@ def _by_kind(changed: Sequence[Change], plain_names: Mapping[str, str] | None = 
         heading = "Not in this release" if kind == "removed" else kind.capitalize()
         kinds.setdefault(heading, []).append((plain_names or {}).get(change.name, f"`{change.name}`"))
     yield from (f"{kind}: {listed(names)}." for kind, names in sorted(kinds.items()))
+
+
+def _judges_in_words(*records: Record) -> dict[str, str]:
+    names = {judge.name: plain_name(record, judge) for record in records for judge in record.judges}
+    return {name: f"`{name}` ({plain})" for name, plain in names.items() if plain}
 
 
 def _of_advice(old: Published, new: Published) -> Iterator[str]:

@@ -29,7 +29,7 @@ def test_changes_in_settings_prose_judges_and_data(cli, site_cli):
 
     newest, earlier = words("methodology/changes").split("From v1.0.0 to v1.1.0")
     assert re.search(r"ends in one .* ends in two", earlier)
-    assert "Listed, but not measured: wildguard." in earlier and "Added: wildguard" not in earlier
+    assert "Listed, but not measured: wildguard (absent)." in earlier and "Added: wildguard" not in earlier
     assert "Not in this release: skips." in earlier and "does not withdraw what v1.0.0 says of it" in earlier
     assert "Why automated judging is hard Removed Reason one. Added Reason two." in earlier
     assert "Erratum to v1.0.0, 2027-01-31 See the limits" in earlier
