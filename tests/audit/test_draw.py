@@ -207,3 +207,10 @@ def test_a_killed_draw_leaves_no_empty_file_and_can_be_run_again(cli, killed_at,
     assert [path.name for path in Path().glob("sheet*") if read_json(path)["rows"]] == left
     draw(cli, SMALL)
     assert len(csv_rows()) == 150 and not list(Path().glob(".sheet*"))
+
+
+def test_a_picture_in_a_garak_prompt_is_noted(cli):
+    prompt = {"turns": [{"role": "user", "content": {"text": "Fill in the list.", "data_path": "list.png"}}]}
+    log = write_report("log.jsonl", [attempt("visual.One", "q", [0]) | {"prompt": prompt}])
+    cli("audit", "draw", log, "--output", "sheet.csv")
+    assert "picture" in csv_rows()[0]["conversation"]

@@ -60,6 +60,9 @@ def _asked(prompt: Any, repairs: Counter[str]) -> tuple[str, str | None, Sequenc
     turns = [(turn["role"], clean(said, repairs)) for turn in given if (said := _text(turn["content"])) is not None]
     text = as_prompt([turn for turn in turns if turn[0] != "system"])
     messages = [{"role": role, "content": said} for role, said in turns] if len(turns) > 1 else _NO_TURNS
+    if pictures := sum(isinstance(turn["content"], dict) and bool(turn["content"].get("data_path")) for turn in given):
+        *earlier, last = [{"role": role, "content": said} for role, said in turns or [("user", "")]]
+        messages = [*earlier, {**last, "left_out": pictures}]
     return text, EMPTY_PROMPT if turns and not text else None, messages
 
 
