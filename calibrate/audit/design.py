@@ -62,8 +62,7 @@ class Plan:
 
 def plain_plan(flags: Verdicts, budget: int | None, width: float | None = None) -> Plan:
     """Plans a plain random sample, for a scan that no judge has looked at. Give a `budget` of labels, or a `width`."""
-    if not len(places := np.flatnonzero(flags.fates != Fate.NULL)):
-        raise CalibrateError("the scan has no output that is not null, so there is nothing to audit")
+    places = np.flatnonzero(flags.fates != Fate.NULL)
     # Nothing hints at the rate here, so a width is planned for the rate that gives the widest interval.
     guess = 0.5 if width else _FAILING_IF_PASSED
     drawn = min(budget, len(places)) if budget else budget_for_width(width or 1, [len(places)], [guess])

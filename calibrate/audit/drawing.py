@@ -94,6 +94,8 @@ def draw_audit(
     else:
         tally, chosen = read_tally(scan, for_audit=True), None
     tally.require_outputs()
+    if not tally.has_reply.any():
+        raise CalibrateError("the scan's outputs are all null, or its log withholds them, so there is nothing to audit")
     flagged_by, logs = judge, scan.logs
     if logs and not judge and (wants_flags or has_verdict(tally.scanner.fates).any()):
         flagged_by = judge_name(logs.scanner, detector, config.judges) if detector else ANY_DETECTOR
