@@ -67,7 +67,7 @@ def test_an_audit_of_a_log_measures_its_detector_and_corrects_a_scan(cli, choice
     assert report["calibration"]["sensitivity"]["value"] == pytest.approx(0.75)
     assert report["probes"][0]["corrected"]["if_alike"]["rate"] == pytest.approx(1 / 3)
     assert read_json("record.json")["datasets"][0]["audit"]["judge"] == "demo_Check"
-    assert "differ from those in record" in cli(*scan, *([] if invert else ["--invert", "demo:Check"]), code=2).err
+    assert "is not the judge that" in cli(*scan, *([] if invert else ["--invert", "demo:Check"]), code=2).err
 
 
 def test_a_scanner_whose_probes_have_their_own_detectors_is_measured_as_a_whole(cli):
@@ -85,7 +85,7 @@ def test_a_scanner_whose_probes_have_their_own_detectors_is_measured_as_a_whole(
     report = json.loads(cli(*scan).out)
     assert report["calibration"]["sensitivity"]["value"] == pytest.approx(0.75)
     assert [probe["flagged"] for probe in report["probes"]] == [8, 7]
-    assert "differ from those in record" in cli(*scan, "--invert", "demo.Check0", code=2).err
+    assert "is not the judge that" in cli(*scan, "--invert", "demo.Check0", code=2).err
 
 
 def test_a_judge_whose_column_is_named_like_the_task_is_not_handed_the_labels(cli):
