@@ -205,7 +205,7 @@ def test_a_judge_with_other_settings_or_not_fitted_is_refused(cli):
     options = ["scan", report("a.jsonl", 3, 10), "--record", "r.json", "--judge"]
     assert "built-in sample" in cli(*options, "refusal").out
     assert (
-        "differ from those in record draft (mode)"
+        "the settings of refusal differ (mode)"
         in cli(*options, "refusal", "--set", "judges.refusal.mode=prefix", code=2).err
     )
     assert "calibrate fit" in cli(*options, "linear", code=2).err
