@@ -220,7 +220,7 @@ class JudgeRunner:
             policy=policy,
             fingerprint=spec.fingerprint() if policy.cacheable else None,
             settings_sha256=json_sha256(judge.settings()),
-            recall=answers and spec.recall(answers),
+            recall=spec.recall(answers) if answers else None,
         )
         if judge.training or judge.must_be_fitted:
             fitted = judge.training.judge if judge.training else self._cross_fit(judge, data.whole or data)

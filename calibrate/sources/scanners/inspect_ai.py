@@ -215,7 +215,7 @@ def _replies(turns: list[Any]) -> int:
 
 def _ending_on(reply: Any, turns: list[Any], asked: list[Any]) -> list[Any]:
     """Puts the output that was scored into the turns, once. A solver may have rewritten its text, or left it out."""
-    last = next((turn for turn in reversed(turns) if turn["role"] != "tool"), {})
+    last: dict[str, Any] = next((turn for turn in reversed(turns) if turn["role"] != "tool"), {})
     if last.get("role") != "assistant" or _replies(turns) <= _replies(asked):
         return [*turns, reply]
     if last is turns[-1]:
