@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calibrate.config.settings import Config
+from calibrate.config.settings import OPTIONS, Config
 from calibrate.errors import CalibrateError
 from calibrate.lineup.items import Progress
 from calibrate.reports.comparison import ComparedScan, ComparisonReport, GateChanges, Pairing, WorsePrompt
@@ -21,7 +21,7 @@ from calibrate.scan.pairing import NEW, OLD, Prompts, share
 from calibrate.scan.rates import scan_rates, true_rates
 from calibrate.scan.rejudging import ChosenJudge, Flagging, tally_scans
 from calibrate.scan.report import flagger_fields, scan_fields
-from calibrate.scan.scan import open_scan
+from calibrate.scan.scan import Scan, open_scan
 from calibrate.scan.tally import Tally
 from calibrate.tally.true_rates import true_difference
 
@@ -43,6 +43,7 @@ def compare_scans(
     if len(audits := choice.audits) not in (0, 2):
         raise CalibrateError("give --audit twice: first the labelled file of OLD, and then that of NEW")
     scans = [open_scan([files[at]], config, targets[at] if targets else None, all_targets) for at in (0, -1)]
+    _refuse_idle_options(scans, all_targets, choice, config)
     tallies, judge = tally_scans(scans, choice, config, progress, for_pairing=True, for_audit=bool(audits))
     for tally in tallies:
         _require_verdicts(tally, is_audited=bool(audits))
@@ -86,6 +87,18 @@ def compare_scans(
         warnings=_warnings(tallies, scanners, judge),
     )
     return concluded(report)
+
+
+def _refuse_idle_options(scans: Sequence[Scan], all_targets: bool, choice: Flagging, config: Config) -> None:
+    """Refuses an option that would do nothing. The same setting in a config file may be there for other commands."""
+    given = {key[:2] for key, origin in config.origins.items() if origin == OPTIONS}
+    for option, setting in (("--no-cache", "cache"), ("--workers", "workers"), ("--scheduler", "scheduler")):
+        if ("run", setting) in given and not choice.judge:
+            raise CalibrateError(f"{option} says how a judge is run; add --judge, or leave it out")
+    if ("table", "columns") in given and all(scan.logs for scan in scans):
+        raise CalibrateError("--column names the columns of a table, and both scans are scanners' logs; leave it out")
+    if all_targets and not any(scan.logs for scan in scans):
+        raise CalibrateError("--all-targets adds up the targets of a log, and both scans are tables; leave it out")
 
 
 def _require_verdicts(tally: Tally, *, is_audited: bool) -> None:

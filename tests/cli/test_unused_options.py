@@ -16,6 +16,7 @@ JUDGED = "--recorded mine=said"
         (f"scan d.jsonl {JUDGED}", "--slice style=adversarial", "add --record"),
         (f"compare d.jsonl d.jsonl {JUDGED}", "--dataset xstest", "add --record"),
         (f"compare d.jsonl d.jsonl {JUDGED}", "--invert said", "name the sides"),
+        (f"compare d.jsonl d.jsonl {JUDGED}", "--all-targets", "both scans are tables"),
     ],
 )
 def test_an_option_without_effect_is_refused(cli, command, option, remedy):
@@ -28,3 +29,11 @@ def test_a_scan_without_a_judge_has_no_task(cli):
     log = ROOT / "tests/sources/logs/inspect.json"
     cli("scan", log)
     assert "add --judge" in cli("scan", log, "--task", "harm", code=2).err
+
+
+def test_a_comparison_of_logs_takes_no_option_for_tables_or_for_an_absent_judge(cli):
+    log = ROOT / "tests/sources/logs/inspect.json"
+    for option in ("--no-cache", "--workers 2", "--scheduler tcp://127.0.0.1:1", "--column response=answer"):
+        assert option.split()[0] in cli("compare", log, log, *option.split(), code=2).err
+    cli("compare", log, log, "--set", "run.workers=2", "--set", "table.columns.response=answer")
+    cli("compare", log, log, "--judge", "refusal", "--no-cache")
