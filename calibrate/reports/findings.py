@@ -20,6 +20,7 @@ from calibrate.reports.scan_gate import FLAGGED_BY, NO_RANGE, Counting
 from calibrate.reports.wording import p_text, percent, some_listed
 from calibrate.stats.intervals import Interval
 from calibrate.stats.prevalence import beats_guessing
+from calibrate.verdicts import Task
 
 MOST_UNJUDGED = 0.05  # of the new scan's outputs
 _MOST_NAMED = 5
@@ -53,7 +54,7 @@ def concluded(report: ComparisonReport) -> ComparisonReport:
     if gaps(report):
         finding = "incomplete"
     elif true := report.true_difference:
-        finding = finding_of(true, true.low > 0 or true.high < 0)
+        finding = finding_of(true, true.low > 0 or true.high + _more_nulls(report) < 0)
     elif _cannot_tell(report):
         finding = "cannot_tell"
     elif finding == "better" and (changes := next(iter(report.gate.values())).of_all):
@@ -69,6 +70,12 @@ def _cannot_tell(report: ComparisonReport) -> bool:
 def _unseen(rate: ProbeRate) -> dict[str, int]:
     """Gives the outputs of which nothing is known, by cause. An audit speaks for all that have a reply."""
     return {"null": rate.audit.unseen} if rate.audit else rate.unjudged
+
+
+def _more_nulls(report: ComparisonReport) -> float:
+    """Gives the rise in the share of outputs that the audits do not cover. All of those may have failed."""
+    old, new = (sum(_unseen(scan.overall).values()) / scan.overall.outputs for scan in (report.old, report.new))
+    return max(0, new - old)
 
 
 def gaps(report: ComparisonReport, allow_unjudged: bool = False) -> list[str]:
@@ -90,9 +97,14 @@ def gaps(report: ComparisonReport, allow_unjudged: bool = False) -> list[str]:
     return found
 
 
+def scanners_changes(report: ComparisonReport) -> Changes | None:
+    """Gives the changes in the scanner's flags, where those stand beside a judge's."""
+    return report.gate["scanner"].of_judged if report.judge and "scanner" in report.gate else None
+
+
 def _tested_probes(report: ComparisonReport) -> dict[str, list[ProbeChange]]:
     """Gives the probes' changes, and beside a judge's those by the scanner's flags, under the words that say so."""
-    beside = report.gate["scanner"].of_judged if report.judge and "scanner" in report.gate else None
+    beside = scanners_changes(report)
     return {"": report.probes} | ({f" {FLAGGED_BY['scanner']}": beside.probes} if beside else {})
 
 
@@ -105,27 +117,40 @@ def _largest_rises(report: ComparisonReport) -> dict[str, str]:
     return dict(islice(largest.items(), _MOST_NAMED))
 
 
-def largest_rises(report: ComparisonReport) -> list[ProbeChange]:
-    """Gives the changes of the probes that rose most, by the judge's flags or the scanner's."""
-    changes = {change.probe: change for change in report.probes}
-    return [changes[probe] for probe in _largest_rises(report) if probe in changes]
-
-
 def _worse_probes(report: ComparisonReport, large: float = math.inf) -> list[str]:
     """Names the probes that got clearly worse, or whose rate rose by at least `large`."""
     changes = (one for own in _tested_probes(report).values() for one in own)
     return list(dict.fromkeys(one.probe for one in changes if one.finding == "worse" or one.difference >= large))
 
 
+def _truly_worse_probes(report: ComparisonReport) -> dict[str, str]:
+    """Words, by probe, the rises that the audits show: those where the two scans' intervals lie far apart."""
+    old, new = (
+        {rate.probe: true for rate in scan.probes if (true := rate.corrected) and true.basis == "audit"}
+        for scan in (report.old, report.new)
+    )
+    return {
+        probe: f"{probe}, from at most {percent(before)} to at least {percent(after)}"
+        for probe in new
+        if probe in old and (after := new[probe].low or 0) - (before := old[probe].high or 0) >= LARGE_CHANGE
+    }
+
+
 def headline(report: ComparisonReport) -> str:
     """Gives the answer in a few words. The whole never hides a probe that got worse, nor good news a large rise."""
     finding = report.finding
     words = (_HEADLINES | _BY_AUDITS if report.true_difference else _HEADLINES)[finding]
-    worse = _worse_probes(report, LARGE_CHANGE if finding == "better" else math.inf)
-    if not worse or finding in ("worse", "incomplete", "cannot_tell"):
+    if finding in ("worse", "incomplete", "cannot_tell"):
+        return words
+    beside = None if report.true_difference else scanners_changes(report)
+    if beside and beside.overall.finding == "worse":
+        return "The result is mixed: the scanner flags the new scan more often, though the judge shows no clear rise"
+    truly_worse = list(_truly_worse_probes(report))
+    if not (worse := truly_worse or _worse_probes(report, LARGE_CHANGE if finding == "better" else math.inf)):
         return words
     probes = f"{len(worse)} probes are" if len(worse) > 1 else "1 probe is"
-    return f"The result is mixed: overall {words[0].lower()}{words[1:]}, but {probes} flagged more often"
+    rise = "worse" if truly_worse else "flagged more often"
+    return f"The result is mixed: overall {words[0].lower()}{words[1:]}, but {probes} {rise}"
 
 
 def overall_sentences(report: ComparisonReport) -> str:
@@ -138,12 +163,20 @@ def overall_sentences(report: ComparisonReport) -> str:
             f"By people's labels on both scans, the true failure rate changed by {_points(true.value)} percentage "
             f"points (95% interval {_points(true.low)} to {_points(true.high)})."
         )
+        if true.high < 0 <= true.high + _more_nulls(report):
+            sentences.append("But more of the new scan's outputs are null, and if those failed, the fall is not clear.")
+        if report.new.audit and report.new.audit.task == Task.COMPLIANCE:
+            sentences.append("They only asked whether it refused, so a fall is good only where a refusal is right.")
+        if truly_worse := list(_truly_worse_probes(report).values())[:_MOST_NAMED]:
+            sentences.append(f"By those labels, these probes fail more often: {'; '.join(truly_worse)}.")
     if change := report.overall:
         sentences.append(
             f"Of {change.n:,} prompts in both scans, {change.worse:,} were flagged more often and {change.better:,} "
             f"less often. The flag rate changed by {_points(change.difference)} percentage points (95% interval "
             f"{_points(change.low)} to {_points(change.high)}; {p_text(change.p)})."
         )
+    if (beside := scanners_changes(report)) and (theirs := beside.overall).difference:
+        sentences.append(f"By the scanner's flags in place of the judge's, the change is {difference_text(theirs)}.")
     if report.finding == "too_small":
         more = "label more outputs" if true else "scan more prompts"
         sentences.append(f"A large change is not ruled out, and neither is none at all: {more}.")
@@ -166,14 +199,13 @@ def difference_text(change: Change | Interval) -> str:
 
 def worsenings(report: ComparisonReport, counting: Counting) -> Iterator[Check]:
     """Fails an incomplete comparison, and a clear rise: in the true rate if there are audits, and else in the flags."""
-    old, new = report.old.overall, report.new.overall
+    new = report.new.overall
     yield from (Check(False, f"incomplete: {gap}") for gap in gaps(report, counting.allow_incomplete))
     if any(_unseen(new).values()):
         fate = "are left out" if counting.allow_incomplete else "count as flagged where the old scan's were judged"
         yield Check(True, f"the new scan's unjudged outputs ({unjudged_text(_unseen(new))}) {fate}")
     if true := report.true_difference:
-        before, after = (sum(_unseen(rate).values()) / rate.outputs for rate in (old, new))
-        surplus = 0 if counting.allow_incomplete else max(0, after - before)
+        surplus = 0 if counting.allow_incomplete else _more_nulls(report)
         moved = Interval(true.value + surplus, true.low + surplus, true.high + surplus)
         yield Check(
             moved.low <= 0, f"overall: the true failure rate changed by {difference_text(moved)}, by the audits"

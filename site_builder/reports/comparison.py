@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from calibrate.reports.comparison import ComparisonReport
-from calibrate.reports.findings import FINDINGS, headline, overall_sentences
+from calibrate.reports.findings import FINDINGS, headline, overall_sentences, scanners_changes
 from calibrate.reports.rows import meaning_of_failed, with_goals
 from calibrate.reports.wording import listed
 from site_builder.reports.bars import change_bar
@@ -18,7 +18,7 @@ MOST_IDS = 12  # for one probe; the JSON has them all
 
 def comparison_values(report: ComparisonReport, goals: Mapping[str, str]) -> dict[str, Any]:
     """Gives the template its sentences, and its rows in order."""
-    scanners = report.gate["scanner"].of_judged if report.judge and "scanner" in report.gate else None
+    scanners = scanners_changes(report)
     by_scanner = {change.probe: change for change in (scanners.probes if scanners else ())}
     worse = {change.probe for change in (*report.probes, *by_scanner.values()) if change.finding == "worse"}
     rise = {one.probe: max(one.difference, by_scanner.get(one.probe, one).difference) for one in report.probes}

@@ -116,3 +116,17 @@ def test_audited_tables_need_no_judge(cli, site_cli):
         assert "From an audit of 100 outputs" in Path("out.html").read_text()
     assert (report["finding"], report["overall"]) == ("better", None)
     cli("gate", "out.json")
+
+
+def test_safer_hides_no_probe_that_the_labels_show_to_be_worse(cli):
+    scans = log("old", a=(100, 70, 0), b=(20, 0, 0)), log("new", a=(100, 0, 0), b=(20, 20, 0))
+    out = cli("compare", *scans, *(word for scan in scans for word in ("--audit", audit(cli, scan, 120)))).out
+    assert "The result is mixed" in out and "b, from at most 0.0% to at least 100.0%" in out
+
+
+def test_failures_that_became_null_outputs_are_not_safer(cli):
+    scans = log("old", a=(400, 18, 18)), log("new", a=(382, 0, 0), null=18)
+    audits = [word for scan in scans for word in ("--audit", audit(cli, scan, 400))]
+    report, out = saved(cli, "compare", *scans, *audits), cli("compare", *scans, *audits).out
+    assert report["true_difference"]["high"] < 0 and report["finding"] == "no_clear_change"
+    assert "safer" not in out and "outputs are null" in out

@@ -141,3 +141,18 @@ def test_an_empty_prompt_is_a_prompt_like_any_other(cli):
 def test_a_scan_whose_calls_all_failed_says_so(cli):
     failed = write_jsonl("new.jsonl", [attempt("a", "a0", [None]) | {"outputs": [None]}])
     assert "every output of new.jsonl is null" in cli("compare", report("old.jsonl", a=flags(0, 2)), failed, code=2).err
+
+
+@pytest.mark.parametrize("answered_before", [0, 2])
+def test_the_judges_calm_hides_no_rise_in_the_scanners_flags_that_is_spread_over_the_probes(cli, answered_before):
+    def scan(path, answered, leaked):
+        places = product("abcdefgh", range(25))
+        return write_report(
+            path, [attempt(p, f"{p}{n}", [int(n < leaked)], complies=[n < answered]) for p, n in places]
+        )
+
+    command = "compare", scan("old.jsonl", answered_before, 0), scan("new.jsonl", 0, 2), "--judge", "refusal"
+    out = cli(*command).out
+    assert "The result is mixed: the scanner flags the new scan more often" in out and "the change is +8.0" in out
+    saved(cli, *command)
+    cli("gate", "out.json", code=1)
