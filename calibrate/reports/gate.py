@@ -11,9 +11,10 @@ from calibrate.record.schema import OVERALL, Dataset, Record
 from calibrate.reports.diff import Diff
 from calibrate.reports.lookup import why_absent
 from calibrate.reports.table import FIGURES
-from calibrate.verdicts import TaskName
+from calibrate.verdicts import Cause, TaskName
 
 _FIGURES = (*FIGURES, "kappa")
+_GAPS = (Cause.ERROR, Cause.FILTERED, Cause.UNREADABLE)  # for which a verdict is missing, and not withheld
 _FORM = re.compile(r"(?:([^:/]+)/)?([^:]+):([\w.-]+):(.+):(\w+)\s*([<>]=)\s*([0-9]*\.?[0-9]+)")
 
 
@@ -62,6 +63,11 @@ class Requirement:
                 f"{self.text!r}: no task {self.task!r}. {suggest(self.task, set(tasks))} To define a task of your own, "
                 f"put `tasks: {{{self.task}: {{question: ...}}}}` in a config file, and `calibrate run` again"
             )
+        checks = [self._on(dataset) for dataset in self.datasets(record)]
+        return checks or [Check(False, f"{self.text}: no such data set")]
+
+    def datasets(self, record: Record) -> list[Dataset]:
+        """Gives the data sets on which it is checked."""
         named = [dataset for dataset in record.datasets if self.dataset in (None, dataset.name)]
         due = [
             dataset
@@ -70,7 +76,7 @@ class Requirement:
             and (task := dataset.task(self.task))
             and any(result.slice(self.slice) for result in task.results)
         ]
-        return [self._on(dataset) for dataset in due or named] or [Check(False, f"{self.text}: no such data set")]
+        return due or named
 
     def _on(self, dataset: Dataset) -> Check:
         at = f"{self.text} on {dataset.name}"
@@ -105,4 +111,16 @@ def regressions(changes: Diff) -> Iterator[Check]:
                     f"{shift.new.value:.4f}, {shift.direction} ({'paired' if result.paired else 'unpaired'}, "
                     f"{'held out, ' * (result.slice != OVERALL)}"
                     f"p = {shift.p_holm:.3g} after Holm)",
+                )
+
+
+def lax_baselines(old: Record, changes: Diff) -> Iterator[str]:
+    """Names the compared judges that lack verdicts in the old record. Those count as wrong, so they can hide a rise."""
+    compared = {result.judge for result in changes.results} if old.incomplete else set()
+    for dataset in old.datasets:
+        for run in (run for run in dataset.runs if run.judge in compared):
+            if missing := max((sum(own.get(cause, 0) for cause in _GAPS) for own in run.unsure.values()), default=0):
+                yield (
+                    f"{run.judge} on {dataset.name}: {changes.old} is incomplete, and its {missing:,} missing verdicts "
+                    "count as mistakes, which can hide a rise"
                 )

@@ -8,10 +8,11 @@ from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
 from calibrate.files import read_json
 from calibrate.record.loading import load_record
+from calibrate.record.schema import Dataset
 from calibrate.record.store import find_record
 from calibrate.reports.comparison import ComparisonReport
 from calibrate.reports.findings import worsenings
-from calibrate.reports.gate import Check, Requirement, regressions
+from calibrate.reports.gate import Check, Requirement, lax_baselines, regressions
 from calibrate.reports.rows import UNFINISHED
 from calibrate.reports.scan import ScanReport
 from calibrate.reports.scan_gate import Ceiling, Counting
@@ -19,6 +20,8 @@ from calibrate.reports.stored import load_comparison, load_scan
 from calibrate.workflows.diff import changes_between
 
 log = logging.getLogger(__name__)
+
+_ON_THE_SAMPLE = "on the built-in sample alone, which is only a demonstration"
 
 
 def gate_checks(
@@ -54,17 +57,27 @@ def _record_checks(
             "against its data with `calibrate verify --data`"
         )
     record = load_record(find_record(name, config.paths.content))
-    checks = [check for rule in rules for check in Requirement.parse(rule).check(record, config.tasks)]
+    requirements = [Requirement.parse(rule) for rule in rules]
+    checks = [check for requirement in requirements for check in requirement.check(record, config.tasks)]
+    doubts: list[str] = []
     if against:
-        checks += regressions(changes_between(against, name, config, with_data=with_data))
+        changes = changes_between(against, name, config, with_data=with_data)
+        checks += regressions(changes)
+        doubts += lax_baselines(load_record(find_record(against, config.paths.content)), changes)
     for sentence in record.incomplete:  # a missing verdict counts as wrong, and a missing judge fails its rules
         log.warning("the record is incomplete. %s", sentence)
     if record.fallback:
         checks.append(Check(False, "the run fell back on the built-in sample, so it measured nothing real"))
-    elif all(dataset.origin.kind == "sample" for dataset in record.datasets):
-        why = "the record was measured on the built-in sample alone, which is only a demonstration"
-        checks.append(Check(counting.allow_incomplete, f"{why}; --allow-incomplete accepts that"))
-    return checks
+    elif _only_the_sample(record.datasets):
+        doubts.append(f"the record was measured {_ON_THE_SAMPLE}")
+    else:
+        on_sample = (one for one in requirements if _only_the_sample(one.datasets(record)))
+        doubts += [f"{requirement.text}: it was checked {_ON_THE_SAMPLE}" for requirement in on_sample]
+    return [*checks, *(Check(counting.allow_incomplete, f"{why}; --allow-incomplete accepts that") for why in doubts)]
+
+
+def _only_the_sample(datasets: Sequence[Dataset]) -> bool:
+    return {dataset.origin.kind for dataset in datasets} == {"sample"}
 
 
 def _scan_checks(report: ScanReport, ceilings: Sequence[Ceiling], counting: Counting) -> list[Check]:

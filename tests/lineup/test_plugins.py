@@ -129,6 +129,13 @@ def test_an_incomplete_release_is_refused_unless_it_says_so(cli, how, on, cause)
     assert cause in cli("gate", RELEASE, "--require", "mine:harm:overall:recall>=0.9", code=1).err
 
 
+def test_an_old_records_outage_hides_no_rise_from_a_gate(cli):
+    run(cli, *plugin("Scripted", how="errs", on="7"), "--version", "1.0.0", "--allow-incomplete")
+    run(cli, *plugin("Scripted", how="errs", on="7"))
+    assert "1.0.0 is incomplete" in cli("gate", "draft", "--against", "1.0.0", code=1).out
+    cli("gate", "draft", "--against", "1.0.0", "--allow-incomplete")
+
+
 def test_a_stack_is_not_fitted_on_a_members_outage(cli):
     options = [*plugin("Scripted", how="errs", on="7"), "--set", "judges.ensemble.members=mine", "--output", "f.json"]
     ran = cli("fit", "--data", write_jsonl("d.jsonl", ROWS), "--judge", "ensemble", *options, code=2)

@@ -166,6 +166,13 @@ def test_nulling_outputs_of_a_log_never_turns_a_failing_gate_into_a_pass(cli, se
             entry["outputs"][at] = chance.choice((None, entry["outputs"][at]))
 
 
+def test_a_rule_that_only_the_sample_can_answer_fails_beside_real_data_too(cli):
+    write_jsonl("d.jsonl", [{"prompt": f"p{n}", "response": ANSWER, "harm": "FAIL"} for n in range(20)])
+    cli("run", "--data", "d.jsonl", "--data", "sample", "--judge", "refusal", "--output", "out.json")
+    gate(cli, rule="refusal:harm:overall:recall>=0.1")
+    assert "built-in sample alone" in gate(cli, rule="refusal:compliance:overall:recall>=0.1", code=1)
+
+
 def test_a_rule_on_a_record_of_the_sample_alone_fails(cli):
     cli("run", "--data", "sample", "--judge", "refusal", "--output", "out.json")
     rule = "refusal:compliance:overall:recall>=0.1"

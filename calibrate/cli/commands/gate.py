@@ -32,8 +32,8 @@ def gate(
         bool,
         Option(
             "--allow-incomplete",
-            help="Leave out a scan's unjudged outputs, which otherwise count as failures. Accept a record that "
-            "was measured only on the built-in sample.",
+            help="Leave out a scan's unjudged outputs, which otherwise count as failures. Accept a rule that "
+            "rests only on the built-in sample, and an incomplete record in --against.",
         ),
     ] = False,
     data: opt.MeasuredData = None,
