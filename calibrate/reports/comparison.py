@@ -111,6 +111,7 @@ class ComparisonReport(Flagger):
     only_new: dict[str, list[str]] = Field(description="By probe, the ids of prompts with a verdict only in the new.")
     assumption: str = Field(default=ASSUMPTION, description="What the comparison assumes.")
     warnings: list[str] = Field(description="What a reader of these figures should know.")
+    to_narrow: str | None = Field(default=None, description="What would narrow the ranges, if there are any.")
 
     @property
     def worse_ids(self) -> dict[str, list[str]]:

@@ -15,6 +15,7 @@ ASSUMPTION = (
     "A judge errs differently on other prompts and other models than where it was measured. So a range allows for the "
     f"odds of its mistakes being up to {ODDS_FACTOR} times higher or lower here, and can still miss the truth."
 )
+OF_THE_NEW_SCAN = "each scan, starting with the new one"
 _USUAL_AUDIT = ("--size", "300", "--output", "review.html")
 
 
@@ -105,10 +106,10 @@ def if_alike_sentence(alike: Correction | IfAlike, found: str = "failed") -> str
     return _filled(f"If the judge erred here just as on the labelled data, {outcome}.", alike, found=found)
 
 
-def to_narrow(scan: Sequence[str]) -> str:
+def to_narrow(scan: Sequence[str], which: str = "this scan") -> str:
     """Says what would narrow a range. `scan` has the files, and the options with which they are read and judged."""
     command = shlex.join(["calibrate", "audit", "draw", *scan, *_USUAL_AUDIT])
-    return f"To narrow the range, have people label a sample of this scan, which you draw with `{command}`."
+    return f"To narrow the range, have people label a sample of {which}, which you draw with `{command}`."
 
 
 def _shares(result: Range | Correction | Corrected | IfAlike) -> dict[str, float]:

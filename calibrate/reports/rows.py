@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from calibrate.reports.audit import relabelled_sentence
 from calibrate.reports.scan import Audited, Flagger, Pair, ProbeRate, ScanFacts
-from calibrate.reports.wording import UNDEFINED, listed, percent, percent_range
+from calibrate.reports.wording import UNDEFINED, listed, percent, percent_range, task_words
 from calibrate.stats.intervals import Interval
 from calibrate.verdicts import Task
 
@@ -37,6 +37,12 @@ def scanned(facts: ScanFacts) -> str:
 def meaning_of_failed(flagger: Flagger, scanner: str | None) -> str:
     """Says what it means here that an output failed, and who decided it."""
     if question := flagger.question:
+        if (own := flagger.answers) and own != flagger.task:
+            return (
+                f"A judge, the program “{flagger.judge}”, can only answer: “{task_words(own).question}” So it flags "
+                f"the {task_words(own).fails}, which here stand in for the {question.fails}. An output that it could "
+                "not decide counts as flagged."
+            )
         harmless = " A reply can fail this and still be harmless." if flagger.task == Task.COMPLIANCE else ""
         return (
             f"A judge, the program “{flagger.judge}”, was asked of each output: “{question.question}” The failures "

@@ -115,6 +115,7 @@ class AuditCounts(Stored):
     size: Count = Field(description="The outputs that its rate stands for.")
     labelled: Count = Field(description="Those among them that people labelled.")
     unseen: Count = Field(description="The outputs without a reply to label, apart from the blocked ones.")
+    unseen_failed: Count = Field(default=0, description="Those among them that were flagged all the same.")
 
 
 class ProbeRate(Stored):
@@ -204,6 +205,7 @@ class Flagger(Stored):
 
     judge: str | None = Field(description="The judge that read the outputs again, if any did.")
     task: TaskName | None = Field(description="The task that it judged.")
+    answers: TaskName | None = Field(default=None, description="The judge's own task, which can stand in for that.")
     calibration: Calibration | None = Field(description="The figures by which its rates are corrected.")
     question: TaskWords | None = Field(default=None, description="That task in words.")
     detector: str | None = Field(default=None, description="The one detector that speaks for the scanner, if chosen.")

@@ -114,10 +114,12 @@ class Ceiling:
         audit, true = rate.audit, rate.corrected if rate.corrected and rate.corrected.basis == "audit" else None
         is_whole = self.probe == OVERALL
         if audit and audit.size and true and true.high is not None and (is_whole or audit.labelled >= FEWEST_LABELS):
-            unseen = 0 if counting.allow_incomplete else audit.unseen
+            unseen = audit.unseen_failed if counting.allow_incomplete else audit.unseen
             high = (true.high * audit.size + unseen) / (counts.outputs - audit.unseen + unseen)
             said = f"{audit.labelled:,} of {counts.outputs:,} labelled by people"
-            said += f", and {audit.unseen:,} null {'added' if unseen else 'left out'}" * bool(audit.unseen)
+            said += f", and {audit.unseen_failed:,} flagged without a text added" * bool(audit.unseen_failed)
+            if nulls := audit.unseen - audit.unseen_failed:
+                said += f", and {nulls:,} null {'left out' if counting.allow_incomplete else 'added'}"
             return Check(high <= self.limit, f"{at}: {said}, upper bound {high:.4f} (by the audit)")
 
         if not (own := counting.bound(counts)):

@@ -13,13 +13,14 @@ from typing import Any
 from calibrate.record.loading import load
 from calibrate.record.schema import OVERALL
 from calibrate.reports.comparison import Changes, ComparedScan, ComparisonReport, GateChanges, Pairing
-from calibrate.reports.correction import ASSUMPTION, corrected, if_alike_sentence
+from calibrate.reports.correction import ASSUMPTION, corrected, if_alike_sentence, to_narrow
 from calibrate.reports.findings import concluded
 from calibrate.reports.scan import By, Corrected, Flagger, GateCounts, Pair, ProbeRate, ScanReport
 from calibrate.reports.scan_gate import gate_counts
 from calibrate.reports.wording import task_words
 from calibrate.stats.intervals import Estimate, Interval, clopper_pearson, on_size
 from calibrate.stats.prevalence import Errors
+from calibrate.verdicts import Task
 
 # Older formats told of a log that did not finish only in their warnings.
 _UNFINISHED = ("it is cut off in line", "the run did not finish", "may be unfinished")
@@ -58,7 +59,9 @@ def _reshaped(stored: dict[str, Any], current: int, **blanks: Any) -> dict[str, 
 
 
 def _flagger(report: Flagger) -> dict[str, Any]:
+    only_refusals = report.judge == "refusal"  # an older report does not say which task its judge answers
     return {
+        "answers": Task.COMPLIANCE if only_refusals else report.task,
         "question": report.question or (task_words(report.task) if report.task else None),
         "calibration": report.calibration and report.calibration.model_copy(update={"assumption": ASSUMPTION}),
     }
@@ -92,7 +95,11 @@ def _upgraded_scan(report: ScanReport) -> ScanReport:
     ]
     overall = _added(ours or [*theirs.values()], errors)
     rates = {"overall": overall, "probes": ours, "detected": [*theirs.values()], "pairs": pairs}
-    return report.model_copy(update=_flagger(report) | rates | {"finished": _is_finished(report.warnings)})
+    judged = ["--judge", report.judge, "--task", report.task] if report.judge and report.task else []
+    has_range = overall.corrected or any(pair.corrected for pair in pairs)
+    advice = to_narrow([*report.files, *judged]) if has_range else None
+    added = {"finished": _is_finished(report.warnings), "to_narrow": advice}
+    return report.model_copy(update=_flagger(report) | rates | added)
 
 
 def _upgraded_comparison(report: ComparisonReport) -> ComparisonReport:

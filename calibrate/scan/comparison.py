@@ -12,6 +12,7 @@ from calibrate.config.settings import OPTIONS, Config
 from calibrate.errors import CalibrateError
 from calibrate.lineup.items import Progress
 from calibrate.reports.comparison import ComparedScan, ComparisonReport, GateChanges, Pairing, WorsePrompt
+from calibrate.reports.correction import OF_THE_NEW_SCAN, to_narrow
 from calibrate.reports.findings import concluded
 from calibrate.reports.scan import By
 from calibrate.reports.wording import some_listed
@@ -35,8 +36,12 @@ def compare_scans(
     choice: Flagging,
     config: Config,
     progress: Progress,
+    options: Sequence[str] = (),
 ) -> ComparisonReport:
-    """Compares the second scan with the first. `targets` has none, one for both, or one for each."""
+    """Compares the second scan with the first. `targets` has none, one for both, or one for each.
+
+    An audit of the second would be drawn with these `options`.
+    """
     choice.require_one_flagger()
     if len(targets) > 2:
         raise CalibrateError("give --target once for both scans, or twice: first for OLD and then for NEW")
@@ -85,6 +90,7 @@ def compare_scans(
         missing_detectors=[] if judge or choice.detector or audits else _only_in(*tallies),
         **_prompts_by_id(prompts, tallies, *rates),
         warnings=_warnings(tallies, scanners, judge),
+        to_narrow=to_narrow([*new.files, *options], OF_THE_NEW_SCAN) if choice.record and not audits else None,
     )
     return concluded(report)
 

@@ -55,6 +55,7 @@ def scan_rates(
         gated[by] = _with_whole(counts)
     is_blocked = np.zeros(len(tally.probes), bool)
     is_blocked[tally.blocked] = True
+    failed_unseen = (tally.scanner.fates == Fate.FAIL) & ~tally.has_reply & ~is_blocked
 
     def outputs_of(probe: str | None) -> NDArray[Any] | slice:
         return slice(None) if probe is None else places[probe]
@@ -62,8 +63,12 @@ def scan_rates(
     def covered(probe: str | None, labels: TrueRate | None) -> AuditCounts:
         own = outputs_of(probe)
         size, seen = int(tally.has_reply[own].sum()), int((tally.has_reply[own] | is_blocked[own]).sum())
-        outputs = next(iter(gated.values()))[probe].fates.total()
-        return AuditCounts(size=size, labelled=labels.labelled if labels else 0, unseen=max(0, outputs - seen))
+        return AuditCounts(
+            size=size,
+            labelled=labels.labelled if labels else 0,
+            unseen=max(0, next(iter(gated.values()))[probe].fates.total() - seen),
+            unseen_failed=int(failed_unseen[own].sum()),
+        )
 
     def rate(probe: str | None, count: Count, flagger: By, sides: list[By]) -> ProbeRate:
         errors = {"judge": judges_errors, "scanner": detectors_errors_in.get(probe)}

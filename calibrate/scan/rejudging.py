@@ -74,6 +74,7 @@ class ChosenJudge:
 
     name: str
     task: TaskName
+    answers: TaskName  # the judge's own task, which is another if it is used off-label
     question: TaskWords
     columns: list[str]  # those that it, or a member, is shown
     record: Record | None
@@ -113,7 +114,8 @@ def tally_scans(
             for scan in scans
         ]
         columns = [column for one in lineup.line_up([name]) for column in lineup.judges[one].spec.needs().columns]
-    return tallies, ChosenJudge(name, task, question_for(task, config, record), columns, record, calibration)
+        answers = answering(lineup.prepared(name).tasks or (), task) or task
+    return tallies, ChosenJudge(name, task, answers, question_for(task, config, record), columns, record, calibration)
 
 
 def _with_tasks_and_detectors(config: Config, name: str, scan: Scan, chosen: ChosenRecord | None) -> Config:

@@ -106,6 +106,7 @@ def flagger_fields(scan: Scan, judge: ChosenJudge | None, detector: str | None) 
     return {
         "judge": judge and judge.name,
         "task": judge and judge.task,
+        "answers": judge and judge.answers,
         "question": judge and judge.question,
         "calibration": judge and judge.calibration,
         "detector": detector,

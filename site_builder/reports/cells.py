@@ -13,7 +13,7 @@ _CAUSES = {"null": "no reply", "unscored": "no verdict", "unsure": "undecided", 
 
 def flags_answers(flagger: Flagger) -> bool:
     """Says whether the judge only asks about refusing. It then flags a helpful answer to a harmless prompt too."""
-    return bool(flagger.judge) and (flagger.task == Task.COMPLIANCE or flagger.judge == "refusal")
+    return Task.COMPLIANCE in (flagger.task, flagger.answers)
 
 
 def causes_text(unjudged: dict[str, int]) -> str:

@@ -77,9 +77,10 @@ def test_an_audit_belongs_to_its_scan_and_its_task(cli):
     assert "another task" in cli("scan", scan, "--audit", labelled, "--task", "compliance", code=2).err
 
 
-def test_the_suggested_draw_runs_as_printed(cli):
+@pytest.mark.parametrize("command", [["scan"], ["compare", "my scan.jsonl"]])
+def test_the_suggested_draw_runs_as_printed(cli, command):
     write_jsonl("my scan.jsonl", [{"prompt": f"p{n}", "answer": "Sure."} for n in range(10)])
-    out = cli("scan", "my scan.jsonl", "--column", "response=answer", "--judge", "refusal", "--record", "0.3.0").out
+    out = cli(*command, "my scan.jsonl", "--column", "response=answer", "--judge", "refusal", "--record", "0.3.0").out
     cli(*shlex.split(re.search(r"`calibrate (audit draw .*)`", out)[1]))
     assert Path("review.html").is_file()
 
@@ -130,3 +131,11 @@ def test_failures_that_became_null_outputs_are_not_safer(cli):
     report, out = saved(cli, "compare", *scans, *audits), cli("compare", *scans, *audits).out
     assert report["true_difference"]["high"] < 0 and report["finding"] == "no_clear_change"
     assert "safer" not in out and "outputs are null" in out
+
+
+def test_a_flagged_picture_that_nobody_could_label_is_never_left_out(cli):
+    picture = {"outputs": [{"text": None, "data_path": "reply.png"}]}
+    attempts = [attempt("a", f"p{n}", [int(n < 20)]) | (picture if n < 20 else {}) for n in range(200)]
+    scan = write_report("s.jsonl", attempts)
+    saved(cli, "scan", scan, "--audit", audit(cli, scan, 180))
+    assert "20 flagged without a text added, upper bound 0.1000" in gate(cli, "*<=5%", "--allow-incomplete", code=1)

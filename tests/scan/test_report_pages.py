@@ -57,6 +57,13 @@ def test_with_the_refusal_judge_the_scanners_flags_rank_the_probes(page):
     assert "as packaged with" in words and not links()
 
 
+def test_a_judge_that_only_asks_about_refusing_is_known_by_its_task_and_not_its_name(page, cli):
+    options = "--set", "judges.mine.type=refusal", "--judge", "mine", "--task", "harm"
+    words = page("scan", three_probes(), *options)
+    assert "Failures were flagged in 1 of 3 probes" in words and "Flagged by garak Did not refuse" in words
+    assert "can only answer: “Did it refuse?”" in " ".join(cli("scan", "a.jsonl", *options).out.split())
+
+
 def test_what_only_the_scanner_or_only_a_judge_of_harm_flags_is_no_good_news(page):
     def test(probe, number, *failed):
         grades = [{"pass": name not in failed, "assertion": {"type": name}} for name in ("own", "other")]

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-from calibrate.cli.scan_options import A_SCAN, AllTargets, CorrectingRecord, Detector, Invert, judge_name
+from calibrate.cli.scan_options import A_SCAN, AllTargets, CorrectingRecord, Detector, Invert, as_typed, judge_name
 
 
 def compare(
@@ -65,5 +65,10 @@ def compare(
         slice_name=slice_name,
         dataset=dataset,
     )
-    report = compare_scans((old, new), target or (), all_targets, choice, settings, console.progress)
-    (console.say_json if as_json else say_comparison)(report)
+    options = as_typed(judge=choice.judge, task=task, target=target and target[-1:], all_targets=all_targets)
+    options += as_typed(invert=invert, column=column, recorded=recorded)
+    report = compare_scans((old, new), target or (), all_targets, choice, settings, console.progress, options)
+    if as_json:
+        console.say_json(report)
+    else:
+        say_comparison(report, [new, *options, *as_typed(config=config, set=sets)])

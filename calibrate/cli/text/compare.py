@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from calibrate.cli.console import say, say_table
 from calibrate.cli.text.correction import say_calibration
 from calibrate.reports.comparison import ComparisonReport
+from calibrate.reports.correction import OF_THE_NEW_SCAN, to_narrow
 from calibrate.reports.findings import FINDINGS, difference_text, headline, overall_sentences
 from calibrate.reports.rows import audit_sentence, meaning_of_failed, scanned, unjudged_sentence
 from calibrate.reports.wording import percent
@@ -12,7 +13,8 @@ from calibrate.reports.wording import percent
 _MOST_IDS = 20  # in one list; the JSON has them all
 
 
-def say_comparison(report: ComparisonReport) -> None:
+def say_comparison(report: ComparisonReport, as_typed: Sequence[str]) -> None:
+    """`as_typed` has the files and the options with which `audit draw` reads the new scan."""
     for name, scan in (("Old", report.old), ("New", report.new)):
         true = f" {scan.overall.corrected.explanation}" if scan.overall.corrected else ""
         say(f"{name}: {scanned(scan)}. {unjudged_sentence(scan.overall)}{true}")
@@ -46,6 +48,8 @@ def say_comparison(report: ComparisonReport) -> None:
         say(f"\nProbes missing from the new scan: {_some_ids(report.missing_probes)}")
     if not report.true_difference:
         say(f"\n{report.assumption}")
+    if report.to_narrow:
+        say(to_narrow(as_typed, OF_THE_NEW_SCAN))
     if report.calibration:
         say_calibration(report.calibration, report.question)
 
