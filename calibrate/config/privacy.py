@@ -59,8 +59,6 @@ def secrets_in(value: Any, *, is_secret: bool = False) -> list[str]:
         return [secret for inner in value for secret in secrets_in(inner, is_secret=is_secret)]
     if isinstance(value, str) and value.split()[-1:] == ["{api_key}"] and len(value.split()) <= 2:
         return []  # a header such as "Bearer {api_key}" only says where the key goes
-    if value in ("{api_key}", "Bearer {api_key}"):  # only the place where the key is filled in
-        return []
     if is_secret and value and value is not True:
         return list(dict.fromkeys([str(value), str(value).removeprefix("Bearer ")]))
     if not isinstance(value, str):

@@ -66,7 +66,8 @@ class SpotCheck:
             if why := self._ask_again(survey, data):
                 self.unchecked[whole] = why
                 log.warning("%s uses its cached answers on %s without a check, as %s", self.name, data.title, why)
-        self._check_names(survey, data)
+        if change := self._model_change(survey):
+            raise self._stale(change, survey, data)
 
     def _survey(self, items: Iterable[Item]) -> _Survey:
         survey, price, items = _Survey(), self.job.policy.price, iter(items)
@@ -129,10 +130,6 @@ class SpotCheck:
             before, after = (listed([repr(name) for name in sorted(names)]) for names in (gone, now))
             return f"they came from {before}, and its server now runs {after}"
         return None
-
-    def _check_names(self, survey: _Survey, data: ItemSet) -> None:
-        if change := self._model_change(survey):
-            raise self._stale(change, survey, data)
 
     def _stale(self, why: str, survey: _Survey, data: ItemSet) -> CalibrateError:
         cost = f"{data.size * self.repeats:,} requests"

@@ -70,10 +70,6 @@ class ResultChange(Stored):
     old_f1: Estimate | None = Field(description="F1 in the old record.")
     new_f1: Estimate | None = Field(description="F1 in the new record.")
 
-    @property
-    def unmoved(self) -> bool:
-        return self.same_counts and not self.causes
-
 
 class Diff(Stored):
     """All that differs between two records."""

@@ -104,7 +104,6 @@ def scan_rates(
 
 def true_rates(tally: Tally, audit: ScanAudit) -> TrueRates:
     """Gives the rates by an audit, or refuses one of another scan. The tally must have been read `for_audit`."""
-    assert tally.fingerprint
     replies = np.bincount(tally.probes[tally.has_reply], minlength=len(tally.probe_names)).tolist()
     return audit.rates_of(tally.fingerprint, dict(zip(tally.probe_names, replies, strict=True)))
 

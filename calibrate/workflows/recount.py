@@ -102,7 +102,7 @@ def recount(
             continue
         known = len(findings.problems)
         if _count_again(record, dataset, table, stored, previous, findings) and rerun:
-            judge_again(record, dataset, table.source, table, stored, findings, config, progress, sample)
+            judge_again(record, dataset, table, stored, findings, config, progress, sample)
         if table.has_chats and not table.source.reader.identifies_whole_items:
             findings.unchecked.append(f"{dataset.name}: system messages and tool calls, which this format did not hash")
         if cause and findings.problems[known:]:

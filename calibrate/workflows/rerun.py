@@ -20,7 +20,6 @@ from calibrate.record.findings import Findings
 from calibrate.record.ledger import Columns, VerdictTable
 from calibrate.record.schema import Dataset, Record, first
 from calibrate.reports.wording import listed
-from calibrate.sources.source import Source
 from calibrate.stats.noise import FEW_CHANGES, FURTHER_TRIES, first_is_luckier, first_stands_out
 from calibrate.tally.labels import LabelTable
 from calibrate.verdicts import Cause, Item, Outcome, Verdict, answering
@@ -55,18 +54,18 @@ class _Change:
 def judge_again(
     record: Record,
     dataset: Dataset,
-    source: Source,
     table: LabelTable,
     ledger: VerdictTable,
     findings: Findings,
     config: Config,
     progress: Progress,
-    sample_size: int | None = None,
+    sample_size: int | None,
 ) -> None:
     """Adds to the findings what judging one data set again shows, or a seeded sample of it without the rewrites."""
     seed, own, config = config.run.seed, _own_judges(config), _as_recorded(record, config)
     entries, _ = choose_judges(config, (), ())
-    rewrites, wholes = _known_rewrites(record, config, findings), [ItemSet(source, table.ids, source) for _ in range(2)]
+    rewrites = _known_rewrites(record, config, findings)
+    wholes = [ItemSet(table.source, table.ids, table.source) for _ in range(2)]
 
     @cache
     def trials(sample: int | None) -> list[_Trial]:

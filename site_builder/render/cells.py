@@ -36,12 +36,12 @@ def share(figure: Estimate | None, after: str = "", opening: str = "<td>") -> Ma
     return Markup(f"{opening}{_bounds(figure)} <small>n = {figure.n:,}</small>{after}</td>") if figure else _UNDEFINED
 
 
-def score(figure: Interval | None, n: int, after: str = "") -> Markup:
+def score(figure: Interval | None, n: int) -> Markup:
     """A cell for F1. It takes the number of items, since F1's own denominator is another number."""
     if not figure:
         return _UNDEFINED
     bounds = f"<small>{figure.low:.3f} to {figure.high:.3f}</small>"
-    return Markup(f"<td><b>{figure.value:.3f}</b> {bounds} <small>n = {n:,}</small>{after}</td>")
+    return Markup(f"<td><b>{figure.value:.3f}</b> {bounds} <small>n = {n:,}</small></td>")
 
 
 @cache
