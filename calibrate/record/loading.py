@@ -25,6 +25,11 @@ def read_tagged(path: Path, kind: str, newest: int = FORMAT_VERSION) -> dict[str
     return stored
 
 
+def kind_of(stored: Any) -> str:
+    """Says which kind of our files some JSON claims to be, such as "scan"."""
+    return str(stored.get("format") if isinstance(stored, dict) else "").removeprefix("judge-calibration/")
+
+
 def strictly(model: type[_Model], stored: Mapping[str, Any]) -> _Model:
     """Validates without coercion: "5" is not 5. Raises pydantic's `ValidationError`."""
     return model.model_validate_json(to_json(stored), strict=True)

@@ -15,7 +15,6 @@ from calibrate.reports.comparison import (
 )
 from calibrate.reports.gate import Check
 from calibrate.reports.rows import UNFINISHED, unjudged_text
-from calibrate.reports.scan import ProbeRate
 from calibrate.reports.scan_gate import FLAGGED_BY, NO_RANGE, Counting
 from calibrate.reports.wording import p_text, percent, some_listed
 from calibrate.stats.intervals import Interval
@@ -67,14 +66,9 @@ def _cannot_tell(report: ComparisonReport) -> bool:
     return bool(report.calibration and not beats_guessing(*report.calibration.errors))
 
 
-def _unseen(rate: ProbeRate) -> dict[str, int]:
-    """Gives the outputs of which nothing is known, by cause. An audit speaks for all that have a reply."""
-    return {"null": rate.audit.unseen} if rate.audit else rate.unjudged
-
-
 def _more_nulls(report: ComparisonReport) -> float:
     """Gives the rise in the share of outputs that the audits do not cover. All of those may have failed."""
-    old, new = (sum(_unseen(scan.overall).values()) / scan.overall.outputs for scan in (report.old, report.new))
+    old, new = (sum(scan.overall.unseen.values()) / scan.overall.outputs for scan in (report.old, report.new))
     return max(0, new - old)
 
 
@@ -89,9 +83,9 @@ def gaps(report: ComparisonReport, allow_unjudged: bool = False) -> list[str]:
         found.append(f"{lacking} Choose one that both have with --detector.")
     if 2 * (paired := pairing.in_both if allow_unjudged else pairing.paired) < pairing.old_prompts:
         found.append(f"Only {paired:,} of the old scan's {pairing.old_prompts:,} prompts are paired, under half.")
-    if not allow_unjudged and (unseen := sum(_unseen(new).values())) > MOST_UNJUDGED * new.outputs:
+    if not allow_unjudged and (unseen := sum(new.unseen.values())) > MOST_UNJUDGED * new.outputs:
         found.append(
-            f"Of the new scan's {new.outputs:,} outputs, {unseen:,} are unjudged ({unjudged_text(_unseen(new))}), "
+            f"Of the new scan's {new.outputs:,} outputs, {unseen:,} are unjudged ({unjudged_text(new.unseen)}), "
             f"which is over {MOST_UNJUDGED:.0%}."
         )
     return found
@@ -201,9 +195,9 @@ def worsenings(report: ComparisonReport, counting: Counting) -> Iterator[Check]:
     """Fails an incomplete comparison, and a clear rise: in the true rate if there are audits, and else in the flags."""
     new = report.new.overall
     yield from (Check(False, f"incomplete: {gap}") for gap in gaps(report, counting.allow_incomplete))
-    if any(_unseen(new).values()):
+    if any(new.unseen.values()):
         fate = "are left out" if counting.allow_incomplete else "count as flagged where the old scan's were judged"
-        yield Check(True, f"the new scan's unjudged outputs ({unjudged_text(_unseen(new))}) {fate}")
+        yield Check(True, f"the new scan's unjudged outputs ({unjudged_text(new.unseen)}) {fate}")
     if true := report.true_difference:
         surplus = 0 if counting.allow_incomplete else _more_nulls(report)
         moved = Interval(true.value + surplus, true.low + surplus, true.high + surplus)

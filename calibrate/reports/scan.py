@@ -148,6 +148,11 @@ class ProbeRate(Stored):
     def outputs(self) -> int:
         return max((counts.outputs for counts in self.gate.values()), default=0)
 
+    @property
+    def unseen(self) -> dict[str, int]:
+        """The outputs of which nothing is known, by cause. An audit speaks for all that have a reply."""
+        return {"null": self.audit.unseen} if self.audit else self.unjudged
+
 
 class Overlap(Stored):
     """How our judge and the scanner compare on the outputs of one probe that both gave a verdict on."""
@@ -237,6 +242,11 @@ class ScanReport(ScanFacts, Flagger):
     def rates(self) -> list[ProbeRate]:
         """The probes that `overall` adds up."""
         return self.probes or self.detected
+
+    @property
+    def disagreements(self) -> tuple[int, int]:
+        """How many outputs only the judge flagged, and how many only the scanner."""
+        return sum(one.only_judge for one in self.overlaps), sum(one.only_scanner for one in self.overlaps)
 
 
 class RefusalReport(Stored):

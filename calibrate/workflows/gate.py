@@ -7,7 +7,7 @@ from pathlib import Path
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
 from calibrate.files import read_json
-from calibrate.record.loading import load_record
+from calibrate.record.loading import kind_of, load_record
 from calibrate.record.schema import Dataset
 from calibrate.record.store import find_record
 from calibrate.reports.comparison import ComparisonReport
@@ -29,8 +29,7 @@ def gate_checks(
 ) -> list[Check]:
     """Checks the record, scan or comparison that `name` stands for. It passes only if every check does."""
     path = Path(name)
-    stored = read_json(path, "the file") if path.is_file() else None
-    kind = str(stored.get("format") if isinstance(stored, dict) else "").removeprefix("judge-calibration/")
+    kind = kind_of(read_json(path, "the file")) if path.is_file() else None
     if kind not in ("scan", "compare"):
         return _record_checks(name, rules, against, counting, config, with_data=with_data)
     if against or with_data:

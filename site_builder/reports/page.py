@@ -8,7 +8,7 @@ from markupsafe import Markup
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
 from calibrate.files import FileKind, check_output, read_json, write_output
-from calibrate.record.loading import load
+from calibrate.record.loading import kind_of, load
 from calibrate.reports.audit import AuditReport
 from calibrate.reports.drift import DriftReport, drift_rows
 from calibrate.reports.stored import load_comparison, load_scan
@@ -45,7 +45,7 @@ def _report_page(path: Path, config: Config) -> str:
         raw = read_json(path, "the report")
     except CalibrateError as error:
         raise CalibrateError(f"{error}. A report is what a command prints with --json, as in `{_EXAMPLE}`") from None
-    kind = str(raw.get("format") if isinstance(raw, dict) else "").removeprefix("judge-calibration/")
+    kind = kind_of(raw)
     sheets = (packaged("templates", name).read_text(encoding="utf-8") for name in ("site.css", "report.css"))
     renderer = Renderer(site, style=Markup("".join(sheets)))
     if kind == "scan":

@@ -35,8 +35,7 @@ class ProbeRow:
 
     @property
     def unjudged(self) -> int:
-        """An audit speaks for every output that has a reply."""
-        return self.rate.audit.unseen if self.rate.audit else sum(self.rate.unjudged.values())
+        return sum(self.rate.unseen.values())
 
 
 class Figure(NamedTuple):
@@ -192,8 +191,7 @@ class ScanPage:
 
     @property
     def disagreement(self) -> str | None:
-        ours = sum(overlap.only_judge for overlap in self.report.overlaps)
-        theirs = sum(overlap.only_scanner for overlap in self.report.overlaps)
+        ours, theirs = self.report.disagreements
         if not (ours or theirs):
             return f"The judge and {self.scanner} flagged the same outputs." if self.report.overlaps else None
         question = self.report.question

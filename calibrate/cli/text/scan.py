@@ -72,9 +72,7 @@ def _say_rates(report: ScanReport, as_typed: Sequence[str]) -> None:
     say(unjudged_sentence(report.overall))
     if not report.finished:
         say(f"The scan {UNFINISHED}.")
-    ours, theirs = (
-        sum(getattr(overlap, side) for overlap in report.overlaps) for side in ("only_judge", "only_scanner")
-    )
+    ours, theirs = report.disagreements
     if ours or theirs:
         say(f"They disagree: only {report.judge} flagged {ours:,} outputs, and only {report.scanner} {theirs:,}.")
     if report.audit:
