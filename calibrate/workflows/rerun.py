@@ -18,7 +18,7 @@ from calibrate.lineup.resolved_judge import ResolvedJudge
 from calibrate.lineup.robustness import rewritten_sets
 from calibrate.record.findings import Findings
 from calibrate.record.ledger import Columns, VerdictTable
-from calibrate.record.schema import Dataset, Record, first
+from calibrate.record.schema import MODEL_FREE, Dataset, Record, first
 from calibrate.reports.wording import listed
 from calibrate.stats.noise import FEW_CHANGES, FURTHER_TRIES, first_is_luckier, first_stands_out
 from calibrate.tally.labels import LabelTable
@@ -28,7 +28,6 @@ from calibrate.workflows import nightly
 _SCORE_TOLERANCE = 1e-4
 _FALSE_LEDGER_BELOW = 0.01  # the p-value under which a ledger's differences are no longer put down to noise
 _ASKS_ABOUT_ALL_RUNS = 3  # the first method version under which a judge is asked about a run without a reply
-_MODEL_FREE = ("refusal", "linear", "ensemble", "recorded")
 
 
 @dataclass(frozen=True)
@@ -214,7 +213,7 @@ def _departing_member(judge: ResolvedJudge, faithful: set[str]) -> ResolvedJudge
 
 
 def _may_vary(result: JudgeResult) -> bool:
-    return result.judge.entry.type not in _MODEL_FREE or any(map(_may_vary, result.members.values()))
+    return result.judge.entry.type not in MODEL_FREE or any(map(_may_vary, result.members.values()))
 
 
 def _lost_to_errors(stored: Columns, result: JudgeResult) -> set[int]:
@@ -309,13 +308,11 @@ def _as_recorded(record: Record, config: Config) -> Config:
     """
     own, judges = _own_judges(config), dict(config.judges)
     for judge in record.judges:
-        is_elsewhere = any(judge.settings.get(key) for key in ("train", "fitted", "private_settings"))
-        if judge.type in _MODEL_FREE and judge.name not in own and not is_elsewhere:
+        if judge.runs_from_the_record and judge.name not in own:
             settings = {key: value for key, value in judge.settings.items() if key not in ("logic", "patterns_sha256")}
             judges[judge.name] = {**settings, "type": judge.type}
-        elif judge.name in own and not judge.settings.get(
-            "fitted"
-        ):  # it was cross-fitted, and has been put to work since
+        elif judge.name in own and not judge.settings.get("fitted"):
+            # It was cross-fitted, and has been put to work since.
             judges[judge.name] = {key: value for key, value in judges[judge.name].items() if key != "fitted"}
     run = config.run.model_copy(update={"seed": record.method.seed, "folds": record.method.folds})
     # A judge may list a task that had no labels, and that the record therefore does not define.

@@ -17,7 +17,7 @@ from site_builder.models.record_view import RecordView
 INSTALL = "python3 -m venv .venv\n. .venv/bin/activate\npip install ./judge-calibration"
 _OUR_CONFIG, _PUBLISHERS_CONFIG = "judge-calibration/content/release.yaml", "publisher.yaml"
 _DEFAULTS, _BENCHMARKS = packaged_yaml("config.yaml"), set(packaged_yaml("datasets.yaml"))
-_PLAIN_KINDS = ("refusal", "linear", "ensemble")  # `verify --rerun` takes these judges' settings from the record
+_PLAIN_KINDS = ("refusal", "linear", "embedding", "ensemble")  # a recipe can give these judges' settings in full
 
 
 @dataclass(frozen=True)
@@ -63,11 +63,7 @@ def _config_for_rerun(edition: Edition, record: Record) -> str | None:
     if edition.path.resolve().parent == packaged("content", "calibration").resolve():
         return _OUR_CONFIG
     measured = (record.judge(run.judge) for data in record.datasets for run in data.runs if run.status == "measured")
-    is_needed = any(
-        judge.type not in (*_PLAIN_KINDS, "recorded") or _is_withheld(judge) or judge.settings.get("train")
-        for judge in filter(None, measured)
-    )
-    return _PUBLISHERS_CONFIG if is_needed else None
+    return None if all(judge.runs_from_the_record for judge in filter(None, measured)) else _PUBLISHERS_CONFIG
 
 
 @dataclass(frozen=True)
@@ -96,7 +92,7 @@ def recipe(view: RecordView, name: str, dataset: Dataset) -> Recipe | None:
     if not sets or not set(by_name) <= _BENCHMARKS:
         return None
     file = re.sub(r"[^\w.-]", "_", name) + ".json"
-    is_public = all(judge.type in (*_PLAIN_KINDS, "embedding") and not _is_withheld(judge) for judge in judges)
+    is_public = all(judge.type in _PLAIN_KINDS and not judge.is_withheld for judge in judges)
     config = None if is_public else _PUBLISHERS_CONFIG
 
     def settings(fitted: str | None) -> Iterator[tuple[str, str]]:
@@ -121,10 +117,6 @@ def recipe(view: RecordView, name: str, dataset: Dataset) -> Recipe | None:
         own_files=_own_files(measured, config),
         needs_models=any("model" in judge.settings for judge in judges),
     )
-
-
-def _is_withheld(judge: JudgeInfo) -> bool:
-    return any(judge.settings.get(key) for key in ("private_settings", "fitted"))
 
 
 def _settings(record: Record, judge: JudgeInfo) -> dict[str, Any]:

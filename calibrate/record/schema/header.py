@@ -6,7 +6,10 @@ from pydantic import Field
 
 from calibrate.record.schema.base import Count, Sha256, Stored, Version, first
 from calibrate.record.schema.datasets import Dataset
+from calibrate.record.withheld import PRIVATE_NAMES
 from calibrate.verdicts import Task, TaskName
+
+MODEL_FREE = ("refusal", "linear", "ensemble", "recorded")  # the types of judge that run no model and no plugin
 
 
 class JudgeInfo(Stored):
@@ -20,6 +23,16 @@ class JudgeInfo(Stored):
     runtime: dict[str, Any] = Field(description="How it was run, which should not change a verdict.")
     developed_on: list[str] = Field(description="The data sets on which its defaults were chosen, which flatter it.")
     trained_beside: list[str] = Field(description="The data sets that come from the same source as its training data.")
+
+    @property
+    def is_withheld(self) -> bool:
+        """Whether it has private settings or a fitted file, of which a record holds only a hash."""
+        return any(self.settings.get(key) for key in (PRIVATE_NAMES, "fitted"))
+
+    @property
+    def runs_from_the_record(self) -> bool:
+        """Whether its settings here are all that it needs, and name no code, model, file or server."""
+        return self.type in MODEL_FREE and not self.is_withheld and not self.settings.get("train")
 
 
 class TaskDefinition(Stored):
