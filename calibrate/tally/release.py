@@ -7,7 +7,7 @@ from calibrate.errors import CalibrateError
 from calibrate.files import file_sha256
 from calibrate.record.ledger import Columns, VerdictTable, ledger_path, read_ledger
 from calibrate.record.loading import load_record
-from calibrate.record.schema import Dataset, Origin, Record, first
+from calibrate.record.schema import Dataset, Origin, Record
 from calibrate.sources.older.readers import as_recorded
 from calibrate.tally.labels import LabelTable, read_labels
 
@@ -26,17 +26,12 @@ class Release:
             raise CalibrateError(f"{ledger_path(path)} is not the ledger that {path} was written with; restore it")
         return cls(record, tables)
 
-    def verdicts_on(
-        self, name: str, table: LabelTable, origin: Origin, *, follow_renames: bool = True
-    ) -> dict[str, Columns]:
+    def verdicts_on(self, name: str, table: LabelTable, origin: Origin) -> dict[str, Columns]:
         """Gives its verdicts on the same items, in their order here. `origin` says which files those come from.
 
         An older format's ledger may have a user's own ids, which show that items are the same only if all the rows are.
-        A run that wrote format 1 did not follow a renamed file, so a check of its paired counts must not either.
         """
-        rows = table.census.content_sha256
-        same_rows = first(dataset for dataset in self.record.datasets if dataset.census.content_sha256 == rows)
-        before = self.record.dataset(name) or (same_rows if follow_renames else None)
+        before = self.record.same_data(name, table.census)
         if not before or not (then := self._read_as(before, table, origin)):
             return {}
         if (

@@ -125,8 +125,9 @@ def _count_again(
         findings.problems.append(f"{summary}, so this is not the data that was measured")
     if not matched:
         return False
-    follows = record.format_version > 1  # the first format lost the comparison when a file was renamed
-    before = previous.verdicts_on(dataset.name, table, dataset.origin, follow_renames=follows) if previous else {}
+    # A run that wrote format 1 did not follow a renamed file, so a check of its paired counts must not either.
+    compared = previous if previous and (record.format_version > 1 or previous.record.dataset(dataset.name)) else None
+    before = compared.verdicts_on(dataset.name, table, dataset.origin) if compared else {}
     rewrites = {name: ledger.aligned(table.ledger_ids, name) for name in ledger.rewrites}
     rebuilt = tally(table, dataset.runs, ledger.aligned(table.ledger_ids), before, rewrites)
     findings.problems += recount_differences(

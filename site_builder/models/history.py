@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from calibrate.files import file_sha256
 from calibrate.record.reported import reported
-from calibrate.record.schema import Dataset, Record, TaskResult, first
+from calibrate.record.schema import Dataset, Record, TaskResult
 from calibrate.stats.intervals import Estimate
 from site_builder.load.content import Edition
 from site_builder.models.record_view import words_in
@@ -53,12 +53,6 @@ class Trend:
     flagged: list[Estimate | None]
 
 
-def same_data(record: Record, dataset: Dataset) -> Dataset | None:
-    """Finds a data set in another record: by its name or, if its file was renamed, by its content."""
-    content = dataset.census.content_sha256
-    return record.dataset(dataset.name) or first(d for d in record.datasets if d.census.content_sha256 == content)
-
-
 def trends(records: Sequence[Record], dataset: Dataset) -> Iterator[Trend]:
     """Follows the judges on a data set of the latest release back through the recent ones, on their own questions."""
     recent = records[-_MOST_RELEASES_IN_A_TREND:]
@@ -70,7 +64,7 @@ def trends(records: Sequence[Record], dataset: Dataset) -> Iterator[Trend]:
                 record.title: reported(data, earlier).overall.figures
                 for record in recent
                 if run
-                and (data := same_data(record, dataset))
+                and (data := record.same_data(dataset.name, dataset.census))
                 and (earlier := data.result(task.task, result.judge))
                 and (earlier_run := data.run(result.judge))
                 and (earlier_run.fitting == "cross_fitted") == (run.fitting == "cross_fitted")

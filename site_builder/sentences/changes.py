@@ -8,7 +8,7 @@ from calibrate.record.schema import Dataset, JudgeInfo, Record
 from calibrate.reports.diff import Change, Key, ResultChange, diff
 from calibrate.reports.wording import listed
 from site_builder.models.glossary import plain_name
-from site_builder.models.history import Published, same_data
+from site_builder.models.history import Published
 from site_builder.models.plain_names import judge_names, section_title, setting_name, setting_text
 from site_builder.models.record_view import data_title, words_in
 
@@ -129,7 +129,7 @@ def _after_a_gap(earlier: Sequence[Record], new: Record, gained: Sequence[Key]) 
 
 
 def _has(record: Record, dataset: Dataset | None, key: Key) -> bool:
-    return bool(dataset and (same := same_data(record, dataset)) and same.result(key[1], key[2]))
+    return bool(dataset and (same := record.same_data(dataset.name, dataset.census)) and same.result(key[1], key[2]))
 
 
 def _by_kind(changed: Sequence[Change], plain_names: Mapping[str, str] | None = None) -> Iterator[str]:
@@ -170,7 +170,7 @@ def _of_method(old: Record, new: Record) -> list[str]:
 
 def _of_data(old: Record, new: Record) -> Iterator[str]:
     for dataset in new.datasets:
-        title, before = dataset.about.title, same_data(old, dataset)
+        title, before = dataset.about.title, old.same_data(dataset.name, dataset.census)
         if not before:
             yield f"Added: {title}, with {dataset.census.items:,} items."
         elif before.census.content_sha256 != dataset.census.content_sha256:
@@ -178,7 +178,11 @@ def _of_data(old: Record, new: Record) -> Iterator[str]:
             yield f"The texts or labels of {title} changed. {sizes}"
         elif before.name != dataset.name:
             yield f"The data set {before.name} is now named {dataset.name}. Its items and labels are the same."
-    yield from (f"Removed: {dataset.about.title}." for dataset in old.datasets if not same_data(new, dataset))
+    yield from (
+        f"Removed: {dataset.about.title}."
+        for dataset in old.datasets
+        if not new.same_data(dataset.name, dataset.census)
+    )
 
 
 def _by_data(record: Record, keys: Sequence[Key]) -> Iterator[str]:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from calibrate.record.schema.base import Count, Sha256, Stored, Version, first
-from calibrate.record.schema.datasets import Dataset
+from calibrate.record.schema.datasets import Census, Dataset
 from calibrate.record.withheld import PRIVATE_NAMES
 from calibrate.verdicts import Task, TaskName
 
@@ -124,6 +124,11 @@ class Record(Stored):
 
     def dataset(self, name: str) -> Dataset | None:
         return first(entry for entry in self.datasets if entry.name == name)
+
+    def same_data(self, name: str, census: Census) -> Dataset | None:
+        """Finds another record's data set here: by its name or, if its file was renamed, by its content."""
+        same_rows = (entry for entry in self.datasets if entry.census.content_sha256 == census.content_sha256)
+        return self.dataset(name) or first(same_rows)
 
     def served(self, judge: str) -> dict[str, str]:
         """Returns what a judge's server said of itself on any data set, under `served model` and its fingerprint."""
