@@ -257,6 +257,11 @@ class Config(Frozen):
     def _is_typed(self, *key: str) -> bool:
         return origin_of(self.origins, key) in (ASSIGNMENTS, OPTIONS)
 
+    def with_tasks(self, defined: Mapping[TaskName, BaseModel]) -> "Config":
+        """Adds the tasks that a record defines, so that it can be used without the config that it was made with."""
+        tasks = {name: TaskSettings(**task.model_dump()) for name, task in defined.items()}
+        return self.model_copy(update={"tasks": ReadOnly({**tasks, **self.tasks})})
+
     def require_task(self, name: str, where: str) -> TaskName:
         """Returns the name if it is a task's, and else says how to define one. `where` is the option that gave it."""
         if name not in self.task_names:

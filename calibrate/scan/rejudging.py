@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from calibrate.config.settings import Config, ReadOnly, TaskSettings
+from calibrate.config.settings import Config, ReadOnly
 from calibrate.errors import CalibrateError
 from calibrate.judges.core.registry import configured_judges
 from calibrate.lineup.choice import recorded_columns
@@ -102,7 +102,7 @@ def tally_scans(
         return [read_tally(scan, choice.detector, for_pairing=for_pairing, for_audit=for_audit) for scan in scans], None
 
     name, chosen = choice.judge, ChosenRecord.open(choice.record, config) if choice.record else None
-    config = _with_tasks_and_detectors(config, name, scans[0], chosen)
+    config = _with_detectors(config.with_tasks(chosen.record.tasks) if chosen else config, name, scans[0])
     with Lineup(configured_judges(config), config, progress) as lineup:
         record, calibration = chosen.record if chosen else None, None
         task = require_task(choice.task, config, record) if choice.task else _default_task(lineup, name, record)
@@ -118,9 +118,8 @@ def tally_scans(
     return tallies, ChosenJudge(name, task, answers, question_for(task, config, record), columns, record, calibration)
 
 
-def _with_tasks_and_detectors(config: Config, name: str, scan: Scan, chosen: ChosenRecord | None) -> Config:
-    """Adds to the config the record's tasks and, if `name` is no configured judge, the scanner's detectors."""
-    known = {task: TaskSettings(**words.model_dump()) for task, words in chosen.record.tasks.items()} if chosen else {}
+def _with_detectors(config: Config, name: str, scan: Scan) -> Config:
+    """Adds the scanner's detectors to the config as judges, if `name` is no configured judge."""
     judges = dict(config.judges)
     if scan.logs and name == ANY_DETECTOR:
         judges.setdefault(name, {"type": "recorded", "column": scan.logs.overall_column})
@@ -128,7 +127,7 @@ def _with_tasks_and_detectors(config: Config, name: str, scan: Scan, chosen: Cho
         survey(scan.logs)
         scan.check_choices()
         judges |= {key: {"type": "recorded", **own} for key, own in recorded_judges(scan.logs, config.judges).items()}
-    return config.model_copy(update={"tasks": ReadOnly({**known, **config.tasks}), "judges": ReadOnly(judges)})
+    return config.model_copy(update={"judges": ReadOnly(judges)})
 
 
 def _default_task(lineup: Lineup, name: str, record: Record | None) -> TaskName:

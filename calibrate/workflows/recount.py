@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from calibrate.config.settings import Config, TaskSettings
+from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
 from calibrate.lineup.items import Progress
 from calibrate.record import store
@@ -22,16 +22,10 @@ from calibrate.tally.results import compare_versions, tally, with_verdict_counts
 from calibrate.workflows.rerun import judge_again
 
 
-def _with_tasks_of(record: Record, config: Config) -> Config:
-    """Adds the tasks that a record defines, so that its data can be read without the config that it was made with."""
-    tasks = {name: TaskSettings(**task.model_dump()) for name, task in record.tasks.items()}
-    return config.model_copy(update={"tasks": {**tasks, **config.tasks}})
-
-
 def open_as_recorded(record: Record, texts: Sequence[str], config: Config) -> list[tuple[Dataset, LabelTable]]:
     """Reads the labels of each source with the columns, ids and method that the record was made with."""
     # A task that was defined since has no part in the record, even if the data has a column for it.
-    config, opened = _with_tasks_of(record, config.model_copy(update={"tasks": {}})), []
+    config, opened = config.model_copy(update={"tasks": {}}).with_tasks(record.tasks), []
     for spec in (SourceSpec.parse(text, config) for text in texts):
         if not record.dataset(spec.name) and record.dataset(named := spec.name.removesuffix(LOOKALIKE)):
             spec = SourceSpec.parse(f"{named}={spec.location}", config)
@@ -83,7 +77,7 @@ def recount(
     sample: int | None,
 ) -> set[str]:
     """Counts each data set again, and adds to the findings. Returns the names of the data sets that it checked."""
-    config = _with_tasks_of(record, config)
+    config = config.with_tasks(record.tasks)
     opened = open_as_recorded(record, config.run.data, config)
     try:
         ledger = read_ledger(ledger_path(path))
