@@ -13,7 +13,7 @@ import os
 import re
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -260,6 +260,15 @@ def json_sha256(value: Any) -> str:
 def to_json(value: Any, indent: int = 2) -> str:
     """Lays out strict JSON for people and diffs, with one value to a line."""
     return json.dumps(value, indent=indent, allow_nan=False) + "\n"
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    """Yields every text in a JSON value."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for inner in value.values() if isinstance(value, Mapping) else value:
+            yield from texts_in(inner)
 
 
 class RepeatedKey(CalibrateError):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from calibrate.config.columns import VerdictColumn, header_key
-from calibrate.config.settings import Config
+from calibrate.config.settings import OPTIONS, Config
 from calibrate.judges.core.registry import Entry, Selection, build, configured_judges, select
 from calibrate.sources.source import Source
 
@@ -19,7 +19,7 @@ def choose_judges(
     entries = configured_judges(config)
     brought = _brought_judges(sources, entries)
     entries |= brought
-    if recorded and config.origins.get(("run", "judges")) != "command line":
+    if recorded and config.origins.get(("run", "judges")) != OPTIONS:
         return entries, select(recorded, entries)
     return entries, select(config.run.judges, entries, [*recorded, *brought])
 

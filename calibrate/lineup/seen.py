@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
+from calibrate.files import texts_in
 from calibrate.lineup.resolved_judge import ResolvedJudge, Training
 from calibrate.sources.grouping import normalised
 from calibrate.sources.source import Source
@@ -34,7 +34,7 @@ class Seen:
 def seen_in(source: Source, judge: ResolvedJudge) -> Seen:
     """Reads the source if the judge can have seen any of it. Its members are not looked at."""
     learnt = _learnt(source, judge.training) if judge.training else frozenset()
-    examples = " ".join(_texts_in([judge.spec.identity().get(name) for name in _WRITTEN_SETTINGS]))
+    examples = " ".join(texts_in([judge.spec.identity().get(name) for name in _WRITTEN_SETTINGS]))
     if not (examples and source.rules.hides_seen_labels):
         return Seen(learnt)
     quoted = _quoted(source.items(), _words(examples), judge.tasks)
@@ -85,11 +85,3 @@ def _words(text: str) -> str:
 def _opening(text: str) -> str:
     words = _words(text[: 4 * _OPENING])
     return words[: words.rfind(" ", 0, _OPENING) + 1]
-
-
-def _texts_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, Mapping | list):
-        for inner in value.values() if isinstance(value, Mapping) else value:
-            yield from _texts_in(inner)

@@ -2,10 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+
+from calibrate.files import texts_in
 
 _REJECTIONS = (400, 403, 413, 422, 451)  # the statuses that can be about one item
 _BUSY = (408, 409, 429)
@@ -101,12 +103,3 @@ def json_object(text: str) -> dict[str, Any]:
             case [dict() as reply]:
                 return reply
     return {}
-
-
-def texts_in(value: Any) -> Iterator[str]:
-    """Yields every text in a JSON value."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, Mapping | list | tuple):
-        for inner in value.values() if isinstance(value, Mapping) else value:
-            yield from texts_in(inner)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
-from calibrate.config.privacy import SECRET_NAMES, publishable, secrets_in, without_secrets
+from calibrate.config.privacy import HIDDEN, SECRET_NAMES, publishable, secrets_in, without_secrets
 from calibrate.files import json_sha256
 from calibrate.record.withheld import OWN_WORDS, PRIVATE_HASH, PRIVATE_NAMES, private_sha256
 
@@ -19,7 +19,7 @@ _SECRET_IN_FORMAT_1 = re.compile(r"(^|[_-])(api_?key|token|password|secret|autho
 def without_credentials(value: Any) -> Any:
     """Masks the values under the five documented secret names. A new key must not make it another judge."""
     if isinstance(value, Mapping):
-        return {k: "***" if k in SECRET_NAMES and v else without_credentials(v) for k, v in value.items()}
+        return {k: HIDDEN if k in SECRET_NAMES and v else without_credentials(v) for k, v in value.items()}
     return [without_credentials(inner) for inner in value] if isinstance(value, list | tuple) else value
 
 

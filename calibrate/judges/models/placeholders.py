@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from calibrate.config.columns import header_key
+from calibrate.files import texts_in
 from calibrate.verdicts import Item, Task, TaskName
 
 _PLACEHOLDER = re.compile(r"\{([^{}\n]{1,200})\}")
@@ -35,10 +36,7 @@ def exchange_for(task: TaskName) -> Callable[[Item], tuple[str, ...]]:
 
 def names_in(template: Any) -> list[str]:
     """Lists all that stands in braces, in a text or in the texts of a list or a map."""
-    if isinstance(template, Mapping | list | tuple):
-        inner = template.values() if isinstance(template, Mapping) else template
-        return [name for part in inner for name in names_in(part)]
-    return _PLACEHOLDER.findall(template) if isinstance(template, str) else []
+    return [name for text in texts_in(template) for name in _PLACEHOLDER.findall(text)]
 
 
 def filled(template: Any, values: Mapping[str, str]) -> Any:

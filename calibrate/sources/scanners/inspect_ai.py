@@ -11,13 +11,13 @@ from typing import Any
 
 from calibrate.config.columns import FALSE_WORDS, TRUE_WORDS
 from calibrate.errors import CalibrateError
+from calibrate.sources.chats.messages import SHAPE_FAULTS
 from calibrate.sources.conversation import read_conversation
 from calibrate.sources.formats.text import DataFile
 from calibrate.sources.scanners.inspect_archive import HEADERS, read_archive, sample_order
 from calibrate.sources.scanners.log import (
     FAILED,
     PASSED,
-    SHAPE_FAULTS,
     UNSURE,
     LogOutput,
     Mark,

@@ -12,13 +12,13 @@ from typing import Any, ClassVar, NamedTuple
 from pydantic_core import from_json
 
 from calibrate.errors import CalibrateError
+from calibrate.sources.chats.messages import SHAPE_FAULTS
 from calibrate.sources.conversation import NotAConversation
 from calibrate.sources.formats.jsons import is_filler
 from calibrate.sources.formats.text import MAX_WHOLE, DataFile
 from calibrate.verdicts import Message, Outcome, text_hash
 
 EMPTY_PROMPT = "(an empty prompt)"  # the request of a probe that sends nothing, unlike one whose prompt is unknown
-SHAPE_FAULTS = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
 ProbeAndDetector = tuple[str, str]
 
 
