@@ -124,7 +124,7 @@ class EndpointBackend:
         text, sent = self._send(question, texts)
         answer = self._read(text)
         if answer.cause is Cause.ERROR:
-            raise Complaint(answer.fault.removeprefix("error: "), 200, answer.text)
+            raise Complaint(answer.fault, 200, answer.text)
         wanted = question.parameters(question.build(texts))
         if answer.cut_off and question.needs_room(answer.text) and self._adapter.make_room(wanted, sent):
             wasted, answer = answer.usage, self._answer(question, texts)

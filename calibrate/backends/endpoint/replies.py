@@ -34,7 +34,7 @@ def read_reply(reply: Mapping[str, Any]) -> Answer:
         tokens = [] if has_thought else _tokens(choice.get("logprobs") or {})
         return _finished(Answer(text, tokens), "error" if choice.get("error") else finish, reply)
     except (KeyError, IndexError, TypeError, AttributeError, ValueError):
-        return Answer(cause=Cause.ERROR, fault=f"error: {NO_COMPLETION}")
+        return Answer(cause=Cause.ERROR, fault=NO_COMPLETION)
 
 
 def read_whole_reply(text: str, reply: Mapping[str, Any]) -> Answer:
@@ -64,7 +64,7 @@ def _finished(answer: Answer, finish: Any, reply: Mapping[str, Any]) -> Answer:
     if reason.startswith(_FILTERED):
         return replace(answer, tokens=(), cause=Cause.FILTERED, fault="the server filtered the answer")
     said = f"Its finish reason was {reason[:_LONGEST_NAME]!r}."
-    return replace(answer, text=said, cause=Cause.ERROR, fault="error: the server broke off its answer")
+    return replace(answer, text=said, cause=Cause.ERROR, fault="the server broke off its answer")
 
 
 def read_usage(reply: Mapping[str, Any]) -> Usage | None:
