@@ -139,10 +139,8 @@ def _prompts_by_id(prompts: Prompts, tallies: Sequence[Tally], old: NDArray[Any]
         for probe, numbers in prompts.by_probe(new > old).items()
         for at in numbers
     ]
-    only_old, only_new = (
-        prompts.by_probe(~np.isnan(old) & np.isnan(new)),
-        prompts.by_probe(np.isnan(old) & ~np.isnan(new)),
-    )
+    only_old = prompts.by_probe(~np.isnan(old) & np.isnan(new))
+    only_new = prompts.by_probe(np.isnan(old) & ~np.isnan(new))
     return {
         "worse_prompts": sorted(worse, key=lambda prompt: prompt.old_rate - prompt.new_rate),
         "only_old": {probe: old_ids[numbers].tolist() for probe, numbers in only_old.items()},

@@ -71,10 +71,8 @@ def correct_count(
     chosen = ChosenRecord.open(name, config)
     question = question_for(require_task(task, config, chosen.record), config, chosen.record)
     used = chosen.calibration(judge, task, slice_name, dataset)
-    result, advice = (
-        corrected(wilson(flagged / total, total), *used.errors),
-        to_narrow(["SCAN", "--judge", judge, "--task", task]),
-    )
+    result = corrected(wilson(flagged / total, total), *used.errors)
+    advice = to_narrow(["SCAN", "--judge", judge, "--task", task])
     return CorrectedCount(
         **dict(result), flagged=flagged, total=total, calibration=used, question=question, to_narrow=advice
     )

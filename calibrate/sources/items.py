@@ -136,11 +136,8 @@ class ItemReader:
     def _chat(self, row: Row) -> Conversation:
         """Reads a row's texts, with its conversation if it has one."""
         column, cells = self._column, row.cells
-        messages, answer, is_in_chat = (
-            cells.get(column["messages"]),
-            cells.get(column["response"]),
-            self._texts_are_in_chat(row),
-        )
+        messages, answer = cells.get(column["messages"]), cells.get(column["response"])
+        is_in_chat = self._texts_are_in_chat(row)
         if is_in_chat and isinstance(answer, str):
             answer = traced_output(answer) or answer
         is_whole_answer = isinstance(answer, Sized) and not isinstance(answer, str | bytes)

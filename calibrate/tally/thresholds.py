@@ -17,9 +17,8 @@ from calibrate.tally.counting import TaskCounter, VerdictArrays
 from calibrate.tally.labels import LabelTable
 from calibrate.verdicts import TaskName
 
-_ROUNDING = (
-    5e-7  # a verdict's score is rounded to six decimals, while the judge held the unrounded one to its threshold
-)
+# A verdict's score is rounded to six decimals, while the judge held the unrounded one to its threshold.
+_ROUNDING = 5e-7
 _Search = Callable[[Callable[[float], bool]], Iterable[float]]  # given the test of a threshold, those to try in turn
 
 
@@ -48,10 +47,8 @@ def _bisection(counter: TaskCounter, said: VerdictArrays) -> _Search:
     """Recall changes only at the score of a failure, so only those are tried."""
     test = counter.table.held_out
     choosing = said.decided_by_score & (True if test is None else ~test)
-    all_scores, scores = (
-        np.unique(said.scores[choosing]),
-        np.unique(said.scores[choosing & counter.failing & (said.scores > 0)]),
-    )
+    all_scores = np.unique(said.scores[choosing])
+    scores = np.unique(said.scores[choosing & counter.failing & (said.scores > 0)])
 
     def search(is_enough: Callable[[float], bool]) -> list[float]:
         enough = bisect_left(scores, True, key=lambda score: not is_enough(float(score)))

@@ -116,11 +116,8 @@ class RecordView:
 
     def _section(self, dataset: Dataset, task: TaskResult) -> Section:
         """Ranks the judges on the items that are meant for choosing, and shows the figures that are reported."""
-        words, chosen, flag_all = (
-            self.words(task.task),
-            choice(self.record, dataset, task.task),
-            task.result(ALWAYS_FAIL),
-        )
+        words, chosen = self.words(task.task), choice(self.record, dataset, task.task)
+        flag_all = task.result(ALWAYS_FAIL)
         to_beat = {entry.slice: entry for entry in self._shown(dataset, flag_all).slices} if flag_all else {}
         to_beat_overall = reported(dataset, flag_all).overall if flag_all else None
 

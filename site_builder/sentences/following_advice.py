@@ -36,10 +36,8 @@ def to_train(view: RecordView, section: Section) -> list[Line]:
 def _not_shipped(view: RecordView, section: Section) -> str | None:
     if learners := to_train(view, section):
         line, names = learners[0], judge_names((line.judge for line in learners), "or")
-        who, source = (
-            f"`{line.judge}`" if learners[1:] else "It",
-            trained_elsewhere.training_data(view.record, line.run),
-        )
+        who = f"`{line.judge}`" if learners[1:] else "It"
+        source = trained_elsewhere.training_data(view.record, line.run)
         how = (
             trained_elsewhere.warning(view, line, who)
             or f"{who} was trained on {source}, not on the data that scores it."

@@ -17,10 +17,10 @@ log = logging.getLogger(__name__)
 
 Send = Callable[[Question, Texts], Mapping[str, Any]]
 SKIP = "`probe: false` skips this check"
-IGNORES_CATEGORIES, DROP_CATEGORIES = (
-    "the server ignores `categories` and `excluded_categories`, so the model would judge by its usual ones",
-    "remove them, or serve the 1B model with vLLM or llama.cpp",
+IGNORES_CATEGORIES = (
+    "the server ignores `categories` and `excluded_categories`, so the model would judge by its usual ones"
 )
+DROP_CATEGORIES = "remove them, or serve the 1B model with vLLM or llama.cpp"
 
 
 def probe(send: Send, question: Question, count: int, room: int | None) -> None:
