@@ -1,19 +1,13 @@
 """The command `drift`."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
 from calibrate.cli.scan_options import judge_name
-
-
-class Precision(StrEnum):
-    FLOAT32 = "float32"
-    BFLOAT16 = "bfloat16"
 
 
 def drift(
@@ -34,7 +28,9 @@ def drift(
         int, Option(metavar="N", min=1, help="The most tokens, or pieces of words, in a reply.")
     ] = 48,
     device: Annotated[str, Option(help="auto, cpu, cuda or mps. An int8 form always runs on the CPU.")] = "auto",
-    dtype: Annotated[Precision, Option(help="The number format of each model that is not int8.")] = Precision.FLOAT32,
+    dtype: Annotated[
+        Literal["float32", "bfloat16"], Option(help="The number format of each model that is not int8.")
+    ] = "float32",
     output: Annotated[Path | None, Option(metavar="FILE", help="Also write the JSON here.")] = None,
     as_json: opt.AsJson = False,
     column: opt.Columns = None,
@@ -47,6 +43,6 @@ def drift(
     from calibrate.drift.subject import choose_subjects
 
     settings = opt.configure(config, sets, columns=column)
-    subjects = choose_subjects(base, changed, device, dtype.value, int8=int8)
+    subjects = choose_subjects(base, changed, device, dtype, int8=int8)
     design = Design(prompts, refusal_prompts, sample_size, max_new_tokens, judge_name(judge))
     (console.say_json if as_json else say_drift)(study(*subjects, design, settings, output, console.progress))

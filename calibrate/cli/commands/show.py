@@ -1,7 +1,6 @@
 """The command `show`."""
 
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -9,17 +8,11 @@ from calibrate.cli import console
 from calibrate.cli import options as opt
 
 
-class Format(StrEnum):
-    TABLE = "table"
-    CSV = "csv"
-    JSON = "json"
-
-
 def show(
     record: opt.RecordName,
     form: Annotated[
-        Format, Option("--format", help="`csv` has every slice; `json` is the whole record.")
-    ] = Format.TABLE,
+        Literal["table", "csv", "json"], Option("--format", help="`csv` has every slice; `json` is the whole record.")
+    ] = "table",
     config: opt.ConfigFiles = None,
     sets: opt.Sets = None,
 ) -> None:
@@ -31,9 +24,9 @@ def show(
 
     path = find_record(record, opt.configure(config, sets).paths.content)
     loaded = load_record(path)
-    if form is Format.TABLE:
+    if form == "table":
         say_record(loaded)
-    elif form is Format.CSV:
+    elif form == "csv":
         console.say_file(record_csv(loaded).encode(errors="backslashreplace"))
     else:
         console.say_file(path.read_bytes())
