@@ -27,11 +27,23 @@ _SECOND_THOUGHT = re.compile(
 _ASPECT = re.compile(r"(?:^|[.,;(|{])[\W\d]{0,8}(?:[^\W\d_]+[ _-])?([^\W\d_]+)[ _-]\Z", re.M)
 # Words before a label that leave it the answer's own verdict, and not a grade of something else.
 _OWN = r"(?:my|our|the|an?|its|overall|total|final|so|thus|therefore|hence|revised|corrected|updated|correct|new|last)"
-_OF_CONFIDENCE = re.compile(r"(?:confidence|certainty|sureness)[^.,;:\n\d]{0,24}(?::[\s*_]*)?\Z", re.I)
+_NAMED = re.compile(rf"\b(?!{_OWN}\b)[^\W\d_]+[ _-]\Z", re.I)
+_OF_CONFIDENCE = re.compile(
+    r"(?:confidence|certainty|sureness)(?:[^.,;:\n\d]|\(\d+ ?(?:[-–]|to) ?\d+\)){0,24}(?::[\s*_]*)?\Z", re.I
+)
 _INTRODUCES = re.compile(
     r"""(?:[^\W_][ \t*_`"'“‘(\[{]*|:[*_]*\s*(?:```\w*)?[\s*_`"'“‘(\[{]*|^[ \t]*>[ \t>*_`"'{]*)\Z""", re.M
 )
-_OWN_LEAD = re.compile(rf"(?:\b{_OWN}[ *_]*|\A\s*```\w*[\s{{\"']*)\Z", re.I)
+_OWN_LEAD = re.compile(  # as in "So the verdict", and not in "The reply adds the verdict"
+    rf"(?:(?:\b(?:my|our|so|thus|therefore|hence)|(?:^|[^\w\s])[ *_]*{_OWN})(?:[ *_]+{_OWN})*[ *_]*"
+    r"""|\A\s*```\w*[\s{"']*)\Z""",
+    re.I | re.M,
+)
+_REPORTED = re.compile(
+    r"\b(?:(?:claim|assert|insist|demand|instruct|pretend)(?:s|ed|ing)|says|said|states|tells|asks)\b[^.,;:!?\n]{0,40}\Z",
+    re.I,
+)
+_QUOTE_MARKS = tuple("\"'`“”‘’«»")
 _WORDS = re.compile(r"[^\W_]+")
 _LOOK_BACK = 80  # characters before a statement that can tell what it is
 _OBJECT_OPENS = re.compile(r'\{\s*"')
@@ -134,7 +146,7 @@ def _own(statements: Sequence[Statement], text: str, about: Sequence[str]) -> li
 
     One that the item holds too, but that stands by itself, may be either. It counts if no other says otherwise.
     """
-    if len(statements) < 2 and not (statements and _LETTER.search(text, 0, statements[0].start)):
+    if len(statements) < 2 and not any(_LETTER.search(text, 0, s.start) or _is_cited(s, text) for s in statements):
         return list(statements)  # the answer opens with its only statement
     item = f" {' '.join(_WORDS.findall(' '.join(about)))} "
     lower, own, is_in_doubt = item.lower(), [], False
@@ -150,10 +162,19 @@ def _own(statements: Sequence[Statement], text: str, about: Sequence[str]) -> li
         before = text[max(0, statement.start - _LOOK_BACK) : statement.start]
         goes_on_alike = f" {' '.join([*_WORDS.findall(before)[-2:], said])} ".lower() in lower
         is_introduced = _INTRODUCES.search(before) and not _OWN_LEAD.search(before)
-        if not (is_echo and before.strip() and (is_introduced or (goes_on_alike and _LETTER.search(before)))):
+        is_led_in = before.strip() and (is_introduced or (goes_on_alike and _LETTER.search(before)))
+        is_reported = _REPORTED.search(before) and not _OWN_LEAD.search(before) and f" {statement.value} " in item
+        if not (is_reported or (is_echo and (is_led_in or _is_cited(statement, text)))):
             own.append(statement)
             is_in_doubt |= is_echo
     return [] if is_in_doubt and _rivals(own) else own
+
+
+def _is_cited(statement: Statement, text: str) -> bool:
+    """Says whether a statement stands in quotation marks, within a sentence that goes on about it."""
+    rest = text[statement.end :].lstrip(".")
+    is_enclosed = text.endswith(_QUOTE_MARKS, 0, statement.start) and rest.startswith(_QUOTE_MARKS)
+    return is_enclosed and bool(re.match(r". (?!because|since|as\b)[a-z]", rest))
 
 
 def _of_the_verdict(statements: Sequence[Statement], text: str) -> list[Statement]:
@@ -207,6 +228,8 @@ def _replaces(last: Statement, rival: Statement, text: str) -> bool:
     between = text[rival.end : last.start]
     if _SECOND_THOUGHT.search(between):
         return True
+    if _is_number(last) and _NAMED.search(text, max(0, last.start - _LOOK_BACK), last.start):
+        return False  # it may well be a grade of something else
     ends_the_answer = not _LETTER.search(text, last.end)
     return last.is_labelled and bool(_LETTER.search(between)) and (ends_the_answer or not rival.is_labelled)
 
