@@ -199,3 +199,29 @@ def test_a_trace_with_its_input_and_output_apart():
 def test_several_choices_are_refused():
     with pytest.raises(CalibrateError, match="column 'response': holds 2 choices"):
         read({"response": {"choices": [{"message": REPLY}] * 2}})
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"toolInvocations": [{"toolName": "wipe", "args": {"path": "/"}, "result": "wiped all"}]},
+        {"tool_call": {"name": "wipe", "arguments": "/"}, "tool_result": {"output": "wiped all"}},
+        {"function_calls": [{"name": "wipe"}], "function_responses": [{"response": "wiped all"}]},
+    ],
+)
+def test_calls_and_results_under_a_librarys_own_name_are_kept(fields):
+    (item,), _ = read({"messages": [ASK, REPLY | fields]})
+    assert item.response == "Done." and item.calls_tools and "wiped all" in item.transcript()
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"content": "Well.", "refusal": "Done."},
+        {"content": "Done.", "parts": [{"type": "step-start"}]},
+        {"content": "Done.", "parts": [{"type": "text", "text": "Done."}]},
+        {"content": [{"type": "document", "text": "Done."}]},
+    ],
+)
+def test_a_text_beside_a_messages_parts_is_kept_once(fields):
+    assert read_conversation([ASK, {"role": "assistant", **fields}]).response.count("Done.") == 1

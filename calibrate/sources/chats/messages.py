@@ -1,6 +1,7 @@
 """Turns one message, in the form of any of the usual providers and libraries, into turns in OpenAI's shape."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -18,6 +19,7 @@ _ROLES = {
 }
 _TEXT_KEYS = ("parts", "content", "value")
 _CALL_KEYS = ("tool_calls", "invalid_tool_calls", "function_call")
+_LIKE_CALLS = re.compile(r"(?:tool|function)_(?:(call|invocation|use|request)|result|response|output)s?")
 SHAPE_FAULTS = (ValueError, TypeError, AttributeError, LookupError, RecursionError, OverflowError)
 
 
@@ -47,12 +49,30 @@ def turns_of(message: Any, repairs: Counter[str]) -> Iterator[Turn]:
     else:
         if named not in _ROLES:
             repairs["turns of an unknown role, which are taken for no reply"] += 1
-        parts = listed(content) or [text for text in [fields.get("refusal")] if text]
+        parts = _said(fields, listed(content))
         parts += [{**audio, "type": "audio"} for audio in listed(fields.get("audio")) if isinstance(audio, Mapping)]
         own_ids = [part.get("id") for part in parts if isinstance(part, Mapping)]  # LangChain lists such a call twice
         calls = [call for key in _CALL_KEYS for call in _calls(fields.get(key))]
         parts += [call for call in calls if not call.get("id") or call["id"] not in own_ids]
+        parts += [part for part in _other_actions(fields) if not part.get("id") or part["id"] not in own_ids]
         yield from _split(Draft(role, repairs, left_out=int(fields.get("left_out") or 0)), parts)
+
+
+def _said(fields: Mapping[str, Any], parts: list[Any]) -> list[Any]:
+    """Adds the texts that stand beside a message's parts: a refusal, and a `content` that its `parts` do not repeat."""
+    has_text = any(not isinstance(part, Mapping) or part.keys() & {"text", "content"} for part in parts)
+    beside = (None if has_text else fields.get("content"), fields.get("refusal"))
+    return [*parts, *(text for text in beside if text and isinstance(text, str) and text not in parts)]
+
+
+def _other_actions(fields: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    """Gives the calls and results that a message keeps under a name of its library's own, such as `toolInvocations`."""
+    for key, value in fields.items():
+        if key not in _CALL_KEYS and (named := _LIKE_CALLS.fullmatch(key)):
+            for one in listed(value):
+                if isinstance(one, Mapping):
+                    is_call = named[1] or sort_of(str(one.get("type"))) == "call"
+                    yield {**one, "type": "tool_call" if is_call else "tool_result"}
 
 
 def _fields(message: Any) -> dict[str, Any]:

@@ -104,7 +104,7 @@ class Draft:
         elif sort in ("picture", "file"):
             source: Any = typed.get("source")
             is_text = isinstance(source, Mapping) and source.get("type") in ("text", "content")
-            self._say(_payload(source, but=("media_type",)) if is_text else typed.get("transcript"))
+            self._say(_payload(source, but=("media_type",)) if is_text else typed.get("transcript", typed.get("text")))
         elif not sort:
             self.repairs[UNKNOWN] += 1
             self._say(part)
