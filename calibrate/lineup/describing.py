@@ -16,6 +16,7 @@ from calibrate.lineup.robustness import Robustness
 from calibrate.lineup.trainer import Trainer
 from calibrate.record.schema import Dataset, JudgeInfo, JudgeRun, Obstacle, TaskDefinition, Tokens, first
 from calibrate.reports.wording import listed
+from calibrate.sources.source import Source
 from calibrate.tally.labels import LabelTable
 from calibrate.tally.results import with_verdict_counts
 from calibrate.verdicts import Served, TaskName, Usage, total_usage
@@ -23,7 +24,10 @@ from calibrate.verdicts import Served, TaskName, Usage, total_usage
 log = logging.getLogger(__name__)
 
 
-def describe_judge(judge: ResolvedJudge) -> JudgeInfo:
+def describe_judge(judge: ResolvedJudge, sources: Sequence[Source]) -> JudgeInfo:
+    def with_other_names(benchmarks: Sequence[str]) -> list[str]:
+        return list(dict.fromkeys([*benchmarks, *(one.name for one in sources if one.benchmark in benchmarks)]))
+
     spec, settings = judge.spec, judge.settings()
     on_wildguard = judge.training and "wildguardtrain" in judge.training.data_sets
     return JudgeInfo(
@@ -33,8 +37,8 @@ def describe_judge(judge: ResolvedJudge) -> JudgeInfo:
         settings=settings,
         settings_sha256=json_sha256(settings),
         runtime=publishable(spec.runtime()),
-        developed_on=list(spec.developed_on),
-        trained_beside=["wildguardtest"] if on_wildguard else spec.trained_beside(),
+        developed_on=with_other_names(spec.developed_on),
+        trained_beside=with_other_names(["wildguardtest"] if on_wildguard else spec.trained_beside()),
     )
 
 

@@ -40,6 +40,7 @@ class Source:
     tasks: tuple[TaskName, ...] = tuple(Task)  # those whose labels are looked for
     label_columns: Collection[str] = ()  # columns, beyond the usual ones, that would give its labels away
     paths: Sequence[Path] = ()  # the user's files that it reads
+    benchmark: str | None = None  # the one that it is, if it has its name from `datasets` in the config
     is_table: bool = False  # its files are the user's tables, which must agree on their columns
     parts: Sequence["Source"] = ()  # if it is `joined`, the sources whose items it gives in place of its own
     # How it is read:

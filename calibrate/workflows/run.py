@@ -203,7 +203,8 @@ def measure_sources(
             )
         )
         thresholds |= exact_thresholds(datasets[-1], table, given)
-    described, failed = [describe_judge(lineup.judges[judge]) for judge in judges], failures(results, selection.named)
+    described = [describe_judge(lineup.judges[judge], sources) for judge in judges]
+    failed = failures(results, selection.named)
     return Measurement(
         described, datasets, verdicts, lineup.executor.workers, failed, gaps(results, tested, failed), thresholds
     )

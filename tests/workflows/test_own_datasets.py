@@ -63,6 +63,7 @@ def test_other_commands_know_the_name(cli, command):
 def test_a_path_may_be_a_benchmark(cli):
     found, _ = run(cli, "--set", "datasets.demo.path=sample", "--data", "demo", "--judge", "refusal")
     assert (found["demo"].origin.kind, found["demo"].about.title) == ("sample", "Built-in sample")
+    assert "demo" in load_record(Path("r.json")).judge("refusal").developed_on, "a new name must not hide that"
 
 
 def test_a_slip_is_named(cli):
