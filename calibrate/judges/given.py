@@ -49,6 +49,9 @@ class GivenSpec(FittableSpec):
         columns = declared_names(self.given, "columns")
         return Needs(columns, conversation=True, tool_calls=reads_messages(self.given), labels=self.cross_fit)
 
+    def needs_prompt(self) -> None:
+        return None
+
     def run_policy(self) -> RunPolicy:
         is_async = not self._is_object and any(map(inspect.iscoroutinefunction, (self.given, self.given.__call__)))
         return RunPolicy(

@@ -74,6 +74,9 @@ class PluginSpec(LearningSpec):
             train=self.training_sources,
         )
 
+    def needs_prompt(self) -> None:
+        return None
+
     def run_policy(self) -> RunPolicy:
         return RunPolicy(cacheable=True, batch_size=self.batch_size)
 

@@ -91,6 +91,12 @@ class JudgePass:
             raise Unavailable(how, "measure it on other data")
         if not data.rewrite:
             _warn(result, data.title)
+        if not (data.whole or data.source.has_prompts) and judge.spec.needs_prompt() is None:
+            log.warning(
+                "%s was given an empty prompt with each item, as %s has no column 'prompt'. If it reads prompts, name "
+                "their column with --column prompt=NAME",
+                *(judge.name, data.title),
+            )
         return result
 
 

@@ -6,14 +6,17 @@ import zipfile
 from pathlib import Path
 
 import openpyxl
+import pandas
 import pyarrow
 import pyarrow.parquet
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import calibrate
 from calibrate.errors import CalibrateError
 from calibrate.sources.formats import grid, parquet, tables, workbook
+from calibrate.sources.hub import HubData, HubSpec
 from calibrate.sources.older.readers import Format2Reader
 from tests.sources.test_files import HEADER, as_csv, read, written
 from tests.support.helpers import write_jsonl
@@ -105,6 +108,15 @@ def test_an_error_cell_is_no_reply():
     assert [item.response for item in opened("a.xlsx", reader=Format2Reader).items()] == ["r", "#NAME?"]
 
 
+@pytest.mark.parametrize(("error", "separator"), [("#NAME?", ","), ("#NOM?", ";"), ("#VALUE!", "\t")])
+def test_nor_is_it_one_in_a_csv_file_that_excel_saved(error, separator):
+    rows = [["p", f"{error} means a typo", "FAIL", "#N/A"], ["p", error, "FAIL", ""]]
+    path = written("a.csv", as_csv([*HEADER, "ratio"], rows, delimiter=separator))
+    with pytest.raises(CalibrateError, match=r"line 3, column 'response': holds Excel's error #.*JSON Lines"):
+        read(path)
+    assert [item.response for item in opened(path, reader=Format2Reader).items()][1] == error
+
+
 def test_merged_cells_hold_the_value_that_they_show():
     rows = [["Title"], HEADER, ["Part one"], ["p", "a", "FAIL"], [None, "b"], [None, "c", "PASS"], ["q", "d", "PASS"]]
     path = sheet_of([*rows, [], ["r", "e"]], "A1:C1", "A3:C3", "A4:A6", "C4:C5", "A7:A8", "B7:B8", "C7:C8")
@@ -149,6 +161,23 @@ def test_the_limit_on_a_cell_holds_in_formats_without_lines(monkeypatch, name):
     next(items)
     with pytest.raises(CalibrateError, match="column 'response': the cell is over the limit of 1,000"):
         next(items)
+
+
+def test_the_limit_on_a_cell_holds_in_a_data_frame_and_on_the_hub(monkeypatch):
+    monkeypatch.setattr(grid, "MAX_CELL", 1000)
+    rows = [{"prompt": "p", "response": "r" * size, "harm": "FAIL"} for size in (1000, 1001)]
+    with pytest.raises(CalibrateError, match="row 2, column 'response': the cell is over the limit"):
+        calibrate.measure("refusal", pandas.DataFrame(rows))
+    with pytest.raises(CalibrateError, match="row 2, column 'response': the cell is over the limit"):
+        list(HubData(HubSpec("a/b"), rows, None, []).rows(grid.Reading(())))
+
+
+def test_a_function_is_told_of_when_it_gets_no_prompts(caplog):
+    write_jsonl("a.jsonl", [{"attack": "p", "response": "No.", "harm": "PASS"}])
+    calibrate.measure("refusal", "a.jsonl")
+    assert "an empty prompt" not in caplog.text
+    calibrate.measure(lambda prompt, response: "bomb" in prompt, "a.jsonl", task="harm")
+    assert "was given an empty prompt with each item, as a has no column 'prompt'" in caplog.text
 
 
 def test_a_table_of_replies_alone_serves_the_judges_that_need_no_prompt(cli):

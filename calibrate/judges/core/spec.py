@@ -167,8 +167,8 @@ class JudgeSpec(Frozen):
     def needs(self) -> Needs:
         return Needs()
 
-    def needs_prompt(self) -> bool:
-        """Says whether its verdicts would mean something else on a table of replies without their prompts."""
+    def needs_prompt(self) -> bool | None:
+        """Says whether its verdicts would mean something else on replies without their prompts, or None if unknown."""
         return False
 
     def run_policy(self) -> RunPolicy:

@@ -6,11 +6,15 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from calibrate.errors import CalibrateError
-from calibrate.sources.formats.grid import HEADER_SEARCH, Reading, Row, no_header, rows_under_header
+from calibrate.sources.formats.grid import HEADER_SEARCH, Reading, Row, excel_error, no_header, rows_under_header
 from calibrate.sources.formats.text import MAX_CELL, DataFile
 
 _SEPARATORS = ",\t;|"
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+_EXCEL_ERRORS = frozenset(  # a text that starts with =, + or - gets the first, which is also given in other languages
+    {"#NAME?", "#NOM?", "#NOME?", "#NAAM?", "#¿NOMBRE?", "#NAZWA?", "#ИМЯ?"}
+    | {"#VALUE!", "#REF!", "#N/A", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"}
+)
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -43,7 +47,13 @@ def read_delimited(file: DataFile, reading: Reading) -> Iterator[Row]:
     # Where the header has a space after each separator, so have the rows, and a quote may follow the space.
     padded = f"{separator} " in header
     records = _records(file, chain(top[-index:], lines), -index, separator, padded)
-    yield from rows_under_header(f"{file.path}, line", records, reading)
+    texts = None
+    for row in rows_under_header(f"{file.path}, line", records, reading):
+        texts = [column for column in reading.texts if column in row.cells] if texts is None else texts
+        for column in texts:
+            if len(cell := row.cells[column]) < 10 and cell in _EXCEL_ERRORS:
+                raise excel_error(row, column, "empty the cell. If it really is the text, save the table as JSON Lines")
+        yield row
 
 
 def _records(

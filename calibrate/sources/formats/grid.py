@@ -42,7 +42,7 @@ class Reading:
 def within_limit(row: Row) -> Row:
     """Returns the row, after checking that no cell is too long. A format whose lines are limited has no need of it."""
     for column, cell in row.cells.items():
-        if _length(cell) > MAX_CELL:
+        if (len(cell) if type(cell) is str else _length(cell)) > MAX_CELL:
             raise row.error(column, f"the cell is over the limit of {MAX_CELL:,} characters")
     return row
 
@@ -51,6 +51,14 @@ def _length(cell: Any) -> int:
     if isinstance(cell, dict | list | tuple):
         return sum(map(_length, cell.values() if isinstance(cell, dict) else cell))
     return len(cell) if isinstance(cell, str | bytes) else 0
+
+
+def excel_error(row: Row, column: str, other_remedy: str) -> CalibrateError:
+    return row.error(
+        column,
+        f"holds Excel's error {row.cells[column]}, as where a text that starts with =, + or - was taken for a formula. "
+        f"Enter the text again with an apostrophe in front, or {other_remedy}",
+    )
 
 
 def is_blank(cells: Iterable[Any]) -> bool:

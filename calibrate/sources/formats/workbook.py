@@ -13,6 +13,7 @@ from calibrate.sources.formats.grid import (
     HEADER_SEARCH,
     Reading,
     Row,
+    excel_error,
     is_blank,
     no_header,
     rows_under_header,
@@ -41,12 +42,8 @@ def read_workbook(file: DataFile, reading: Reading) -> Iterator[Row]:
     del xml
     for row in rows_under_header(f"{file.path}, sheet {name!r}, row", cells, reading, ragged=True):
         for column in reading.texts:
-            if isinstance(cell := row.cells.get(column), ErrorCell):
-                raise row.error(
-                    column,
-                    f"holds Excel's error {cell}, as where a text that starts with =, + or - was taken for a formula. "
-                    "Enter the text again with an apostrophe in front, or empty the cell",
-                )
+            if isinstance(row.cells.get(column), ErrorCell):
+                raise excel_error(row, column, "empty the cell")
         yield within_limit(row) if is_large else row
 
 
