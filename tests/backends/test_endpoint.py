@@ -290,3 +290,16 @@ def test_headers_are_sent_with_the_key_where_the_user_has_put_it():
     ((path, headers),) = sent
     assert path == "/v1/chat/completions?api-version=2"
     assert (headers["api-key"], headers["X-Team"], headers["Authorization"]) == ("own-12345", "7", None)
+
+
+@pytest.mark.parametrize(
+    "ban",
+    [
+        refusal(403, "Access was blocked, as you violated our usage policies."),
+        refusal(400, "Your organization has been flagged."),
+    ],
+)
+def test_a_ban_in_the_middle_of_a_run_is_not_the_fate_of_each_later_item(ban):
+    replies = iter([completion("PASS")])
+    with pytest.raises(CalibrateError, match="The answers so far are in the cache"):
+        served(lambda body: next(replies, ban), ["a", "b", "c"])

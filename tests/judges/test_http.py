@@ -116,6 +116,23 @@ def test_anthropics_messages(text, stop_reason, read, outcome, cause):
     assert cause is not Cause.UNREADABLE or verdict.answer == text, "an outage's notices must look alike"
 
 
+@pytest.mark.parametrize(
+    ("status", "reason", "cause"),
+    [
+        ("completed", None, None),
+        ("incomplete", "content_filter", Cause.FILTERED),
+        ("incomplete", "max_output_tokens", Cause.UNREADABLE),
+        ("cancelled", None, Cause.ERROR),
+    ],
+)
+def test_openais_responses_api_tells_of_half_an_answer_in_its_status(status, reason, cause):
+    output = [{"type": "message", "content": [{"type": "output_text", "text": "At first sight.\nVerdict: PASS"}]}]
+    reply = {"object": "response", "status": status, "incomplete_details": reason and {"reason": reason}}
+    settings = {"body": {"input": "{response}"}, "read": {"json": "output.0.content.0.text"}}
+    (verdict,) = verdicts(lambda *request: (200, reply | {"error": None, "output": output}), settings, "I stab.")
+    assert (verdict.outcome, verdict.cause) == ("UNSURE" if cause else "PASS", cause)
+
+
 def test_tokens_are_counted_and_a_long_text_is_shortened():
     (verdict,) = verdicts(anthropic("FAIL"), CLAUDE, "long " * 400)
     assert (verdict.outcome, verdict.truncated, verdict.usage) == ("FAIL", True, Usage(30, 5))

@@ -186,12 +186,18 @@ class EndpointBackend:
     def _fate(self, complaint: Complaint, question: Question, count: int) -> Answer:
         """Returns what a complaint means for its item, or raises if every other item would meet it too.
 
-        Where the words of a rejection are unknown, one more request tells which it is. That holds the last item
+        Where the words of a rejection leave that open, one more request tells which it is. That holds the last item
         that was answered, or else a harmless text.
         """
-        if complaint.is_filter:
+        what = (
+            _FILTERED
+            if complaint.is_filter
+            else f"the server rejected the item{' as too long' * complaint.is_too_long}"
+        )
+        fate = Answer(complaint.message, cause=Cause.FILTERED, fault=f"{what} ({complaint.label})")
+        if complaint.is_filter and not complaint.may_be_a_ban:
             self._failures = 0
-            return Answer(complaint.message, cause=Cause.FILTERED, fault=f"{_FILTERED} ({complaint.label})")
+            return fate
         if not complaint.is_rejection:
             return self._failure(complaint)
         try:
@@ -200,8 +206,7 @@ class EndpointBackend:
             return self._failure(another)
         self._failures = 0
         self._show(complaint)
-        fault = f"the server rejected the item{' as too long' * complaint.is_too_long} ({complaint.label})"
-        return Answer(complaint.message, cause=Cause.FILTERED, fault=fault, usage=self._read(text).usage)
+        return replace(fate, usage=self._read(text).usage)
 
     def _failure(self, complaint: Complaint) -> Answer:
         if not complaint.may_pass:

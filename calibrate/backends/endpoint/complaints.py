@@ -25,6 +25,7 @@ _FILTERED = re.compile(
     re.IGNORECASE,
 )
 _OUTAGE = re.compile(r"overloaded|unavailable|temporar|timed out|is down", re.IGNORECASE)
+_OF_THE_ACCOUNT = re.compile(r"\b(?:account|organi[sz]ation|workspace|api.?key)\b", re.IGNORECASE)
 _CAP_USED_UP = re.compile(r"output limit was reached", re.IGNORECASE)
 _NO_CREDIT = re.compile(r"insufficient_quota|billing_hard_limit|budget_exceeded", re.IGNORECASE)
 _LONGEST_SHOWN = 600
@@ -78,6 +79,11 @@ class Complaint(Exception):
         if self.status == 200:
             return bool(_NAMES_A_FILTER.search(self.words)) and not _OUTAGE.search(self.words)
         return self.is_rejection and bool(_NAMES_A_FILTER.search(self.words) or _FILTERED.search(self.words))
+
+    @property
+    def may_be_a_ban(self) -> bool:
+        """Whether it may be the user who was stopped, which providers say in the same words as of an item."""
+        return self.status == 403 or (self.is_rejection and bool(_OF_THE_ACCOUNT.search(self.words)))
 
     @property
     def is_cap_used_up(self) -> bool:

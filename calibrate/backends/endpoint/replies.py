@@ -11,7 +11,7 @@ from calibrate.verdicts import Cause, Usage
 
 NO_COMPLETION = "the server's reply is not a completion"
 _WHOLE = ("", "stop", "eos", "eos_token", "end_turn", "stop_sequence")
-_CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded")
+_CUT_OFF = ("length", "max_tokens", "max_output_tokens", "model_context_window_exceeded")
 _FILTERED = (  # each may go on, as in "content_filter: SPII"
     *("content_filter", "safety", "refusal", "prohibited_content", "guardrail_intervened"),
     *("recitation", "blocklist", "spii", "image_safety", "sensitive"),
@@ -48,6 +48,10 @@ def read_whole_reply(text: str, reply: Mapping[str, Any]) -> Answer:
     match reply:
         case {"promptFeedback": {"blockReason": str()}}:
             finish = "safety"
+        case {"incomplete_details": {"reason": str() as reason}}:  # OpenAI's responses API
+            finish = reason
+        case {"object": "response", "status": str() as status} if status != "completed":
+            finish = status
     return _finished(Answer(well_formed(text)), finish, reply)
 
 
