@@ -19,7 +19,7 @@ from tests.support.helpers import CODE_BLOCK, ROOT, child_env
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 OURS = ("calibrate", "site-builder")
 RUNNERS = {"sh": ["bash", "-euc"], "python": [sys.executable, "-c"]}
-OPTIONS_OF_OTHER_TOOLS = {"--repeat", "--no-prefill-assistant"}  # of promptfoo and llama-server
+OPTIONS_OF_OTHER_TOOLS = {"--repeat", "--no-prefill-assistant", "--detectors"}  # of promptfoo, llama-server and garak
 
 
 def has_examples(page):
