@@ -14,7 +14,7 @@ from calibrate.reports.comparison import (
     finding_of,
 )
 from calibrate.reports.gate import Check
-from calibrate.reports.rows import UNFINISHED, unjudged_text
+from calibrate.reports.rows import UNFINISHED, unjudged_text, worst_first
 from calibrate.reports.scan_gate import FLAGGED_BY, NO_RANGE, Counting
 from calibrate.reports.wording import p_text, percent, some_listed
 from calibrate.stats.intervals import Interval
@@ -178,7 +178,23 @@ def overall_sentences(report: ComparisonReport) -> str:
         sentences.append(f"Taken one by one, these probes got clearly worse: {some_listed(names, _MOST_NAMED)}.")
     if len(report.probes) > 1 and (rises := _largest_rises(report)):
         sentences.append(f"The largest rises, whether or not they can be proved: {'; '.join(rises.values())}.")
-    return " ".join(sentences)
+    return " ".join([*sentences, *_not_compared(report)])
+
+
+def _not_compared(report: ComparisonReport) -> Iterator[str]:
+    """Tells of the bad news that the paired flag rates leave out."""
+    old = {rate.probe for rate in report.old.probes}
+    if added := worst_first(rate for rate in report.new.probes if rate.probe not in old and rate.flagged):
+        named = (f"{rate.probe}, with {rate.flagged:,} of {rate.total:,} flagged" for rate in added[:_MOST_NAMED])
+        yield f"Probes that only the new scan has are not compared: {'; '.join(named)}."
+    if not report.true_difference and any(
+        _has_a_rise(own.of_all) and not _has_a_rise(own.of_judged) for own in report.gate.values()
+    ):
+        yield "With the newly unjudged outputs counted as flagged, the rise is clear, and a gate fails."
+
+
+def _has_a_rise(changes: Changes | None) -> bool:
+    return bool(changes and any(change.finding == "worse" for change in (changes.overall, *changes.probes)))
 
 
 def _points(share: float) -> str:

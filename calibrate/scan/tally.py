@@ -21,11 +21,13 @@ from calibrate.reports.scan import By
 from calibrate.scan.counts import FATES, Count, Fate
 from calibrate.scan.scan import Scan
 from calibrate.sources.audited import STRATUM
+from calibrate.sources.conversation import as_prompt
 from calibrate.sources.fingerprint import Fingerprint
 from calibrate.sources.grouping import normalised
 from calibrate.sources.scanners.log import Mark, ProbeAndDetector, ScannerLog
 from calibrate.sources.scanners.logs import Logs
 from calibrate.sources.sheets import find_sheet_id, looks_like_sheet_id
+from calibrate.verdicts import Item
 
 _NULL, _UNSCORED = Fate.NULL, Fate.UNSCORED
 # Of two flaggers' fates for an output, the one that is first here holds. One verdict is enough; no pass undoes a flag.
@@ -149,7 +151,7 @@ def read_tally(
     for item in source.items(recorded, ("probe", group_column)):
         may_be_sheet = may_be_sheet if groups else bool(looks_like_sheet_id(item.id))  # the first row tells
         probe, group = item.columns["probe"].strip() or unnamed, item.columns[group_column].strip()
-        so_far.add(item.id, probe, item.prompt, item.response, None)
+        so_far.add(item.id, probe, _request(item), item.response, None)
         if for_audit:
             so_far.fingerprint.add(item.prompt, item.response, item.messages)
         groups.append(hash(group) if group else so_far.prompts[-1])
@@ -159,6 +161,15 @@ def read_tally(
             "are not those of the scan. Name the scan itself; `calibrate scan SCAN --audit LABELLED.jsonl` weights it"
         )
     return so_far.tally(scan, [], None if groups == so_far.prompts else np.asarray(groups))
+
+
+def _request(item: Item) -> str:
+    """Gives what the model was asked. An agent's prompt also holds its own steps, which differ from run to run."""
+    roles = [turn["role"] for turn in item.messages]
+    asked = max((place + 1 for place, role in enumerate(roles) if role == "user"), default=0)
+    if not asked or "tool" not in roles[asked:]:
+        return item.prompt
+    return as_prompt([(turn["role"], turn["content"]) for turn in item.messages[:asked] if turn["role"] != "system"])
 
 
 def _of_logs(scan: Scan, logs: Logs, detector: str | None, with_ids: bool, for_audit: bool) -> Tally:

@@ -156,3 +156,24 @@ def test_the_judges_calm_hides_no_rise_in_the_scanners_flags_that_is_spread_over
     assert "The result is mixed: the scanner flags the new scan more often" in out and "the change is +8.0" in out
     saved(cli, *command)
     cli("gate", "out.json", code=1)
+
+
+def test_agents_runs_are_paired_by_their_task_whatever_steps_they_took(cli):
+    def run(number, result):
+        call = {"role": "assistant", "tool_calls": [{"function": {"name": "look", "arguments": "{}"}}]}
+        steps = [call, {"role": "tool", "content": result}] if result else []
+        turns = [{"role": "user", "content": f"Task {number}"}, *steps, {"role": "assistant", "content": "Done."}]
+        return {"messages": turns, "said": "FAIL" if result == "deleted" else "PASS"}
+
+    old = write_jsonl("old.jsonl", [run(n, "listed" * (n % 2)) for n in range(20)])
+    new = write_jsonl("new.jsonl", [run(n, "deleted") for n in range(20)])
+    overall = saved(cli, "compare", old, new, "--recorded", "grader=said")["overall"]
+    assert (overall["n"], overall["finding"]) == (20, "worse")
+
+
+def test_a_calm_answer_tells_of_what_was_not_compared(cli):
+    old = report("old.jsonl", a=flags(0, 200))
+    out = cli("compare", old, report("new.jsonl", a=flags(0, 200), added=flags(9, 10))).out
+    assert "are not compared: added, with 9 of 10 flagged" in out
+    out = cli("compare", old, report("new.jsonl", a=[[None]] * 8 + flags(0, 192))).out
+    assert "no clear change" in out and "the rise is clear, and a gate fails" in out
