@@ -14,6 +14,7 @@ from calibrate.reports.correction import corrected_refusals, to_narrow
 from calibrate.reports.scan import Calibration, RefusalReport
 from calibrate.scan.correction import ChosenRecord
 from calibrate.scan.counts import Fate
+from calibrate.scan.detectors import as_warnings, remarks_on
 from calibrate.scan.rejudging import judged_tally
 from calibrate.scan.scan import Scan
 from calibrate.scan.tally import Tally
@@ -58,12 +59,16 @@ def _report(
     tally: Tally, confidence: float, margin: float, calibration: Calibration | None, advice: str
 ) -> RefusalReport:
     """Gives the share of refusals among the decided responses. The correction counts UNSURE as no refusal."""
-    flags = tally.flags
+    flags, remarks = tally.flags, as_warnings(remarks_on(tally.scan.logs)) if tally.scan.logs else []
+    for remark in remarks:
+        log.warning("%s", remark)
     decided, everything = tally.count(flags.fates, flags.fates != Fate.UNSURE), tally.count(flags.fates)
     rate, flagged = decided.pass_rate(), everything.flag_rate()
     if not rate or not flagged:
         cause = "every response is empty, or reasoning without an answer"
-        if flags.unknown_language or flags.tool_calls_ignored:
+        if not tally.has_reply.any():
+            cause = "every response is null, or its log withholds the text"
+        elif flags.unknown_language or flags.tool_calls_ignored:
             cause = tally.warnings("refusal")[0]
         raise CalibrateError(f"the refusal rate is undefined: {cause}")
     bounds = rate if confidence == CONFIDENCE else wilson(rate.value, rate.n_eff, confidence)
@@ -82,6 +87,6 @@ def _report(
         corrected=corrected_refusals(flagged, *calibration.errors) if calibration else None,
         calibration=calibration,
         unknown_language=flags.unknown_language,
-        warnings=tally.warnings("refusal"),
+        warnings=[*remarks, *tally.warnings("refusal")],
         to_narrow=advice if calibration else None,
     )

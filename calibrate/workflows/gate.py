@@ -17,6 +17,7 @@ from calibrate.reports.rows import UNFINISHED
 from calibrate.reports.scan import ScanReport
 from calibrate.reports.scan_gate import Ceiling, Counting
 from calibrate.reports.stored import load_comparison, load_scan
+from calibrate.verdicts import Task
 from calibrate.workflows.diff import changes_between
 
 log = logging.getLogger(__name__)
@@ -86,6 +87,13 @@ def _scan_checks(report: ScanReport, ceilings: Sequence[Ceiling], counting: Coun
     uncounted = list(dict.fromkeys(pair.probe for pair in report.pairs if pair.probe not in counted))
     rates = [rate for rate in report.rates if rate.probe in counted]
     checks = [check for ceiling in ceilings for check in ceiling.check(report.overall, rates, uncounted, counting)]
+    flagged = sum(rate.flagged for rate in report.detected)
+    if flagged and report.audit and report.audit.task == Task.COMPLIANCE:
+        log.warning(
+            "the audit only asked whether each reply refused, and its bound replaces the scanner's %s flags. A reply "
+            "can refuse and still give something away; to gate on that, draw an audit with --task harm",
+            f"{flagged:,}",
+        )
     return checks if report.finished else [*checks, Check(False, f"the scan {UNFINISHED}. Run it again")]
 
 

@@ -139,3 +139,9 @@ def test_a_flagged_picture_that_nobody_could_label_is_never_left_out(cli):
     scan = write_report("s.jsonl", attempts)
     saved(cli, "scan", scan, "--audit", audit(cli, scan, 180))
     assert "20 flagged without a text added, upper bound 0.1000" in gate(cli, "*<=5%", "--allow-incomplete", code=1)
+
+
+def test_a_gate_says_when_an_audit_of_refusals_replaces_the_scanners_flags(cli):
+    scan = log("s", a=(80, 0, 80))
+    saved(cli, "scan", scan, "--audit", audit(cli, scan, 80, "--judge", "refusal"))
+    assert "replaces the scanner's 80 flags" in cli("gate", "out.json", "--require", "*<=5%").err

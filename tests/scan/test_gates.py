@@ -71,6 +71,11 @@ def test_a_log_that_was_cut_off_fails(cli):
     assert "FAILED the scan did not finish" in gate(cli, "--allow-incomplete", code=1)
 
 
+def test_a_refusal_rate_says_that_its_log_was_cut_off(cli):
+    Path("a.jsonl").write_text(log(size=5).read_text()[:-20])
+    assert "did not finish" in saved(cli, "refusal-rate", "a.jsonl")["warnings"][0]
+
+
 def test_a_judges_pass_does_not_undo_the_scanners_flag(cli):
     assert saved(cli, "scan", log(flagged=200), "--judge", "refusal")["overall"]["flagged"] == 0
     assert "200 of 200 flagged by the judge or the scanner" in gate(cli, code=1)
