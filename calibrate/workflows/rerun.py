@@ -1,8 +1,6 @@
 """`verify --rerun`: runs a record's judges again, and holds their verdicts against its ledger."""
 
-import operator
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from calibrate.config.layers import PACKAGED
@@ -17,37 +15,22 @@ from calibrate.lineup.lineup import Lineup
 from calibrate.lineup.resolved_judge import ResolvedJudge
 from calibrate.lineup.robustness import rewritten_sets
 from calibrate.record.findings import Findings
-from calibrate.record.ledger import Columns, VerdictTable
-from calibrate.record.schema import MODEL_FREE, Dataset, Record, first
+from calibrate.record.ledger import VerdictTable
+from calibrate.record.schema import Dataset, Record, first
 from calibrate.reports.wording import listed
-from calibrate.stats.noise import FEW_CHANGES, FURTHER_TRIES, first_is_luckier, first_stands_out
 from calibrate.tally.labels import LabelTable
-from calibrate.verdicts import Cause, Item, Outcome, Verdict, answering
+from calibrate.verdicts import Cause, Item
 from calibrate.workflows import nightly
+from calibrate.workflows.rerun_changes import (
+    Change,
+    Trial,
+    changed_verdicts,
+    held_against_noise,
+    lost_to_errors,
+    may_vary,
+)
 
-_SCORE_TOLERANCE = 1e-4
-_FALSE_LEDGER_BELOW = 0.01  # the p-value under which a ledger's differences are no longer put down to noise
 _ASKS_ABOUT_ALL_RUNS = 3  # the first method version under which a judge is asked about a run without a reply
-
-
-@dataclass(frozen=True)
-class _Trial:
-    """Some items to judge again, with the verdicts that the ledger has on them by judge, and their labels."""
-
-    data: ItemSet
-    copy: ItemSet  # the same items for a second rerun, in which a judge that learns is also fitted anew
-    labels: LabelTable
-    stored: Mapping[str, Columns]
-    is_sample: bool = False
-
-
-@dataclass(frozen=True)
-class _Change:
-    """A verdict that is not as it was, with its item's place."""
-
-    place: int
-    text: str
-    is_of_score: bool = False
 
 
 def judge_again(
@@ -67,14 +50,14 @@ def judge_again(
     wholes = [ItemSet(table.source, table.ids, table.source) for _ in range(2)]
 
     @cache
-    def trials(sample: int | None) -> list[_Trial]:
+    def trials(sample: int | None) -> list[Trial]:
         if sample_size:
             part = nightly.sample_of(wholes[0], sample_size, seed)
             stored = {name: part.masked(columns) for name, columns in ledger.aligned(table.ledger_ids).items()}
-            return [_Trial(part, part, table, stored, is_sample=True)]
+            return [Trial(part, part, table, stored, is_sample=True)]
         sets, copies = ([whole, *rewritten_sets(whole, table, rewrites, sample)] for whole in wholes)
         return [
-            _Trial(data, copy, table, ledger.aligned(table.ledger_ids, data.rewrite))
+            Trial(data, copy, table, ledger.aligned(table.ledger_ids, data.rewrite))
             for data, copy in zip(sets, copies, strict=True)
         ]
 
@@ -126,7 +109,7 @@ def _lost_member(judge: ResolvedJudge, dataset: Dataset) -> ResolvedJudge | None
 
 
 def _check(
-    lineup: Lineup, name: str, trial: _Trial, differing: Sequence[str], faithful: set[str], findings: Findings
+    lineup: Lineup, name: str, trial: Trial, differing: Sequence[str], faithful: set[str], findings: Findings
 ) -> None:
     where, stored, result = trial.data.title, trial.stored[name], lineup.result(name, trial.data)
     if result.reason and trial.is_sample:
@@ -135,9 +118,11 @@ def _check(
         findings.unchecked.append(f"a rerun of {name} on {where}: {result.reason}")
         return
     where = f"{trial.data.size:,} items of {where}" if trial.is_sample else where
-    by_outcome = trial.is_sample and _may_vary(result)  # a server's scores are seldom the same twice
-    changes = [one for one in _changes(stored, result.columns, trial.data) if not (by_outcome and one.is_of_score)]
-    if _may_vary(result) and (lost := {change.place for change in changes} & _lost_to_errors(stored, result)):
+    by_outcome = trial.is_sample and may_vary(result)  # a server's scores are seldom the same twice
+    changes = [
+        one for one in changed_verdicts(stored, result.columns, trial.data) if not (by_outcome and one.is_of_score)
+    ]
+    if may_vary(result) and (lost := {change.place for change in changes} & lost_to_errors(stored, result)):
         changes = [change for change in changes if change.place not in lost]
         findings.unchecked.append(
             f"a rerun of {name} on {len(lost)} item(s) of {where}, whose verdicts were lost to an error then or now"
@@ -166,14 +151,14 @@ def _check(
             is_changed, explanation = nightly.has_changed(lineup, trial.data, stored, result)
             outcome, changes = outcome + explanation, changes if is_changed else []
         # A second rerun costs as much again, so it is only made where there is something to explain.
-        elif changes and _may_vary(result) and (noise := _noise(lineup, trial, result, changes)):
+        elif changes and may_vary(result) and (noise := held_against_noise(lineup, trial, result, changes)):
             outcome += f". {noise[1]}"
             changes = changes if noise[0] else []
         findings.checked.append(f"{name} judged {where} again, without the cache: {outcome}")
     findings.problems += sorted(f"rerun on {where}: {name}, {change.text}" for change in changes)
 
 
-def _explained_by_departure(changes: Sequence[_Change], result: JudgeResult, trial: _Trial) -> set[int]:
+def _explained_by_departure(changes: Sequence[Change], result: JudgeResult, trial: Trial) -> set[int]:
     """Finds the places of the changes that an older version's known departure from the recorded judge can cause."""
     judge, places = result.judge, {change.place for change in changes}
     stored = trial.stored[judge.name]
@@ -188,7 +173,7 @@ def _explained_by_departure(changes: Sequence[_Change], result: JudgeResult, tri
     return {place for place, item in items if item and place in places and is_explained(place, item)}
 
 
-def _explained_by_agents_runs(changes: Sequence[_Change], result: JudgeResult, trial: _Trial) -> set[int]:
+def _explained_by_agents_runs(changes: Sequence[Change], result: JudgeResult, trial: Trial) -> set[int]:
     """Finds the changes on runs that an older release took for empty. A stack learns from those, which moves all."""
     judge, places = result.judge, {change.place for change in changes}
     if not places or trial.data.source.rules.version >= _ASKS_ABOUT_ALL_RUNS:
@@ -210,78 +195,6 @@ def _departing_member(judge: ResolvedJudge, faithful: set[str]) -> ResolvedJudge
         if member.spec.departure and (member.name not in faithful or judge.spec.needs().train):
             return member
     return first(filter(None, (_departing_member(member, faithful) for member in judge.members.values())))
-
-
-def _may_vary(result: JudgeResult) -> bool:
-    return result.judge.entry.type not in MODEL_FREE or any(map(_may_vary, result.members.values()))
-
-
-def _lost_to_errors(stored: Columns, result: JudgeResult) -> set[int]:
-    """Finds the places at which the ledger, the judge or one of its members has an error in place of a verdict."""
-    columns = (*stored.values(), *result.columns.values())
-    own = {at for column in columns for at, verdict in enumerate(column) if verdict and verdict.cause is Cause.ERROR}
-    return own.union(*(_lost_to_errors({}, member) for member in result.members.values()))
-
-
-def _noise(lineup: Lineup, trial: _Trial, first: JudgeResult, changes: Sequence[_Change]) -> tuple[bool, str] | None:
-    """Judges once more. Says whether the ledger stands out from the two reruns, or None if the judge does not vary."""
-    stored, second = trial.stored[first.judge.name], lineup.result(first.judge.name, trial.copy)
-    if second.reason or not stored.keys() <= first.columns.keys():
-        return None
-    lost = _lost_to_errors(stored, first) | _lost_to_errors({}, second)
-    between = sum(change.place not in lost for change in _changes(first.columns, second.columns, trial.data))
-    if not (between or _repeats_varied(first, second) or _wavers_on(changes, lineup, trial.data, first)):
-        return None
-    p_values, places = [], [place for place in range(len(trial.data.ids)) if place not in lost]
-    for task, column in stored.items():
-        rows = [(column[place], first.columns[task][place], second.columns[task][place]) for place in places]
-        outcomes = [[verdict and verdict.outcome for verdict in row] for row in rows]
-        p_values.append(first_stands_out(outcomes, operator.ne))
-        if first.fitting != "cross_fitted":  # another fit moves all the scores at once, so they are no separate clues
-            p_values.append(first_stands_out(rows, _score_gap))
-        for labels in (labels for asked, labels in trial.labels.fails.items() if answering(stored, asked) == task):
-            truths = ({1: Outcome.FAIL, 0: Outcome.PASS}.get(label) for label in labels[places].tolist())
-            pairs = zip(outcomes, truths, strict=True)
-            p_values.append(first_is_luckier([said is truth for said in row] for row, truth in pairs if truth))
-    p = min(1.0, min(p_values) * len(p_values))
-    is_false = p < _FALSE_LEDGER_BELOW
-    verdict = "more than that noise explains" if is_false else "no more than that noise explains"
-    seen = f"{between} changed between two reruns" if between else "it did not always repeat its verdict"
-    return is_false, f"The judge varies: {seen}. The ledger differs {verdict} (p = {p:.2g})"
-
-
-def _wavers_on(changes: Sequence[_Change], lineup: Lineup, data: ItemSet, first: JudgeResult) -> bool:
-    """Asks about a few changed items several times more, since two reruns often agree by chance on so few."""
-    places = {change.place for change in changes}
-    for _ in range(FURTHER_TRIES if len(places) <= FEW_CHANGES else 0):
-        part = data.part([data.ids[place] for place in places])
-        if (further := lineup.result(first.judge.name, part)).reason:
-            return False
-        varied = {change.place for change in _changes(first.within(part).columns, further.columns, part)}
-        if varied - _lost_to_errors({}, further):
-            return True
-    return False
-
-
-def _repeats_varied(*results: JudgeResult) -> bool:
-    return any(verdict.varied for result in results for verdict in result.verdicts())
-
-
-def _score_gap(first: Verdict | None, second: Verdict | None) -> float:
-    gap = abs(((first and first.score) or 0) - ((second and second.score) or 0))
-    return gap if gap > _SCORE_TOLERANCE else 0.0
-
-
-def _changes(before: Columns, after: Columns, data: ItemSet) -> Iterator[_Change]:
-    nothing = [None] * len(data.ids)
-    for task in before.keys() if data.rewrite else before.keys() | after.keys():
-        for place, (old, new) in enumerate(zip(before.get(task, nothing), after.get(task, nothing), strict=True)):
-            was, now = (verdict.outcome if verdict else "absent" for verdict in (old, new))
-            if was != now:
-                yield _Change(place, f"{task}, item {data.ids[place]}: was {was}, is now {now}")
-            elif old and new and _score_gap(old, new):
-                text = f"{task}, item {data.ids[place]}: the score was {old.score}, is now {new.score}"
-                yield _Change(place, text, is_of_score=True)
 
 
 def _known_rewrites(record: Record, config: Config, findings: Findings) -> dict[str, str]:
