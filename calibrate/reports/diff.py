@@ -178,7 +178,7 @@ def _what_changed(old: Record, new: Record, renamed: Mapping[str, str]) -> Diff:
 
     both = old, new
     measured = {run.judge for dataset in new.datasets for run in dataset.runs if run.status == "measured"}
-    judges = _changes(_judges(old, beside=new), _judges(new, beside=old))
+    judges = _changes(judge_settings(old, beside=new), judge_settings(new, beside=old))
     return Diff(
         old=old.title,
         new=new.title,
@@ -200,7 +200,7 @@ def _what_changed(old: Record, new: Record, renamed: Mapping[str, str]) -> Diff:
     )
 
 
-def _judges(record: Record, beside: Record) -> _Described:
+def judge_settings(record: Record, beside: Record) -> _Described:
     """Describes each judge by its settings, and by what its server said of itself where both records know that."""
     return {
         judge.name: {

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from calibrate.record.schema import Dataset, JudgeInfo, Record
-from calibrate.reports.diff import Change, Key, ResultChange, diff
+from calibrate.record.schema import Dataset, Record
+from calibrate.reports.diff import Change, Key, ResultChange, diff, judge_settings
 from calibrate.reports.wording import listed
 from site_builder.models.glossary import plain_name
 from site_builder.models.history import Published
@@ -191,16 +191,14 @@ def _by_data(record: Record, keys: Sequence[Key]) -> Iterator[str]:
 
 
 def _edits(old: Record, new: Record) -> Iterator[Edit]:
-    def settings(record: Record, judge: JudgeInfo) -> dict[str, Any]:
-        return {"type": judge.type, **judge.settings, **record.served(judge.name)}
-
     yield from _edits_of("The method", old.method.model_dump(), new.method.model_dump())
     for name, task in new.tasks.items():
         if name in old.tasks:
             yield from _edits_of(f"The question {name}", old.tasks[name].model_dump(), task.model_dump())
-    for judge in new.judges:
-        if before := old.judge(judge.name):
-            yield from _edits_of(judge.name, settings(old, before), settings(new, judge))
+    before = judge_settings(old, beside=new)
+    for name, now in judge_settings(new, beside=old).items():
+        if name in before:
+            yield from _edits_of(name, before[name], now)
 
 
 def _edits_of(subject: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Edit]:
