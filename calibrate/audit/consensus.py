@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from calibrate.audit.key import FLAGGED, AuditKey, Question
 from calibrate.audit.reviews import Purpose, Review, latest_of_each
 from calibrate.errors import CalibrateError
-from calibrate.reports.audit import AuditReport, Reviewer, StratumTally, Tally, rate_if_unsettled, true_rate
+from calibrate.reports.audit import AuditReport, Reviewer, StrataTotal, StratumTally, rate_if_unsettled, true_rate
 from calibrate.stats.agreement import agreement_with_others, krippendorff_alpha
 from calibrate.verdicts import Outcome
 
 _VOTE: Mapping[Outcome | None, bool] = {Outcome.FAIL: True, Outcome.PASS: False}
 
-Labels = dict[str, Outcome | None]  # by id, for each item that somebody answered. It is None for a disputed one
+LabelsById = dict[str, Outcome | None]  # by id, for each item that somebody answered. It is None for a disputed one
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,8 @@ class Consensus:
     """Each item's label in the end, and as it was before anyone relabelled it."""
 
     reviewers: list[Review]
-    labels: Labels
-    blind_labels: Labels
+    labels: LabelsById
+    blind_labels: LabelsById
     settled_later: int
 
     @property
@@ -30,7 +30,7 @@ class Consensus:
         return [row_id for row_id, label in self.labels.items() if not label]
 
 
-def _majorities(reviews: Iterable[Review]) -> Labels:
+def _majorities(reviews: Iterable[Review]) -> LabelsById:
     """Gives each item the label of more than half of those who answered it. UNSURE is an answer, but no label."""
     answers: dict[str, Counter[Outcome]] = {}
     for review in reviews:
@@ -84,8 +84,8 @@ def audit_report(key: AuditKey, asked: Question, consensus: Consensus, remedy: s
     votes = [[_VOTE.get(review.labels.get(row_id)) for review in consensus.reviewers] for row_id in key.rows]
     alpha = krippendorff_alpha(votes)
 
-    def together(parts: Sequence[StratumTally]) -> Tally:
-        return Tally(**{count: sum(getattr(part, count) for part in parts) for count in Tally.model_fields})
+    def together(parts: Sequence[StratumTally]) -> StrataTotal:
+        return StrataTotal(**{count: sum(getattr(part, count) for part in parts) for count in StrataTotal.model_fields})
 
     return AuditReport(
         rate=rate.rate,

@@ -70,6 +70,10 @@ class AuditKey(Stored):
     scan_sha256: str | None = Field(default=None, description="The scan's hash. Null in a key of format 1 or 2.")
     probe_sizes: dict[str, dict[str, int]] = Field(default={}, description="For each stratum, each probe's part of it.")
 
+    def shown_items(self) -> dict[str, Item]:
+        """Gives the items as the reviewers see them, by their ids on the sheet."""
+        return {row_id: original.item(self.shown) for row_id, original in self.originals.items()}
+
     def is_same_draw(self, new: "AuditKey") -> bool:
         """Compares what a key of any format knows of its draw."""
         is_same_scan = self.scan_sha256 in (None, new.scan_sha256) and self.shown == new.shown

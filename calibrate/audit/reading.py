@@ -62,7 +62,7 @@ def read_audit(
     sheets = [sheet for sheet in sheets if sheet.path in distinct]
     key_file = key_file or find_key(paths, next(iter(sheets[0].rows)))
     key = load_key(key_file)
-    drawn = text_columns({row_id: original.item(key.shown) for row_id, original in key.originals.items()})
+    drawn = text_columns(key.shown_items())
     for sheet in sheets:
         check_ids(sheet, key, key_file)
         check_texts(sheet, drawn if key.originals else {})

@@ -35,8 +35,7 @@ def write_sheet_and_key(sheet: Path, key: AuditKey, asked: Question, inputs: Seq
         write_output(key_file, KEY_FILE, to_json(key.model_dump()), inputs)
     elif not load_key(key_file).is_same_draw(key):
         raise CalibrateError(f"{key_file} is the key of another draw, and of reviewers' work; choose another --output")
-    items = {row_id: original.item(key.shown) for row_id, original in key.originals.items()}
-    write_output(sheet, SHEET_FILE, _content(sheet, items, asked, {}, Purpose.REVIEW), inputs)
+    write_output(sheet, SHEET_FILE, _content(sheet, key.shown_items(), asked, {}, Purpose.REVIEW), inputs)
 
 
 def write_settling_sheet(

@@ -15,7 +15,7 @@ from calibrate.verdicts import Outcome, TaskName
 _RELIABLE, _TENTATIVE = 0.8, 0.667
 
 
-class Tally(Stored):
+class StrataTotal(Stored):
     """The counts of the flagged strata together, or of the passed ones."""
 
     size: Count = Field(description="Its items in the whole scan.")
@@ -87,8 +87,8 @@ class AuditReport(Stored):
     rate: float = Field(description="The share of the scan that failed, estimated from the settled labels.")
     low: float = Field(description="The low end of the rate's 95% interval.")
     high: float = Field(description="The high end of the rate's 95% interval.")
-    flagged: Tally = Field(description="The items that the judge flagged. All 0 for a plain random sample.")
-    passed: Tally = Field(description="The items that the judge passed. All 0 for a plain random sample.")
+    flagged: StrataTotal = Field(description="The items that the judge flagged. All 0 for a plain random sample.")
+    passed: StrataTotal = Field(description="The items that the judge passed. All 0 for a plain random sample.")
     unlabelled: Count = Field(description="The drawn items to which no reviewer gave any label.")
     alpha: float | None = Field(description="Krippendorff's alpha of the reviewers, before disputes were settled.")
     alpha_low: float | None = Field(description="The low end of alpha's 95% interval.")
