@@ -43,6 +43,10 @@ class Calibration(Stored):
     def errors(self) -> Errors:
         return self.sensitivity, self.fp_rate
 
+    @property
+    def title(self) -> str:
+        return f"v{self.version}" if self.version else "draft"
+
 
 class IfAlike(Stored):
     """The true rate if the judge erred on the scan just as on the labelled data, which real judges often do not."""

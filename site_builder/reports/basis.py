@@ -44,13 +44,8 @@ class Basis:
             reason = "has no known address without site.url; add --set site.url=https://..."
         else:
             return cls(used, f"{site.url.rstrip('/')}/methodology/v{used.version}/", errata)
-        basis = cls(used, None, errata)
-        log.warning("the report gives the record's version and hash but no link, since %s %s", basis.title, reason)
-        return basis
-
-    @property
-    def title(self) -> str:
-        return f"v{self.used.version}" if self.used.version else "draft"
+        log.warning("the report gives the record's version and hash but no link, since %s %s", used.title, reason)
+        return cls(used, None, errata)
 
     def erratum_html(self, erratum: ErratumNote) -> Markup:
         """Renders an erratum. Its links into the site would be dead without an address, so they become plain text."""

@@ -20,7 +20,7 @@ def say_calibration(used: Calibration, question: TaskWords | None) -> None:
     """Says which figures a correction rests on, and what weakens them."""
     say(errors_sentence(used, question))
     packaged = ", as packaged with judge-calibration" if used.packaged else ""
-    say(f"Record {f'v{used.version}' if used.version else 'draft'}{packaged}, sha256 {used.sha256}")
+    say(f"Record {used.title}{packaged}, sha256 {used.sha256}")
     for erratum in used.errata:
         say(f"Erratum of {erratum.date}: {' '.join(erratum.text.split())}")
     for line in (*used.caveats, used.assumption):
