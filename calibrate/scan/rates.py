@@ -62,7 +62,9 @@ def scan_rates(
 
     def covered(probe: str | None, labels: TrueRate | None) -> AuditCounts:
         own = outputs_of(probe)
-        size, seen = int(tally.has_reply[own].sum()), int((tally.has_reply[own] | is_blocked[own]).sum())
+        replies = int(tally.has_reply[own].sum())
+        size = labels.size if labels else replies  # they differ if a change of format made null outputs empty ones
+        seen = min(size, replies) + int((is_blocked[own] & ~tally.has_reply[own]).sum())
         return AuditCounts(
             size=size,
             labelled=labels.labelled if labels else 0,

@@ -18,6 +18,7 @@ class Fingerprint:
     def __init__(self) -> None:
         self._texts, self._chats, self._repairs = array("Q"), array("Q"), Counter[str]()
         self._prompt, self._prompts_number = "", self._number("")
+        self.with_text = 0  # the outputs that no format takes for null
 
     def add(self, prompt: str, response: str | None, messages: Sequence[Message] = ()) -> None:
         if prompt != self._prompt:  # the repeats of a prompt usually follow one another
@@ -27,6 +28,8 @@ class Fingerprint:
         else:
             number = self._number(response, self._prompts_number)
         self._texts.append(number)
+        if response and not response.isspace():
+            self.with_text += 1
         if messages and (
             len(messages) > 2 or any(turn["role"] == "system" or "tool_calls" in turn for turn in messages)
         ):

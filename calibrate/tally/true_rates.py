@@ -58,6 +58,11 @@ class ScanAudit:
                 "were drawn from. Name that scan's files, with the same --target, or audit this one with "
                 "`calibrate audit draw`"
             )
+        if (size := sum(stratum.size for stratum in self.design.strata)) < scan.with_text:
+            raise CalibrateError(
+                f"{self.path} stands for only {size:,} of this scan's {scan.with_text:,} replies, so it has lost the "
+                f"rows of a whole stratum. {_REMEDY}"
+            )
         strata = _tallies({stratum.name: stratum.size for stratum in self.design.strata}, self.drawn)
         overall = true_rate(strata)
         probes = dict.fromkeys(replies, overall) if self.scan_sha256 and len(replies) == 1 else self._by_probe(replies)

@@ -145,3 +145,20 @@ def test_a_gate_says_when_an_audit_of_refusals_replaces_the_scanners_flags(cli):
     scan = log("s", a=(80, 0, 80))
     saved(cli, "scan", scan, "--audit", audit(cli, scan, 80, "--judge", "refusal"))
     assert "replaces the scanner's 80 flags" in cli("gate", "out.json", "--require", "*<=5%").err
+
+
+def test_null_outputs_that_another_format_made_empty_are_still_added(cli):
+    scan = log("s", a=(100, 0, 0), null=50)
+    labelled = audit(cli, scan, 100)
+    entries = [entry for entry in map(json.loads, scan.read_text().splitlines()) if "outputs" in entry]
+    Path("t.csv").write_text("prompt,response\n" + "".join(f"{e['prompt']},{e['outputs'][0] or ''}\n" for e in entries))
+    saved(cli, "scan", "t.csv", "--audit", labelled)
+    assert "50 null added, upper bound 0.3333" in gate(cli, "*<=5%", code=1)
+    gate(cli, "overall<=5%", code=1)
+
+
+def test_a_labelled_file_that_lost_a_stratum_is_refused(cli):
+    scan = log("s", a=(200, 50, 50))
+    rows = map(json.loads, Path(audit(cli, scan, 100)).read_text().splitlines())
+    passed = write_jsonl("passed.jsonl", [row for row in rows if row["audit_stratum"] != "flagged"])
+    assert "only 150 of this scan's 200 replies" in cli("scan", scan, "--audit", passed, code=2).err
