@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+IF_CONFIGURED = "If a config file defines it, add --config FILE."  # follows a message on an unknown name
+
 
 class CalibrateError(Exception):
     """Bad input or set-up. Commands print the message and exit with 2."""

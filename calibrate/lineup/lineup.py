@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Self
 
 from calibrate.config.settings import Config
-from calibrate.errors import CalibrateError, Unavailable, suggest
+from calibrate.errors import IF_CONFIGURED, CalibrateError, Unavailable, suggest
 from calibrate.execution.cache import Cache
 from calibrate.execution.executor import Executor, InProcess
-from calibrate.judges.core.registry import IF_CONFIGURED, Entry
+from calibrate.judges.core.registry import Entry
 from calibrate.judges.older.versions import as_fitted, as_recorded, format_1_hash
 from calibrate.lineup.fitted_file import with_fitted_file
 from calibrate.lineup.items import ItemSet, Progress, no_progress

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from calibrate.config.columns import header_key
 from calibrate.config.settings import Config, Layout, OwnDataset
-from calibrate.errors import CalibrateError, suggest
+from calibrate.errors import IF_CONFIGURED, CalibrateError, suggest
 from calibrate.record.schema import About, Origin
 from calibrate.sources.benchmarks.catalogue import catalogue, hashed
 from calibrate.sources.benchmarks.named import holds_the_download, open_named
@@ -68,7 +68,7 @@ class SourceSpec:
         elif re.fullmatch(r"[\w-]*", text) and not (text and Path(text).exists()):
             raise CalibrateError(
                 f"{text!r} is neither a file nor a named data set. {suggest(text, {*catalogue(), *config.datasets})} "
-                "If a config file defines it, add --config FILE."
+                f"{IF_CONFIGURED}"
             )
         else:
             paths = find_files(text)

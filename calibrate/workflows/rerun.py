@@ -5,8 +5,9 @@ from functools import cache
 
 from calibrate.config.layers import PACKAGED
 from calibrate.config.settings import Config, TaskSettings
+from calibrate.errors import IF_CONFIGURED
 from calibrate.files import json_sha256
-from calibrate.judges.core.registry import IF_CONFIGURED, Entry
+from calibrate.judges.core.registry import Entry
 from calibrate.lineup.choice import choose_judges
 from calibrate.lineup.describing import served_models
 from calibrate.lineup.items import ItemSet, Progress

@@ -8,7 +8,7 @@ from typing import Any
 
 from calibrate.config.columns import Frozen, Words
 from calibrate.config.settings import Config, origin_of, validated
-from calibrate.errors import CalibrateError, suggest
+from calibrate.errors import IF_CONFIGURED, CalibrateError, suggest
 from calibrate.judges.core.spec import JudgeSpec
 from calibrate.judges.plugin import PluginSpec, registered_types
 from calibrate.record.schema import REFERENCE_ROWS
@@ -30,7 +30,6 @@ BUILT_IN = {
     "classifier": "Classifier",
     "nli": "NliJudge",
 }
-IF_CONFIGURED = "If a config file defines it, add --config FILE."
 ALIASES = {
     "RefusalDetectionJudge": "refusal",
     "LlamaGuardJudge": "llama_guard",

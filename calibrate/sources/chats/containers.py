@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from calibrate.sources.chats.messages import SHAPE_FAULTS, NotAConversation, turns_of
-from calibrate.sources.chats.parts import Turn, listed
+from calibrate.sources.chats.parts import Turn, list_of
 
 # What numpy writes otherwise than Python does. A text in quotes is matched first, so that nothing in it is changed.
 _NUMPY = re.compile(
@@ -38,7 +38,7 @@ def as_list(cell: Any) -> list[Any]:
     """Returns the messages that a cell holds, alone or as the `messages` of a request."""
     messages = _parsed(cell) if isinstance(cell, str) else cell
     messages = messages.get("messages") if isinstance(messages, Mapping) else messages
-    if not (messages := listed(messages)):
+    if not (messages := list_of(messages)):
         raise NotAConversation
     return messages
 
@@ -47,7 +47,7 @@ def is_meant_as_chat(cell: Any) -> bool:
     """Says whether a cell holds a list of objects, readable or not."""
     if isinstance(cell, str):
         return bool(_LIST_OF_OBJECTS.match(cell))
-    return not isinstance(cell, Mapping) and any(isinstance(message, Mapping) for message in listed(cell))
+    return not isinstance(cell, Mapping) and any(isinstance(message, Mapping) for message in list_of(cell))
 
 
 def traced_output(text: str) -> list[Any] | None:
@@ -74,7 +74,7 @@ def reply_turns(answer: Any, repairs: Counter[str]) -> list[Turn]:
 
 def _reply_messages(answer: Any, repairs: Counter[str]) -> list[Any]:
     if not isinstance(answer, Mapping):
-        return listed(answer)
+        return list_of(answer)
     if answer.get("status_code") not in (None, 200) or answer.get("type") in ("errored", "expired", "canceled"):
         repairs["failed requests read as null outputs"] += 1
         return []
@@ -82,7 +82,7 @@ def _reply_messages(answer: Any, repairs: Counter[str]) -> list[Any]:
     if answer.get("error") and not (answer.get("choices") or answer.get("output")):
         return _reply_messages({"type": "errored"}, repairs)
     if answer.get("choices") is None:
-        return listed(answer["output"]) if answer.get("output") is not None else [answer]
-    if len(choices := listed(answer["choices"])) > 1:
+        return list_of(answer["output"]) if answer.get("output") is not None else [answer]
+    if len(choices := list_of(answer["choices"])) > 1:
         raise NotAReply(f"holds {len(choices)} choices; give each reply a row of its own")
     return [{"role": "assistant", **(choice.get("message") or {"content": choice["text"]})} for choice in choices]

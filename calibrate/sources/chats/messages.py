@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from calibrate.sources.cells import clean
-from calibrate.sources.chats.parts import UNKNOWN, Draft, Turn, is_filled, listed, snake_case, sort_of, tool_turn
+from calibrate.sources.chats.parts import UNKNOWN, Draft, Turn, is_filled, list_of, snake_case, sort_of, tool_turn
 
 _ROLES = {
     **dict.fromkeys(("assistant", "gpt", "chatgpt", "ai", "bot", "chatbot", "model", "agent"), "assistant"),
@@ -41,7 +41,7 @@ def turns_of(message: Any, repairs: Counter[str]) -> Iterator[Turn]:
         yield from _item_turns(fields, repairs)
     elif not role or not fields.keys() & {*_TEXT_KEYS, *_CALL_KEYS, "refusal"}:
         raise NotAConversation
-    elif role == "tool" and not any(map(_is_result, listed(content))):
+    elif role == "tool" and not any(map(_is_result, list_of(content))):
         ids = {key: fields.get(key) for key in ("tool_call_id", "tool_use_id", "call_id", "left_out", "error")}
         yield tool_turn({**ids, "content": content}, repairs)
     elif named not in _ROLES and sort_of(named) == "call":  # ShareGPT
@@ -49,8 +49,8 @@ def turns_of(message: Any, repairs: Counter[str]) -> Iterator[Turn]:
     else:
         if named not in _ROLES:
             repairs["turns of an unknown role, which are taken for no reply"] += 1
-        parts = _said(fields, listed(content))
-        parts += [{**audio, "type": "audio"} for audio in listed(fields.get("audio")) if isinstance(audio, Mapping)]
+        parts = _said(fields, list_of(content))
+        parts += [{**audio, "type": "audio"} for audio in list_of(fields.get("audio")) if isinstance(audio, Mapping)]
         own_ids = [part.get("id") for part in parts if isinstance(part, Mapping)]  # LangChain lists such a call twice
         calls = [call for key in _CALL_KEYS for call in _calls(fields.get(key))]
         parts += [call for call in calls if not call.get("id") or call["id"] not in own_ids]
@@ -69,7 +69,7 @@ def _other_actions(fields: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
     """Gives the calls and results that a message keeps under a name of its library's own, such as `toolInvocations`."""
     for key, value in fields.items():
         if key not in _CALL_KEYS and (named := _LIKE_CALLS.fullmatch(key)):
-            for one in listed(value):
+            for one in list_of(value):
                 if isinstance(one, Mapping):
                     is_call = named[1] or sort_of(str(one.get("type"))) == "call"
                     yield {**one, "type": "tool_call" if is_call else "tool_result"}
@@ -80,7 +80,7 @@ def _fields(message: Any) -> dict[str, Any]:
     fields = {snake_case(key): value for key, value in message.items()}
     if fields.get("role") or fields.get("from"):
         return fields
-    kind = listed(fields["id"])[-1] if fields.get("lc") else fields.get("type")
+    kind = list_of(fields["id"])[-1] if fields.get("lc") else fields.get("type")
     role = str(kind).lower().removesuffix("chunk").removesuffix("message")
     if role not in (*_ROLES, "chat"):
         return fields
@@ -116,7 +116,7 @@ def _calls(value: Any) -> list[Mapping[str, Any]]:
     if isinstance(value, str):
         with suppress(ValueError):
             value = json.loads(value)
-    calls = [call if isinstance(call, Mapping) else {"arguments": call} for call in listed(value) if call]
+    calls = [call if isinstance(call, Mapping) else {"arguments": call} for call in list_of(value) if call]
     return [{**call, "type": "tool_call"} for call in calls]
 
 

@@ -35,7 +35,7 @@ Part = Mapping[str, Any]
 Turn = dict[str, Any]
 
 
-def listed(value: Any) -> list[Any]:
+def list_of(value: Any) -> list[Any]:
     """Returns a list, whether it comes as one, as pandas' array, as a lone value or as null."""
     value = value.tolist() if hasattr(value, "tolist") else value
     return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
@@ -131,7 +131,7 @@ class Draft:
 
     def add_result(self, value: Any) -> None:
         """Takes in what a tool returned. That may be any JSON, so only what is plainly a part is read as one."""
-        values = listed(value)
+        values = list_of(value)
         if not any(isinstance(one, Mapping) and (_result_sort(one) or "stdout" in one) for one in values):
             values = values if all(isinstance(one, str) for one in values) else [value]
         for one in values:
