@@ -4,7 +4,12 @@ import re
 import shutil
 from pathlib import Path
 
+from calibrate.files import json_sha256
+from calibrate.judges.core.identity import published
+from calibrate.judges.rubric import RubricJudge
+from calibrate.record.loading import load_record
 from calibrate.resources import packaged
+from site_builder.sentences.changes import _edits
 from tests.support.helpers import counted_rows, write_jsonl
 from tests.support.pages import broken_links, words
 
@@ -76,3 +81,17 @@ def test_one_view_has_all_that_changed_since_an_old_release(released_site):
         "Erratum to v0.1.0, 2026-12-29 Do not rely on the estimate",
     ):
         assert expected in text
+
+
+def test_a_new_way_to_hash_private_settings_is_no_edit():
+    base = load_record(packaged("content", "calibration", "v0.3.0.json"))
+
+    def with_rubric(text, format_version):
+        spec = RubricJudge(model="m", rubric=text, url="http://judge.example/v1")
+        how = (["url"], json_sha256) if format_version == 2 else (spec.hidden_settings(),)
+        judge = base.judges[0].model_copy(update={"settings": published(spec.identity(), *how)})
+        return base.model_copy(update={"format_version": format_version, "judges": [judge]})
+
+    old = with_rubric("Our rule", 2)
+    assert not list(_edits(old, with_rubric("Our rule", 3)))
+    assert [edit.name for edit in _edits(old, with_rubric("Another", 3))] == ["Hash of the private settings"]
