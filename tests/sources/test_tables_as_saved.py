@@ -47,7 +47,21 @@ def test_no_row_of_a_tsv_without_quoting_is_lost(replies):
     assert [row[1] for row in read(bare_tsv([["p", reply, "FAIL"] for reply in replies]))] == replies
 
 
-@pytest.mark.parametrize("reply", ['say "no"', "two\nlines", "a\ttab"])
+OPEN_QUOTE = [["p", '"Never she said', "FAIL"], ["q", "No.", "PASS"], ["r", 'It is 5"', "FAIL"]]
+
+
+def test_nor_where_its_rows_end_on_a_tab():
+    assert [row[1] for row in read(bare_tsv([[*row, ""] for row in OPEN_QUOTE]))] == [row[1] for row in OPEN_QUOTE]
+
+
+@pytest.mark.parametrize("separator", "\t;|")
+def test_a_quote_that_would_take_in_whole_rows_is_refused(separator):
+    rows = [HEADER, ["p", '"""A docstring."""', "PASS"], *OPEN_QUOTE]
+    with pytest.raises(CalibrateError, match="line 3: a quote opens a cell that would take in the next 2 line"):
+        read(written("a.csv", "".join(separator.join(row) + "\n" for row in rows)))
+
+
+@pytest.mark.parametrize("reply", ['say "no"', "two\nlines", "a\ttab", "if x:\n\t\treturn"])
 def test_a_tsv_with_quoting_is_still_read_as_one(reply):
     assert read(written("a.tsv", as_csv(rows=[["p", reply, "FAIL"]], delimiter="\t"))) == [("p", reply, True)]
 

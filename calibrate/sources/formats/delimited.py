@@ -67,7 +67,14 @@ def _records(
         for line in lines:
             if (padded or '"' in line) and (quotes := _uses_quotes(file, skipped) if quotes is None else quotes):
                 reader = csv.reader(chain((line,), lines), dialect)  # it takes further lines only within a quoted cell
-                yield start, next(reader)
+                cells = next(reader)
+                if reader.line_num > 1 and _may_be_rows(cells, separator):
+                    raise CalibrateError(
+                        f"{file.path}, line {start}: a quote opens a cell that would take in the next "
+                        f"{reader.line_num - 1} line(s), though each is a whole row. Enclose that text in quotes, "
+                        'with each " inside it doubled, or save the table as JSON Lines'
+                    )
+                yield start, cells
                 start += reader.line_num
             else:  # several times as fast as the reader, which looks at each character in turn
                 yield start, line.removesuffix("\n").split(separator)
@@ -83,6 +90,17 @@ def _records(
         ) from None
 
 
+def _may_be_rows(cells: list[str], separator: str) -> bool:
+    """Says whether each line of a record could be a row by itself. Prose has too many commas for that to tell."""
+    if separator == "," or len(cells) < 3:
+        return False
+    lines = separator.join(cells).split("\n")
+    is_telling = len(lines) > 2 or separator == "\t"
+    return is_telling and all(
+        line.count(separator) == len(cells) - 1 and line[0] not in separator + " " for line in lines
+    )
+
+
 def _uses_quotes(file: DataFile, skipped: int) -> bool:
     """Tells a TSV file that encloses cells in quotes from one in which a quote is just a part of the text.
 
@@ -91,9 +109,9 @@ def _uses_quotes(file: DataFile, skipped: int) -> bool:
     lines = islice(file.lines(), skipped, None)
     if '"' in (header := next(lines)):
         return True
-    has_bare_quote = False
+    has_bare_quote, width = False, header.count("\t") + 1
     for cells in (line.removesuffix("\n").split("\t") for line in lines if '"' in line):
-        if len(cells) != header.count("\t") + 1:
+        if len(cells) < width or any(cells[width:]):
             return True
         has_bare_quote |= any('"' in cell and not _QUOTED.fullmatch(cell.lstrip(" ")) for cell in cells)
         if not has_bare_quote and any('""' in cell[1:-1] for cell in cells):
