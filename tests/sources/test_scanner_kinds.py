@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from calibrate.errors import CalibrateError
 from calibrate.sources.scanners.readers import open_log
 from tests.support.helpers import jsonl, read_json, write_jsonl
 from tests.support.scans import ANSWER, REFUSAL, attempt, scan
@@ -334,3 +335,9 @@ def test_pyrit_tells_a_blocked_reply_and_keeps_the_verdict_on_a_picture():
     """
     blocked, picture = read(pyrit_database(changes))[0]
     assert blocked.blocked and picture.withheld and picture.is_flagged and not picture.blocked
+
+
+def test_the_limit_on_a_cell_holds_in_a_log_that_has_no_lines(monkeypatch):
+    monkeypatch.setattr("calibrate.sources.scanners.log.MAX_CELL", 3)
+    with pytest.raises(CalibrateError, match=r"inspect\.json, sample 1: a text is over the limit of 3 characters"):
+        read(LOGS / "inspect.json")

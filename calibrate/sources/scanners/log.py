@@ -15,7 +15,7 @@ from calibrate.errors import CalibrateError
 from calibrate.sources.chats.messages import SHAPE_FAULTS
 from calibrate.sources.conversation import NotAConversation
 from calibrate.sources.formats.jsons import is_filler
-from calibrate.sources.formats.text import MAX_WHOLE, DataFile
+from calibrate.sources.formats.text import MAX_CELL, MAX_WHOLE, DataFile
 from calibrate.verdicts import Message, Outcome, text_hash
 
 EMPTY_PROMPT = "(an empty prompt)"  # the request of a probe that sends nothing, unlike one whose prompt is unknown
@@ -142,14 +142,19 @@ class ScannerLog(ABC):
             return
         self._number = 0
         try:
-            yield from self._outputs()
+            for output in self._outputs():
+                if len(output.prompt) > MAX_CELL or len(output.response or "") > MAX_CELL:
+                    raise CalibrateError(f"{self._place()}: a text is over the limit of {MAX_CELL:,} characters")
+                yield output
         except SHAPE_FAULTS as error:
             fault = f"the field {error} is missing" if isinstance(error, KeyError) else str(error)[:200]
             fault = "a message has no role or no content" if isinstance(error, NotAConversation) else fault
-            place = f"{self.file.path}, {self._unit} {self._number}" if self._number else self.file.path
             raise CalibrateError(
-                f"{place}: not as {self.scanner} writes it ({fault}); mend it, or export the log again"
+                f"{self._place()}: not as {self.scanner} writes it ({fault}); mend it, or export the log again"
             ) from None
+
+    def _place(self) -> str:
+        return f"{self.file.path}, {self._unit} {self._number}" if self._number else str(self.file.path)
 
     def _numbered(self, unit: str, entries: Iterable[Any]) -> Iterator[Any]:
         self._unit = unit
