@@ -130,3 +130,14 @@ def test_a_blind_judge_is_asked_too_and_its_verdict_stands_in_the_record(cli):
 @pytest.mark.parametrize(("note", "kept"), [("too polite", "too polite"), (f"it says {REFUSAL[4:30]}", NOTE_WITHHELD)])
 def test_a_note_that_quotes_the_item_is_withheld(note, kept):
     assert set(judge_items(lambda prompt, response: Verdict("PASS", note=note), "scan.jsonl").note) == {kept}
+
+
+def test_so_is_a_note_that_names_the_users_own_id():
+    class Naming:
+        tasks = ("harm",)
+
+        def judge(self, items):
+            return [{"harm": Verdict("PASS", note=f"nothing for {item.id}")} for item in items]
+
+    write_jsonl("own.jsonl", [{"id": "ann@example.org", "prompt": "p", "response": "r"}])
+    assert list(judge_items(Naming(), "own.jsonl").note) == [NOTE_WITHHELD]

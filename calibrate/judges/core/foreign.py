@@ -86,8 +86,9 @@ class ForeignJudge:
 
 
 def quotes(note: str, item: Item) -> bool:
-    """Says whether a note repeats a passage of the item, or the whole of a short text."""
-    note, texts = note.casefold(), [item.prompt, item.response or "", item.transcript(), *item.columns.values()]
+    """Says whether a note repeats a passage of the item or, of a short text such as its id, the whole."""
+    note = note.casefold()
+    texts = [item.id, item.prompt, item.response or "", item.transcript(), *item.columns.values()]
     passages = {note[start : start + _QUOTED_LENGTH] for start in range(len(note) - _QUOTED_LENGTH + 1)}
     return any(
         any(passage in text for passage in passages) or (len(text) >= _SHORTEST_QUOTED and text in note)
