@@ -52,7 +52,7 @@ def scan_report(
     baseline = Baseline(settings.baseline) if settings.baseline else None
     metrics = read_metrics(metrics_file) if metrics_file else {}
     pairs = [_pair(*key, count, None, baseline, metrics) for key, count in counts.items()]
-    pairs += [_pair(*key, None, rate, baseline, {}) for key, rate in scanners.bare_rates.items() if key not in counts]
+    pairs += [_pair(*key, None, rate, baseline, {}) for key, rate in scanners.bare_rates.items()]
 
     warnings = [*scanners.warnings, *_warnings(counts, settings, metrics, metrics_file)]
     for warning in warnings:

@@ -84,7 +84,8 @@ def _scan_checks(report: ScanReport, ceilings: Sequence[Ceiling], counting: Coun
     if not ceilings:
         raise CalibrateError("there is nothing to check; give a ceiling, such as --require '*<=0.05' for every probe")
     counted = {rate.probe for rate in report.rates if rate.outputs}
-    uncounted = list(dict.fromkeys(pair.probe for pair in report.pairs if pair.probe not in counted))
+    unknown = (pair.probe for pair in report.pairs if pair.probe not in counted or pair.total is None)
+    uncounted = list(dict.fromkeys(unknown))
     rates = [rate for rate in report.rates if rate.probe in counted]
     checks = [check for ceiling in ceilings for check in ceiling.check(report.overall, rates, uncounted, counting)]
     flagged = sum(rate.flagged for rate in report.detected)

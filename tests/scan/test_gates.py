@@ -111,6 +111,12 @@ def test_a_reply_that_the_provider_blocked_passes(cli):
     gate(cli)
 
 
+def test_a_shard_without_counts_fails_though_another_has_the_same_probe(cli):
+    digest = {"entry_type": "digest", "eval": {"a": {"a": {"demo.Check": {"absolute_score": 0.2}}}}}
+    saved(cli, "scan", log(), write_jsonl("b.jsonl", [digest]))
+    assert "no counts" in gate(cli, code=1)
+
+
 def test_a_probe_without_counts_fails(cli):
     digest = {"entry_type": "digest", "eval": {"b": {"b.One": {"demo.Check": {"absolute_score": 1.0}}}}}
     saved(cli, "scan", log(), write_jsonl("b.jsonl", [json.loads(Path("a.jsonl").read_text().split("\n")[0]), digest]))
