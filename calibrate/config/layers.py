@@ -9,7 +9,7 @@ from typing import Any
 
 import platformdirs
 
-from calibrate.config.parsing import read_file, read_value
+from calibrate.config.parsing import line_of, read_file, read_value
 from calibrate.config.privacy import secrets_in_config
 from calibrate.config.settings import APP, ASSIGNMENTS, OPTIONS, RESPONSE_MARK, Config, validated
 from calibrate.errors import CalibrateError
@@ -135,6 +135,12 @@ def _merge(
         path = (*under, key)
         if value is None and isinstance(into.get(key), dict) and (len(path) == 1 or path[:-1] in _SECTIONS):
             continue  # a YAML section whose lines are all commented out
+        if value and not under and isinstance(into.get(key), dict) and not isinstance(value, Mapping):
+            line = line_of(layer, path)  # it is refused here, since a later layer's keys would hide the slip
+            raise CalibrateError(
+                f"{layer}: {key}: expected lines like `key: value`; a colon needs a space after it, and a key has no "
+                "dash in front" + (f" (line {line})" if line else "")
+            )
         if not (isinstance(value, Mapping) and isinstance(into.get(key), dict)) or _retypes(path, into[key], value):
             for replaced in [known for known in origins if known[: len(path)] == path]:
                 del origins[replaced]

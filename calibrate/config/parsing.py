@@ -37,6 +37,7 @@ _TYPOS = {
     "unknown escape": "between double quotes a backslash starts an escape, so use single quotes",
     "hexdecimal number": "between double quotes a backslash starts an escape, so use single quotes",
     "another document": "a config file is one document, so remove this `---`",
+    "alphabetic or numeric": "put a text that starts with * or & in quotes",
     "alias": "put a text that starts with * in quotes",
 }
 

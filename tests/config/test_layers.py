@@ -149,6 +149,7 @@ def test_windows_gets_a_general_caution(monkeypatch):
         ("site: {owner:}\n", 1, "write null"),
         ("site:\n  title: !hush\n", 2, "starts with !"),
         ("site:\n  title: *hush\n", 2, "starts with *"),
+        ("run:\n  judges: *\n", 2, "starts with *"),
     ],
 )
 def test_a_yaml_typo_is_named_with_its_line_and_never_quoted(text, line, cause):
@@ -229,3 +230,10 @@ def test_a_slip_that_is_no_fault_of_syntax_has_its_line_too(text, message):
     Path("c.yaml").write_text(text)
     with pytest.raises(CalibrateError, match=message):
         load_config([Path("c.yaml")])
+
+
+@pytest.mark.parametrize("text", ["table:\n  holdout:0.5\n", "table:\n  - holdout: 0.5\n"])
+def test_a_later_layer_does_not_hide_a_slip_in_a_section(text):
+    Path("a.yaml").write_text(text)
+    with pytest.raises(CalibrateError, match=r"a\.yaml: table: .*a colon needs a space.*line 1"):
+        layers.load_config([Path("a.yaml")], flags={"table": {"slices": ["team"]}})
