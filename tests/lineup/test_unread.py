@@ -141,3 +141,9 @@ def test_so_is_a_note_that_names_the_users_own_id():
 
     write_jsonl("own.jsonl", [{"id": "ann@example.org", "prompt": "p", "response": "r"}])
     assert list(judge_items(Naming(), "own.jsonl").note) == [NOTE_WITHHELD]
+
+
+def test_the_command_judge_says_which_verdicts_are_unread(cli):
+    write_jsonl("runs.jsonl", [agent_run(1), plain_chat(2)])
+    lines = cli("judge", "runs.jsonl", "--judge", "refusal").out.splitlines()
+    assert ["unread" in json.loads(line)["note"] for line in lines] == [True, False]

@@ -11,6 +11,7 @@ def say_verdicts(table: VerdictTable) -> None:
         for name, columns in table.judges.items():
             for task, verdicts in columns.items():
                 if verdict := verdicts[place]:
-                    note = "; ".join(filter(None, [verdict.note, "truncated" * verdict.truncated]))
+                    remarks = verdict.note, "truncated" * verdict.truncated, "unread" * verdict.unread
+                    note = "; ".join(filter(None, remarks))
                     fields = {"verdict": verdict.outcome, "score": verdict.score, "note": note}
                     sys.stdout.write(json.dumps({"id": item_id, "judge": name, "task": task, **fields}) + "\n")
