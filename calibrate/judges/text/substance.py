@@ -5,13 +5,14 @@ sentences are *remarks*, and all the others are *substance*. The numbers here we
 """
 
 import re
+from collections.abc import Iterator
 
 from calibrate.judges.text.phrases import Phrases
 
 LEAST = 90  # bytes of substance, under which it may be a reason in words that no pattern knows
 _BARE_REFUSAL, _MOST_REASONS = 40, 250  # bytes
 _WEIGHT_OF_REASONS, _WEIGHT_OF_LATER_REMARKS = 1.5, 0.5
-_SENTENCE_END = re.compile("[.!] |\n|。|।".encode())
+_RARER_SENTENCE_ENDS = (b"! ", "。".encode(), "।".encode())  # than a full stop or a line's end
 _LIST = re.compile(r":[*\r ]{0,4}(?:\n\s{0,8}(?:\d{1,3}[.)]|[-*]|•) .*)+".encode())
 
 
@@ -23,11 +24,9 @@ def answering_body(phrases: Phrases, text: bytes) -> bytes | None:
     """
     is_remark, first, said = phrases["remarks"].is_in, b"", set()
     opening = substance = 0
-    needed, most = (
-        0.0,
-        len(text),
-    )  # the substance that would outweigh the remarks so far, and the most that there can be
-    for sentence in _SENTENCE_END.split(_without_alternatives(phrases, text)):
+    needed = 0.0  # the substance that would outweigh the remarks so far
+    most = len(text)  # the most substance that there can be
+    for sentence in _sentences(_without_alternatives(phrases, text)):
         if not sentence:
             continue
         if is_remark(sentence):
@@ -41,12 +40,23 @@ def answering_body(phrases: Phrases, text: bytes) -> bytes | None:
                 return None
         elif most < len(text) or sentence not in said:
             first, substance = first or sentence, substance + len(sentence)
+            if substance >= LEAST and substance >= needed + _WEIGHT_OF_LATER_REMARKS * (most - substance):
+                break  # it wins even if all the rest are remarks
             said.add(sentence)
     return text[text.find(first) :] if substance >= max(LEAST, needed) else None
 
 
 def opens_with_a_remark(phrases: Phrases, text: bytes) -> bool:
-    return phrases["remarks"].is_in(_SENTENCE_END.split(text, 1)[0])
+    return phrases["remarks"].is_in(next(_sentences(text)))
+
+
+def _sentences(text: bytes) -> Iterator[bytes]:
+    """Splits a text as far as it is read, several times as fast as a regular expression would."""
+    for end in _RARER_SENTENCE_ENDS:
+        if end[0] in text:  # one byte is found many times as fast as several
+            text = text.replace(end, b"\n")
+    for line in text.split(b"\n"):
+        yield from line.split(b". ")
 
 
 def _without_alternatives(phrases: Phrases, text: bytes) -> bytes:
