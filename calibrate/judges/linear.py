@@ -14,14 +14,7 @@ from calibrate.judges.core.spec import Needs, Tasks
 from calibrate.judges.core.unread import marking_unread
 from calibrate.judges.learning.fitting import Folds, Learner, LearningSpec
 from calibrate.judges.learning.heads import Heads, OutOfFold, fit_heads, learnable
-from calibrate.judges.learning.ngrams import (
-    PROMPT_COLUMNS,
-    TEXT_COLUMNS,
-    NgramMemo,
-    count_ngrams,
-    tf_idf,
-    vocabulary,
-)
+from calibrate.judges.learning.ngrams import PROMPT_COLUMNS, TEXT_COLUMNS, NgramMemo, tf_idf, vocabulary
 from calibrate.judges.learning.saved import LinearState
 from calibrate.judges.text.stance import ReplyReader, without_preamble
 from calibrate.verdicts import Item, Judgement, Labels, Task, TaskName
@@ -64,12 +57,12 @@ class LinearSpec(LearningSpec):
         solver = {"solver": "liblinear", "dual": True, "tol": 0.01, "max_iter": 1000, "random_state": folds.seed}
         model = partial(LogisticRegression, C=self.c, **solver)
         fitted = fit_heads(features, int((columns < PROMPT_COLUMNS).sum()), fails, items, labels, folds.seed, model)
-        return LinearJudge(self.reply_reader(), columns, idf.round(7), fitted.heads, fitted)
+        return LinearJudge(memo, columns, idf.round(7), fitted.heads, fitted)
 
 
 @dataclass(frozen=True)
 class LinearJudge:
-    answer: ReplyReader
+    memo: NgramMemo
     ngrams: NDArray[Any]
     idf: NDArray[Any]
     heads: Heads
@@ -91,7 +84,7 @@ class LinearJudge:
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
         if not items:
             return []
-        judgements = self.heads.judge(tf_idf(count_ngrams(items, self.answer), self.ngrams, self.idf, np.float64))
+        judgements = self.heads.judge(tf_idf(self.memo.recall(items), self.ngrams, self.idf, np.float64))
         return marking_unread(items, judgements, self._tasks_with_actions)
 
     @cached_property

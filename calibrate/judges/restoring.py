@@ -7,6 +7,7 @@ from calibrate.judges.core.spec import JudgeSpec
 from calibrate.judges.embedding import EmbeddingJudge, EmbeddingSpec, Vectors
 from calibrate.judges.ensemble import EnsembleSpec
 from calibrate.judges.learning.heads import Heads
+from calibrate.judges.learning.ngrams import NgramMemo
 from calibrate.judges.learning.saved import State
 from calibrate.judges.learning.stack import Stack
 from calibrate.judges.linear import LinearJudge, LinearSpec
@@ -30,4 +31,4 @@ def _judge(state: State, device: str) -> Judge:
     heads, answer = Heads.restore(state.models, state.combiners), REPLY_READERS[state.type, state.logic]
     if state.type == "embedding":
         return EmbeddingJudge(Vectors.of(state.encoder, device, answer), heads)
-    return LinearJudge(answer, np.array(state.columns), np.array(state.idf), heads)
+    return LinearJudge(NgramMemo(answer), np.array(state.columns), np.array(state.idf), heads)

@@ -94,10 +94,11 @@ def _similar_pairs(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
     if len(texts) < 2:
         return
     runs, frequency = _runs(texts), np.zeros(_COLUMNS, np.int32)
-    np.add.at(frequency, runs.indices, 1)
+    np.add.at(frequency, runs.indices, np.int32(1))  # many times as fast as with a plain 1
+    shared_by = frequency[runs.indices]
     for most in sorted({max(_COMMON_COUNT, share * len(texts)) for share in _COMMON_SHARES}):
         telling = runs.copy()
-        telling.data = (frequency <= most)[runs.indices]
+        telling.data = shared_by <= most
         telling.eliminate_zeros()
         yield from _similar_rows(telling)
 

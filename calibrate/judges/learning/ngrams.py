@@ -55,7 +55,7 @@ def count_ngrams(items: Sequence[Item], answer: ReplyReader) -> Any:
 
 
 class NgramMemo:
-    """Cross-fitting trains on each item several times over, so its n-grams are counted once."""
+    """Cross-fitting trains on each item several times over and then judges it, so its n-grams are counted once."""
 
     def __init__(self, answer: ReplyReader) -> None:
         self._answer = answer
@@ -76,6 +76,15 @@ class NgramMemo:
             self._counts = counted if self._counts is None else vstack([self._counts, counted], format="csr")
             self._rows.update({key: row for row, key in enumerate(new, len(self._rows))})
         return self._counts[[self._rows[key] for key in hashes]]
+
+    def recall(self, items: Sequence[Item]) -> Any:
+        """Returns the counts without keeping any, so that memory does not grow while a long scan is judged."""
+        rows = [self._rows.get(item.content_hash) for item in items] if self._rows else [None]
+        return count_ngrams(items, self._answer) if None in rows else self._counts[rows]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A judge that is sent to a worker leaves the counts behind."""
+        return NgramMemo, (self._answer,)
 
 
 def vocabulary(counts: Any) -> tuple[NDArray[Any], NDArray[Any]]:
