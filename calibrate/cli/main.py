@@ -1,5 +1,6 @@
 """The `calibrate` command. Exit 0: done. 1: a check found something. 2: bad input or set-up."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -83,6 +84,7 @@ for _name, (_about, _commands) in _GROUPS.items():
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # rows and libraries make many objects and few cycles, so looking often is wasted
     console.show_logs()
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", dict)(errors="backslashreplace")
