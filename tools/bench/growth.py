@@ -57,7 +57,7 @@ def run(bench: Bench) -> None:
     judge = ("run", "--judge", "refusal", "--output", bench.out / "record.json", "--data")
     for count in (bench.size(17_000), bench.size(170_000), most):
         _write_rows(rows, count)
-        seconds[count] = bench.command(f"{count:,} rows", *judge, rows, *_RECORDED, seconds=180, megabytes=2000).seconds
+        seconds[count] = bench.command(f"{count:,} rows", *judge, rows, *_RECORDED, seconds=180, megabytes=400).seconds
     for small, large in pairwise(seconds):
         growth, allowed = seconds[large] / seconds[small], 1.2 * large / small
         figure = f"{growth:.1f} times the time"

@@ -49,7 +49,7 @@ def compare(items: Sequence[Item]) -> None:
     targets = [(default, RECIPE, None if cpu_has_bfloat16() else 5), (default, _BATCHED, 2.5)]
     targets += [("float32", LIMIT, 0.7), ("int8", "float32", 1.4)]
     if best_peer := max(peers, key=rates.__getitem__, default=None):
-        targets += [(default, best_peer, None), ("int8", best_peer, None)]
+        targets += [(default, best_peer, 1.3), ("int8", best_peer, None)]
     else:
         report("llama.cpp", "not measured; install llama-server, or set LLAMA_SERVER")
     for own, other, target in targets:

@@ -52,7 +52,7 @@ def run(bench: Bench) -> None:
 
     plain, ours = len(items) / _cpu_seconds(plain_scan), _report_rate("refusal judge", items, bench.baseline)
     report("plain scan, stopping at the first hit", f"{plain:,.0f} verdicts/s")
-    report("the judge against the plain scan", f"{ours / plain:.1f} times as fast", "3 times", ours >= 3 * plain)
+    report("the judge against the plain scan", f"{ours / plain:.1f} times as fast", "5 times", ours >= 5 * plain)
     for name in ("plain prose", "curly prose"):
         replies = [Item("", "", _LONG_REPLIES[name] * 100)] * bench.size(500)
         _report_rate(f"100 sentences of {name}", replies, bench.baseline)
