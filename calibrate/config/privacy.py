@@ -23,6 +23,7 @@ _SECRET_PAIR = re.compile(
     r"(api|access|secret|private) keys|(access|api|auth) tokens|(db|user|proxy) pass|connection string|session id"
 )
 _NAMES_A_SECRET = frozenset({"env", "file", "path", "name", "url"})  # as in api_key_env, which says where the key is
+_PLAIN_HEADER = re.compile(r"[\w-]*-(?:version|beta)|content-type|accept|user-agent", re.IGNORECASE)
 _SECRET_TEXT = re.compile(r"\b(?:Bearer \S{8,}|(?:sk-|hf_|gsk_|gh[pos]_|xox[bp]-|AIza)[\w-]{16,}|AKIA[0-9A-Z]{16})")
 # A password may hold any character, so the credentials run to the last @ that follows a colon.
 _URL = re.compile(
@@ -53,6 +54,7 @@ def secrets_in(value: Any, *, is_secret: bool = False) -> list[str]:
         return [
             secret
             for key, inner in value.items()
+            if not (is_secret and _PLAIN_HEADER.fullmatch(str(key)))
             for secret in secrets_in(inner, is_secret=is_secret or looks_secret(key, inner))
         ]
     if isinstance(value, list | tuple):
@@ -68,7 +70,7 @@ def secrets_in(value: Any, *, is_secret: bool = False) -> list[str]:
         secrets += [(url["credentials"] or "").split(":", 1)[-1]]
         pairs = (pair.partition("=") for pair in re.split("[?&#]", url["query"]))
         secrets += [text for name, _, text in pairs if looks_secret(name, text)]
-    return [secret for secret in secrets if secret]
+    return [secret for secret in secrets if secret not in ("", "{api_key}")]
 
 
 def secrets_in_config(values: Mapping[str, Any]) -> list[str]:

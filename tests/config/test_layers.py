@@ -237,3 +237,10 @@ def test_a_later_layer_does_not_hide_a_slip_in_a_section(text):
     Path("a.yaml").write_text(text)
     with pytest.raises(CalibrateError, match=r"a\.yaml: table: .*a colon needs a space.*line 1"):
         layers.load_config([Path("a.yaml")], flags={"table": {"slices": ["team"]}})
+
+
+def test_a_config_that_only_says_where_its_key_goes_holds_no_secret():
+    headers = {"x-api-key": "{api_key}", "anthropic-version": "2023-06-01"}
+    judge = {"url": "https://example.org/v1?key={api_key}", "headers": headers}
+    assert layers.secrets_in_config({"judges": {"j": judge}}) == []
+    assert layers.secrets_in_config({"judges": {"j": {"headers": {"x-pass": "hush"}}}}) == ["hush"]
