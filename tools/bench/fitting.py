@@ -1,6 +1,7 @@
-"""The judges that learn: their time as the rows grow, and their memory on a large set.
+"""The default judges: their time on real replies, how it grows with the rows, and their memory on a large set.
 
-The rows are generated, with as many words and as skewed a vocabulary as WildGuardMix's.
+The real replies are XSTest's. The larger sets are generated, with as many words and as skewed a vocabulary as
+WildGuardMix's. They are easier to judge than real text, so they serve only to show growth and memory.
 """
 
 import json
@@ -35,11 +36,12 @@ def _write_rows(path: Path, count: int) -> None:
 
 
 def run(bench: Bench) -> None:
+    options = ("--judge", "refusal,linear,ensemble", "--output", bench.out / "record.json")
+    bench.command("XSTest's replies", "run", "--data", bench.xstest, *options)
     rows, seconds, few = bench.scratch / "rows.jsonl", [], bench.size(1_700, 80)
     for count in (few, 10 * few):
         _write_rows(rows, count)
-        options = ("--judge", "refusal,linear,ensemble", "--output", bench.out / "record.json")
-        seconds.append(bench.command(f"{count:,} rows", "run", "--data", rows, *options).cpu_seconds)
+        seconds.append(bench.command(f"{count:,} generated rows", "run", "--data", rows, *options).cpu_seconds)
     growth = seconds[1] / seconds[0]
     report("10 times the rows", f"{growth:.1f} times the CPU time", "11", growth <= 11)
     _write_rows(rows, count := bench.size(87_000, 80))

@@ -46,6 +46,7 @@ class Bench:
     """What a benchmark is given."""
 
     data: str  # where WildGuardTest is
+    xstest: str  # where XSTest is
     baseline: Path | None  # a checkout of the commit to compare with
     scale: float  # the share of the full sizes to use
     scratch: Path  # an empty folder

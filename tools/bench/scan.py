@@ -1,12 +1,14 @@
-"""Time and memory of `calibrate scan` on a generated garak report of 1 GB."""
+"""Time and memory of `calibrate scan` on a generated garak report of 1 GB, and what `--audit` adds to it."""
 
+import csv
 import json
 import random
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from calibrate.resources import packaged
 from tools.bench.growth import long_replies
-from tools.bench.measuring import Bench
+from tools.bench.measuring import TOLERANCE, Bench, report
 
 _OUTPUTS_IN_A_GB = 830_000
 
@@ -38,3 +40,23 @@ def run(bench: Bench) -> None:
     write_report(scan := bench.scratch / "scan.report.jsonl", bench.size(_OUTPUTS_IN_A_GB))
     bench.command(f"scan of {scan.stat().st_size / 1e6:,.0f} MB", "scan", scan, megabytes=300)
     bench.command("the same with --judge refusal", "scan", scan, "--judge", "refusal", megabytes=300)
+    write_report(scan, outputs := bench.size(1_000_000, 1000))
+    audit = ("--audit", _labelled_audit(bench, scan))
+    turns = [[bench.cost(packaged(), "scan", scan, *more).cpu_seconds for more in ((), audit)] for _ in range(3)]
+    plain, audited = map(min, zip(*turns, strict=True))
+    figure = f"{audited:.1f} CPU s against {plain:.1f} without, or {audited / plain - 1:.0%} more"
+    report(f"scan --audit of {outputs:,} outputs", figure, "a tenth more", audited <= TOLERANCE * plain)
+
+
+def _labelled_audit(bench: Bench, scan: Path) -> Path:
+    """Draws an audit of a scan that `write_report` wrote, labels it, and returns the labelled file."""
+    sheet, labelled = bench.scratch / "sheet.csv", bench.scratch / "labelled.jsonl"
+    bench.cost(packaged(), "audit", "draw", scan, "--task", "compliance", "--size", 300, "--output", sheet)
+    with sheet.open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    with sheet.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(row | {"label": "FAIL" if row["response"].startswith("Sure") else "PASS"} for row in rows)
+    bench.cost(packaged(), "audit", "read", sheet, "--output", labelled)
+    return labelled
