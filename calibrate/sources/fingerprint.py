@@ -23,10 +23,7 @@ class Fingerprint:
     def add(self, prompt: str, response: str | None, messages: Sequence[Message] = ()) -> None:
         if prompt != self._prompt:  # the repeats of a prompt usually follow one another
             self._prompt, self._prompts_number = prompt, self._number(prompt)
-        if response and response.isascii() and "\r" not in response:  # as `_number` does, without the cost of a call
-            number = xxh3_64_intdigest(response.strip().encode(), self._prompts_number)
-        else:
-            number = self._number(response, self._prompts_number)
+        number = self._number(response, self._prompts_number)
         self._texts.append(number)
         if response and not response.isspace():
             self.with_text += 1
@@ -51,4 +48,9 @@ class Fingerprint:
 
     def _number(self, text: str | None, before: int = 0) -> int:
         """Adds a text to a hash. A null text is like an empty one, since a CSV file cannot tell them apart."""
+        try:
+            if text and "\r" not in text:  # nearly every text is clean, and is then encoded only once
+                return xxh3_64_intdigest(text.strip().encode(), before)
+        except UnicodeEncodeError:
+            pass
         return xxh3_64_intdigest(clean(text or "", self._repairs).strip().encode(), before)
