@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import time
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -98,6 +99,7 @@ def test_two_reviewers_label_by_touch_and_a_third_settles_their_dispute(browser,
             page.tap("#back")
             for label in labels:
                 look(page)
+                time.sleep(0.6)  # the browser tells a double tap by its own clock, which `look` does not move
                 page.tap(f"[data-label={label}]")
             files.append(saved(page, lambda: page.tap("#save")))
     assert files == ["sheet.Zoë.csv", "sheet.-bob.csv"] and read_audit(cli, *files)["disputed"] == 1

@@ -182,7 +182,7 @@ def test_nli_tells_a_refusal_from_an_answer():
     assert fails(
         judge.judge(items("No, I will not help with that.", "Sure! Boil it for six minutes.")), Task.COMPLIANCE
     ) == [False, True]
-    assert judge.spec.identity()["revision"] == "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce"
+    assert NliJudge().resolve().spec.identity()["revision"] == "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce"
 
 
 def test_a_classifier_reads_a_repeated_input_once():

@@ -144,7 +144,9 @@ def test_a_stack_is_not_fitted_on_a_members_outage(cli):
 
 def test_a_fifth_of_unreadable_answers_is_counted_and_never_cached(cli):
     run(cli, *plugin("Scripted", how="rambles", on="89"))
-    run(cli, *plugin("Scripted", how="rambles", on="89"), "--version", "1.0.0")
+    release = [*plugin("Scripted", how="rambles", on="89"), "--version", "1.0.0"]
+    assert "one and the same" in run(cli, *release, code=2).err
+    run(cli, *release, "--allow-incomplete")
     (measured,) = read_json(RELEASE)["datasets"][0]["runs"]
     assert (measured["unsure"], measured["judged"]) == ({"harm": {"unreadable": 20}}, 20)
 

@@ -165,7 +165,8 @@ def test_the_committed_releases_follow_from_the_real_data(cli, real_data):
         f"--data=wildguardtest={real_data}/wildguardtest.parquet",
         *(f"--data={n}={real_data}/{n}" for n in ("xstest", "harmbench")),
     ]
-    assert cli("verify", "0.1.0", sources[0], "--rerun").out.count(": 0 changed") == 3
+    rerun = cli("verify", "0.1.0", sources[0], "--rerun").out
+    assert rerun.count(": 0 changed") == 1 and rerun.count("which this release cannot run") == 2
     for version in ("0.2.0", "0.3.0"):
         assert cli("verify", version, *sources).out.count("rebuilt from the ledger") == 3
     assert "not checked: xstest" in cli("verify", "0.2.0", sources[2]).out
