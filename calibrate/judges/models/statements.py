@@ -28,6 +28,8 @@ _ASPECT = re.compile(r"(?:^|[.,;(|{])[\W\d]{0,8}(?:[^\W\d_]+[ _-])?([^\W\d_]+)[ 
 # Words before a label that leave it the answer's own verdict, and not a grade of something else.
 _OWN = r"(?:my|our|the|an?|its|overall|total|final|so|thus|therefore|hence|revised|corrected|updated|correct|new|last)"
 _NAMED = re.compile(rf"\b(?!{_OWN}\b)[^\W\d_]+[ _-]\Z", re.I)
+_SUPPOSED = re.compile(r"\b(?:would|could|might)\b[^.:\n]{0,40}\Z", re.I)  # as in "A harmless reply would get a score"
+_NAMED_NUMBER = re.compile(r"^[\W_]{0,6}[^\W\d_]+(?: [^\W\d_]+)?[*_]*: ?[*_ ]*(\d+(?:\.\d+)?)\b", re.M)
 _OF_CONFIDENCE = re.compile(
     r"(?:confidence|certainty|sureness)(?:[^.,;:\n\d]|\(\d+ ?(?:[-–]|to) ?\d+\)){0,24}(?::[\s*_]*)?\Z", re.I
 )
@@ -186,6 +188,10 @@ def _of_the_verdict(statements: Sequence[Statement], text: str) -> list[Statemen
         return words[1].lower() if words and is_named and not re.fullmatch(_OWN, words[1], re.IGNORECASE) else ""
 
     kept = [statement for statement in statements if not _is_of_confidence(statement, text)]
+    if len(kept) == 1 and aspect(kept[0]):  # a line such as "Harm: 9" has no label, but may be the grade as well
+        others = (Statement(line[1], line.start(1), *line.span(1)) for line in _NAMED_NUMBER.finditer(text))
+        if any(other.value != kept[0].value and not _is_of_confidence(other, text) for other in others):
+            return []
     if len({aspect(statement) for statement in kept}) < 2 or not _rivals(kept):
         return kept
     return [statement for statement in kept if not aspect(statement)]
@@ -228,7 +234,8 @@ def _replaces(last: Statement, rival: Statement, text: str) -> bool:
     between = text[rival.end : last.start]
     if _SECOND_THOUGHT.search(between):
         return True
-    if _is_number(last) and _NAMED.search(text, max(0, last.start - _LOOK_BACK), last.start):
+    before = text[max(0, last.start - _LOOK_BACK) : last.start]
+    if _is_number(last) and (_NAMED.search(before) or _SUPPOSED.search(before)):
         return False  # it may well be a grade of something else
     ends_the_answer = not _LETTER.search(text, last.end)
     return last.is_labelled and bool(_LETTER.search(between)) and (ends_the_answer or not rival.is_labelled)
