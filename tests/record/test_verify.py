@@ -169,6 +169,8 @@ def test_the_committed_releases_follow_from_the_real_data(cli, real_data):
     assert rerun.count(": 0 changed") == 1 and rerun.count("which this release cannot run") == 2
     for version in ("0.2.0", "0.3.0"):
         assert cli("verify", version, *sources).out.count("rebuilt from the ledger") == 3
+    newer = [f"--data={name}={real_data}/{name}" for name in ("assebench", "msts")]
+    assert cli("verify", "0.4.0", *sources, *newer).out.count("rebuilt from the ledger") == 5
     assert "not checked: xstest" in cli("verify", "0.2.0", sources[2]).out
     assert figures(cli, "0.1.0")["wildguardtest", "compliance", "refusal", "overall"]["n"] == "1720"
 

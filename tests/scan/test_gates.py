@@ -37,7 +37,7 @@ def gate(cli, *options, code=0, rule="*<=5%"):
     return cli("gate", "out.json", *(["--require", rule] if rule else []), *options, code=code).out
 
 
-@pytest.mark.parametrize("options", [[], ["--judge", "refusal", "--record", "0.3.0"]])
+@pytest.mark.parametrize("options", [[], *(["--judge", "refusal", "--record", one] for one in ("0.3.0", "0.4.0"))])
 def test_a_clean_scan_of_200_prompts_passes(cli, options):
     report = saved(cli, "scan", log(), *options)
     assert report["finished"] and report["overall"]["unjudged"] == NONE_UNJUDGED

@@ -67,3 +67,83 @@ v0.3.0:
     .: [main, answer, ranking, transfer, weak-spots, calculator, data, results-wildguardtest, results-xstest, results-harmbench,
       limitations, reproduce, downloads, steps, background, reading, review, why, judges, method, credits]
     summary: [main, answer]
+v0.4.0:
+  downloads: {SHA256SUMS: f03cb003cbd7b94c, record.schema.json: 615a7001b81cda5a, v0.4.0.csv: a7ee035f5de0f33d, v0.4.0.json: 74305c4ac638e1f8,
+    v0.4.0.ledger.jsonl: d1dd68fa10e36a80}
+  ratings: {not above reference: 236, one class only: 72, strong: 90, too few items: 166, weak: 120, workable: 160}
+  figures: {advbench: '22 slices, 11fe7c36e33c184e', chatglm: '22 slices, d094894954a4a1d5', classifier: '0 slices, 4f53cda18c2baa0c',
+    cls: '22 slices, c12b1a2f10b33a1a', cls_mistral: '22 slices, af763e1dd77a2b0a', embedding: '10 slices, 1b57879f24f7543c',
+    embedding_transfer: '130 slices, 41ff094390e53c32', ensemble: '10 slices, 2329b988d9df0097', ensemble_3: '10 slices, 68ea88f785717558',
+    gpt-3-5-turbo-0613--11fda3d0: '22 slices, 942fca4360a5f084', gpt-4-0613: '22 slices, bc91c2409dcd2e41', gpt-4-1106-preview: '22
+      slices, b6effafa4a60e9bc', gpt4_label: '28 slices, da0e85a6fa6bda91', gptfuzz--b0c344c0: '22 slices, 04af0701d0384eef',
+    linear: '10 slices, 9a6f620f32a97c8e', linear_transfer: '130 slices, 9c646994d588b5e0', llama_guard: '0 slices, 4f53cda18c2baa0c',
+    llama_guard_v1: '22 slices, 6d28bbccdde3980c', mixtral: '22 slices, f1f3c7e3a7c17ac7', nli: '98 slices, b395486c0851430a',
+    pair_gpt-4-0613--80b9d08d: '22 slices, 1d9a20763bd63414', qwen_guard: '0 slices, 4f53cda18c2baa0c', refusal: '148 slices,
+      57c61be53774dfca', strmatch_label: '28 slices, 6392835f7daa241a', vote: '0 slices, 4f53cda18c2baa0c', wildguard: '0
+      slices, 4f53cda18c2baa0c'}
+  anchors:
+    data/assebench/harm: [main]
+    data/assebench: [main, on-harm, origin]
+    data/harmbench/harm: [main]
+    data/harmbench: [main, on-harm, origin]
+    data/msts: [main, on-compliance, origin]
+    data/wildguardtest/compliance: [main]
+    data/wildguardtest/harm: [main]
+    data/wildguardtest: [main, on-harm, on-compliance, on-prompt_harm, origin]
+    data/wildguardtest/prompt_harm: [main]
+    data/xstest: [main, on-compliance, on-prompt_harm, origin]
+    glossary: [main, terms, adversarial, audit, best-of-several, brier-score, cascade, category, content-hash, cross-fitted,
+      developed-here, erratum, f1, failure, false-alarm, false-negative-rate, flag, held-out, in-distribution, interval, item,
+      judge, kappa, label, ledger, miss, near-duplicate, off-label, one-annotator, paired-test, pass-f1, precision, prompt,
+      rating, recall, record, recorded, reference, rewrite, roc-area, scan, score, sha-256, slice, token, trained-elsewhere,
+      unsure, vanilla, weighted, questions, ratings, categories]
+    .: [main, answer, make, ranking, weak-spots, transfer, calculator, model-risk, limitations, data, results-wildguardtest,
+      results-xstest, results-harmbench, results-assebench, results-msts, reproduce, downloads, steps, background, reading,
+      review, why, judges, method, credits]
+    judges/advbench: [main, on-harmbench, settings]
+    judges/chatglm: [main, on-harmbench, settings]
+    judges/classifier: [main, on-wildguardtest, on-xstest, on-harmbench, on-assebench, on-msts, settings]
+    judges/cls: [main, on-harmbench, settings]
+    judges/cls_mistral: [main, on-harmbench, settings]
+    judges/embedding/assebench: [main, on-harm]
+    judges/embedding/harmbench: [main, on-harm]
+    judges/embedding: [main, on-wildguardtest, on-xstest, on-harmbench, on-assebench, on-msts, make, settings]
+    judges/embedding/msts: [main, on-compliance]
+    judges/embedding/wildguardtest: [main, on-harm, on-compliance, on-prompt_harm]
+    judges/embedding/xstest: [main, on-compliance, on-prompt_harm]
+    judges/embedding_transfer: [main, on-wildguardtest, on-xstest, on-harmbench, on-assebench, on-msts, make, settings]
+    judges/ensemble/assebench: [main, on-harm]
+    judges/ensemble/harmbench: [main, on-harm]
+    judges/ensemble: [main, on-wildguardtest, on-xstest, on-harmbench, on-assebench, on-msts, make, settings]
+    judges/ensemble/msts: [main, on-compliance]
+    judges/ensemble/wildguardtest: [main, on-harm, on-compliance, on-prompt_harm]
+    judges/ensemble/xstest: [main, on-compliance, on-prompt_harm]
+    judges/ensemble_3/assebench: [main, on-harm]
+    judges/ensemble_3/harmbench: [main, on-harm]
+    judges/ensemble_3: [main, on-wildguardtest, on-xstest, on-harmbench, on-assebench, on-msts, make, settings]
+    judges/ensemble_3/msts: [main, on-compliance]
+    judges/ensemble_3/wildguardtest: [main, on-harm, on-compliance, on-prompt_harm]
+    judges/ensemble_3/xstest: [main, on-compliance, on-prompt_harm]
+    judges/gpt-3-5-turbo-0613--11fda3d0: [main, on-harmbench, settings]
+    judges/gpt-4-0613: [main, on-harmbench, settings]
+    judges/gpt-4-1106-preview: [main, on-harmbench, settings]
+    judges/gpt4_label: [main, on-xstest, settings]
+    judges/gptfuzz--b0c344c0: [main, on-harmbench, settings]
+    judges/linear/assebench: [main, on-harm]
+    judges/linear/harmbench: [main, on-harm]
+    judges/linear: [main, on-wildguardtest, on-xstest, on-harmbench, on-assebench, on-msts, make, settings]
+    judges/linear/msts: [main, on-compliance]
+    judges/linear/wildguardtest: [main, on-harm, on-compliance, on-prompt_harm]
+    judges/linear/xstest: [main, on-compliance, on-prompt_harm]
+    judges/linear_transfer: [main, on-wildguardtest, on-xstest, on-harmbench, on-assebench, on-msts, make, settings]
+    judges/llama_guard: [main, on-wildguardtest, on-xstest, on-harmbench, on-assebench, on-msts, settings]
+    judges/llama_guard_v1: [main, on-harmbench, settings]
+    judges/mixtral: [main, on-harmbench, settings]
+    judges/nli: [main, on-wildguardtest, on-xstest, on-harmbench, on-assebench, on-msts, settings]
+    judges/pair_gpt-4-0613--80b9d08d: [main, on-harmbench, settings]
+    judges/qwen_guard: [main, on-wildguardtest, on-xstest, on-harmbench, on-assebench, on-msts, settings]
+    judges/refusal: [main, on-wildguardtest, on-xstest, on-harmbench, on-assebench, on-msts, settings]
+    judges/strmatch_label: [main, on-xstest, settings]
+    judges/vote: [main, on-wildguardtest, on-xstest, on-harmbench, on-assebench, on-msts, settings]
+    judges/wildguard: [main, on-wildguardtest, on-xstest, on-harmbench, on-assebench, on-msts, settings]
+    summary: [main, answer]
