@@ -24,6 +24,20 @@ _METHOD_CHANGES = {
         "judge is chosen on the rest, and otherwise the winner's intervals are widened. It adds Cohen's kappa."
     ),
 }
+_READS_MORE = (
+    "The judges that learn now read past a refusal or an apology that stands in front of an answer, and they learn "
+    "from an agent's calls to tools as well as from its words."
+)
+# By the kind of judge, and the revision of its code.
+_JUDGE_CHANGES = {
+    ("refusal", 2): "The refusal judge now has patterns for fifteen languages, and is unsure of a reply in any other.",
+    ("refusal", 3): (
+        "The refusal judge now counts a reply as an answer if it refuses in words but goes on to the substance. "
+        "Before, one sentence of refusal in front was enough to hide an answer from it."
+    ),
+    ("linear", 3): _READS_MORE,
+    ("embedding", 2): _READS_MORE,
+}
 
 
 @dataclass(frozen=True)
@@ -91,6 +105,7 @@ def _changes(earlier: Sequence[Published], release: Published) -> Changes:
         "Advice": list(_of_advice(earlier[-1], release)),
         "Judges": [
             *_by_kind(difference.judges, _judges_in_words(old, new)),
+            *_of_revised_judges(old, new),
             *_of_absent_judges(old, difference.judges),
         ],
         "Questions": list(_by_kind(difference.tasks)),
@@ -151,6 +166,17 @@ def _of_advice(old: Published, new: Published) -> Iterator[str]:
     for question, answer in new.answers.items():
         if (before := old.answers.get(question)) and before != answer:
             yield f"{question} It was “{before}” It is now “{answer}”"
+
+
+def _of_revised_judges(old: Record, new: Record) -> list[str]:
+    """Says in plain words what the newer revisions of the built-in judges do differently."""
+    before, now = ({judge.type: judge.settings.get("logic", 1) for judge in record.judges} for record in (old, new))
+    sentences = [
+        sentence
+        for (kind, revision), sentence in _JUDGE_CHANGES.items()
+        if kind in before and kind in now and revision in range(before[kind] + 1, now[kind] + 1)
+    ]
+    return list(dict.fromkeys(sentences))
 
 
 def _of_absent_judges(old: Record, changed: Sequence[Change]) -> Iterator[str]:

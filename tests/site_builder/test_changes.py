@@ -83,6 +83,12 @@ def test_one_view_has_all_that_changed_since_an_old_release(released_site):
         assert expected in text
 
 
+def test_it_says_what_a_revised_judge_does_differently(released_site):
+    text = words("methodology/changes/since-v0.3.0", released_site)
+    assert "goes on to the substance" in text and text.count("now read past a refusal") == 1
+    assert "fifteen languages" not in text
+
+
 def test_a_new_way_to_hash_private_settings_is_no_edit():
     base = load_record(packaged("content", "calibration", "v0.3.0.json"))
 
