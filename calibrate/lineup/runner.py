@@ -180,7 +180,7 @@ class JudgeRunner:
             return self._members_in_turn(judge, data)
         results = {}
         for name, member in judge.members.items():
-            if name in but:
+            if name in but or (judge.training and name not in judge.training.given):
                 continue
             result = self.result(member, data)
             if not result.error:
