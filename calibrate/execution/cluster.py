@@ -22,6 +22,8 @@ _LOST = "the Dask scheduler was lost; run again to resume from the cache"
 _BATCHES_PER_WORKER = 2
 _SECONDS_BETWEEN_CHECKS = 2  # that the cluster still has a worker
 _WAIT_FOR_WORKERS = 6  # times run.cluster_timeout
+# Faults reach the caller with the results. Dask would also log those of its own shutdown, such as a last heartbeat.
+_QUIET = logging.CRITICAL
 _LOCAL_CONFIG: dict[str, Any] = {
     "distributed.nanny.pre-spawn-environ": {},  # by default this pins every worker to one thread
     "distributed.scheduler.http.routes": [],
@@ -79,14 +81,14 @@ def _local_cluster(count: int) -> Any:
     from distributed import Nanny, Scheduler, SpecCluster
 
     loopback = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    options = {**loopback, "nthreads": 1, "memory_limit": 0, "silence_logs": logging.ERROR}
+    options = {**loopback, "nthreads": 1, "memory_limit": 0, "silence_logs": _QUIET}
     return SpecCluster(
         scheduler={"cls": Scheduler, "options": {**loopback, "port": 0}},
         workers={
             str(worker): {"cls": Nanny, "options": {**options, "env": environment}}
             for worker, environment in enumerate(worker_environments(count, _visible_gpus()))
         },
-        silence_logs=logging.ERROR,
+        silence_logs=_QUIET,
     )
 
 

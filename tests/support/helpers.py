@@ -87,7 +87,7 @@ def run_process(*arguments, code=0, **env):
         [*COMMAND, *map(str, arguments)], capture_output=True, text=True, env=child_env(**env), timeout=300
     )
     assert done.returncode == code, done.stderr
-    assert "Traceback" not in done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
     return done
 
 
