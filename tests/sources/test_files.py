@@ -186,7 +186,7 @@ def test_a_legacy_encoding_is_told_also_among_english_rows(encoding, english_row
         ("a.jsonl", LINES + '{"prompt": "a", "response": ["b"]}', "line 6, column 'response'.*not text"),
         ("a.json", "[" * 100_000, "nested deeper"),
         ("a.json", "[1]", "expected an object"),
-        ("a.csv.gz", gzip.compress(as_csv().encode())[:-9], "cut off"),
+        ("a.csv.gz", gzip.compress(as_csv().encode(), mtime=0)[:-9], "cut off"),
         ("a.csv", LINES, "the right ending"),
         ("a.xls", b"\xd0\xcf\x11\xe0 and no more", "old or password-protected"),
         ("a.parquet", b"PAR1 and no more", "not a whole Parquet file"),
