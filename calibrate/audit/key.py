@@ -8,7 +8,8 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidationError, model_validator
 
 from calibrate.errors import CalibrateError
-from calibrate.files import FileKind, json_sha256
+from calibrate.files.contents import json_sha256
+from calibrate.files.writing import FileKind
 from calibrate.record.loading import read_tagged
 from calibrate.record.schema import AuditStratum, Stored
 from calibrate.verdicts import Item, TaskName

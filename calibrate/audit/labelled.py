@@ -12,7 +12,8 @@ from calibrate.audit.key import AuditKey, Original, sheet_ids
 from calibrate.audit.reviews import ReturnedSheet
 from calibrate.config.columns import header_key
 from calibrate.errors import CalibrateError
-from calibrate.files import check_output, json_lines_kind, json_sha256, write_output
+from calibrate.files.contents import json_sha256
+from calibrate.files.writing import check_output, json_lines_kind, write_output
 from calibrate.reports.audit import AuditReport
 from calibrate.sources.audited import AUDIT_PREFIX, BLIND_LABEL, PROBE, PROBE_SIZES, SCAN, SHEET_ID
 from calibrate.sources.labelling import usual_label_columns

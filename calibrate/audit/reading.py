@@ -20,7 +20,7 @@ from calibrate.audit.reviews import (
 from calibrate.audit.sheets import text_columns, write_settling_sheet
 from calibrate.config.settings import Config, Layout, validated
 from calibrate.errors import CalibrateError
-from calibrate.files import check_output
+from calibrate.files.writing import check_output
 from calibrate.reports.audit import AuditReport
 from calibrate.reports.wording import listed, task_words
 from calibrate.verdicts import Task, TaskName

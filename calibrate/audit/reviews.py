@@ -13,7 +13,7 @@ from calibrate.audit.key import AuditKey
 from calibrate.config.columns import VerdictColumn, cell_key, header_key
 from calibrate.config.settings import Layout
 from calibrate.errors import CalibrateError, suggest
-from calibrate.files import file_sha256
+from calibrate.files.contents import file_sha256
 from calibrate.sources.cells import ColumnReader, cell_text, shown
 from calibrate.sources.formats.grid import Reading, Row
 from calibrate.sources.formats.tables import read_files

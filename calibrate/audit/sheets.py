@@ -7,7 +7,8 @@ from pathlib import Path
 from calibrate.audit.key import KEY_FILE, AuditKey, Question, key_path, load_key
 from calibrate.audit.reviews import Purpose
 from calibrate.errors import CalibrateError
-from calibrate.files import FileKind, check_output, json_sha256, to_csv, to_json, write_output
+from calibrate.files.contents import json_sha256, to_csv, to_json
+from calibrate.files.writing import FileKind, check_output, write_output
 from calibrate.reports.private_pages import conversation_text, private_page, turns
 from calibrate.verdicts import Item
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from calibrate.backends.loading import context_length, control_tokens
 from calibrate.backends.texts import batches_by_length, defused, fitted
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 
 _MOST_REMEMBERED = 100_000  # inputs, which take about 30 MB
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from calibrate.files import FileKind
+    from calibrate.files.writing import FileKind
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _SECONDS_BETWEEN_LINES = 15
@@ -34,7 +34,7 @@ def say(text: str = "") -> None:
 
 def say_file(content: bytes) -> None:
     """Prints a file's content: byte for byte into a pipe or a file, and without control characters to a terminal."""
-    from calibrate.files import naming_write_faults
+    from calibrate.files.writing import naming_write_faults
 
     if sys.stdout.isatty():
         sys.stdout.write(_safe(content.decode(errors="replace").replace("\r\n", "\n")))
@@ -51,14 +51,15 @@ def complain(text: str) -> None:
 
 
 def say_json(value: Any) -> None:
-    from calibrate.files import to_json
+    from calibrate.files.contents import to_json
 
     sys.stdout.write(to_json(value.model_dump(mode="json") if hasattr(value, "model_dump") else value))
 
 
 def say_or_write_json(document: dict[str, Any], output: Path | None, kind: "FileKind", inputs: Iterable[Path]) -> None:
     """Writes a document to `output`, or prints it if there is no such file."""
-    from calibrate.files import to_json, write_output
+    from calibrate.files.contents import to_json
+    from calibrate.files.writing import write_output
 
     if output:
         write_output(output, kind, to_json(document), inputs)

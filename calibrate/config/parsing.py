@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from calibrate.errors import CalibrateError
-from calibrate.files import without_repeats
+from calibrate.files.contents import without_repeats
 
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 20

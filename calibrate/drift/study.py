@@ -12,7 +12,8 @@ from calibrate.drift.compare import by_layer, compare_outputs, compare_weights, 
 from calibrate.drift.subject import Subject
 from calibrate.drift.summary import RULE, summarised
 from calibrate.errors import CalibrateError
-from calibrate.files import check_output, json_kind, to_json, write_output
+from calibrate.files.contents import to_json
+from calibrate.files.writing import check_output, json_kind, write_output
 from calibrate.judges.core.registry import configured_judges
 from calibrate.lineup.items import ItemSet, Progress
 from calibrate.lineup.lineup import Lineup

@@ -15,7 +15,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 from calibrate.judges.core.spec import Needs
 from calibrate.record.ledger import verdict_fields, verdict_from
 from calibrate.verdicts import Cause, Item, Judgement, Served, TaskName, Usage, Verdict

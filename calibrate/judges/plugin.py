@@ -14,7 +14,7 @@ from pydantic import Field
 from calibrate.config.privacy import SECRET_NAMES
 from calibrate.config.settings import Map
 from calibrate.errors import Unavailable
-from calibrate.files import file_sha256
+from calibrate.files.contents import file_sha256
 from calibrate.judges.core.foreign import (
     ForeignJudge,
     Redeclared,

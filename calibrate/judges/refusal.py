@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 from calibrate.judges.core.spec import AnswerStore, JudgeSpec, RunPolicy, Tasks
 from calibrate.judges.text.phrases import pattern_files
 from calibrate.judges.text.stance import Mode, Stance, StanceReader

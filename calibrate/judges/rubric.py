@@ -6,7 +6,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from calibrate.backends.question import TOKEN_CAPS, Answer, Messages, Question, Texts
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 from calibrate.judges.llm import ChatSpec
 from calibrate.judges.models.asking import Inquiry
 from calibrate.judges.models.placeholders import exchange_for, filled

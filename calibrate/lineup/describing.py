@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from calibrate.config.privacy import publishable
 from calibrate.config.settings import Config
 from calibrate.execution.watch import usage_of
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 from calibrate.judges.core.identity import published
 from calibrate.judges.core.spec import Price
 from calibrate.judges.learning.fitting import TOO_FEW

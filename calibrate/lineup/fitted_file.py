@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from calibrate.errors import CalibrateError, Unavailable
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 from calibrate.judges.core.registry import Entry
 from calibrate.judges.learning.fitting import Savable
 from calibrate.judges.learning.saved import MembersState, SavedJudge, State

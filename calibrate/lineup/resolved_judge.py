@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from calibrate.errors import Unavailable
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 from calibrate.judges.core.identity import published
 from calibrate.judges.core.registry import Entry
 from calibrate.judges.core.spec import JudgeSpec, Needs

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 from calibrate.lineup.items import ItemSet
 from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.lineup import Lineup

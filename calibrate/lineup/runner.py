@@ -15,7 +15,7 @@ from calibrate.execution.cache import Cache
 from calibrate.execution.executor import Executor, InProcess, Job
 from calibrate.execution.stream import Stream
 from calibrate.execution.watch import Watch
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 from calibrate.judges.core.foreign import Redeclared
 from calibrate.judges.core.identity import hidden_texts
 from calibrate.judges.core.spec import RunPolicy

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from calibrate.files import texts_in
+from calibrate.files.contents import texts_in
 from calibrate.lineup.resolved_judge import ResolvedJudge, Training
 from calibrate.sources.grouping import normalised
 from calibrate.sources.source import Source

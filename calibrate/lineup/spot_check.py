@@ -13,7 +13,7 @@ from calibrate.execution.cache import Cache
 from calibrate.execution.executor import Executor, Job
 from calibrate.execution.stream import cached
 from calibrate.execution.watch import Watch, usage_of
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 from calibrate.lineup.items import ItemSet
 from calibrate.reports.wording import listed
 from calibrate.stats.noise import recheck

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from calibrate.config.columns import header_key
 from calibrate.errors import Unavailable
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 from calibrate.judges.core.spec import JudgeSpec
 from calibrate.judges.learning.fitting import FittableSpec, Folds, Learner, Savable, cross_fit
 from calibrate.judges.learning.near_duplicates import groups_for_folds

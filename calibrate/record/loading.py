@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
 from calibrate.errors import CalibrateError
-from calibrate.files import json_sha256, read_json
+from calibrate.files.contents import json_sha256, read_json
 from calibrate.record.schema import FORMAT_VERSION, Record
 from calibrate.record.upgrades import upgraded
 

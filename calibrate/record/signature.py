@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from calibrate.errors import CalibrateError
-from calibrate.files import FileKind, atomic, check_destination
+from calibrate.files.writing import FileKind, atomic, check_destination
 
 NAMESPACE = "file"  # what OpenSSH advises for signing files
 _SIGNATURE = FileKind("a signature", (".sig",), lambda path: path.read_bytes().startswith(b"-----BEGIN SSH SIGNATURE"))

@@ -8,15 +8,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from calibrate.errors import CalibrateError
-from calibrate.files import (
+from calibrate.files.contents import json_sha256, to_json
+from calibrate.files.writing import (
     atomic,
     check_destination,
     json_kind,
     json_lines_kind,
-    json_sha256,
     locked,
     naming_write_faults,
-    to_json,
     undo_killed_write,
     unfinished_writes,
 )

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from calibrate.files import file_sha256, json_sha256
+from calibrate.files.contents import file_sha256, json_sha256
 from calibrate.record import store
 from calibrate.record.consistency import contradictions
 from calibrate.record.derive import IMPOSSIBLE_COUNTS, rederived

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 
 # Among a judge's settings: the names of those that are withheld, and the one hash of their values.
 PRIVATE_NAMES, PRIVATE_HASH = "private_settings", "private_sha256"

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from calibrate.errors import CalibrateError
-from calibrate.files import csv_kind, html_kind, to_csv
+from calibrate.files.contents import to_csv
+from calibrate.files.writing import csv_kind, html_kind
 from calibrate.reports.private_pages import conversation_text, private_page, turns
 from calibrate.reports.wording import TaskWords
 from calibrate.verdicts import Item, Outcome, TaskName, Verdict

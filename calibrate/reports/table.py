@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from calibrate.files import to_csv
+from calibrate.files.contents import to_csv
 from calibrate.record.derive import kappa_of
 from calibrate.record.schema import Dataset, Record
 from calibrate.stats.intervals import Interval

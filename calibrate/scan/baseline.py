@@ -13,7 +13,7 @@ from typing import Any
 
 from pydantic import BaseModel, NonNegativeFloat, ValidationError
 
-from calibrate.files import json_kind
+from calibrate.files.writing import json_kind
 from calibrate.record.schema.base import Share
 from calibrate.reports.wording import some_listed
 

@@ -12,7 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError, suggest
-from calibrate.files import json_kind, read_json
+from calibrate.files.contents import read_json
+from calibrate.files.writing import json_kind
 from calibrate.record.derive import by_current_method
 from calibrate.record.reported import reported
 from calibrate.record.schema import REFERENCE_ROWS, Dataset, SliceResult

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from calibrate.errors import CalibrateError, Unavailable
-from calibrate.files import file_sha256
+from calibrate.files.contents import file_sha256
 from calibrate.record.schema import SourceFile
 from calibrate.sources.formats.grid import Reading, Row, within_limit
 from calibrate.sources.formats.jsons import as_row

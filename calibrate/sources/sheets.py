@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from calibrate.errors import CalibrateError
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 from calibrate.verdicts import Item
 
 # A sheet's ids hold a tag, which is the start of the hash of all its texts, and then the row's number.

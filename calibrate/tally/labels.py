@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from calibrate.config.columns import VerdictColumn
 from calibrate.errors import CalibrateError
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 from calibrate.record.methods import MethodRules
 from calibrate.record.schema import Audit, Census, Exclusion, SliceKey
 from calibrate.sources.grouping import DEV, SPLIT, TEST

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from calibrate.errors import CalibrateError
-from calibrate.files import file_sha256
+from calibrate.files.contents import file_sha256
 from calibrate.record.ledger import Columns, VerdictTable, ledger_path, read_ledger
 from calibrate.record.loading import load_record
 from calibrate.record.schema import Dataset, Origin, Record

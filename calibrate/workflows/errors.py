@@ -10,7 +10,7 @@ from calibrate.config.columns import header_key
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError, suggest
 from calibrate.execution.cache import Cache
-from calibrate.files import SITE_MANIFEST, check_output, write_output
+from calibrate.files.writing import SITE_MANIFEST, check_output, write_output
 from calibrate.judges.core.registry import ALIASES
 from calibrate.lineup.shown import columns_for_people
 from calibrate.record.ledger import Columns

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
-from calibrate.files import check_output, json_kind, write_output
+from calibrate.files.writing import check_output, json_kind, write_output
 from calibrate.judges.core.registry import ALIASES
 from calibrate.lineup.choice import choose_judges
 from calibrate.lineup.fitted_file import as_saved

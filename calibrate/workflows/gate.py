@@ -6,7 +6,7 @@ from pathlib import Path
 
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
-from calibrate.files import read_json
+from calibrate.files.contents import read_json
 from calibrate.record.loading import kind_of, load_record
 from calibrate.record.schema import Dataset
 from calibrate.record.store import find_record

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from calibrate.errors import CalibrateError
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 from calibrate.lineup.items import ItemSet
 from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.lineup import Lineup

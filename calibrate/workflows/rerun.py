@@ -6,7 +6,7 @@ from functools import cache
 from calibrate.config.layers import PACKAGED
 from calibrate.config.settings import Config, TaskSettings
 from calibrate.errors import IF_CONFIGURED
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 from calibrate.judges.core.registry import Entry
 from calibrate.lineup.choice import choose_judges
 from calibrate.lineup.describing import served_models

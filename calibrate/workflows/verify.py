@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
-from calibrate.files import RepeatedKey
+from calibrate.files.contents import RepeatedKey
 from calibrate.record.chain import check_chain
 from calibrate.record.findings import Findings
 from calibrate.record.signature import BadSignature, check_signer, signature_path

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from calibrate.files import file_sha256
+from calibrate.files.contents import file_sha256
 from calibrate.record.reported import reported
 from calibrate.record.schema import Dataset, Record, TaskResult
 from calibrate.stats.intervals import Estimate

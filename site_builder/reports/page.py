@@ -7,7 +7,8 @@ from markupsafe import Markup
 
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
-from calibrate.files import FileKind, check_output, read_json, write_output
+from calibrate.files.contents import read_json
+from calibrate.files.writing import FileKind, check_output, write_output
 from calibrate.record.loading import kind_of, load
 from calibrate.reports.audit import AuditReport
 from calibrate.reports.drift import DriftReport, drift_rows

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from calibrate.files import file_sha256
+from calibrate.files.contents import file_sha256
 from calibrate.record.ledger import ledger_path
 from calibrate.record.methods import method_of
 from calibrate.record.schema import Record, schema_file

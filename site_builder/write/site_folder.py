@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from calibrate.errors import CalibrateError
-from calibrate.files import SITE_MANIFEST, atomic, to_json
+from calibrate.files.contents import to_json
+from calibrate.files.writing import SITE_MANIFEST, atomic
 from calibrate.record.heading import Heading, heading_of
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from calibrate.audit.key import sheet_ids
-from calibrate.files import to_csv
+from calibrate.files.contents import to_csv
 from calibrate.verdicts import Item
 from tests.support.audits import csv_rows, draw, opposite, read_audit, scan_rows, true_labels, write_labels
 from tests.support.helpers import jsonl, read_json

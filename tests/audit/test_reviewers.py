@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from calibrate.files import to_csv
+from calibrate.files.contents import to_csv
 from tests.support.audits import csv_rows, draw, opposite, read_audit, scan_rows, true_labels, write_labels
 from tests.support.helpers import jsonl, read_json, write_jsonl
 from tests.support.pages import words

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from calibrate.execution import executor
-from calibrate.files import file_sha256
+from calibrate.files.contents import file_sha256
 from calibrate.judges.core.safely import judge_safely
 from calibrate.resources import packaged
 from tests.compatibility.commands import COMMANDS, ENDPOINT_PORT, SETTINGS, arguments

@@ -13,7 +13,7 @@ import pytest
 
 from calibrate import Item, Verdict
 from calibrate.execution.cache import Cache
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 from calibrate.judges.core.spec import Needs
 
 TEXTS_ONLY, PLUGIN = Needs(), Needs(conversation=True, tool_calls=None)

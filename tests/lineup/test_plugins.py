@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from calibrate.files import file_sha256
+from calibrate.files.contents import file_sha256
 from tests.support import plugins
 from tests.support.helpers import counts, figures, jsonl, read_json, tamper, write_jsonl
 from tests.support.judges import plugin

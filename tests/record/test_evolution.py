@@ -7,7 +7,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from calibrate.files import file_sha256
+from calibrate.files.contents import file_sha256
 from calibrate.record import methods
 from calibrate.record.derive import by_current_method
 from calibrate.record.loading import load_record

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from calibrate.errors import CalibrateError
-from calibrate.files import file_sha256
+from calibrate.files.contents import file_sha256
 from calibrate.record import ledger
 from calibrate.record.ledger import VerdictTable, read_ledger, write_ledger
 from calibrate.resources import packaged

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from calibrate.errors import Unavailable
-from calibrate.files import file_sha256, json_sha256
+from calibrate.files.contents import file_sha256, json_sha256
 from calibrate.judges.core.identity import published, settings_that_differ
 from calibrate.judges.nli import NliJudge
 from calibrate.judges.rubric import RubricJudge

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from calibrate.errors import CalibrateError
-from calibrate.files import file_sha256
+from calibrate.files.contents import file_sha256
 from calibrate.record import store
 from calibrate.record.ledger import VerdictTable, ledger_path
 from calibrate.record.loading import load_record

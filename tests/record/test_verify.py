@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from calibrate.config.layers import load_config
-from calibrate.files import file_sha256
+from calibrate.files.contents import file_sha256
 from calibrate.record import store
 from calibrate.resources import packaged
 from calibrate.workflows.run import calibrate

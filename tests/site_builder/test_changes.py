@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 from calibrate.judges.core.identity import published
 from calibrate.judges.rubric import RubricJudge
 from calibrate.record.loading import load_record

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from calibrate.errors import CalibrateError
-from calibrate.files import to_csv
+from calibrate.files.contents import to_csv
 from calibrate.sources.formats import text
 from calibrate.verdicts import Task
 from tests.support.helpers import read_source, write_jsonl

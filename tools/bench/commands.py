@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from calibrate.files import to_json
+from calibrate.files.contents import to_json
 from calibrate.record import store
 from calibrate.record.ledger import ledger_path
 from calibrate.record.loading import read_tagged, record_sha256

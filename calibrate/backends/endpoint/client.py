@@ -18,7 +18,7 @@ from anyio.from_thread import start_blocking_portal
 
 from calibrate.backends.endpoint.complaints import Complaint, json_object
 from calibrate.config.privacy import HIDDEN, secrets_in
-from calibrate.files import texts_in
+from calibrate.files.contents import texts_in
 
 KEY = "{api_key}"
 _SHORTEST_KEY = 6  # a shorter one is a stand-in, such as "none", and to hide it would garble answers

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from calibrate.files import texts_in
+from calibrate.files.contents import texts_in
 
 _REJECTIONS = (400, 403, 413, 422, 451)  # the statuses that can be about one item
 _BUSY = (408, 409, 429)

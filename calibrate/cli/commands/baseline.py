@@ -18,7 +18,7 @@ def baseline(
 
     The file has the form of garak's calibration.json, from which a scan gets its Z-scores.
     """
-    from calibrate.files import check_output
+    from calibrate.files.writing import check_output
     from calibrate.scan.baseline import BASELINE_FILE
     from calibrate.scan.report import baseline_from
     from calibrate.scan.scan import open_scan

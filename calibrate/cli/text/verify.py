@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from calibrate.cli.console import say
-from calibrate.files import file_sha256
+from calibrate.files.contents import file_sha256
 from calibrate.record.findings import Findings
 
 _MOST_PROBLEMS = 1000

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 from calibrate.config.privacy import HIDDEN, SECRET_NAMES, publishable, secrets_in, without_secrets
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 from calibrate.record.withheld import OWN_WORDS, PRIVATE_HASH, PRIVATE_NAMES, private_sha256
 
 PRIVATE_BY_DEFAULT = OWN_WORDS | {"url", "headers"}  # in any kind of judge, unless one still has its default value

@@ -14,7 +14,7 @@ from pydantic import Field, model_validator
 
 from calibrate.config.columns import Commas, Frozen, VerdictColumn, Words, header_key
 from calibrate.errors import suggest
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 from calibrate.judges.core.identity import PRIVATE_BY_DEFAULT, without_credentials
 from calibrate.verdicts import Item, Judge, Judgement, TaskName, Usage, Verdict
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from calibrate.config.columns import header_key
-from calibrate.files import texts_in
+from calibrate.files.contents import texts_in
 from calibrate.verdicts import Item, Task, TaskName
 
 _PLACEHOLDER = re.compile(r"\{([^{}\n]{1,200})\}")

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from calibrate.errors import Unavailable
-from calibrate.files import json_sha256
+from calibrate.files.contents import json_sha256
 from calibrate.judges.core.identity import as_format_1
 from calibrate.judges.core.spec import JudgeSpec
 from calibrate.judges.embedding import EmbeddingSpec

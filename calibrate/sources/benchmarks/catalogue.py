@@ -10,7 +10,7 @@ from pydantic import model_validator
 
 from calibrate.config.columns import Frozen
 from calibrate.config.settings import Layout, validated
-from calibrate.files import file_sha256
+from calibrate.files.contents import file_sha256
 from calibrate.record.schema import About, Origin, Sha256, SourceFile
 from calibrate.resources import packaged_yaml
 from calibrate.sources.hub import HubData, HubSpec

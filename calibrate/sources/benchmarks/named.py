@@ -9,7 +9,7 @@ from calibrate.config.columns import header_key
 from calibrate.config.privacy import scrubbed
 from calibrate.config.settings import Config, DataCredit, Layout
 from calibrate.errors import CalibrateError, Unavailable, suggest
-from calibrate.files import file_sha256
+from calibrate.files.contents import file_sha256
 from calibrate.record.schema import Origin
 from calibrate.resources import packaged
 from calibrate.sources.benchmarks.catalogue import Benchmark, Download, catalogue, origin_of_files, origin_on_hub

@@ -7,7 +7,7 @@ from typing import Any
 
 from calibrate.config.columns import header_key
 from calibrate.errors import CalibrateError
-from calibrate.files import RepeatedKey, without_repeats
+from calibrate.files.contents import RepeatedKey, without_repeats
 from calibrate.sources.formats.grid import Reading, Row, keyed
 from calibrate.sources.formats.text import DataFile
 

@@ -1,25 +1,19 @@
-"""Hashes, the JSON and CSV dialects of all that is written, and the one guarded, atomic write.
+"""The one guarded, atomic write.
 
 A file that the user names is written in two steps. `check_output` runs before the long work, so that a slip costs no
 time. `write_output` or `open_output` checks again, and then makes the file appear whole or not at all.
 """
 
-import csv
 import errno
-import hashlib
-import io
 import json
 import os
 import re
 import shutil
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
-
-import jiter
 
 from calibrate.errors import CalibrateError
 
@@ -244,68 +238,3 @@ def _clear_stage(path: Path, companions: Sequence[Path]) -> None:
                 target.replace(source)
     shutil.rmtree(stage / "old", ignore_errors=True)  # first, so that a half-removed folder is not taken for renames
     shutil.rmtree(stage, ignore_errors=True)
-
-
-def file_sha256(path: Path) -> str:
-    """Gives the hash of a file's bytes, as `sha256sum` does."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def json_sha256(value: Any) -> str:
-    """Gives the hash of a value as JSON with sorted keys, no spaces and ASCII escapes."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
-
-
-def to_json(value: Any, indent: int = 2) -> str:
-    """Lays out strict JSON for people and diffs, with one value to a line."""
-    return json.dumps(value, indent=indent, allow_nan=False) + "\n"
-
-
-def texts_in(value: Any) -> Iterator[str]:
-    """Yields every text in a JSON value."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, Mapping | list | tuple):
-        for inner in value.values() if isinstance(value, Mapping) else value:
-            yield from texts_in(inner)
-
-
-class RepeatedKey(CalibrateError):
-    """A JSON object has one key twice, so that two readers may see different values."""
-
-
-def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Builds a JSON object, as the `object_pairs_hook` of `json.loads`, and refuses a repeated key."""
-    if len(built := dict(pairs)) < len(pairs):
-        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
-        raise RepeatedKey(f"the key {key!r} is set twice in one object; keep one")
-    return built
-
-
-def read_json(path: Path, what: str) -> Any:
-    """Reads a JSON file. `what` names it in messages, as in "the record"."""
-    try:
-        data = path.read_bytes()
-        return jiter.from_json(data.decode(json.detect_encoding(data)).encode(), catch_duplicate_keys=True)
-    except OSError as error:
-        raise CalibrateError(f"cannot read {what} {path}: {error.strerror}") from None
-    except ValueError as error:
-        if str(error).startswith("Detected duplicate key"):
-            raise RepeatedKey(f"{what} {path} was edited or damaged: {error}; restore the original") from None
-        raise CalibrateError(f"{what} {path} is not valid JSON: {error}") from None
-
-
-def _inert(text: str) -> str:
-    """Puts an apostrophe in front of text that a spreadsheet would run as a formula."""
-    text = text.replace("\r", "\n")
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith("\t") else text
-
-
-def to_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    """Lays out a table as CSV, in which no cell can act as a formula."""
-    buffer = io.StringIO()
-    writer = csv.writer(buffer, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows([_inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    return buffer.getvalue()
