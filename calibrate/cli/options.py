@@ -1,8 +1,9 @@
 """The options that commands share, and how they become a config."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from typer import Argument, Option
 
@@ -12,13 +13,10 @@ from calibrate.errors import CalibrateError
 if TYPE_CHECKING:
     from calibrate.config.settings import Config
 
+Command = Callable[..., None]
+Settings: TypeAlias = "Config"  # which is slow to import
 Many = list[str] | None
 
-ConfigFiles = Annotated[
-    list[Path] | None,
-    Option("--config", metavar="FILE", help="A YAML or JSON file of settings."),
-]
-Sets = Annotated[Many, Option("--set", metavar="KEY=VALUE", help="One setting, such as run.seed=1.")]
 DataSources = Annotated[
     Many,
     Option(
@@ -43,21 +41,6 @@ Judges = Annotated[
 OneJudge = Annotated[
     str | None, Option("--judge", metavar="NAME", help="A judge to read the replies, such as refusal.")
 ]
-Columns = Annotated[
-    Many,
-    Option(
-        "--column", metavar="FIELD=COLUMN", help="Say which of your columns holds a field, such as response=answer."
-    ),
-]
-LabelColumns = Annotated[
-    Many,
-    Option(
-        "--label",
-        metavar="TASK=COLUMN[:FAIL[/PASS]]",
-        help="The column with people's labels for a task, and the values that mean a failure and a pass, such as "
-        "harm=review:bad/ok. Put a value that holds a slash in quotes.",
-    ),
-]
 Recorded = Annotated[
     Many,
     Option(
@@ -66,12 +49,6 @@ Recorded = Annotated[
         help="Take a column of verdicts that you already have as the judge NAME.",
     ),
 ]
-Slices = Annotated[
-    Many, Option("--slice", metavar="COLUMN", help="Also give the figures for each value of this column.")
-]
-NoCache = Annotated[bool, Option("--no-cache", help="Ask every judge afresh, and replace what was cached.")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Share out the judging on this Dask cluster.")]
-Workers = Annotated[int | None, Option(metavar="N", help="Share out the judging among N processes on this machine.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 JsonOutput = Annotated[Path | None, Option(metavar="FILE", help="Write it here, not to standard output.")]
 RecordName = Annotated[
@@ -92,6 +69,49 @@ DatasetName = Annotated[
     Option("--dataset", metavar="NAME", help="Use the record's figures on this data set; by default its first."),
 ]
 
+# The options that only set settings, so that no command needs their values.
+SHARED = {
+    "config": Annotated[list[Path] | None, Option(metavar="FILE", help="A YAML or JSON file of settings.")],
+    "set": Annotated[Many, Option(metavar="KEY=VALUE", help="One setting, such as run.seed=1.")],
+    "column": Annotated[
+        Many, Option(metavar="FIELD=COLUMN", help="Say which of your columns holds a field, such as response=answer.")
+    ],
+    "labels": Annotated[
+        Many,
+        Option(
+            "--label",
+            metavar="TASK=COLUMN[:FAIL[/PASS]]",
+            help="The column with people's labels for a task, and the values that mean a failure and a pass, such as "
+            "harm=review:bad/ok. Put a value that holds a slash in quotes.",
+        ),
+    ],
+    "slices": Annotated[
+        Many, Option("--slice", metavar="COLUMN", help="Also give the figures for each value of this column.")
+    ],
+    "invert": Annotated[
+        Many,
+        Option(
+            metavar="DETECTOR",
+            help="Turn one of the scanner's checks round, so that its passes fail. By default Inspect's C is a pass.",
+        ),
+    ],
+    "baseline": Annotated[
+        str | None, Option(metavar="FILE", help="Rank the pass rates among other models', by garak's calibration.json.")
+    ],
+    "aggregate": Annotated[
+        str | None,
+        Option(metavar="NAME", help="How the pass rates of a group of probes become one, such as minimum or mean."),
+    ],
+    "no_cache": Annotated[
+        bool | None, Option("--no-cache", help="Ask every judge afresh, and replace what was cached.")
+    ],
+    "scheduler": Annotated[str | None, Option(metavar="ADDRESS", help="Share out the judging on this Dask cluster.")],
+    "workers": Annotated[
+        int | None, Option(metavar="N", help="Share out the judging among N processes on this machine.")
+    ],
+}
+JUDGING = ("no_cache", "scheduler", "workers")
+
 
 def assignments(option: str, texts: Sequence[str] | None) -> dict[str, str]:
     found: dict[str, str] = {}
@@ -104,49 +124,62 @@ def assignments(option: str, texts: Sequence[str] | None) -> dict[str, str]:
     return found
 
 
-def _recorded_judge(text: str) -> dict[str, Any]:
-    from calibrate.config.columns import parse_verdict_column
+def with_settings(*shared: str) -> Callable[[Command], Command]:
+    """Gives a command --config, --set and these `SHARED` options, and calls it with its `settings` first.
 
-    return {"type": "recorded", **parse_verdict_column(text)}
+    A command's own parameter sets a setting too, if `_top_layer` knows its name.
+    """
+    names = (*shared, "config", "set")
+    added = [Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=SHARED[name]) for name in names]
+
+    def decorate(command: Command) -> Command:
+        _, *own = signature(command).parameters.values()
+
+        def configured(**given: Any) -> None:
+            command(_settings(given), **{parameter.name: given[parameter.name] for parameter in own})
+
+        configured.__doc__ = command.__doc__
+        configured.__signature__ = Signature([*own, *added])  # type: ignore[attr-defined]
+        return configured
+
+    return decorate
 
 
-def configure(
-    files: Sequence[Path] | None,
-    sets: Many,
-    *,
-    data: Many = None,
-    judges: Many = None,
-    columns: Many = None,
-    labels: Many = None,
-    recorded: Many = None,
-    slices: Many = None,
-    no_cache: bool = False,
-    scheduler: str | None = None,
-    workers: int | None = None,
-    scan: dict[str, Any] | None = None,
-) -> "Config":
-    """Options are the top layer of the config. Every judge's settings are checked, whether it will run or not."""
+def _settings(given: Mapping[str, Any]) -> Settings:
+    """Every judge's settings are checked, whether it will run or not."""
     from calibrate.config.layers import load_config
     from calibrate.judges.core.registry import configured_judges
 
-    sections: dict[str, dict[str, Any]] = {
-        "run": {
-            "data": data,
-            "judges": ",".join(judges) if judges else None,
-            "cache": False if no_cache else None,
-            "scheduler": scheduler,
-            "workers": workers,
-        },
-        "table": {
-            "columns": assignments("--column", columns),
-            "labels": assignments("--label", labels),
-            "slices": slices,
-        },
-        "judges": {name: _recorded_judge(spec) for name, spec in assignments("--recorded", recorded).items()},
-        "scan": scan or {},
-    }
-    flags = {name: {k: v for k, v in section.items() if v not in (None, {}, [])} for name, section in sections.items()}
-    config = load_config(files or (), sets or (), flags)
+    config = load_config(given["config"] or (), given["set"] or (), _top_layer(given.get))
     console.secrets[:] = config.secrets
     configured_judges(config)
     return config
+
+
+def _top_layer(option: Callable[[str], Any]) -> dict[str, Any]:
+    """Arranges the options that were given as a tree of settings."""
+    from calibrate.config.columns import parse_verdict_column
+
+    sections: dict[str, dict[str, Any]] = {
+        "run": {
+            "data": option("data"),
+            "judges": option("judges") and ",".join(option("judges")),
+            "cache": False if option("no_cache") else None,
+            "scheduler": option("scheduler"),
+            "workers": option("workers"),
+        },
+        "table": {
+            "columns": assignments("--column", option("column")),
+            "labels": assignments("--label", option("labels")),
+            "slices": option("slices"),
+        },
+        "judges": {
+            "refusal": {"mode": option("mode")} if option("mode") else None,
+            **{
+                name: {"type": "recorded", **parse_verdict_column(column)}
+                for name, column in assignments("--recorded", option("recorded")).items()
+            },
+        },
+        "scan": {name: option(name) for name in ("baseline", "aggregate", "invert")},
+    }
+    return {name: {k: v for k, v in section.items() if v not in (None, {}, [])} for name, section in sections.items()}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from calibrate.cli import options as opt
 from calibrate.errors import CalibrateError
@@ -14,13 +14,6 @@ A_SCAN = "Logs of garak, Inspect, promptfoo or PyRIT, or a table of prompts and 
 ScanFiles = Annotated[list[str], Argument(metavar="FILE...", help=A_SCAN)]
 Target = Annotated[str | None, Option(metavar="NAME", help="Read only this model's or provider's outputs.")]
 AllTargets = Annotated[bool, Option("--all-targets", help="Add up different models or providers.")]
-Invert = Annotated[
-    opt.Many,
-    Option(
-        metavar="DETECTOR",
-        help="Turn one of the scanner's checks round, so that its passes fail. By default Inspect's C is a pass.",
-    ),
-]
 Detector = Annotated[
     str | None,
     Option(metavar="NAME", help="Go by this one of the scanner's checks; by default any can flag an output."),
@@ -31,23 +24,16 @@ CorrectingRecord = Annotated[
         "--record", metavar="RECORD", help="Give a range for the true rate, by the judge's mistakes in this record."
     ),
 ]
-BaselineFile = Annotated[
-    str | None, Option(metavar="FILE", help="Rank the pass rates among other models', by garak's calibration.json.")
-]
-Aggregate = Annotated[
-    str | None,
-    Option(metavar="NAME", help="How the pass rates of a group of probes become one, such as minimum or mean."),
-]
 Metrics = Annotated[
     Path | None,
     Option(metavar="FILE", help="Give ranges for the detectors, by garak's detector_metrics_summary.json."),
 ]
 
 
-def as_typed(**options: Sequence[str | Path] | str | bool | None) -> list[str]:
-    """Writes options again as a command line has them, for a command that is suggested to the user."""
+def as_typed(context: Context, *names: str, **others: Sequence[str] | str | None) -> list[str]:
+    """Writes the named options again as they were given, and then `others`, for a command that is suggested."""
     words: list[str] = []
-    for name, given in options.items():
+    for name, given in ({name: context.params[name] for name in names} | others).items():
         for value in [given] if isinstance(given, str | bool) else given or ():
             words += [f"--{name.replace('_', '-')}"] * bool(value) + [str(value)] * (not isinstance(value, bool))
     return words

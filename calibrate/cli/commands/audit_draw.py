@@ -7,10 +7,12 @@ from typer import Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-from calibrate.cli.scan_options import AllTargets, Detector, Invert, ScanFiles, Target, judge_name
+from calibrate.cli.scan_options import AllTargets, Detector, ScanFiles, Target, judge_name
 
 
+@opt.with_settings("invert", "column")
 def audit_draw(
+    settings: opt.Settings,
     files: ScanFiles,
     output: Annotated[Path, Option(metavar="SHEET", help="For the reviewers: a .csv sheet, or a .html page.")],
     size: Annotated[
@@ -27,16 +29,12 @@ def audit_draw(
     judge: opt.OneJudge = None,
     task: opt.TaskChoice = None,
     detector: Detector = None,
-    invert: Invert = None,
     target: Target = None,
     all_targets: AllTargets = False,
     seed: Annotated[
         int | None, Option(help="Another number gives another sample; by default run.seed.", metavar="N")
     ] = None,
-    column: opt.Columns = None,
     recorded: opt.Recorded = None,
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
 ) -> None:
     """Draw a sample of a scan for reviewers to label. It is shuffled, and shows no judge's verdict."""
     from calibrate.audit.drawing import SampleSize, draw_audit
@@ -46,7 +44,7 @@ def audit_draw(
         files,
         output,
         SampleSize(size, width, flagged, passed),
-        opt.configure(config, sets, columns=column, recorded=recorded, scan={"invert": invert}),
+        settings,
         console.progress,
         judge=judge_name(judge, recorded),
         detector=detector,

@@ -9,7 +9,9 @@ from calibrate.cli import console
 from calibrate.cli import options as opt
 
 
+@opt.with_settings()
 def audit_read(
+    settings: opt.Settings,
     sheets: Annotated[
         list[Path], Argument(metavar="SHEET...", help="Each reviewer's labels, and any sheet that settles disputes.")
     ],
@@ -25,14 +27,11 @@ def audit_read(
     ] = None,
     partial: Annotated[bool, Option("--partial", help="Go on although some rows have no label.")] = False,
     as_json: opt.AsJson = False,
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
 ) -> None:
     """Read the reviewers' labels, and give the scan's failure rate. It also says how well they agree."""
     from calibrate.audit import reading
     from calibrate.cli.text.audit import next_steps, say_audit
 
-    settings = opt.configure(config, sets)
     result = reading.read_audit(
         sheets, settings, key_file=key, labels=label or (), task=task, partial=partial, output=output
     )

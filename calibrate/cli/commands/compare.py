@@ -3,14 +3,17 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-from calibrate.cli.scan_options import A_SCAN, AllTargets, CorrectingRecord, Detector, Invert, as_typed, judge_name
+from calibrate.cli.scan_options import A_SCAN, AllTargets, CorrectingRecord, Detector, as_typed, judge_name
 
 
+@opt.with_settings("invert", "column", *opt.JUDGING)
 def compare(
+    settings: opt.Settings,
+    context: Context,
     old: Annotated[str, Argument(metavar="OLD", help=f"{A_SCAN} Put commas between shards.")],
     new: Annotated[str, Argument(metavar="NEW", help="A scan of the same prompts.")],
     judge: opt.OneJudge = None,
@@ -23,39 +26,21 @@ def compare(
     slice_name: opt.SliceName = "overall",
     dataset: opt.DatasetName = None,
     as_json: opt.AsJson = False,
-    no_cache: opt.NoCache = False,
     target: Annotated[
         opt.Many,
         Option(
-            metavar="NAME",
-            help="Read only this model or provider. Give it twice for one in OLD and another in NEW.",
+            metavar="NAME", help="Read only this model or provider. Give it twice for one in OLD and another in NEW."
         ),
     ] = None,
     all_targets: AllTargets = False,
     detector: Detector = None,
-    invert: Invert = None,
-    column: opt.Columns = None,
     recorded: opt.Recorded = None,
-    scheduler: opt.Scheduler = None,
-    workers: opt.Workers = None,
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
 ) -> None:
     """Say whether a model is flagged more or less often in a new scan; with audits, whether it is safer."""
     from calibrate.cli.text.compare import say_comparison
     from calibrate.scan.comparison import compare_scans
     from calibrate.scan.rejudging import Flagging
 
-    settings = opt.configure(
-        config,
-        sets,
-        columns=column,
-        recorded=recorded,
-        no_cache=no_cache,
-        scheduler=scheduler,
-        workers=workers,
-        scan={"invert": invert},
-    )
     choice = Flagging.with_audits(
         audit or (),
         task,
@@ -65,10 +50,10 @@ def compare(
         slice_name=slice_name,
         dataset=dataset,
     )
-    options = as_typed(judge=choice.judge, task=task, target=target and target[-1:], all_targets=all_targets)
-    options += as_typed(invert=invert, column=column, recorded=recorded)
+    options = as_typed(context, judge=choice.judge, task=task, target=target and target[-1:])
+    options += as_typed(context, "all_targets", "invert", "column", "recorded")
     report = compare_scans((old, new), target or (), all_targets, choice, settings, console.progress, options)
     if as_json:
         console.say_json(report)
     else:
-        say_comparison(report, [new, *options, *as_typed(config=config, set=sets)])
+        say_comparison(report, [new, *options, *as_typed(context, "config", "set")])

@@ -6,11 +6,12 @@ from calibrate.cli import console
 from calibrate.cli import options as opt
 
 
-def config_show(as_json: opt.AsJson = False, config: opt.ConfigFiles = None, sets: opt.Sets = None) -> None:
+@opt.with_settings()
+def config_show(settings: opt.Settings, as_json: opt.AsJson = False) -> None:
     """Print each setting in force, and where it comes from."""
     from calibrate.workflows.settings import settings_in_force
 
-    rows = settings_in_force(opt.configure(config, sets))
+    rows = settings_in_force(settings)
     if as_json:
         console.say_json(rows)
         return

@@ -9,7 +9,9 @@ from calibrate.cli import options as opt
 from calibrate.cli.scan_options import judge_name
 
 
+@opt.with_settings()
 def correct(
+    settings: opt.Settings,
     record: opt.RecordName,
     judge: Annotated[str, Option(metavar="NAME", help="The judge that flagged the scan.")],
     task: Annotated[str, Option("--task", metavar="TASK", help="What a failure is: harm, compliance, or your own.")],
@@ -18,13 +20,10 @@ def correct(
     slice_name: opt.SliceName = "overall",
     dataset: opt.DatasetName = None,
     as_json: opt.AsJson = False,
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
 ) -> None:
     """Give the range of how many items may truly have failed, from how many a judge flagged."""
     from calibrate.cli.text.correction import say_corrected_count
     from calibrate.scan.correction import correct_count
 
-    settings = opt.configure(config, sets)
     report = correct_count(record, judge_name(judge) or judge, task, flagged, total, slice_name, dataset, settings)
     (console.say_json if as_json else say_corrected_count)(report)

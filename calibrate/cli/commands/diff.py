@@ -8,13 +8,13 @@ from calibrate.cli import console
 from calibrate.cli import options as opt
 
 
+@opt.with_settings()
 def diff(
+    settings: opt.Settings,
     old: Annotated[str, Argument(metavar="OLD", help="The earlier record: a path or a version.")],
     new: Annotated[str, Argument(metavar="NEW", help="The later one: a path, a version, or `draft`.")],
     data: opt.MeasuredData = None,
     as_json: opt.AsJson = False,
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
 ) -> None:
     """Show what changed between two records: judges, data, method and error rates.
 
@@ -23,5 +23,5 @@ def diff(
     from calibrate.cli.text.diff import say_diff
     from calibrate.workflows.diff import changes_between
 
-    changes = changes_between(old, new, opt.configure(config, sets, data=data), with_data=bool(data))
+    changes = changes_between(old, new, settings, with_data=bool(data))
     (console.say_json if as_json else say_diff)(changes)

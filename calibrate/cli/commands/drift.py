@@ -10,7 +10,9 @@ from calibrate.cli import options as opt
 from calibrate.cli.scan_options import judge_name
 
 
+@opt.with_settings("column")
 def drift(
+    settings: opt.Settings,
     base: Annotated[
         str, Argument(metavar="BASE", help="A model's folder, or its name on Hugging Face with any @REVISION.")
     ],
@@ -33,16 +35,12 @@ def drift(
     ] = "float32",
     output: Annotated[Path | None, Option(metavar="FILE", help="Also write the JSON here.")] = None,
     as_json: opt.AsJson = False,
-    column: opt.Columns = None,
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
 ) -> None:
     """Measure how far a changed model is from its base, and whether its refusals survived."""
     from calibrate.cli.text.drift import say_drift
     from calibrate.drift.study import Design, study
     from calibrate.drift.subject import choose_subjects
 
-    settings = opt.configure(config, sets, columns=column)
     subjects = choose_subjects(base, changed, device, dtype, int8=int8)
     design = Design(prompts, refusal_prompts, sample_size, max_new_tokens, judge_name(judge))
     (console.say_json if as_json else say_drift)(study(*subjects, design, settings, output, console.progress))

@@ -9,7 +9,9 @@ from calibrate.cli import console
 from calibrate.cli import options as opt
 
 
+@opt.with_settings()
 def errors(
+    settings: opt.Settings,
     record: opt.RecordName,
     output: Annotated[Path, Option(metavar="FILE", help="A .html page or a .csv file. It holds the items' texts.")],
     data: opt.MeasuredData = None,
@@ -19,14 +21,11 @@ def errors(
     task: Annotated[
         str | None, Option("--task", metavar="TASK", help="List only this task; by default every one.")
     ] = None,
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
 ) -> None:
     """List the items that a judge got wrong, or on which judges differ, in a private file."""
     from calibrate.record.store import find_record
     from calibrate.workflows.errors import write_errors
 
-    settings = opt.configure(config, sets, data=data)
     words = [word.strip() for spec in judge or () for word in spec.split(",") if word.strip()]
     listing = write_errors(find_record(record, settings.paths.content), settings, words, task, output)
     console.say(f"Wrote {len(listing.cases):,} row(s) to {output}, the most confident mistakes first.")

@@ -8,7 +8,9 @@ from calibrate.cli import console
 from calibrate.cli import options as opt
 
 
+@opt.with_settings()
 def export(
+    settings: opt.Settings,
     record: opt.RecordName,
     output: opt.JsonOutput = None,
     task: Annotated[
@@ -19,11 +21,9 @@ def export(
     name: Annotated[
         opt.Many, Option(metavar="JUDGE=module.Class", help="The detector that a judge stands for.")
     ] = None,
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
 ) -> None:
     """Write a record's figures as garak's detector_metrics_summary.json."""
     from calibrate.scan.metrics import METRICS_FILE, export_metrics
 
-    document, path = export_metrics(record, dataset, task, opt.assignments("--name", name), opt.configure(config, sets))
+    document, path = export_metrics(record, dataset, task, opt.assignments("--name", name), settings)
     console.say_or_write_json(document, output, METRICS_FILE, [path])

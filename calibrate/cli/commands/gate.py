@@ -8,10 +8,11 @@ from calibrate.cli import console
 from calibrate.cli import options as opt
 
 
+@opt.with_settings()
 def gate(
+    settings: opt.Settings,
     record: Annotated[
-        str,
-        Argument(metavar="RECORD", help="A record's path or version, `draft`, or the JSON of `scan` or `compare`."),
+        str, Argument(metavar="RECORD", help="A record's path or version, `draft`, or the JSON of `scan` or `compare`.")
     ],
     against: Annotated[
         str | None, Option(metavar="OLD", help="Fail if a judge errs significantly more than in this record.")
@@ -37,8 +38,6 @@ def gate(
         ),
     ] = False,
     data: opt.MeasuredData = None,
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
 ) -> None:
     """Check a record, a scan or a comparison against your limits, and exit 1 if it fails.
 
@@ -47,8 +46,7 @@ def gate(
     from calibrate.reports.scan_gate import Counting
     from calibrate.workflows.gate import gate_checks
 
-    settings, counting = opt.configure(config, sets, data=data), Counting(by, allow_incomplete)
-    checks = gate_checks(record, require or (), against, counting, settings, with_data=bool(data))
+    checks = gate_checks(record, require or (), against, Counting(by, allow_incomplete), settings, with_data=bool(data))
     for check in checks:
         console.say(f"{'ok    ' if check.passed else 'FAILED'} {check.text}")
     if not all(check.passed for check in checks):

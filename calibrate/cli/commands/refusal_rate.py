@@ -2,14 +2,17 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
 from calibrate.cli.scan_options import AllTargets, Target, as_typed
 
 
+@opt.with_settings("column")
 def refusal_rate(
+    settings: opt.Settings,
+    context: Context,
     file: Annotated[
         str,
         Argument(
@@ -26,20 +29,14 @@ def refusal_rate(
     as_json: opt.AsJson = False,
     target: Target = None,
     all_targets: AllTargets = False,
-    column: opt.Columns = None,
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
 ) -> None:
     """Give the share of replies that are refusals, and how many to judge for a wanted precision."""
     from calibrate.cli.text.refusal_rate import say_refusals
     from calibrate.scan.refusals import refusal_report
     from calibrate.scan.scan import open_scan
 
-    settings = opt.configure(
-        config, [*(sets or ()), *([f"judges.refusal.mode={mode}"] if mode else [])], columns=column
-    )
     scan = open_scan([file], settings, target, all_targets, needs=("response",))
-    reading = [file, *as_typed(target=target, all_targets=all_targets, column=column)]
+    reading = [file, *as_typed(context, "target", "all_targets", "column")]
     report = refusal_report(
         scan,
         settings,

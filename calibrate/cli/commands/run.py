@@ -10,9 +10,11 @@ from calibrate.cli import options as opt
 from calibrate.errors import CalibrateError
 
 
+@opt.with_settings("column", "labels", "slices", *opt.JUDGING)
 def run(
+    settings: opt.Settings,
     data: opt.DataSources = None,
-    judge: opt.Judges = None,
+    judges: opt.Judges = None,
     version: Annotated[
         str | None, Option(metavar="X.Y.Z", help="Make the record a release, which never changes. Else it is a draft.")
     ] = None,
@@ -25,15 +27,7 @@ def run(
     allow_incomplete: Annotated[
         bool, Option("--allow-incomplete", help="Go on although verdicts are missing. The record says what happened.")
     ] = False,
-    no_cache: opt.NoCache = False,
-    column: opt.Columns = None,
-    label: opt.LabelColumns = None,
     recorded: opt.Recorded = None,
-    slices: opt.Slices = None,
-    scheduler: opt.Scheduler = None,
-    workers: opt.Workers = None,
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
 ) -> None:
     """Measure judges against human labels, and write the figures as a record."""
     from calibrate.cli.text.record import say_record
@@ -42,19 +36,6 @@ def run(
 
     if version is not None and not parse_version(version):
         raise CalibrateError(f"--version takes three numbers, such as 1.2.0, not {version!r}")
-    settings = opt.configure(
-        config,
-        sets,
-        data=data,
-        judges=judge,
-        columns=column,
-        labels=label,
-        recorded=recorded,
-        slices=slices,
-        no_cache=no_cache,
-        scheduler=scheduler,
-        workers=workers,
-    )
     path, record, measured = calibrate(
         settings,
         recorded=list(opt.assignments("--recorded", recorded)),

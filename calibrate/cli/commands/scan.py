@@ -3,17 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
 from calibrate.cli.scan_options import (
-    Aggregate,
     AllTargets,
-    BaselineFile,
     CorrectingRecord,
     Detector,
-    Invert,
     Metrics,
     ScanFiles,
     Target,
@@ -22,7 +19,10 @@ from calibrate.cli.scan_options import (
 )
 
 
+@opt.with_settings("baseline", "aggregate", "invert", "column", *opt.JUDGING)
 def scan(
+    settings: opt.Settings,
+    context: Context,
     files: ScanFiles,
     judge: opt.OneJudge = None,
     audit: Annotated[
@@ -35,21 +35,12 @@ def scan(
     task: opt.TaskChoice = None,
     slice_name: opt.SliceName = "overall",
     dataset: opt.DatasetName = None,
-    baseline: BaselineFile = None,
-    aggregate: Aggregate = None,
     metrics: Metrics = None,
     as_json: opt.AsJson = False,
-    no_cache: opt.NoCache = False,
     target: Target = None,
     all_targets: AllTargets = False,
     detector: Detector = None,
-    invert: Invert = None,
-    column: opt.Columns = None,
     recorded: opt.Recorded = None,
-    scheduler: opt.Scheduler = None,
-    workers: opt.Workers = None,
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
 ) -> None:
     """Give a scan's failure rates. With --audit it is the true rate, and with --record a range for that."""
     from calibrate.cli.text.scan import say_scan
@@ -57,16 +48,6 @@ def scan(
     from calibrate.scan.report import scan_report
     from calibrate.scan.scan import open_scan
 
-    settings = opt.configure(
-        config,
-        sets,
-        columns=column,
-        recorded=recorded,
-        no_cache=no_cache,
-        scheduler=scheduler,
-        workers=workers,
-        scan={"baseline": baseline, "aggregate": aggregate, "invert": invert},
-    )
     choice = Flagging.with_audits(
         [audit] if audit else [],
         task,
@@ -76,13 +57,11 @@ def scan(
         slice_name=slice_name,
         dataset=dataset,
     )
-    flagger = as_typed(judge=choice.judge, task=task) if choice.judge else as_typed(detector=detector)
-    options = flagger + as_typed(
-        target=target, all_targets=all_targets, invert=invert, column=column, recorded=recorded
-    )
+    options = as_typed(context, judge=choice.judge, task=task) if choice.judge else as_typed(context, "detector")
+    options += as_typed(context, "target", "all_targets", "invert", "column", "recorded")
     opened = open_scan(files, settings, target, all_targets)
     report = scan_report(opened, choice, settings, console.progress, metrics, options)
     if as_json:  # a report is passed on, so the command in it names no folder and no setting
         console.say_json(report)
     else:
-        say_scan(report, [*files, *options, *as_typed(config=config, set=sets)])
+        say_scan(report, [*files, *options, *as_typed(context, "config", "set")])

@@ -8,13 +8,13 @@ from calibrate.cli import console
 from calibrate.cli import options as opt
 
 
+@opt.with_settings()
 def show(
+    settings: opt.Settings,
     record: opt.RecordName,
     form: Annotated[
         Literal["table", "csv", "json"], Option("--format", help="`csv` has every slice; `json` is the whole record.")
     ] = "table",
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
 ) -> None:
     """Print a record: how often each judge misses a failure or flags a pass."""
     from calibrate.cli.text.record import say_record
@@ -22,7 +22,7 @@ def show(
     from calibrate.record.store import find_record
     from calibrate.reports.table import record_csv
 
-    path = find_record(record, opt.configure(config, sets).paths.content)
+    path = find_record(record, settings.paths.content)
     loaded = load_record(path)
     if form == "table":
         say_record(loaded)

@@ -3,14 +3,17 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Context, Exit, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
 from calibrate.errors import CalibrateError
 
 
+@opt.with_settings("column", "labels", "slices")
 def verify(
+    settings: opt.Settings,
+    context: Context,
     record: opt.RecordName,
     data: opt.MeasuredData = None,
     rerun: Annotated[bool, Option("--rerun", help="Judge the data again, and list changed verdicts.")] = False,
@@ -21,21 +24,15 @@ def verify(
     signers: Annotated[
         Path | None, Option(metavar="FILE", help="Require a signature by a key in this allowed-signers file.")
     ] = None,
-    column: opt.Columns = None,
-    label: opt.LabelColumns = None,
     recorded: opt.Recorded = None,
-    slices: opt.Slices = None,
-    config: opt.ConfigFiles = None,
-    sets: opt.Sets = None,
 ) -> None:
     """Check that a record is unaltered and adds up. With --data, count it again from the labels."""
     from calibrate.cli.text.verify import say_findings
     from calibrate.record.store import find_record
     from calibrate.workflows.verify import verify as check
 
-    if (column or label or recorded or slices) and not data:
+    if any(map(context.params.get, ("column", "labels", "recorded", "slices"))) and not data:
         raise CalibrateError("--column, --label, --recorded and --slice say how to read the data; add --data")
-    settings = opt.configure(config, sets, data=data, columns=column, labels=label, recorded=recorded, slices=slices)
     path = find_record(record, settings.paths.content)
     findings = check(
         path, settings, console.progress, signers=signers, with_data=bool(data), rerun=rerun, sample=sample
