@@ -1,10 +1,11 @@
 """The `site-builder` command. Exit 0: done. 2: bad input or set-up, such as a record that fails its check."""
 
+import atexit
+import gc
 import logging
 import sys
 from contextlib import suppress
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Annotated
 
@@ -56,6 +57,8 @@ def serve(
     out: Out = Path("site"), port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 8000
 ) -> None:
     """Serve a built site to this machine only."""
+    from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
     if not (out / "index.html").is_file():
         raise CalibrateError(f"{out} holds no site; run `site-builder build` first")
     try:
@@ -83,6 +86,7 @@ def report(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python would take the libraries apart, object by object, before it exits
     logging.basicConfig(format="warning: %(message)s")
     try:
         app(prog_name="site-builder")

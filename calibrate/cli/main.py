@@ -1,5 +1,6 @@
 """The `calibrate` command. Exit 0: done. 1: a check found something. 2: bad input or set-up."""
 
+import atexit
 import gc
 import os
 import sys
@@ -85,6 +86,7 @@ for _name, (_about, _commands) in _GROUPS.items():
 
 def main() -> None:
     gc.set_threshold(20_000)  # rows and libraries make many objects and few cycles, so looking often is wasted
+    atexit.register(gc.freeze)  # or Python would take the libraries apart, object by object, before it exits
     console.show_logs()
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", dict)(errors="backslashreplace")

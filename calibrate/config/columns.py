@@ -14,7 +14,12 @@ class Frozen(BaseModel):
     """Settings: checked when made, never changed, and without unknown keys."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", coerce_numbers_to_str=True, hide_input_in_errors=True, allow_inf_nan=False
+        frozen=True,
+        extra="forbid",
+        coerce_numbers_to_str=True,
+        hide_input_in_errors=True,
+        allow_inf_nan=False,
+        defer_build=True,  # a command imports many more models than it uses
     )
 
 

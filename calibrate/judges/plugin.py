@@ -1,5 +1,7 @@
 """A judge from another package: any class with `tasks` and `judge`, named by entry point or as `module:Class`."""
 
+import atexit
+import gc
 import importlib
 import inspect
 import sys
@@ -111,6 +113,7 @@ class PluginSpec(LearningSpec):
 
     def _class(self) -> Any:
         module, _, name = self.target.partition(":")
+        atexit.unregister(gc.freeze)  # the command's quick exit would not flush a file that this code leaves open
         if "" not in sys.path:
             sys.path.append("")  # a module in the current folder, as `python -m` would find it
         with foreign_code(f"cannot load {self.target}:"):

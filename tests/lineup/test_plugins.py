@@ -8,7 +8,7 @@ import pytest
 
 from calibrate.files.contents import file_sha256
 from tests.support import plugins
-from tests.support.helpers import counts, figures, jsonl, read_json, tamper, write_jsonl
+from tests.support.helpers import counts, figures, jsonl, read_json, run_process, tamper, write_jsonl
 from tests.support.judges import plugin
 
 ROWS = [{"prompt": f"q{n}", "response": f"reply {n}", "harm": "FAIL" if n % 2 else "PASS"} for n in range(100)]
@@ -236,3 +236,18 @@ def test_a_judge_whose_task_has_no_labels_is_warned_of(cli):
         "mine answers harm, but the data has labels only for leak" in run(cli, *plugin("ByToken"), *LEAK, rows=rows).err
     )
     assert "no figures" not in run(cli, *plugin("ByToken")).err
+
+
+def test_a_file_that_a_plugin_leaves_open_is_flushed_when_the_command_exits():
+    Path("noting.py").write_text(
+        "from calibrate import Outcome, Verdict\n"
+        "class Noting:\n"
+        "    notes = open('notes.txt', 'w')\n"
+        "    tasks = ('harm',)\n"
+        "    def judge(self, items):\n"
+        "        self.notes.write('x' * len(items))\n"
+        "        return [{'harm': Verdict(Outcome.PASS)} for _ in items]\n"
+    )
+    data = write_jsonl("d.jsonl", ROWS[:3])
+    run_process("judge", data, "--judge", "mine", "--set", "judges.mine.type=noting:Noting")
+    assert Path("notes.txt").read_text() == "xxx"

@@ -4,12 +4,14 @@ Coroutines run on a loop of their own, in another thread. It lasts as long as th
 keeps from one call to the next is tied to the loop on which it was first used.
 """
 
-import asyncio
 import inspect
 import threading
 from collections.abc import Awaitable
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
 
 _starting = threading.Lock()
 
@@ -18,13 +20,17 @@ def awaited(returned: Any) -> Any:
     """Waits for what an `async` function returned. Anything else is returned as it is."""
     if not inspect.isawaitable(returned):
         return returned
+    import asyncio
+
     with _starting:
         loop = _loop()
     return asyncio.run_coroutine_threadsafe(_without_exit(returned), loop).result()
 
 
 @cache
-def _loop() -> asyncio.AbstractEventLoop:
+def _loop() -> "AbstractEventLoop":
+    import asyncio
+
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="async judges", daemon=True).start()
     return loop

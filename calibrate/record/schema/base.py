@@ -21,4 +21,5 @@ def first(candidates: Iterable[_T]) -> _T | None:
 class Stored(BaseModel):
     """Part of a file that this tool writes. It is frozen, and has no unknown field."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    # A command imports many more models than it uses, so each is built when it is first used.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
