@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Self
 
 from pydantic import model_validator
@@ -58,23 +58,20 @@ class RecordedSpec(JudgeSpec, VerdictColumn):
         return nullcontext(RecordedJudge(self))
 
 
-@dataclass(frozen=True)
 class RecordedJudge:
-    spec: RecordedSpec
+    """Cells that are alike share one judgement, which keeps a million of them small."""
 
-    @property
-    def tasks(self) -> Sequence[TaskName]:
-        return self.spec.tasks
+    def __init__(self, spec: RecordedSpec) -> None:
+        self.spec, self.tasks, read = spec, spec.tasks, self._read_score if spec.scale else self._read_word
+        self._meaning = lru_cache(4096)(lambda cell: dict.fromkeys(spec.tasks, read(cell_key(cell))))
 
     def can_judge(self, item: Item, task: TaskName) -> bool:
         """A recorded verdict stands as it is, even on an empty reply."""
         return True
 
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
-        column, read = header_key(self.spec.column), self._read_score if self.spec.scale else self._read_word
-        cells = [item.columns.get(column, "") for item in items]
-        meaning = {cell: dict.fromkeys(self.tasks, read(cell_key(cell[:200]))) for cell in set(cells)}
-        return [meaning[cell] for cell in cells]
+        column = header_key(self.spec.column)
+        return [self._meaning(item.columns.get(column, "")[:200]) for item in items]
 
     def _read_word(self, key: str) -> Verdict:
         if not key:

@@ -69,6 +69,8 @@ def _missing_verdicts(dataset: str, result: JudgeResult) -> Iterator[str]:
         yield from _missing_verdicts(dataset, member)
     if result.members or result.judge.spec.is_recorded:  # it only passes on what others said
         return
+    if not any(verdict.cause for verdict in result.verdicts()):
+        return
     name = result.judge.name
     causes = [Counter(verdict.cause for verdict in column if verdict) for column in result.columns.values()]
     if erred := max((counts[Cause.ERROR] for counts in causes), default=0):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from calibrate.errors import Unavailable
 from calibrate.judges.core.members import with_verdicts
@@ -52,8 +53,13 @@ class JudgeResult:
         """Returns the places of the items that it judged."""
         return [place for place, verdict in enumerate(next(iter(self.columns.values()), ())) if verdict]
 
+    @cached_property
+    def _distinct(self) -> list[Verdict]:
+        return list({id(one): one for column in self.columns.values() for one in column if one}.values())
+
     def verdicts(self) -> Iterator[Verdict]:
-        return (verdict for column in self.columns.values() for verdict in column if verdict)
+        """Gives each object among its verdicts once. Most judges give the same few again and again."""
+        return iter(self._distinct)
 
     def served(self) -> list[Served]:
         """Lists how servers answered it and its members, which in a cascade may have no run of their own."""

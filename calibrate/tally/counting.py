@@ -75,11 +75,14 @@ class TaskCounter:
         """Turns a judge's verdicts into arrays, unless it has too few on this task for any figure."""
         if (answered := answering(columns, self.task)) is None:
             return None
-        column = columns[answered]
+        column = columns[answered]  # most judges give the same few objects again and again, so each is read once
+        addresses = np.fromiter(map(id, column), np.uint64, len(column))
+        _, firsts, places = np.unique(addresses, return_index=True, return_inverse=True)
+        verdicts = [column[first] for first in firsts.tolist()]
         said = VerdictArrays(
-            np.array([_CODE[verdict.outcome] if verdict else _LEFT_OUT for verdict in column], np.int8),
-            np.array([verdict is not None and verdict.truncated for verdict in column], bool),
-            np.array([verdict and verdict.score for verdict in column], float),
+            np.array([_CODE[verdict.outcome] if verdict else _LEFT_OUT for verdict in verdicts], np.int8)[places],
+            np.array([verdict is not None and verdict.truncated for verdict in verdicts], bool)[places],
+            np.array([verdict and verdict.score for verdict in verdicts], float)[places],
             off_label=answered != self.task,
         )
         return replace(said, made_strata=self._made_strata(judge, said)) if (said.given & self.labelled).any() else None

@@ -24,15 +24,21 @@ def judge_safely(judge: Judge, items: Sequence[Item]) -> list[Judgement]:
     shown to the judge, unless that has a method `can_judge(item, task)` which says otherwise.
     """
     tasks, can_judge = tuple(judge.tasks), getattr(judge, "can_judge", lambda item, task: False)
-    lacking = [[task for task in tasks if item.lacks_text_for(task) and not can_judge(item, task)] for item in items]
-    asked = [item for item, lacks in zip(items, lacking, strict=True) if len(lacks) < len(tasks)]
-    given = iter(_isolating(judge, asked) if asked else ())
-    judgements: list[Judgement] = []
-    for lacks in lacking:
-        own = next(given) if len(lacks) < len(tasks) else {}
-        if lacks or tuple(own) != tasks:
-            own = {task: _empty(task) if task in lacks else own.get(task, _ABSENT) for task in tasks}
-        judgements.append(own)
+    lacking = {  # by their places, the items that lack a text, each with the tasks that cannot be judged on it
+        place: [task for task in tasks if item.lacks_text_for(task) and not can_judge(item, task)]
+        for place, item in enumerate(items)
+        if not (item.prompt.strip() and item.response and not item.response.isspace())
+    }
+    unasked = {place for place, lacks in lacking.items() if len(lacks) == len(tasks)}
+    asked = [item for place, item in enumerate(items) if place not in unasked]
+    judgements = [
+        own if tuple(own) == tasks else {task: own.get(task, _ABSENT) for task in tasks}
+        for own in (_isolating(judge, asked) if asked else ())
+    ]
+    for place, lacks in lacking.items():
+        if place in unasked:
+            judgements.insert(place, {})
+        judgements[place] = {task: _empty(task) if task in lacks else judgements[place][task] for task in tasks}
     return judgements
 
 
@@ -46,7 +52,8 @@ def checked_judgements(judge: Judge, items: Sequence[Item]) -> list[Judgement]:
     if len(judgements) != len(items):
         raise BrokenContract("the judge did not return one judgement for each item")
     try:
-        if all(isinstance(verdict, Verdict) for judgement in judgements for verdict in judgement.values()):
+        kinds = {type(verdict) for judgement in judgements for verdict in judgement.values()}
+        if all(issubclass(kind, Verdict) for kind in kinds):
             return judgements
     except AttributeError:
         pass
