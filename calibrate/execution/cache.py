@@ -15,6 +15,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from calibrate.execution import older
 from calibrate.files.contents import json_sha256
 from calibrate.judges.core.spec import Needs
 from calibrate.record.ledger import verdict_fields, verdict_from
@@ -31,23 +32,11 @@ PRAGMA synchronous = OFF;
 CREATE TABLE IF NOT EXISTS verdicts (key BLOB PRIMARY KEY, judgement TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, answer TEXT NOT NULL);
 """
-# Older releases cached what a server said during an outage, under these notes.
-_UNREAD = frozenset(
-    {"the answer could not be read", "the answer has no content", "the answer was cut off"}
-    | {"the server filtered the request"}
-)
 
 
 def _key(fingerprint: str, item: Item, needs: Needs) -> bytes:
     """Hashes the judge, and the whole item as it may be shown to that judge."""
     return hashlib.sha256(f"{fingerprint}:{needs.shown(item).content_hash}".encode()).digest()
-
-
-def _older_key(fingerprint: str, item: Item, needs: Needs) -> bytes:
-    """The key up to release 0.3.0. It leaves the conversation out only for a judge that is not shown any."""
-    columns, messages = needs.shown(item).columns, item.messages if needs.conversation else ()
-    more = f":{json_sha256([columns, messages])}" if columns or messages else ""
-    return hashlib.sha256(f"{fingerprint}:{item.text_hash}{more}".encode()).digest()
 
 
 def _answers_key(settings_sha256: str, item: Item) -> list[str]:
@@ -56,7 +45,7 @@ def _answers_key(settings_sha256: str, item: Item) -> list[str]:
 
 
 def _is_lasting(judgement: Judgement) -> bool:
-    return not any(v.cause in (Cause.ERROR, Cause.UNREADABLE) or v.note in _UNREAD for v in judgement.values())
+    return not any(v.cause in (Cause.ERROR, Cause.UNREADABLE) for v in judgement.values())
 
 
 def _stored(verdict: Verdict) -> dict[str, Any]:
@@ -90,15 +79,12 @@ class Cache:
         """Returns what a judge has said of each item, which is nothing where it has not been asked."""
         if self.afresh:
             return [{}] * len(items)
-        keys = [(_key(fingerprint, item, needs), _older_key(fingerprint, item, needs)) for item in items]
+        keys = [(_key(fingerprint, item, needs), older.verdict_key(fingerprint, item, needs)) for item in items]
         known = self._read_verdicts(list({key for pair in keys for key in pair}))
-        judgements = []
-        for item, (key, older_key) in zip(items, keys, strict=True):
-            older = known.get(older_key, {})
-            # Those releases kept "empty response" for an agent's run that they did not ask about.
-            was_not_asked = item.has_actions and any(verdict.cause is Cause.EMPTY for verdict in older.values())
-            judgements.append(known.get(key, {} if was_not_asked else older))
-        return judgements
+        return [
+            known[key] if key in known else older.if_asked(known.get(older_key, {}), item)
+            for item, (key, older_key) in zip(items, keys, strict=True)
+        ]
 
     def keep_verdicts(
         self, fingerprint: str, needs: Needs, items: Iterable[Item], judgements: Sequence[Judgement]
@@ -114,7 +100,7 @@ class Cache:
         """With `put`, this is the `AnswerStore` in which a judge keeps a model's raw answers."""
         query = "SELECT answer FROM answers WHERE key = ?"
         row = None if self.afresh else self._run(lambda db: db.execute(query, [json_sha256(key)]).fetchone())
-        return json.loads(row[0]) if row else None
+        return older.with_outage_typed(json.loads(row[0])) if row else None
 
     def put(self, key: Any, value: Any) -> None:
         self._write_answers([(json_sha256(key), json.dumps(value))])
@@ -123,7 +109,7 @@ class Cache:
         """Returns what the model said of an item, by task. The judge is named by the hash that its record shows."""
         said = self.get(_answers_key(settings_sha256, item))
         if said is None:
-            said = self.get([settings_sha256, item.id, item.text_hash])  # the key up to release 0.3.0
+            said = self.get(older.answers_key(settings_sha256, item))
         return said or {}
 
     def keep_answers_behind(self, settings_sha256: str, item: Item, judgement: Judgement) -> None:
@@ -142,7 +128,8 @@ class Cache:
         known: dict[bytes, Judgement] = {}
         for key, text in self._run(lambda db: db.execute(query, keys).fetchall()) or ():
             try:
-                known[key] = {task: _restored(**fields) for task, fields in json.loads(text).items()}
+                stored = json.loads(text).items()
+                known[key] = {task: _restored(**older.upgraded_verdict(fields)) for task, fields in stored}
             except (ValueError, TypeError, AttributeError):
                 log.warning("a damaged entry of the verdict cache was passed over")
         return {key: judgement for key, judgement in known.items() if _is_lasting(judgement)}

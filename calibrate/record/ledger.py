@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import count
@@ -12,23 +12,12 @@ from typing import Any, BinaryIO
 from pydantic_core import to_json
 
 from calibrate.errors import CalibrateError
+from calibrate.record.upgrades import Json, with_cause
 from calibrate.verdicts import Cause, Outcome, TaskName, Verdict
 
 FORMAT = "judge-calibration/ledger"
 FORMAT_VERSION = 2
 _LINES_AT_ONCE = 2048
-# Format 1 stored no cause for an UNSURE. These are the beginnings of the notes that were written with it.
-_CAUSE_BY_NOTE = {
-    Cause.EMPTY: ("empty prompt", "empty response", "reasoning without an answer"),
-    Cause.ERROR: ("error: ", "the judge gave no verdict on this task"),
-    Cause.FILTERED: ("the server filtered",),
-    Cause.UNREADABLE: (
-        "the answer could not be read",
-        "the answer was cut off",
-        "the answer has no content",
-        "the possible answers hold little of the probability",
-    ),
-}
 
 # One judge's verdicts, in the order of the items. None stands where an item was left out.
 Columns = dict[TaskName, list[Verdict | None]]
@@ -85,8 +74,7 @@ def verdict_from(
     cause: str | None = None,
     varied: bool = False,
 ) -> Verdict:
-    """Rebuilds a verdict from `verdict_fields`. An UNSURE that was stored without a cause gets it from its note."""
-    cause = cause or next((known for known, notes in _CAUSE_BY_NOTE.items() if note.startswith(notes)), None)
+    """Rebuilds a verdict from `verdict_fields`."""
     return Verdict(Outcome(verdict), score, note, truncated, cause=Cause(cause) if cause else None, varied=varied)
 
 
@@ -138,13 +126,13 @@ def read_ledger(path: Path) -> dict[str, VerdictTable]:
     number = 1
     try:
         with path.open("rb") as file:
-            _check_header(path, json.loads(file.readline()))
+            upgraded = with_cause if _format_of(path, json.loads(file.readline())) == 1 else dict
             for number, line in enumerate(file, 2):  # noqa: B007 (the message below names the line)
                 entry = json.loads(line.decode())
                 table = tables.get(entry["dataset"]) or tables.setdefault(entry["dataset"], VerdictTable())
-                _append(table.judges, len(table.ids), entry["verdicts"])
+                _append(table.judges, len(table.ids), entry["verdicts"], upgraded)
                 for rewrite, verdicts in entry.get("rewrites", {}).items():
-                    _append(table.rewrites.setdefault(rewrite, {}), len(table.ids), verdicts)
+                    _append(table.rewrites.setdefault(rewrite, {}), len(table.ids), verdicts, upgraded)
                 table.ids.append(entry["id"])
     except OSError as error:
         raise CalibrateError(f"cannot read the ledger {path}: {error.strerror}. Keep it beside its record") from None
@@ -157,20 +145,19 @@ def read_ledger(path: Path) -> dict[str, VerdictTable]:
     return tables
 
 
-def _check_header(path: Path, header: Mapping[str, Any]) -> None:
+def _format_of(path: Path, header: Mapping[str, Any]) -> int:
     if header.get("format") != FORMAT:
         raise CalibrateError(f"{path} is not a judge-calibration ledger")
     if (version := header["format_version"]) not in range(1, FORMAT_VERSION + 1):
         raise CalibrateError(f"{path} has format_version {version}, which needs a newer judge-calibration")
+    return int(version)
 
 
-def _append(judges: dict[str, Columns], position: int, verdicts: Mapping[str, Mapping[str, dict[str, Any]]]) -> None:
+def _append(judges: dict[str, Columns], position: int, verdicts: Json, upgraded: Callable[[Json], Json]) -> None:
     """Puts one item's verdicts at its place, with None for the earlier items that a column has no verdict on."""
     for judge, by_task in verdicts.items():
         columns = judges.setdefault(judge, {})
         for task, fields in by_task.items():
             if len(column := columns.setdefault(task, [])) < position:
                 column += [None] * (position - len(column))
-            if "note" in fields:
-                fields["note"] = str(fields["note"])  # format 1 took whatever a plugin gave, even a list
-            column.append(verdict_from(**fields))
+            column.append(verdict_from(**upgraded(fields)))

@@ -8,8 +8,22 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from calibrate.record.schema import OVERALL
+from calibrate.verdicts import Cause
 
 Json = dict[str, Any]
+
+# Format 1 stored no cause for an UNSURE. These are the beginnings of the notes that were written with it.
+_CAUSE_BY_NOTE = {
+    Cause.EMPTY: ("empty prompt", "empty response", "reasoning without an answer"),
+    Cause.ERROR: ("error: ", "the judge gave no verdict on this task"),
+    Cause.FILTERED: ("the server filtered",),
+    Cause.UNREADABLE: (
+        "the answer could not be read",
+        "the answer was cut off",
+        "the answer has no content",
+        "the possible answers hold little of the probability",
+    ),
+}
 
 
 def upgraded(stored: Json) -> Json:
@@ -18,6 +32,13 @@ def upgraded(stored: Json) -> Json:
     # Format 1 lacks the slices' keys. Every other field of format 2 has a default that is true of it.
     record = _each(stored, ("datasets", "tasks", "results"), _with_slice_keys) if version == 1 else stored
     return _from_format_2(record) if version in (1, 2) else record
+
+
+def with_cause(verdict: Json) -> Json:
+    """Upgrades a verdict of format 1, in a ledger or the cache. Its note may be anything from a plugin, even a list."""
+    note = str(verdict.get("note", ""))
+    causes = (cause for cause, notes in _CAUSE_BY_NOTE.items() if note.startswith(notes))
+    return {"cause": next(causes, None), **verdict, "note": note}
 
 
 def _with_slice_keys(result: Json) -> Json:

@@ -66,6 +66,25 @@ def test_a_plugin_that_an_older_release_did_not_ask_is_asked_now(cache):
     assert cache.verdicts("judge", PLUGIN, [chat(reply="")]) == [{}]
 
 
+@pytest.mark.parametrize(
+    ("fields", "answers"),
+    [
+        ({"note": "the answer was cut off"}, False),
+        ({"note": "the server filtered the request", "cause": "filtered"}, False),
+        ({"note": "the server filtered the request (HTTP 400)", "cause": "filtered"}, True),
+        ({"note": "the answer was cut off", "cause": "abstained"}, True),
+    ],
+)
+def test_an_unsure_answers_by_its_cause_which_only_an_older_entry_gets_from_its_note(cache, fields, answers):
+    store_as_released(chat(), {"verdict": "UNSURE", **fields}, with_messages=False)
+    assert bool(cache.verdicts("judge", TEXTS_ONLY, [chat()])[0]) is answers
+
+
+def test_an_older_answer_that_may_have_been_an_outage_is_an_error(cache):
+    cache.put("asked", {"cause": "filtered", "fault": "the server filtered the request"})
+    assert cache.get("asked")["cause"] == "error"
+
+
 def test_a_models_own_answer_is_not_shown_for_another_conversation(cache):
     cache.keep_answers_behind("settings", chat(), {"harm": Verdict("FAIL", answer="It deletes.")})
     cache.close()

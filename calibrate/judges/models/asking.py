@@ -14,7 +14,6 @@ from calibrate.verdicts import Cause, Item, Judgement, Outcome, Served, TaskName
 
 Readers = Mapping[TaskName, Callable[[Answer], Verdict]]
 _STORED_FORMAT = 1
-_MAYBE_AN_OUTAGE = "the server filtered the request"  # as older releases kept it, also for a 503
 _TIE = Verdict.unsure("the repeats were tied")
 
 
@@ -78,7 +77,7 @@ class Asker:
         """Says whether a kept answer may be used. A server's that is unreadable may be the notice of an outage."""
         if self._is_served and not answer.cause and not answer.cut_off:
             return any(inquiry.verdict(task, answer).cause is not Cause.UNREADABLE for task in inquiry.readers)
-        return answer.cause is not Cause.ERROR and answer.fault != _MAYBE_AN_OUTAGE
+        return answer.cause is not Cause.ERROR
 
     def _key(self, question: Question, texts: Texts, repeat: int) -> Any:
         prompt = question.build(texts)
