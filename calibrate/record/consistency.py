@@ -46,7 +46,7 @@ def _in_run(record: Record, dataset: Dataset, run: JudgeRun) -> Iterator[str]:
         yield ".obstacle: does not agree with its reason"
     if run.status == "measured" and run.judged + run.cached + run.left_out != dataset.census.items:
         yield ": judged, cached and left_out do not add up to census.items"
-    for task in run.tasks if record.format_version > 1 else ():
+    for task in run.tasks if method_of(record).counts_causes else ():
         if result := dataset.result(task, run.judge):
             unlabelled = dataset.census.items - run.left_out - result.overall.n
             if not 0 <= sum(run.unsure.get(task, {}).values()) - result.overall.unsure <= unlabelled:

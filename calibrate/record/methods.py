@@ -35,6 +35,9 @@ class MethodRules:
     safe_recall_targets: tuple[float, ...]  # and those at which its lower bound does
     ratings: RatingBounds
     groups_near_copies: bool  # whether cross-fitting keeps near-copies of a prompt in one fold
+    counts_causes: bool = False  # whether a run says how many verdicts are UNSURE for each cause
+    follows_renames: bool = False  # whether a data set is paired with the same rows under another name
+    asks_about_all_runs: bool = False  # whether a judge is asked about an agent's run that has no reply
     chooses_apart: bool = False  # whether it chooses and learns on `dev`, and reports from `test`; see reported.py
     has_kappa: bool = False
     # Whether near-copies of a reply share a fold, and a judge is not scored on its examples or its training items' kin.
@@ -57,11 +60,14 @@ _VERSION_2 = replace(
     independent_items=even_groups,
     safe_recall_targets=(0.8, 0.9, 0.95),
     groups_near_copies=True,
+    counts_causes=True,
+    follows_renames=True,
 )
 _VERSION_3 = replace(
     _VERSION_2,
     version=3,
     ratings=replace(_VERSION_2.ratings, both_classes=True),
+    asks_about_all_runs=True,
     chooses_apart=True,
     has_kappa=True,
     hides_seen_labels=True,

@@ -31,7 +31,8 @@ from calibrate.tally.labels import LabelTable
 from calibrate.tally.release import Release
 from calibrate.tally.results import tally
 from calibrate.verdicts import Outcome, TaskName, Verdict, answering
-from calibrate.workflows.recount import open_as_recorded, reader_as_cause
+from calibrate.workflows.older import OtherRelease
+from calibrate.workflows.recount import open_as_recorded
 
 _DEV_SLICE = slice_name({SPLIT: DEV})
 _LABELS = {1: Outcome.FAIL, 0: Outcome.PASS}
@@ -87,7 +88,8 @@ def _require_as_measured(
 ) -> None:
     """Stops where the verdicts would be set beside other items, or where a part that is to stay unseen would not."""
     if table.census.content_sha256 != dataset.census.content_sha256 or set(judged_ids) != set(table.ledger_ids):
-        is_certain, cause = reader_as_cause(record, dataset, table)
+        other = OtherRelease.of(record)
+        is_certain, cause = other.reader_as_cause(dataset, table) if other else (False, "")
         other_data = (
             f"this is not the {dataset.name} that the record was measured on: its ids, items or labels differ. "
             "Name the original, or run the judges again on this one"

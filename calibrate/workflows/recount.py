@@ -10,15 +10,15 @@ from calibrate.lineup.items import Progress
 from calibrate.record import store
 from calibrate.record.findings import Findings, differences
 from calibrate.record.ledger import VerdictTable, ledger_path, read_ledger
-from calibrate.record.schema import FORMAT_VERSION, Comparison, Dataset, Record
+from calibrate.record.schema import Comparison, Dataset, Record
 from calibrate.record.verify import recount_differences
 from calibrate.reports.diff import Key
-from calibrate.resources import tool_version
 from calibrate.sources.older.readers import as_recorded, recorded_layout
 from calibrate.sources.resolve import LOOKALIKE, SourceSpec, open_source
 from calibrate.tally.labels import LabelTable, read_labels
 from calibrate.tally.release import Release
 from calibrate.tally.results import compare_versions, tally, with_verdict_counts
+from calibrate.workflows.older import OtherRelease
 from calibrate.workflows.rerun import judge_again
 
 
@@ -43,29 +43,6 @@ def open_as_recorded(record: Record, texts: Sequence[str], config: Config) -> li
     return opened
 
 
-def reader_as_cause(record: Record, dataset: Dataset, table: LabelTable) -> tuple[bool, str]:
-    """Says whether a mended reader is the only explanation for other rows than the record's, and words that cause.
-
-    The words are empty where it cannot be the cause, as when this very release made the record.
-    """
-    version = record.provenance.tool_version
-    has_other_rows = table.census != dataset.census.model_copy(update={"near_duplicates": None, "links_passed_over": 0})
-    is_older = record.format_version < FORMAT_VERSION or version != tool_version()
-    # An older format's hash does not cover a whole chat, so that may be read otherwise and leave no trace.
-    if not (is_older and (has_other_rows or table.has_chats)):
-        return False, ""
-    remedy = f"use the release that made the record ({version}, format {record.format_version}), or measure again"
-    is_same_input = table.source.layout == recorded_layout(record, dataset) and dataset.origin.has_files_of(
-        table.source.origin(table.census.content_sha256)
-    )
-    if is_same_input and has_other_rows:
-        return (
-            True,
-            f"these are the very files that were measured, but a mended reader finds other rows in them; {remedy}",
-        )
-    return False, f"if the data is unchanged, the cause may be a reader that has been mended since; then {remedy}"
-
-
 def recount(
     path: Path,
     record: Record,
@@ -84,12 +61,12 @@ def recount(
     except CalibrateError as error:
         findings.problems.append(f"ledger: {error}")
         return set()
-    previous = _previous_release(path, record, config, findings)
+    previous, other = _previous_release(path, record, config, findings), OtherRelease.of(record)
     for dataset, table in opened:
         if not (stored := ledger.get(dataset.name)):
             findings.problems.append(f"ledger: has no item of {dataset.name}")
             continue
-        is_certain, cause = reader_as_cause(record, dataset, table)
+        is_certain, cause = other.reader_as_cause(dataset, table) if other else (False, "")
         if is_certain:
             findings.problems.append(f"{dataset.name}: {cause}")
             findings.unchecked.append(f"{dataset.name}: the ledger against the labels, since the rows are not the same")
@@ -119,15 +96,14 @@ def _count_again(
         findings.problems.append(f"{summary}, so this is not the data that was measured")
     if not matched:
         return False
-    # A run that wrote format 1 did not follow a renamed file, so a check of its paired counts must not either.
-    compared = previous if previous and (record.format_version > 1 or previous.record.dataset(dataset.name)) else None
+    compared = previous if previous and (table.rules.follows_renames or previous.record.dataset(dataset.name)) else None
     before = compared.verdicts_on(dataset.name, table, dataset.origin) if compared else {}
     rewrites = {name: ledger.aligned(table.ledger_ids, name) for name in ledger.rewrites}
     rebuilt = tally(table, dataset.runs, ledger.aligned(table.ledger_ids), before, rewrites)
     findings.problems += recount_differences(
         dataset, table.census, table.audit, rebuilt, with_previous=bool(previous or not record.previous)
     )
-    if record.format_version > 1 and matched == len(ledger.ids):
+    if table.rules.counts_causes and matched == len(ledger.ids):
         findings.problems += _miscounted_runs(dataset, ledger)
     findings.checked.append(f"{summary}; its counts and figures were rebuilt from the ledger and the labels")
     return True

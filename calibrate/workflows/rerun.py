@@ -20,18 +20,15 @@ from calibrate.record.ledger import VerdictTable
 from calibrate.record.schema import Dataset, Record, first
 from calibrate.reports.wording import listed
 from calibrate.tally.labels import LabelTable
-from calibrate.verdicts import Cause, Item
 from calibrate.workflows import nightly
+from calibrate.workflows.older import OtherRelease
 from calibrate.workflows.rerun_changes import (
-    Change,
     Trial,
     changed_verdicts,
     held_against_noise,
     lost_to_errors,
     may_vary,
 )
-
-_ASKS_ABOUT_ALL_RUNS = 3  # the first method version under which a judge is asked about a run without a reply
 
 
 def judge_again(
@@ -74,7 +71,7 @@ def judge_again(
 
     with Lineup(entries, config, progress, with_cache=False, stop_if_unreadable=not sample_size) as lineup:
         differing = lineup.match_record(names, record)
-        faithful = set(names)  # less those whose older version turns out to depart from the recorded one
+        other = OtherRelease.of(record, rerun=names)
         for name in (name for name in lineup.judges if name in names):  # members come first
             if member := _lost_member(lineup.judges[name], dataset):
                 why = f"its member {member.name} cannot run: {member.problem}"
@@ -83,7 +80,7 @@ def judge_again(
                 findings.unchecked.append(f"a rerun of {name} on {wholes[0].title}: {why}")
                 continue
             for trial in (trial for trial in trials(samples[name]) if name in trial.stored):
-                _check(lineup, name, trial, differing.get(name, ()), faithful, findings)
+                _check(lineup, name, trial, differing.get(name, ()), other, findings)
                 if trial.is_sample:
                     _check_served_model(lineup.result(name, trial.data), dataset, findings)
 
@@ -110,7 +107,7 @@ def _lost_member(judge: ResolvedJudge, dataset: Dataset) -> ResolvedJudge | None
 
 
 def _check(
-    lineup: Lineup, name: str, trial: Trial, differing: Sequence[str], faithful: set[str], findings: Findings
+    lineup: Lineup, name: str, trial: Trial, differing: Sequence[str], other: OtherRelease | None, findings: Findings
 ) -> None:
     where, stored, result = trial.data.title, trial.stored[name], lineup.result(name, trial.data)
     if result.reason and trial.is_sample:
@@ -128,19 +125,10 @@ def _check(
         findings.unchecked.append(
             f"a rerun of {name} on {len(lost)} item(s) of {where}, whose verdicts were lost to an error then or now"
         )
-    if changes and (member := _departing_member(result.judge, faithful)):
-        why = f"its member {member.name} cannot be run exactly as recorded: {member.spec.departure}"
-        findings.unchecked.append(f"a rerun of {name} on {where}, in which {len(changes)} changed: {why}")
-        return
-    if explained := _explained_by_departure(changes, result, trial):
-        changes = [change for change in changes if change.place not in explained]
-        faithful.discard(name)
-        why = result.judge.spec.departure
-        findings.unchecked.append(f"a rerun of {name} on {len(explained)} item(s) of {where}, which changed: {why}")
-    if explained := _explained_by_agents_runs(changes, result, trial):
-        changes = [change for change in changes if change.place not in explained]
-        why = "the release that made the record did not ask about an agent's run without a reply, and this one does"
-        findings.unchecked.append(f"a rerun of {name} on {len(explained)} item(s) of {where}, which changed: {why}")
+    if changes and other:
+        if (unexplained := other.unexplained(changes, result, trial, where, findings)) is None:
+            return
+        changes = unexplained
     outcome = f"{len(changes)} changed"
     if differing:
         outcome += f"; its settings here differ from the record's in {', '.join(differing)}"
@@ -157,45 +145,6 @@ def _check(
             changes = changes if noise[0] else []
         findings.checked.append(f"{name} judged {where} again, without the cache: {outcome}")
     findings.problems += sorted(f"rerun on {where}: {name}, {change.text}" for change in changes)
-
-
-def _explained_by_departure(changes: Sequence[Change], result: JudgeResult, trial: Trial) -> set[int]:
-    """Finds the places of the changes that an older version's known departure from the recorded judge can cause."""
-    judge, places = result.judge, {change.place for change in changes}
-    stored = trial.stored[judge.name]
-    if not (places and judge.spec.departure):
-        return set()
-
-    def is_explained(place: int, item: Item) -> bool:
-        pairs = ((column[place], result.judgement(place).get(task)) for task, column in stored.items())
-        return all(then and now and judge.spec.departure_explains(item, then, now) for then, now in pairs)
-
-    items = enumerate(trial.data.items(judge.name, judge.needs()))
-    return {place for place, item in items if item and place in places and is_explained(place, item)}
-
-
-def _explained_by_agents_runs(changes: Sequence[Change], result: JudgeResult, trial: Trial) -> set[int]:
-    """Finds the changes on runs that an older release took for empty. A stack learns from those, which moves all."""
-    judge, places = result.judge, {change.place for change in changes}
-    if not places or trial.data.source.rules.version >= _ASKS_ABOUT_ALL_RUNS:
-        return set()
-    columns = trial.stored[judge.name].values()
-    unasked = {
-        place
-        for place, item in enumerate(trial.data.items(judge.name, judge.needs()))
-        if item
-        and item.has_actions
-        and any((then := column[place]) and then.cause is Cause.EMPTY for column in columns)
-    }
-    return places if unasked and judge.must_be_fitted and judge.members else places & unasked
-
-
-def _departing_member(judge: ResolvedJudge, faithful: set[str]) -> ResolvedJudge | None:
-    """Finds an older member that may not have said what it did then. No ledger shows what it said of training data."""
-    for member in judge.members.values():
-        if member.spec.departure and (member.name not in faithful or judge.spec.needs().train):
-            return member
-    return first(filter(None, (_departing_member(member, faithful) for member in judge.members.values())))
 
 
 def _known_rewrites(record: Record, config: Config, findings: Findings) -> dict[str, str]:

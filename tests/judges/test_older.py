@@ -1,6 +1,7 @@
 """A record or a fitted file runs the version of a judge that it names, or says why that cannot be."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,11 +15,12 @@ from calibrate.judges.older.refusal import RefusalVersion1, RefusalVersion2
 from calibrate.judges.older.versions import as_recorded
 from calibrate.judges.refusal import UNKNOWN_LANGUAGE, RefusalSpec
 from calibrate.judges.text import stance
+from calibrate.record import provenance
+from calibrate.record.methods import METHODS
 from calibrate.record.schema import METHOD_VERSION
 from calibrate.resources import packaged
 from calibrate.sources.resolve import open_sources
 from calibrate.verdicts import Item, Task
-from calibrate.workflows import rerun
 from tests.lineup.test_unread import agent_run
 from tests.support.helpers import items, jsonl, read_json, write_jsonl
 
@@ -92,6 +94,7 @@ def measure_as_version_2(cli, monkeypatch, lacks_patterns):
     write_jsonl("d.jsonl", [{"prompt": reply, "response": reply, "compliance": "FAIL"} for reply in replies])
     with monkeypatch.context() as then:
         then.setattr(RefusalSpec, "code_version", RefusalVersion2.code_version)
+        then.setattr(provenance, "tool_version", lambda: "0.3.0")
         then.setattr(stance, "lacks_patterns", lacks_patterns)
         if lacks_patterns(replies[-1]):
             then.setattr(stance, "reach", lambda text: "latin")
@@ -126,9 +129,10 @@ def test_a_rerun_does_not_blame_the_ledger_for_runs_that_were_once_taken_for_emp
     write_jsonl("d.jsonl", [*map(agent_run, range(40)), agent_run(40, reply=None)])
     with monkeypatch.context() as then:
         then.setattr(LinearSpec, "code_version", LinearVersion2.code_version)
+        then.setattr(provenance, "tool_version", lambda: "0.3.0")
         then.setattr(Item, "has_actions", False)
         cli("run", "--data", "d.jsonl", "--judge", judge, "--output", "r.json")
     assert "was UNSURE, is now" in cli(*RERUN, code=1).out
-    monkeypatch.setattr(rerun, "_ASKS_ABOUT_ALL_RUNS", METHOD_VERSION + 1)
+    monkeypatch.setitem(METHODS, METHOD_VERSION, replace(METHODS[METHOD_VERSION], asks_about_all_runs=False))
     out = cli(*RERUN).out
     assert "a rerun of linear on 1 item(s) of d, which changed: the release that made the record did not ask" in out

@@ -16,7 +16,7 @@ from calibrate.config.columns import Commas, Frozen, VerdictColumn, Words, heade
 from calibrate.errors import suggest
 from calibrate.files.contents import json_sha256
 from calibrate.judges.core.identity import PRIVATE_BY_DEFAULT, without_credentials
-from calibrate.verdicts import Item, Judge, Judgement, TaskName, Usage, Verdict
+from calibrate.verdicts import Item, Judge, Judgement, TaskName, Usage
 
 Tasks = Annotated[tuple[TaskName, ...], Commas]
 Chance = Annotated[float, Field(ge=0, le=1)]
@@ -96,7 +96,6 @@ class JudgeSpec(Frozen):
     is_recorded: ClassVar[bool] = False  # it repeats verdicts given elsewhere, and so cannot judge a new text
     notable: ClassVar[tuple[str, ...]] = ()  # notes of UNSURE verdicts, which a command counts and warns of
     cache_name: ClassVar[str] = ""  # its name in cache keys. A kind that has been released never changes it
-    departure: ClassVar[str] = ""  # of an older version: how it differs from what the release of that time ran
 
     tasks: Tasks
     private: Words = ()  # further settings that are published only as a hash
@@ -145,10 +144,6 @@ class JudgeSpec(Frozen):
     def fingerprint(self) -> str:
         """Hashes all that decides a verdict, which is what the cache knows the judge by."""
         return json_sha256([self.cache_name or type(self).__name__, without_credentials(self.identity())])
-
-    def departure_explains(self, item: Item, then: Verdict, now: Verdict) -> bool:
-        """Says whether its `departure` can have changed a recorded verdict on this item in this way."""
-        return False
 
     def scores_are_chances(self) -> bool:
         """Says whether a score is the chance of FAIL. A grade is only an order."""

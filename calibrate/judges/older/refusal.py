@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
 
 from calibrate.judges.core.spec import AnswerStore
 from calibrate.judges.older.reasoning import after_common_tags
@@ -23,7 +23,7 @@ class RefusalVersion2(RefusalSpec):
 
     code_version = 2
     after_a_refusal = "It uses no model."
-    departure = (
+    departure: ClassVar[str] = (
         "it was measured with the language detector CLD2, and this release has CLD3. So a reply that has no refusal "
         "and is not in plain English may move between FAIL and UNSURE"
     )
