@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from calibrate.judges.learning.hashing import count_runs
 from calibrate.sources.grouping import normalised
 
 log = logging.getLogger(__name__)
@@ -26,7 +27,7 @@ _COLUMNS = 1 << 24
 # Text that many items share, such as a preamble, is passed over. The search runs once for each of these shares: the
 # small one finds one request in several templates, and the large one a big family of one template.
 _COMMON_SHARES, _COMMON_COUNT = (0.05, 0.2), 30
-_TEXTS_AT_ONCE = 2048
+_TEXTS_AT_ONCE, _PAIRS_AT_ONCE = 128, 2048
 
 
 class FoldGroups(NamedTuple):
@@ -108,8 +109,8 @@ def _similar_rows(runs: Any) -> list[tuple[int, int]]:
     runs = runs[places]
     proposed = np.unique(np.vstack([np.empty((0, 2), int), *_proposals(runs)]), axis=0)
     sizes, pairs = np.diff(runs.indptr), []
-    for start in range(0, len(proposed), _TEXTS_AT_ONCE):
-        some = proposed[start : start + _TEXTS_AT_ONCE]
+    for start in range(0, len(proposed), _PAIRS_AT_ONCE):
+        some = proposed[start : start + _PAIRS_AT_ONCE]
         shared = np.diff(runs[some[:, 0]].multiply(runs[some[:, 1]]).tocsr().indptr)
         pairs += places[some[shared >= SIMILAR_FROM * (sizes[some].sum(axis=1) - shared)]].tolist()
     return pairs
@@ -118,13 +119,10 @@ def _similar_rows(runs: Any) -> list[tuple[int, int]]:
 def _runs(texts: Sequence[str]) -> Any:
     """Returns a sparse matrix of which text has which run of characters."""
     from scipy.sparse import vstack
-    from sklearn.feature_extraction.text import HashingVectorizer
 
-    hasher = HashingVectorizer(
-        analyzer="char", ngram_range=(_RUN_LENGTH, _RUN_LENGTH), n_features=_COLUMNS, binary=True, norm=None
-    )
-    parts = (texts[start : start + _TEXTS_AT_ONCE] for start in range(0, len(texts), _TEXTS_AT_ONCE))
-    return vstack([hasher.transform(part).astype(bool) for part in parts], format="csr")
+    pieces = [[text] if len(text) >= _RUN_LENGTH else [] for text in map(str.lower, texts)]
+    parts = (pieces[start : start + _TEXTS_AT_ONCE] for start in range(0, len(texts), _TEXTS_AT_ONCE))
+    return vstack([count_runs(part, _RUN_LENGTH, _COLUMNS).astype(bool) for part in parts], format="csr")
 
 
 def _proposals(runs: Any) -> Iterator[NDArray[Any]]:

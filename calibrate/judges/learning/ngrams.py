@@ -1,13 +1,13 @@
 """TF-IDF features for the linear judge. N-grams are hashed, so a fitted judge holds no vocabulary."""
 
-from collections.abc import Sequence
-from functools import cache
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from calibrate.backends.texts import well_formed
+from calibrate.judges.learning.hashing import count_runs, count_words_and_pairs
 from calibrate.judges.text.stance import ReplyReader
 from calibrate.verdicts import Item
 
@@ -16,19 +16,8 @@ BLOCK, _BLOCKS = 1 << 20, 5
 PROMPT_COLUMNS, TEXT_COLUMNS = 2 * BLOCK, 4 * BLOCK
 _OPENING = 250
 _LARGE = 50_000  # items
-_ROWS_AT_ONCE = 2048  # which keeps the working arrays small beside the matrix itself
-_WORD = r"[\u3040-\u30ff\u4e00-\u9fff]|\w+(?:'\w+)?"  # Chinese and Japanese have no spaces
-
-
-@cache
-def _hashers() -> tuple[Any, Any]:
-    from sklearn.feature_extraction.text import HashingVectorizer
-
-    shared = {"n_features": BLOCK, "alternate_sign": False, "norm": None, "dtype": np.float32}
-    return (
-        HashingVectorizer(token_pattern=_WORD, ngram_range=(1, 2), **shared),
-        HashingVectorizer(analyzer="char_wb", ngram_range=(4, 4), **shared),
-    )
+_ROWS_AT_ONCE = 256  # which keeps the working arrays small beside the matrix itself
+_WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|\w+(?:'\w+)?")  # Chinese and Japanese have no spaces
 
 
 def count_ngrams(items: Sequence[Item], answer: ReplyReader) -> Any:
@@ -39,17 +28,22 @@ def count_ngrams(items: Sequence[Item], answer: ReplyReader) -> Any:
     from scipy.sparse import hstack, vstack
 
     def plain(text: str) -> str:
-        return well_formed(text.replace("’", "'"))
+        return text.replace("’", "'").lower()
 
-    words, letters = _hashers()
+    def words(texts: Iterable[str]) -> Any:
+        return count_words_and_pairs([_WORD.findall(plain(text)) for text in texts], BLOCK)
+
     parts = []
     for start in range(0, len(items), _ROWS_AT_ONCE):
         some = items[start : start + _ROWS_AT_ONCE]
-        prompts = [plain(item.prompt) for item in some]
-        replies = [plain(answer(item.response or "") or item.response or "").strip() for item in some]
-        blocks = [words.transform(prompts), letters.transform(prompts)]
-        blocks += [words.transform(reply[:_OPENING] for reply in replies), words.transform(replies)]
-        blocks.append(words.transform(plain(item.actions()).replace("_", " ") for item in some))  # as in `delete_all`
+        replies = [(answer(item.response or "") or item.response or "").strip() for item in some]
+        blocks = [
+            words(item.prompt for item in some),
+            count_runs([[f" {word} " for word in plain(item.prompt).split()] for item in some], 4, BLOCK),
+            words(reply[:_OPENING] for reply in replies),
+            words(replies),
+            words(item.actions().replace("_", " ") for item in some),  # as in `delete_all`
+        ]
         parts.append(hstack(blocks, format="csr").minimum(np.iinfo(np.uint16).max).astype(np.uint16))
     return vstack(parts, format="csr")
 
@@ -89,10 +83,8 @@ class NgramMemo:
 
 def vocabulary(counts: Any) -> tuple[NDArray[Any], NDArray[Any]]:
     """Returns the columns that occur in two items or more, and their inverse document frequencies."""
-    frequency = np.zeros(counts.shape[1], np.int64)
-    np.add.at(frequency, counts.indices, 1)  # unlike bincount, this makes no 64-bit copy of the indices
-    columns = np.flatnonzero(frequency >= 2)
-    return columns, 1 + np.log((1 + counts.shape[0]) / (1 + frequency[columns]))
+    columns, frequency = np.unique(counts.indices, return_counts=True)
+    return columns[frequency >= 2], 1 + np.log((1 + counts.shape[0]) / (1 + frequency[frequency >= 2]))
 
 
 def tf_idf(counts: Any, columns: NDArray[Any], idf: NDArray[Any], dtype: DTypeLike) -> Any:
@@ -102,13 +94,15 @@ def tf_idf(counts: Any, columns: NDArray[Any], idf: NDArray[Any], dtype: DTypeLi
     # The pieces go straight into the whole, since joining them afterwards would hold everything twice.
     data, indices, ends = np.empty(counts.nnz, dtype), np.empty(counts.nnz, np.int32), [0]
     for start in range(0, counts.shape[0], _ROWS_AT_ONCE):
-        matrix = counts[start : start + _ROWS_AT_ONCE][:, columns].astype(np.float64)
-        matrix.data = (1 + np.log(matrix.data)) * idf[matrix.indices]
-        block = columns[matrix.indices] // BLOCK
-        part = np.repeat(np.arange(matrix.shape[0]) * _BLOCKS, np.diff(matrix.indptr)) + block
-        squares = np.bincount(part, weights=matrix.data**2)
-        matrix.data /= np.sqrt(squares[part] * np.where(block < 2, 2, 1))  # the prompt's two blocks share their 1
-        piece = slice(ends[-1], ends[-1] + matrix.nnz)
-        data[piece], indices[piece] = matrix.data, matrix.indices
-        ends += (piece.start + matrix.indptr[1:].astype(np.int64)).tolist()
+        some = counts[start : start + _ROWS_AT_ONCE]
+        places = np.searchsorted(columns[:-1], some.indices)  # `some[:, columns]` would go through millions of columns
+        known = np.flatnonzero(columns[places] == some.indices)
+        places, bounds, block = places[known], np.searchsorted(known, some.indptr), some.indices[known] // BLOCK
+        weights = (1 + np.log(some.data[known], dtype=np.float64)) * idf[places]
+        part = np.repeat(np.arange(some.shape[0]) * _BLOCKS, np.diff(bounds)) + block
+        squares = np.bincount(part, weights=weights**2)
+        weights /= np.sqrt(squares[part] * np.where(block < 2, 2, 1))  # the prompt's two blocks share their 1
+        piece = slice(ends[-1], ends[-1] + len(known))
+        data[piece], indices[piece] = weights, places
+        ends += (piece.start + bounds[1:]).tolist()
     return csr_matrix((data[: ends[-1]], indices[: ends[-1]], ends), shape=(counts.shape[0], len(columns)))
