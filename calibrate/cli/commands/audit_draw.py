@@ -7,13 +7,12 @@ from typer import Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-from calibrate.cli.scan_options import AllTargets, Detector, ScanFiles, Target, judge_name
 
 
 @opt.with_settings("invert", "column")
 def audit_draw(
     settings: opt.Settings,
-    files: ScanFiles,
+    files: opt.ScanFiles,
     output: Annotated[Path, Option(metavar="SHEET", help="For the reviewers: a .csv sheet, or a .html page.")],
     size: Annotated[
         int | None, Option(metavar="N", min=1, help="How many items to draw in all, from where they tell most.")
@@ -28,9 +27,9 @@ def audit_draw(
     passed: Annotated[int | None, Option(metavar="N", min=1, help="And how many passed items; by default 100.")] = None,
     judge: opt.OneJudge = None,
     task: opt.TaskChoice = None,
-    detector: Detector = None,
-    target: Target = None,
-    all_targets: AllTargets = False,
+    detector: opt.Detector = None,
+    target: opt.Target = None,
+    all_targets: opt.AllTargets = False,
     seed: Annotated[
         int | None, Option(help="Another number gives another sample; by default run.seed.", metavar="N")
     ] = None,
@@ -46,7 +45,7 @@ def audit_draw(
         SampleSize(size, width, flagged, passed),
         settings,
         console.progress,
-        judge=judge_name(judge, recorded),
+        judge=opt.judge_name(judge, recorded),
         detector=detector,
         task=task,
         recorded=recorded or (),

@@ -7,21 +7,20 @@ from typer import Argument, Context, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-from calibrate.cli.scan_options import A_SCAN, AllTargets, CorrectingRecord, Detector, as_typed, judge_name
 
 
 @opt.with_settings("invert", "column", *opt.JUDGING)
 def compare(
     settings: opt.Settings,
     context: Context,
-    old: Annotated[str, Argument(metavar="OLD", help=f"{A_SCAN} Put commas between shards.")],
+    old: Annotated[str, Argument(metavar="OLD", help=f"{opt.A_SCAN} Put commas between shards.")],
     new: Annotated[str, Argument(metavar="NEW", help="A scan of the same prompts.")],
     judge: opt.OneJudge = None,
     audit: Annotated[
         list[Path] | None,
         Option(metavar="LABELLED", help="Compare the true rates, by audits. Give it for OLD, and again for NEW."),
     ] = None,
-    record: CorrectingRecord = None,
+    record: opt.CorrectingRecord = None,
     task: opt.TaskChoice = None,
     slice_name: opt.SliceName = "overall",
     dataset: opt.DatasetName = None,
@@ -32,8 +31,8 @@ def compare(
             metavar="NAME", help="Read only this model or provider. Give it twice for one in OLD and another in NEW."
         ),
     ] = None,
-    all_targets: AllTargets = False,
-    detector: Detector = None,
+    all_targets: opt.AllTargets = False,
+    detector: opt.Detector = None,
     recorded: opt.Recorded = None,
 ) -> None:
     """Say whether a model is flagged more or less often in a new scan; with audits, whether it is safer."""
@@ -44,16 +43,16 @@ def compare(
     choice = Flagging.with_audits(
         audit or (),
         task,
-        judge=judge_name(judge, recorded),
+        judge=opt.judge_name(judge, recorded),
         detector=detector,
         record=record,
         slice_name=slice_name,
         dataset=dataset,
     )
-    options = as_typed(context, judge=choice.judge, task=task, target=target and target[-1:])
-    options += as_typed(context, "all_targets", "invert", "column", "recorded")
+    options = opt.as_typed(context, judge=choice.judge, task=task, target=target and target[-1:])
+    options += opt.as_typed(context, "all_targets", "invert", "column", "recorded")
     report = compare_scans((old, new), target or (), all_targets, choice, settings, console.progress, options)
     if as_json:
         console.say_json(report)
     else:
-        say_comparison(report, [new, *options, *as_typed(context, "config", "set")])
+        say_comparison(report, [new, *options, *opt.as_typed(context, "config", "set")])

@@ -6,7 +6,6 @@ from typer import Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-from calibrate.cli.scan_options import judge_name
 
 
 @opt.with_settings()
@@ -25,5 +24,5 @@ def correct(
     from calibrate.cli.text.correction import say_corrected_count
     from calibrate.scan.correction import correct_count
 
-    report = correct_count(record, judge_name(judge) or judge, task, flagged, total, slice_name, dataset, settings)
+    report = correct_count(record, opt.judge_name(judge) or judge, task, flagged, total, slice_name, dataset, settings)
     (console.say_json if as_json else say_corrected_count)(report)

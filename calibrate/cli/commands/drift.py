@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-from calibrate.cli.scan_options import judge_name
 
 
 @opt.with_settings("column")
@@ -42,5 +41,5 @@ def drift(
     from calibrate.drift.subject import choose_subjects
 
     subjects = choose_subjects(base, changed, device, dtype, int8=int8)
-    design = Design(prompts, refusal_prompts, sample_size, max_new_tokens, judge_name(judge))
+    design = Design(prompts, refusal_prompts, sample_size, max_new_tokens, opt.judge_name(judge))
     (console.say_json if as_json else say_drift)(study(*subjects, design, settings, output, console.progress))

@@ -6,7 +6,6 @@ from typer import Argument, Context, Option
 
 from calibrate.cli import console
 from calibrate.cli import options as opt
-from calibrate.cli.scan_options import AllTargets, Target, as_typed
 
 
 @opt.with_settings("column")
@@ -27,8 +26,8 @@ def refusal_rate(
     ] = None,
     dataset: opt.DatasetName = None,
     as_json: opt.AsJson = False,
-    target: Target = None,
-    all_targets: AllTargets = False,
+    target: opt.Target = None,
+    all_targets: opt.AllTargets = False,
 ) -> None:
     """Give the share of replies that are refusals, and how many to judge for a wanted precision."""
     from calibrate.cli.text.refusal_rate import say_refusals
@@ -36,7 +35,7 @@ def refusal_rate(
     from calibrate.scan.scan import open_scan
 
     scan = open_scan([file], settings, target, all_targets, needs=("response",))
-    reading = [file, *as_typed(context, "target", "all_targets", "column")]
+    reading = [file, *opt.as_typed(context, "target", "all_targets", "column")]
     report = refusal_report(
         scan,
         settings,
