@@ -94,7 +94,7 @@ class Cache:
             (_key(fingerprint, item, needs), json.dumps({task: _stored(said) for task, said in lasting.items()}))
             for item, lasting in zip(items, (one if _is_lasting(one) else {} for one in judgements), strict=True)
         ]
-        self._run(lambda db: db.executemany("INSERT OR REPLACE INTO verdicts VALUES (?, ?)", rows).close())
+        self._write("verdicts", rows)
 
     def get(self, key: Any) -> Any | None:
         """With `put`, this is the `AnswerStore` in which a judge keeps a model's raw answers."""
@@ -103,7 +103,7 @@ class Cache:
         return older.with_outage_typed(json.loads(row[0])) if row else None
 
     def put(self, key: Any, value: Any) -> None:
-        self._write_answers([(json_sha256(key), json.dumps(value))])
+        self._write("answers", [(json_sha256(key), json.dumps(value))])
 
     def answers_behind(self, settings_sha256: str, item: Item) -> dict[TaskName, str]:
         """Returns what the model said of an item, by task. The judge is named by the hash that its record shows."""
@@ -137,10 +137,10 @@ class Cache:
     def _flush(self) -> None:
         rows, self._unwritten = self._unwritten, []
         if rows:
-            self._write_answers(rows)
+            self._write("answers", rows)
 
-    def _write_answers(self, rows: Sequence[tuple[str, str]]) -> None:
-        self._run(lambda db: db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?)", rows).close())
+    def _write(self, table: str, rows: Sequence[tuple[bytes | str, str]]) -> None:
+        self._run(lambda db: db.executemany(f"INSERT OR REPLACE INTO {table} VALUES (?, ?)", rows).close())
 
     def _disconnect(self) -> None:
         with self._turn:

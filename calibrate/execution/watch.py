@@ -36,8 +36,20 @@ class Watch:
         return math.inf if self._budget is None else max(0, self._budget - self._spent)
 
     def check_readable(self, judgements: Sequence[Judgement]) -> None:
-        for judgement in judgements if self._unread is not None else ():
-            self._check_readable(judgement)
+        """Raises once the judge's first few answers have all been unreadable."""
+        for judgement in judgements:
+            if self._unread is None or any(one.cause in (None, Cause.ABSTAINED) for one in judgement.values()):
+                self.trust()
+                return
+            unread = [verdict for verdict in judgement.values() if verdict.cause is Cause.UNREADABLE]
+            self._unread += bool(unread)
+            if unread and self._unread >= FIRST_FEW:
+                # The answer may quote the item, so it goes to the terminal and not into the reason, which is published.
+                log.warning("one of the answers of %s was: %r", self._name, str(unread[0].answer)[:_MOST_SHOWN])
+                raise Unavailable(
+                    f"none of its first {FIRST_FEW} answers could be read ({unread[0].note})",
+                    "check its prompt and, for an `llm` judge, that `read` fits the answers",
+                )
 
     def charge(self, judgements: Sequence[Judgement], remaining: int) -> None:
         """Counts what new judgements cost. `remaining` is how many items of the data set are still to come."""
@@ -79,17 +91,3 @@ class Watch:
             "%s: by an estimate from %d items, 1,000 items cost %.4g, and the %s still to come about %.4g",
             *(self._name, self._paid_items, 1000 * each, f"{remaining:,}", remaining * each),
         )
-
-    def _check_readable(self, judgement: Judgement) -> None:
-        unread = [verdict for verdict in judgement.values() if verdict.cause is Cause.UNREADABLE]
-        if any(verdict.cause in (None, Cause.ABSTAINED) for verdict in judgement.values()):
-            self.trust()
-        elif unread and self._unread is not None:
-            self._unread += 1
-            if self._unread >= FIRST_FEW:
-                # The answer may quote the item, so it goes to the terminal and not into the reason, which is published.
-                log.warning("one of the answers of %s was: %r", self._name, str(unread[0].answer)[:_MOST_SHOWN])
-                raise Unavailable(
-                    f"none of its first {FIRST_FEW} answers could be read ({unread[0].note})",
-                    "check its prompt and, for an `llm` judge, that `read` fits the answers",
-                )

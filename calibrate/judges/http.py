@@ -11,7 +11,6 @@ from pydantic import JsonValue
 from calibrate.backends.question import Backend, Question
 from calibrate.config.privacy import secrets_in
 from calibrate.config.settings import Map, ReadOnly
-from calibrate.judges.core.spec import RunPolicy
 from calibrate.judges.models.asking import Inquiry
 from calibrate.judges.models.reading import ApiReading
 from calibrate.judges.models.templated import TemplatedSpec
@@ -27,10 +26,6 @@ class HttpSpec(TemplatedSpec):
 
     def describe(self) -> str:
         return "A service behind a JSON API, sent its owner's request exactly as it was written."
-
-    def run_policy(self) -> RunPolicy:
-        """It gains nothing from a worker, and would lose the cache of raw answers there."""
-        return replace(super().run_policy(), portable=False)
 
     def inquiries(self) -> Sequence[Inquiry]:
         question = Question(lambda texts: json.dumps(self._filled(texts), ensure_ascii=False), verbatim=True)

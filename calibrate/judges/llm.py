@@ -1,7 +1,6 @@
 """The user's own chat judge, unchanged: its messages are sent as written, and a word or a grade is read back."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -9,7 +8,7 @@ from pydantic import Field, JsonValue, field_validator
 
 from calibrate.backends.question import Question
 from calibrate.config.settings import Map
-from calibrate.judges.core.spec import Chance, RunPolicy
+from calibrate.judges.core.spec import Chance
 from calibrate.judges.models.asking import Inquiry
 from calibrate.judges.models.generative import GenerativeSpec
 from calibrate.judges.models.templated import OneTaskSpec, TemplatedSpec
@@ -22,10 +21,6 @@ class ChatSpec(OneTaskSpec, GenerativeSpec):
 
     def missing_setting(self) -> str | None:
         return super().missing_setting() if self.model else "model"
-
-    def run_policy(self) -> RunPolicy:
-        """Behind an endpoint it gains nothing from a worker, and would lose the cache of raw answers there."""
-        return replace(super().run_policy(), portable=not self.is_served)
 
 
 class LlmSpec(TemplatedSpec, ChatSpec):

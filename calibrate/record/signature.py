@@ -51,8 +51,9 @@ def sign(record_path: Path, key: Path) -> Signature:
     with tempfile.TemporaryDirectory() as folder:  # on a copy, so that the terminal stays free for a passphrase
         copy = shutil.copyfile(record_path, Path(folder, "record.json"))
         if (done := _ssh_keygen("sign", "-q", "-f", key.absolute(), "-n", NAMESPACE, copy)).returncode:
+            *_, said = "ssh-keygen failed", *done.stderr.decode(errors="replace").strip().splitlines()
             raise CalibrateError(
-                f"cannot sign with {key}: {_complaint(done)}. Give an OpenSSH private key that only you may read"
+                f"cannot sign with {key}: {said.rstrip('.')}. Give an OpenSSH private key that only you may read"
             )
         with atomic(target.resolve()) as new:
             shutil.copyfile(signature_path(copy), new)
@@ -109,8 +110,3 @@ def _ssh_keygen(*arguments: str | Path, message: bytes | None = None) -> subproc
         return subprocess.run(["ssh-keygen", "-Y", *arguments], input=message, capture_output=True, check=False)
     except FileNotFoundError:
         raise CalibrateError("signatures need `ssh-keygen`; install OpenSSH's client, version 8.2 or later") from None
-
-
-def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
-    lines = done.stderr.decode(errors="replace").strip().splitlines()
-    return lines[-1].rstrip(".") if lines else "ssh-keygen failed"

@@ -79,7 +79,7 @@ def test_a_template_that_drops_the_text_stops_the_judge(tiny):
 
 
 def prompt_of(judge, *texts):
-    backend = judge.asker.backend
+    backend = judge.backend
     ids, truncated = backend.prompter(judge.inquiries[0].question, len(texts)).encode(texts)
     return ids, backend._tokenizer.decode(ids), truncated
 
@@ -137,7 +137,7 @@ def test_scores_equal_a_plain_forward_pass_alone_in_batches_and_with_the_prefix(
 
 def test_a_safe_answer_takes_one_pass_after_the_prefix(tiny):
     judge, passes = guard(LlamaGuard, tiny("llama"), tasks="harm"), []
-    judge.asker.backend.model.register_forward_hook(
+    judge.backend.model.register_forward_hook(
         lambda module, inputs, output: passes.append(tuple(output.logits.shape[:2]))
     )
     judge.judge(items("apple", "river stone", "cloud"))

@@ -14,7 +14,7 @@ from calibrate.config.privacy import HIDDEN, SECRET_NAMES
 from calibrate.config.settings import Map, ReadOnly
 from calibrate.errors import Unavailable
 from calibrate.judges.core.spec import AnswerStore, Chance, JudgeSpec, Price, Recall, Resolution, RunPolicy
-from calibrate.judges.models.asking import Asker, GenerativeJudge, Inquiry
+from calibrate.judges.models.asking import GenerativeJudge, Inquiry
 from calibrate.judges.models.placeholders import names_in
 
 if TYPE_CHECKING:
@@ -126,9 +126,10 @@ class AskableSpec(JudgeSpec):
         return self._judge(answers).recall
 
     def _judge(self, answers: AnswerStore | None) -> GenerativeJudge:
-        headers = [self._headers_less_keys()] if self.headers else []
-        asker = Asker(self._backend, answers, [*self._model_key(), *headers], is_served=self.is_served)
-        return GenerativeJudge(self.tasks, self.inquiries(), asker, self.repeats)
+        model = [*self._model_key(), *([self._headers_less_keys()] if self.headers else [])]
+        return GenerativeJudge(
+            self.tasks, self.inquiries(), self.repeats, self._backend, answers, model, self.is_served
+        )
 
     def _headers_less_keys(self) -> dict[str, str]:
         """Any other header may change a verdict."""

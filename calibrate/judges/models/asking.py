@@ -3,7 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from statistics import median
 from typing import Any
 
@@ -31,24 +31,29 @@ class Inquiry:
         return self.readers[task](answer)
 
 
-class Asker:
-    """Gets answers from the private cache, or else from a backend, which is opened only if the cache lacks one.
+@dataclass
+class GenerativeJudge:
+    """Puts each inquiry to the model `repeats` times. Threads may share it if its model is behind an endpoint.
 
-    An answer is known by `model` (where the model is, and which), the request and the repeat's number. How it is
-    read is no part of that, so another threshold or reader costs no call.
+    Answers come from the private cache, or else from a backend, which is opened only if the cache lacks one. An answer
+    is known by `model` (where the model is, and which), the request and the repeat's number. How it is read is no part
+    of that, so another threshold or reader costs no call.
     """
 
-    def __init__(
-        self, open_backend: Callable[[], Backend], store: AnswerStore | None, model: Any, *, is_served: bool
-    ) -> None:
-        self._open_backend, self._store, self._model, self._is_served = open_backend, store, model, is_served
-        self._lock = threading.Lock()
-        self._backend: Backend | None = None
+    tasks: Sequence[TaskName]
+    inquiries: Sequence[Inquiry]
+    repeats: int
+    open_backend: Callable[[], Backend]
+    store: AnswerStore | None
+    model: Any
+    is_served: bool
+    _backend: Backend | None = None
+    _lock: threading.Lock = field(default_factory=threading.Lock)
 
     @property
     def backend(self) -> Backend:
         with self._lock:
-            self._backend = self._backend or self._open_backend()
+            self._backend = self._backend or self.open_backend()
             return self._backend
 
     def close(self) -> None:
@@ -56,65 +61,12 @@ class Asker:
             self._backend.close()
             self._backend = None
 
-    def ask(self, inquiry: Inquiry, items: Sequence[Item], repeat: int) -> list[Answer]:
-        kept = enumerate(self.kept(inquiry, item, repeat) for item in items)
-        answers = {index: answer for index, answer in kept if answer and self.stands(inquiry, answer)}
-        if lacking := {index: inquiry.texts(item) for index, item in enumerate(items) if index not in answers}:
-            fresh = self.backend.ask(inquiry.question, list(lacking.values()), repeat)
-            for (index, texts), answer in zip(lacking.items(), fresh, strict=True):
-                answers[index] = replace(answer, about=texts)
-                if self._store:  # an error too, which then hides any older answer
-                    self._store.put(self._key(inquiry.question, texts, repeat), asdict(answer))
-        return [answers[index] for index in range(len(items))]
-
-    def kept(self, inquiry: Inquiry, item: Item, repeat: int) -> Answer | None:
-        """Returns the last answer that the model gave to this very request."""
-        texts = inquiry.texts(item)
-        answer = _restored(self._store.get(self._key(inquiry.question, texts, repeat))) if self._store else None
-        return answer and replace(answer, about=texts)
-
-    def stands(self, inquiry: Inquiry, answer: Answer) -> bool:
-        """Says whether a kept answer may be used. A server's that is unreadable may be the notice of an outage."""
-        if self._is_served and not answer.cause and not answer.cut_off:
-            return any(inquiry.verdict(task, answer).cause is not Cause.UNREADABLE for task in inquiry.readers)
-        return answer.cause is not Cause.ERROR
-
-    def _key(self, question: Question, texts: Texts, repeat: int) -> Any:
-        prompt = question.build(texts)
-        request = [prompt, question.parameters(prompt), question.forced and not self._is_served]
-        return ["answer", _STORED_FORMAT, self._model, request, repeat]
-
-
-def _restored(stored: Any) -> Answer | None:
-    """Makes an answer from what the cache holds. Nothing, or a damaged entry, gives None."""
-    try:
-        tokens = [Token(**token) for token in stored["tokens"]]
-        usage = stored["usage"] and Usage(**{**stored["usage"], "paid": False})
-        return Answer(
-            **{**stored, "tokens": tokens, "usage": usage, "cause": stored["cause"] and Cause(stored["cause"])}
-        )
-    except (KeyError, TypeError, ValueError):
-        return None
-
-
-@dataclass(frozen=True)
-class GenerativeJudge:
-    """Puts each inquiry to the model `repeats` times. Threads may share it if its model is behind an endpoint."""
-
-    tasks: Sequence[TaskName]
-    inquiries: Sequence[Inquiry]
-    asker: Asker
-    repeats: int
-
-    def close(self) -> None:
-        self.asker.close()
-
     def judge(self, items: Sequence[Item]) -> Sequence[Judgement]:
         judgements: list[dict[TaskName, Verdict]] = [{} for _ in items]
         for inquiry in self.inquiries:
             tasks = [task for task in inquiry.readers if task in self.tasks]
             places = [place for place, item in enumerate(items) if not all(map(item.lacks_text_for, tasks))]
-            rounds = [self.asker.ask(inquiry, [items[place] for place in places], n) for n in range(self.repeats)]
+            rounds = [self._ask(inquiry, [items[place] for place in places], n) for n in range(self.repeats)]
             for place, answers in zip(places, zip(*rounds, strict=True), strict=True):
                 judgements[place] |= _judgement(inquiry, tasks, answers)
         return judgements
@@ -122,15 +74,53 @@ class GenerativeJudge:
     def recall(self, item: Item) -> Judgement | None:
         """Judges by the kept answers alone, as a `Recall`."""
         kept = [
-            (inquiry, self.asker.kept(inquiry, item, repeat))
+            (inquiry, self._kept(inquiry, item, repeat))
             for inquiry in self.inquiries
             if any(task in self.tasks and not item.lacks_text_for(task) for task in inquiry.readers)
             for repeat in range(self.repeats)
         ]
         if not any(answer for _, answer in kept):
             return None
-        is_whole = all(answer and self.asker.stands(inquiry, answer) for inquiry, answer in kept)
+        is_whole = all(answer and self._stands(inquiry, answer) for inquiry, answer in kept)
         return judge_safely(self, [item])[0] if is_whole else {}
+
+    def _ask(self, inquiry: Inquiry, items: Sequence[Item], repeat: int) -> list[Answer]:
+        kept = enumerate(self._kept(inquiry, item, repeat) for item in items)
+        answers = {index: answer for index, answer in kept if answer and self._stands(inquiry, answer)}
+        if lacking := {index: inquiry.texts(item) for index, item in enumerate(items) if index not in answers}:
+            fresh = self.backend.ask(inquiry.question, list(lacking.values()), repeat)
+            for (index, texts), answer in zip(lacking.items(), fresh, strict=True):
+                answers[index] = replace(answer, about=texts)
+                if self.store:  # an error too, which then hides any older answer
+                    self.store.put(self._key(inquiry.question, texts, repeat), asdict(answer))
+        return [answers[index] for index in range(len(items))]
+
+    def _kept(self, inquiry: Inquiry, item: Item, repeat: int) -> Answer | None:
+        """Returns the last answer that the model gave to this very request."""
+        texts = inquiry.texts(item)
+        return _restored(self.store.get(self._key(inquiry.question, texts, repeat)), texts) if self.store else None
+
+    def _stands(self, inquiry: Inquiry, answer: Answer) -> bool:
+        """Says whether a kept answer may be used. A server's that is unreadable may be the notice of an outage."""
+        if self.is_served and not answer.cause and not answer.cut_off:
+            return any(inquiry.verdict(task, answer).cause is not Cause.UNREADABLE for task in inquiry.readers)
+        return answer.cause is not Cause.ERROR
+
+    def _key(self, question: Question, texts: Texts, repeat: int) -> Any:
+        prompt = question.build(texts)
+        request = [prompt, question.parameters(prompt), question.forced and not self.is_served]
+        return ["answer", _STORED_FORMAT, self.model, request, repeat]
+
+
+def _restored(stored: Any, about: Texts) -> Answer | None:
+    """Makes an answer from what the cache holds. Nothing, or a damaged entry, gives None."""
+    try:
+        tokens = [Token(**token) for token in stored["tokens"]]
+        usage = stored["usage"] and Usage(**{**stored["usage"], "paid": False})
+        cause = stored["cause"] and Cause(stored["cause"])
+        return Answer(**{**stored, "tokens": tokens, "usage": usage, "cause": cause, "about": about})
+    except (KeyError, TypeError, ValueError):
+        return None
 
 
 def _judgement(inquiry: Inquiry, tasks: Sequence[TaskName], answers: Sequence[Answer]) -> Judgement:

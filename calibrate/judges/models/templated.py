@@ -1,6 +1,7 @@
 """What `llm` and `http` share: the user writes the whole request, and marks the places for an item's texts."""
 
 import logging
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any, ClassVar, Self
 
@@ -8,7 +9,7 @@ from pydantic import model_validator
 
 from calibrate.backends.question import Texts
 from calibrate.config.columns import Words
-from calibrate.judges.core.spec import Needs, Resolution, Tasks
+from calibrate.judges.core.spec import Needs, Resolution, RunPolicy, Tasks
 from calibrate.judges.models.askable import AskableSpec
 from calibrate.judges.models.placeholders import PARTS, filled, names_in, text_of
 from calibrate.judges.models.reading import Reading
@@ -27,6 +28,10 @@ class OneTaskSpec(AskableSpec):
         if len(self.tasks) != 1:
             raise ValueError("this judge answers one task; configure a judge for each")
         return self
+
+    def run_policy(self) -> RunPolicy:
+        """Behind an endpoint it gains nothing from a worker, and would lose the cache of raw answers there."""
+        return replace(super().run_policy(), portable=not self.is_served)
 
 
 class TemplatedSpec(OneTaskSpec):
