@@ -5,10 +5,9 @@ from pathlib import Path
 
 from calibrate.files.contents import file_sha256
 from calibrate.record.ledger import ledger_path
-from calibrate.record.methods import method_of
 from calibrate.record.schema import Record, schema_file
 from calibrate.record.signature import signature_path
-from calibrate.reports.table import record_csv
+from calibrate.reports.table import published_csv
 from calibrate.resources import packaged
 from site_builder.models.history import Published
 
@@ -22,8 +21,7 @@ def write_downloads(release: Published, record: Record, folder: Path) -> None:
     shutil.copyfile(schema_file(record.format_version), schema)
     if edition.signature:  # not among the sums, which stay the same if a release is signed later
         shutil.copyfile(edition.signature.path, signature_path(copy))
-    # An older release's table was published without kappa, and its hash with it.
-    table.write_bytes(record_csv(record, with_kappa=method_of(record).has_kappa).encode("utf-8", "replace"))
+    table.write_bytes(published_csv(record).encode("utf-8", "replace"))
     sums = {copy: release.file_sha256, ledger_path(copy): record.ledger_sha256}  # both are known from the check
     sums |= {path: file_sha256(path) for path in (schema, table)}
     (folder / "SHA256SUMS").write_bytes("".join(f"{sha256}  {path.name}\n" for path, sha256 in sums.items()).encode())
