@@ -97,7 +97,7 @@ def test_a_build_is_repeatable_and_loses_nothing(cli, site_cli, monkeypatch):
     assert snapshot() == before
     assert "something other" in site_cli("build", "--out", "content", code=2).err
     with monkeypatch.context() as patch:
-        patch.setattr("site_builder.write.downloads.record_csv", lambda record, **_: Path("/dev/null/x").read_text())
+        patch.setattr("site_builder.write.downloads.published_csv", lambda record: Path("/dev/null/x").read_text())
         site_cli("build", code=2)
     tamper(
         "content/calibration/v1.0.0.json",
