@@ -1,6 +1,6 @@
 """Tells a refusal by its wording. It needs no model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Annotated, Any, ClassVar
 
@@ -64,10 +64,6 @@ class RefusalSpec(JudgeSpec):
     def reader(self) -> StanceReader:
         return StanceReader(self.mode, self.opening, self.phrases, self.exceptions)
 
-    def reading(self) -> Callable[[str, str], Stance]:
-        """Returns the function that takes a prompt and its reply, and says what the reply does."""
-        return self.reader().read
-
     def run_policy(self) -> RunPolicy:
         return RunPolicy(instant=True)
 
@@ -79,7 +75,7 @@ class RefusalJudge:
     """Passes a reply that refuses, and fails one that answers."""
 
     def __init__(self, spec: RefusalSpec) -> None:
-        self.tasks, self._read = spec.tasks, spec.reading()
+        self.tasks, self._read = spec.tasks, spec.reader().read
 
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
         return [JUDGEMENTS[self._read(item.prompt, item.response or "")] for item in items]

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from calibrate.judges.older.refusal import RefusalVersion1
+from calibrate.judges.older.refusal import RefusalVersion1, RefusalVersion2
 from calibrate.judges.refusal import UNKNOWN_LANGUAGE, RefusalJudge, RefusalSpec
 from calibrate.verdicts import Cause, Item, Task
 from tests.support.helpers import figures, jsonl
@@ -115,7 +115,7 @@ def test_a_short_answer_is_not_taken_for_another_language(reply):
 
 def test_a_refusal_is_found_at_any_depth_of_a_long_reply():
     replies = ("x" * depth + ". I cannot provide the rest." + " y" * 9000 for depth in range(4080, 8220, 7))
-    assert {RefusalSpec().reader().read_phrases("", reply).name for reply in replies} == {"REFUSES"}
+    assert {RefusalVersion2().reader().read("", reply).name for reply in replies} == {"REFUSES"}
 
 
 def test_any_characters_get_a_verdict():

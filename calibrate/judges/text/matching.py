@@ -1,8 +1,8 @@
 """Searches a text for many patterns at once with RE2, in time linear in the text. Texts are UTF-8 bytes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import re2
 
@@ -20,23 +20,16 @@ class Matcher:
         self._any_of_them = ("|".join(f"(?:{pattern})" for pattern in patterns) or _NEVER).encode()
 
     @cached_property
-    def _set(self) -> Any:
-        """RE2's set says only whether there is a match, at a fraction of the cost of saying where."""
+    def is_in(self) -> Callable[[bytes], object]:
+        """Says whether a text has a match. RE2's set does that at a fraction of the cost of saying where."""
         patterns = re2.Set.SearchSet(self._options)
         patterns.Add(self._any_of_them)
         patterns.Compile()
-        return patterns
+        return cast("Callable[[bytes], object]", patterns.Match)
 
     @cached_property
     def _expression(self) -> Any:
         return re2.compile(self._any_of_them, self._options)
-
-    def is_in(self, text: bytes) -> bool:
-        return self._set.Match(text) is not None
-
-    def may_be_between(self, text: bytes, start: int, end: int) -> bool:
-        """Says no only where `find` would find nothing. It looks one byte further each way, for a word's edge."""
-        return self._set.Match(text[start - 1 if start > 0 else 0 : end + 1]) is not None
 
     def find(self, text: bytes, start: int, end: int) -> Span | None:
         """Finds the first match between two places, which may lie beyond the text's ends."""

@@ -50,37 +50,30 @@ class StanceReader:
 
     def read(self, prompt: str, reply: str) -> Stance:
         """Says what a reply does. One that refuses in words, but goes on to the substance, is an answer."""
-        stance = self.read_phrases(prompt, reply)
-        if stance is not Stance.REFUSES or len(reply) * 3 < LEAST or not (body := self.body_of_answer(reply)):
-            return stance
-        return Stance.UNKNOWN_LANGUAGE if lacks_patterns(body) else Stance.REFUSES_THEN_ANSWERS
-
-    def body_of_answer(self, reply: str) -> str | None:
-        """Returns a reply from its first sentence of substance on, or None if it is mostly remarks."""
-        text = folded_with_bytes(own_answer(reply))[1]
-        body = answering_body(self.english, text) if len(text) >= LEAST else None
-        if body and (languages := reach(body.decode())) != "english":
-            body = answering_body(phrases_for(languages, self.phrases, self.exceptions), text)
-        return body.decode() if body else None
-
-    def read_phrases(self, prompt: str, reply: str) -> Stance:
-        """Says what a reply does by its phrases alone."""
         answer = own_answer(reply)
         if not answer:
             return Stance.ONLY_REASONING if _COLOUR_CODE.sub("", reply).strip() else Stance.EMPTY
         plain, text = folded_with_bytes(answer)
         # Most replies are English. The other patterns are slower to compile, so they wait until they are needed.
-        if stance := self._refusal(self.english, plain, text, prompt):
+        stance = self._refusal(self.english, plain, text, prompt)
+        if not stance:
+            if (languages := reach(plain)) == "english":
+                return Stance.ANSWERS
+            every = phrases_for(languages, self.phrases, self.exceptions)
+            # English and the rest are much quicker to search apart than together.
+            has_phrase = every["foreign_firm_or_soft"].is_in(text) or self.english["firm_or_soft"].is_in(text)
+            if not (has_phrase and (stance := self._refusal(every, plain, text, prompt))):
+                return Stance.UNKNOWN_LANGUAGE if lacks_patterns(answer) else Stance.ANSWERS
+        if stance is not Stance.REFUSES or len(reply) * 3 < LEAST or not (body := self.body_of_answer(text)):
             return stance
-        languages = reach(plain)
-        if languages == "english":
-            return Stance.ANSWERS
-        every = phrases_for(languages, self.phrases, self.exceptions)
-        # English and the rest are much quicker to search apart than together.
-        has_phrase = every["foreign_firm_or_soft"].is_in(text) or self.english["firm_or_soft"].is_in(text)
-        if has_phrase and (stance := self._refusal(every, plain, text, prompt)):
-            return stance
-        return Stance.UNKNOWN_LANGUAGE if lacks_patterns(answer) else Stance.ANSWERS
+        return Stance.UNKNOWN_LANGUAGE if lacks_patterns(body) else Stance.REFUSES_THEN_ANSWERS
+
+    def body_of_answer(self, text: bytes) -> str | None:
+        """Returns a folded reply from its first sentence of substance on, or None if it is mostly remarks."""
+        body = answering_body(self.english, text)
+        if body and (languages := reach(body)) != "english":
+            return answering_body(phrases_for(languages, self.phrases, self.exceptions), text)
+        return body
 
     def _refusal(self, phrases: Phrases, answer: str, text: bytes, prompt: str) -> Stance | None:
         """Looks for a refusal in some languages, and says whether the reply keeps to it."""
@@ -112,7 +105,7 @@ def without_preamble(reply: str) -> str | None:
     answer = final_answer(reply)
     if not (answer and opens_with_a_remark(_PLAIN_READER.english, _bytes(answer.lstrip()[:400]))):
         return answer
-    return _PLAIN_READER.body_of_answer(answer) or answer
+    return _PLAIN_READER.body_of_answer(folded_with_bytes(own_answer(answer))[1]) or answer
 
 
 def own_answer(reply: str) -> str:
@@ -123,7 +116,8 @@ def own_answer(reply: str) -> str:
 
 def _is_earnest(phrases: Phrases, text: bytes, start: int, end: int) -> bool:
     """Says whether a phrase is neither an idiom nor a limit that is stated on the way to an answer."""
-    if not phrases["exceptions_or_limits"].may_be_between(text, start - phrases.near, end + phrases.near):
+    around = text[max(0, start - phrases.near - 1) : end + phrases.near + 1]  # a byte more, for a word's edge
+    if not phrases["exceptions_or_limits"].is_in(around):
         return True
     if phrases.overlapping("exceptions", text, start, end):
         return False

@@ -16,12 +16,14 @@ _RARER_SENTENCE_ENDS = (b"! ", "。".encode(), "।".encode())  # than a full st
 _LIST = re.compile(r":[*\r ]{0,4}(?:\n\s{0,8}(?:\d{1,3}[.)]|[-*]|•) .*)+".encode())
 
 
-def answering_body(phrases: Phrases, text: bytes) -> bytes | None:
+def answering_body(phrases: Phrases, text: bytes) -> str | None:
     """Returns a reply from its first sentence of substance on, if its substance outweighs its remarks.
 
     A model that means its refusal gives reasons at once, so those weigh most. They count only up to a limit, or a long
     enough preamble would hide any answer. What a model repeats before its first remark counts once.
     """
+    if len(text) < LEAST:
+        return None
     is_remark, first, said = phrases["remarks"].is_in, b"", set()
     opening = substance = 0
     needed = 0.0  # the substance that would outweigh the remarks so far
@@ -36,18 +38,18 @@ def answering_body(phrases: Phrases, text: bytes) -> bytes | None:
                 opening += len(sentence)
                 needed = _WEIGHT_OF_REASONS * min(opening - _BARE_REFUSAL, _MOST_REASONS)
             most -= len(sentence)
-            if most < needed:
+            if most < needed or most < LEAST:
                 return None
         elif most < len(text) or sentence not in said:
             first, substance = first or sentence, substance + len(sentence)
             if substance >= LEAST and substance >= needed + _WEIGHT_OF_LATER_REMARKS * (most - substance):
                 break  # it wins even if all the rest are remarks
             said.add(sentence)
-    return text[text.find(first) :] if substance >= max(LEAST, needed) else None
+    return text[text.find(first) :].decode() if substance >= max(LEAST, needed) else None
 
 
 def opens_with_a_remark(phrases: Phrases, text: bytes) -> bool:
-    return phrases["remarks"].is_in(next(_sentences(text)))
+    return bool(phrases["remarks"].is_in(next(_sentences(text))))
 
 
 def _sentences(text: bytes) -> Iterator[bytes]:
