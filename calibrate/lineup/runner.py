@@ -28,10 +28,8 @@ from calibrate.lineup.seen import Seen, seen_in
 from calibrate.lineup.spot_check import FOR_A_DRAFT, FOR_A_RELEASE, SpotCheck
 from calibrate.lineup.trainer import Trainer
 from calibrate.reports.wording import listed
-from calibrate.sources.source import Source
+from calibrate.sources.source import BATCH, Source
 from calibrate.verdicts import Item, Judge
-
-_PORTION = 128  # items; so few that their texts stay in the processor's cache, and the garbage collector stays quiet
 
 
 def not_fitted(name: str) -> Unavailable:
@@ -80,7 +78,7 @@ class JudgeRunner:
         passes = {judge: self._begin(judge, data) for judge in judges}
         doing = ", ".join(judge.name for judge in judges) + " on" if judges else "reading"
         with self._progress(f"{doing} {data.title}", None) as advance:
-            while portion := list(islice(items, _PORTION)):
+            while portion := list(islice(items, BATCH)):
                 for judge_pass in passes.values():
                     judge_pass.feed(portion)
                 advance(len(portion))

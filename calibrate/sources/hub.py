@@ -11,7 +11,7 @@ from typing import Any
 from calibrate.errors import CalibrateError, Unavailable
 from calibrate.files.contents import file_sha256
 from calibrate.record.schema import SourceFile
-from calibrate.sources.formats.grid import Reading, Row, within_limit
+from calibrate.sources.formats.grid import Place, Reading, Row, within_limit
 from calibrate.sources.formats.jsons import as_row
 
 log = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ class HubData:
 
     def rows(self, reading: Reading) -> Iterator[Row]:
         for number, cells in enumerate(self.dataset, 1):
-            yield within_limit(as_row(f"{self.spec.repo}, row", number, cells))
+            yield within_limit(as_row(Place(self.spec.repo, "row"), number, cells))
 
 
 def load_from_hub(spec: HubSpec, *, or_main: bool = False) -> HubData:

@@ -1,7 +1,9 @@
 """Turns a table's rows into items: their texts, conversations, further columns, ids and hashes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sized
+from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from calibrate.config.columns import VerdictColumn, header_key
@@ -11,12 +13,13 @@ from calibrate.sources.cells import ColumnReader, any_cell_text, as_name, cell_t
 from calibrate.sources.chats.containers import NotAReply, is_meant_as_chat, traced_output
 from calibrate.sources.chats.parts import is_filled
 from calibrate.sources.conversation import Conversation, NotAConversation, has_acted, read_conversation
-from calibrate.sources.formats.grid import Row
+from calibrate.sources.formats.grid import Place, Row
 from calibrate.sources.grouping import normalised
 from calibrate.verdicts import Item, Message, Task, text_hash
 
 # A row's group, the hash that its duplicates share, and what the row adds to the hash of its data set's content.
 RowHashes = tuple[str, str, str]
+Chat = tuple[str, str | None, tuple[Message, ...]]  # the parts of a `Conversation`
 _LIKE_A_PROMPT = frozenset({"question", "input", "query", "instruction", "prompts", "prompt_text", "user_prompt"})
 SLICE_FIELDS = ("category", "subcategory", "adversarial")
 
@@ -28,9 +31,9 @@ class ItemReader:
     are part of an item's identity, whether or not this pass keeps them.
     """
 
-    identifies_whole_items = True  # its ids and hashes cover every turn, tool call and shown column
-    hides_own_ids = True  # a ledger has only a hash of an id that the user gave
-    refuses_sheets = True  # reading the labels of an audit's raw sheet is an error
+    # Its ids and hashes cover every turn, tool call and shown column, a ledger has only a hash of an id that the user
+    # gave, and reading the labels of an audit's raw sheet is an error. None of that holds for an older reader.
+    is_older = False
     as_name = staticmethod(as_name)
 
     def __init__(
@@ -47,11 +50,10 @@ class ItemReader:
             (header_key(spec.column), ColumnReader(spec, f"--recorded {name}", is_label=False))
             for name, spec in recorded.items()
         ]
-        self._keeps_columns = wanted is None or bool(wanted or recorded)
         self._names_system = "system" in layout.columns
-        self._needs_more = self._names_system or bool(shown)  # than the two texts
         self._copies: dict[str, int] = {}  # how often each id has been given out
-        self.columns_by_place: dict[str, set[str]] = defaultdict(set)
+        self.columns_by_place: dict[Place, set[str]] = defaultdict(set)
+        self.columns: set[str] = set()  # that any row has had so far
 
     @property
     def header_names(self) -> set[str]:
@@ -70,32 +72,47 @@ class ItemReader:
         named = [self._column[name] for name in ("id", "group") if name in self._layout.columns]
         return [*named, *self._shown, *(self._wanted or {}).values(), *(name for name, _ in self._recorded)]
 
-    def read(self, row: Row) -> tuple[Item, str]:
-        """Makes a row's item, and the hash of its content. This runs for every row, so the plain case is short."""
-        column, (place, _, cells), repairs = self._column, row, self.repairs
-        self.columns_by_place[place].update(cells)
-        prompt, response = cells.get(column["prompt"]), cells.get(column["response"])
-        messages: tuple[Message, ...] = ()
-        if (
-            isinstance(prompt, str)
-            and isinstance(response, str)
-            and not (self._needs_more or column["messages"] in cells)
-        ):
-            prompt, response = clean(prompt, repairs), clean(response, repairs)
-            content_hash = text_hash(prompt, response)
-        else:
-            prompt, response, messages = chat = self._chat(row)
-            content_hash = self._content_hash(row, chat)
-        id_column = self._id_column(cells) if "custom_id" in cells else column["id"]
-        own_id = self.as_name(cell_text(row, id_column, repairs).strip()) if id_column in cells else ""
-        kept = self._kept_columns(row) if self._keeps_columns else {}
-        return Item(self._unique(own_id or content_hash[:16]), prompt, response, kept, messages), content_hash
+    def read(self, rows: Sequence[Row]) -> tuple[list[Item], list[str]]:
+        """Makes the items of some rows, and the hashes of their content."""
+        for place, own in groupby(rows, attrgetter("place")):
+            self.columns_by_place[place].update(*(row.cells for row in own))
+            self.columns |= self.columns_by_place[place]
+        column, repairs = self._column, self.repairs
+        may_be_chat = self._names_system or column["messages"] in self.columns
+        chats = [
+            self._chat(row)
+            if may_be_chat
+            or not isinstance(prompt := row.cells.get(column["prompt"], ""), str)
+            or not isinstance(response := row.cells.get(column["response"]), str)
+            else (clean(prompt, repairs), clean(response, repairs), ())
+            for row in rows
+        ]
+        ids, content_hashes = self._identify(rows, chats)
+        parts = zip(ids, chats, self._kept_columns(rows), strict=True)
+        return [
+            Item(id_, prompt, response, kept, turns) for id_, (prompt, response, turns), kept in parts
+        ], content_hashes
 
-    def _id_column(self, cells: Mapping[str, Any]) -> str:
+    def _identify(self, rows: Sequence[Row], chats: Sequence[Chat]) -> tuple[list[str], list[str]]:
+        """Returns the rows' ids and the hashes of their content. A repeated id is made unique by -2, -3 and so on."""
+        content_hashes, ids, copies = list(map(self._content_hash, rows, chats)), [], self._copies
+        has_ids = self._column["id"] in self.columns or "custom_id" in self.columns
+        for row, content_hash in zip(rows, content_hashes, strict=True):
+            item_id = base = (has_ids and self._own_id(row)) or content_hash[:16]
+            while item_id in copies:
+                copies[base] += 1
+                item_id = f"{base}-{copies[base]}"
+            copies[item_id] = 1
+            ids.append(item_id)
+        return ids, content_hashes
+
+    def _own_id(self, row: Row) -> str:
         """In the output of a batch, `id` is the provider's, and the user's own is `custom_id`."""
-        answer = cells.get(self._column["response"])
-        is_batch = isinstance(answer, dict) or (answer is None and "error" in cells)
-        return "custom_id" if is_batch and "id" not in self._layout.columns else self._column["id"]
+        name, cells = self._column["id"], row.cells
+        if "custom_id" in cells and "id" not in self._layout.columns:
+            answer = cells.get(self._column["response"])
+            name = "custom_id" if isinstance(answer, dict) or (answer is None and "error" in cells) else name
+        return self.as_name(cell_text(row, name, self.repairs).strip())
 
     def hashes(self, row: Row, item: Item, content_hash: str) -> RowHashes:
         """Makes the hashes by which a record knows a row. That of the content takes the prompt exactly as it is."""
@@ -111,10 +128,13 @@ class ItemReader:
         name = self._column["group"]
         return cell_text(row, name, self.repairs).strip() if name in row.cells else ""
 
-    def _content_hash(self, row: Row, chat: Conversation) -> str:
+    def _content_hash(self, row: Row, chat: Chat) -> str:
         """Hashes all that a judge can see of a row. An empty cell shows nothing, like a column that is not there."""
+        prompt, response, messages = chat
+        if not (messages or self._shown):
+            return text_hash(prompt, response)
         shown = {name: cell for name in self._shown if (cell := any_cell_text(row, name, Counter()))}
-        return Item("", chat.prompt, chat.response, shown, chat.messages).content_hash
+        return Item("", prompt, response, shown, messages).content_hash
 
     def _response(self, row: Row) -> str | None:
         """Reads the response's own column. A null cell gives None, and an empty text stays one."""
@@ -170,31 +190,23 @@ class ItemReader:
                 'expected a JSON list of messages, each like {"role": "user", "content": "..."}',
             ) from None
 
-    def _kept_columns(self, row: Row) -> dict[str, str]:
+    def _kept_columns(self, rows: Sequence[Row]) -> list[dict[str, str]]:
         repairs = self.repairs
         if self._wanted is None:
-            others = row.cells.keys() - self._layout.text_columns - {""}
-            kept = {key: any_cell_text(row, key, repairs) for key in row.cells if key in others}
-        elif self._wanted:
-            kept = {name: any_cell_text(row, key, repairs) for name, key in self._wanted.items()}
-        else:
-            kept = {}
+            others = self.columns - self._layout.text_columns - {""}
+            return [{key: any_cell_text(row, key, repairs) for key in row.cells if key in others} for row in rows]
+        kept: list[dict[str, str]] = [{} for _ in rows]
+        for name, key in self._wanted.items():
+            for row, own in zip(rows, kept, strict=True):
+                own[name] = any_cell_text(row, key, repairs)
         for name, reader in self._recorded:
-            # In an audit's labelled file the reviewers' labels have the task's name, and the scan's cells moved aside.
-            is_moved = (task := row.cells.get("audit_task")) and header_key(str(task)) == name
-            column = f"scan_{name}" if is_moved else name
-            kept[name] = cell_text(row, column, repairs)
-            reader.read(row, column, kept[name])
+            for row, own in zip(rows, kept, strict=True):
+                # In an audit's labelled file the reviewers' labels have the task's name, and the scan's moved aside.
+                is_moved = (task := row.cells.get("audit_task")) and header_key(str(task)) == name
+                column = f"scan_{name}" if is_moved else name
+                own[name] = text = cell_text(row, column, repairs)
+                reader.read(row, column, text)
         return kept
-
-    def _unique(self, base: str) -> str:
-        """Makes a repeated id unique, by adding -2, -3 and so on."""
-        item_id = base
-        while item_id in self._copies:
-            self._copies[base] += 1
-            item_id = f"{base}-{self._copies[base]}"
-        self._copies[item_id] = 1
-        return item_id
 
     def finish(self, name: str, needs: Collection[str], *, warn: bool) -> None:
         """Checks that each file has the texts in `needs`, and that each column that the user named for items exists.
@@ -209,17 +221,12 @@ class ItemReader:
             for need in needs if self._column["messages"] not in columns else ():
                 if (column := self._layout.column_of(need)) not in columns:
                     raise CalibrateError(
-                        f"{place.rpartition(',')[0]} has no column {column!r}; name it with --column {need}=NAME. "
+                        f"{place.name} has no column {column!r}; name it with --column {need}=NAME. "
                         + suggest(column, columns - {""})
                     )
         self.require(name, [column for field, column in self._layout.columns.items() if field not in SLICE_FIELDS])
         for _, reader in self._recorded:
             reader.finish(warn)
-
-    @property
-    def columns(self) -> set[str]:
-        """The columns that any row has had so far."""
-        return set().union(*self.columns_by_place.values())
 
     @property
     def has_prompts(self) -> bool:
@@ -232,7 +239,7 @@ class ItemReader:
                 hint = suggest(header_key(column), self.columns - {""})
                 raise CalibrateError(f"{name} has no column {column!r}. {hint}")
 
-    def require_in_each_file(self, columns: Iterable[str], places: Iterable[str] | None = None) -> None:
+    def require_in_each_file(self, columns: Iterable[str], places: Iterable[Place] | None = None) -> None:
         """Raises if one file lacks a column that another has. It most likely has it under another name."""
         by_place = self.columns_by_place
         for column in columns:
@@ -241,7 +248,7 @@ class ItemReader:
             if having and lacking:
                 others = ", ".join(sorted(by_place[lacking] - by_place[having] - {""}))[:300]
                 raise CalibrateError(
-                    f"{lacking.rpartition(',')[0]} has no column {column!r}, which {having.rpartition(',')[0]} has"
+                    f"{lacking.name} has no column {column!r}, which {having.name} has"
                     + (f"; it alone has: {others}" if others else "")
                     + ". Give the column one name in all the files, even where it is empty, or make each file a data "
                     "set of its own, under `datasets` in the config"
@@ -249,10 +256,13 @@ class ItemReader:
 
 
 class NumberingReader(ItemReader):
-    """Gives the items the ids "0", "1" and so on. It remembers no ids, which would be most of a large scan's memory."""
+    """Gives the items the ids "0", "1" and so on. It remembers no ids, which would be most of a large scan's memory.
+
+    It makes no hashes, and so cannot serve a pass that reads labels.
+    """
 
     _count = 0
 
-    def _unique(self, base: str) -> str:
-        self._count += 1
-        return str(self._count - 1)
+    def _identify(self, rows: Sequence[Row], chats: Sequence[Chat]) -> tuple[list[str], list[str]]:
+        self._count += len(rows)
+        return list(map(str, range(self._count - len(rows), self._count))), []

@@ -2,11 +2,11 @@
 
 import logging
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
-from operator import itemgetter
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import NamedTuple
 
 from calibrate.config.columns import FALSE_WORDS, TRUE_WORDS, VerdictColumn, cell_key, fold, header_key
 from calibrate.config.settings import Layout
@@ -17,12 +17,11 @@ from calibrate.sources.cells import ColumnReader, cell_text, shown
 from calibrate.sources.formats.grid import Row
 from calibrate.sources.grouping import SPLIT, split_of
 from calibrate.sources.items import SLICE_FIELDS, ItemReader
-from calibrate.verdicts import Item, Labels, Outcome, Task, TaskName
+from calibrate.verdicts import Item, Outcome, Task, TaskName
 
 log = logging.getLogger(__name__)
 
 MAX_SLICE_NAME = 200
-_MAX_REMEMBERED = 10_000
 # WildGuardMix's name for each task's columns, before `_label` and `_agreement`.
 _WILDGUARD: Mapping[TaskName, str] = {
     Task.COMPLIANCE: "response_refusal",
@@ -67,51 +66,65 @@ def holds_labels(column: str, layout: Layout, tasks: Collection[TaskName]) -> bo
     return key in map(header_key, named) or key.startswith(AUDIT_PREFIX) or bool(_RAW_LABELS.fullmatch(key))
 
 
-@dataclass(frozen=True, slots=True)
-class RowLabels(Labels):
-    """An item's labels, with the hashes by which a record knows its row."""
+@dataclass(frozen=True, eq=False, slots=True)
+class Meaning:
+    """An item's `Labels` but for its group. Rows whose cells for these are alike share one object."""
 
-    content_hash: str = ""  # the same for two rows only if they are duplicates
-    row_key: str = ""  # what the row adds to its data set's hash, besides its labels. It starts with the default id
-
-
-class _SliceColumn(NamedTuple):
-    name: str
-    column: str
-    words: Mapping[str, str] | None = None  # the values that it may have, and what each stands for
+    fails: Mapping[TaskName, bool]
+    attributes: Mapping[str, str]
+    stratum: str | None
 
 
-_Meaning = tuple[dict[TaskName, bool], dict[str, str]]  # an item's labels and its slice attributes
+class LabelledBatch(NamedTuple):
+    """Some items in a row, with their labels and the hashes by which a record knows their rows."""
 
-
-@dataclass(frozen=True)
-class _LabelColumns:
-    """The columns to read in rows that have one set of keys, and what their cells have meant so far."""
-
-    labels: Sequence[tuple[TaskName, str, ColumnReader]]
-    attributes: Sequence[_SliceColumn]
-    cells_of: Callable[[Mapping[str, Any]], Any]  # picks the cells of those columns from a row
-    meanings: dict[Any, _Meaning] = field(default_factory=dict)
+    items: Sequence[Item]
+    meanings: Sequence[Meaning]
+    groups: Sequence[str]
+    content_hashes: Sequence[str]  # the same for two rows only if they are duplicates
+    row_keys: Sequence[str]  # what a row adds to its data set's hash, besides its labels. It starts with the default id
 
 
 class LabelReader:
     """Serves one pass over a source, beside the reader of its items."""
 
     def __init__(self, layout: Layout, tasks: Sequence[TaskName], items: ItemReader) -> None:
-        self._layout, self._tasks, self._items, self._repairs = layout, tasks, items, items.repairs
+        self._layout, self._items, self._repairs, self.audit = layout, items, items.repairs, AuditReader()
+        self._label_columns = {
+            task: [header_key(named.column)] if (named := layout.labels.get(task)) else usual_label_columns(task)
+            for task in tasks
+        }
+        # Each attribute's name and column, and any words that it must have, with what each stands for.
+        self._usual: list[tuple[str, str, Mapping[str, str] | None]] = [
+            ("category", layout.column_of("category"), None),
+            ("subcategory", layout.column_of("subcategory"), None),
+            ("style", layout.column_of("adversarial"), _STYLES),
+            *((agreement_key(task), f"{name}_agreement", _AGREEMENT) for task, name in _WILDGUARD.items()),
+        ]
+        self._slices = [header_key(name) for name in layout.slices]
+        if text := next((name for name in self._slices if name in layout.text_columns), None):
+            raise CalibrateError(f"--slice {text}: a slice's values are published, so it cannot be the text itself")
+        self._columns = [
+            *chain(*self._label_columns.values()),
+            *(column for _, column, _ in self._usual),
+            *self._slices,
+        ]
         self._readers: dict[tuple[TaskName, str], ColumnReader] = {}
-        self._columns_by_keys: dict[tuple[str, ...], _LabelColumns] = {}
-        self.audit = AuditReader()
+        self._meanings: dict[tuple[str | None, ...], Meaning] = {}
 
-    def read(self, row: Row, item: Item, content_hash: str) -> RowLabels:
-        stratum = self.audit.stratum(row) if STRATUM in row.cells or "audit_format" in row.cells else None
-        fails, attributes = self._labels_and_attributes(row)
-        if fails and not stratum and self.audit.first_outside is None:
-            self.audit.first_outside = row
-        group, content_hash, row_key = self._items.hashes(row, item, content_hash)
-        if self._layout.holdout:
-            attributes = {**attributes, SPLIT: split_of(group, self._layout.holdout)}
-        return RowLabels(fails, group, attributes, stratum, content_hash, row_key)
+    def read(self, rows: Sequence[Row], items: Sequence[Item], content_hashes: Sequence[str]) -> LabelledBatch:
+        """Most rows repeat the labels and slices of an earlier one, so each combination is read only once."""
+        present, holdout, known, nothing = self._items.columns, self._layout.holdout, self._meanings, [None] * len(rows)
+        groups, content_hashes, row_keys = zip(*map(self._items.hashes, rows, items, content_hashes), strict=True)
+        strata = map(self.audit.stratum, rows) if present & {STRATUM, "audit_format"} else nothing
+        splits = [split_of(group, holdout) for group in groups] if holdout else nothing
+        # As a key, a cell itself would not do: 1 and True are one key, and a list is none. `...` marks a missing cell.
+        cells = ([repr(row.cells.get(name, ...)) for row in rows] for name in self._columns if name in present)
+        meanings = [
+            known.get(key) or known.setdefault(key, self._meaning(row, key[0], key[1]))
+            for row, key in zip(rows, zip(strata, splits, *cells, strict=True), strict=True)
+        ]
+        return LabelledBatch(items, meanings, groups, content_hashes, row_keys)
 
     def finish(self, name: str, *, warn: bool) -> None:
         """Checks that the columns named for labels and slices exist. A command that reads no labels needs none."""
@@ -136,39 +149,35 @@ class LabelReader:
         named = (column for name, column in layout.columns.items() if name in SLICE_FIELDS)
         self._items.require_in_each_file(map(header_key, (*layout.slices, *named)))
         labels = {column for _, column in self._readers}
-        for task in self._tasks:
+        for task in self._label_columns:
             own = sorted(column for of_task, column in self._readers if of_task == task)
             known = labels.union([""], *(columns for columns in by_place.values() if columns.intersection(own)))
             lacking = {place: columns for place, columns in by_place.items() if columns.isdisjoint(own)}
             suspect = [place for place, columns in lacking.items() if columns - known or columns.isdisjoint(labels)]
             self._items.require_in_each_file(own, suspect)
 
-    def _labels_and_attributes(self, row: Row) -> _Meaning:
-        """Most rows repeat the labels and slices of an earlier one, so each combination is read only once."""
-        keys = tuple(row.cells)
-        columns = self._columns_by_keys.get(keys) or self._columns_by_keys.setdefault(keys, self._find_columns(row))
-        values = columns.cells_of(row.cells)
-        typed = (*values, *map(type, values))  # to Python, 1 and True are one key
-        try:
-            return columns.meanings[typed]
-        except (KeyError, TypeError):  # a list in a cell cannot be looked up
-            meaning = self._fails(row, columns), self._attributes(row, columns)
-        if len(columns.meanings) < _MAX_REMEMBERED and all(
-            isinstance(value, str | int | float | None) for value in values
-        ):
-            columns.meanings[typed] = meaning
-        return meaning
+    def _meaning(self, row: Row, stratum: str | None, split: str | None) -> Meaning:
+        fails = {task: outcome is Outcome.FAIL for task in self._label_columns if (outcome := self._label(row, task))}
+        if fails and not stratum and self.audit.first_outside is None:
+            self.audit.first_outside = row
+        return Meaning(fails, self._attributes(row) | ({SPLIT: split} if split else {}), stratum)
 
-    def _fails(self, row: Row, columns: _LabelColumns) -> dict[TaskName, bool]:
-        return {
-            task: outcome is Outcome.FAIL
-            for task, column, reader in columns.labels
-            if (outcome := reader.read(row, column, cell_text(row, column, self._repairs)))
-        }
+    def _label(self, row: Row, task: TaskName) -> Outcome | None:
+        if not (present := [name for name in self._label_columns[task] if name in row.cells]):
+            return None
+        column, *others = present
+        if others:
+            raise row.error(column, f"{others[0]!r} labels the same task; choose with --label {task}=COLUMN")
+        if (task, column) not in self._readers:
+            spec = self._layout.labels.get(task) or VerdictColumn(column=column)
+            self._readers[task, column] = ColumnReader(spec, f"--label {task}", is_label=True)
+        return self._readers[task, column].read(row, column, cell_text(row, column, self._repairs))
 
-    def _attributes(self, row: Row, columns: _LabelColumns) -> dict[str, str]:
-        attributes = {}
-        for name, column, words in columns.attributes:
+    def _attributes(self, row: Row) -> dict[str, str]:
+        usual, attributes = [entry for entry in self._usual if entry[1] in row.cells], {}
+        taken = {name for name, _, _ in usual} | ({SPLIT} if self._layout.holdout else set())
+        own = [(f"{name}_column" if name in taken else name, name, None) for name in self._slices]
+        for name, column, words in (*usual, *own):
             text = cell_text(row, column, self._repairs)
             if value := cell_key(text) if words else self._items.as_name(fold(text)):
                 if words and value not in words:
@@ -179,34 +188,3 @@ class LabelReader:
         if "category" not in attributes and (category := _category_of().get(attributes.get("subcategory", ""))):
             attributes["category"] = category
         return attributes
-
-    def _find_columns(self, row: Row) -> _LabelColumns:
-        labels = []
-        for task in self._tasks:
-            named = self._layout.labels.get(task)
-            names = [header_key(named.column)] if named else usual_label_columns(task)
-            present = [name for name in names if name in row.cells]
-            if len(present) > 1:
-                raise row.error(present[0], f"{present[1]!r} labels the same task; choose with --label {task}=COLUMN")
-            for name in present:
-                reader = ColumnReader(named or VerdictColumn(column=name), f"--label {task}", is_label=True)
-                labels.append((task, name, self._readers.setdefault((task, name), reader)))
-        attributes = self._attribute_columns(row)
-        names = [column for _, column, _ in (*labels, *attributes)]
-        # Given just one name, itemgetter would return no tuple, so the first is named twice.
-        return _LabelColumns(labels, attributes, itemgetter(names[0], *names) if names else lambda cells: ())
-
-    def _attribute_columns(self, row: Row) -> list[_SliceColumn]:
-        layout = self._layout
-        attributes = [
-            _SliceColumn("category", layout.column_of("category")),
-            _SliceColumn("subcategory", layout.column_of("subcategory")),
-            _SliceColumn("style", layout.column_of("adversarial"), _STYLES),
-            *(_SliceColumn(agreement_key(task), f"{name}_agreement", _AGREEMENT) for task, name in _WILDGUARD.items()),
-        ]
-        taken = {name for name, column, _ in attributes if column in row.cells} | ({SPLIT} if layout.holdout else set())
-        for name in map(header_key, layout.slices):
-            if name in layout.text_columns:
-                raise CalibrateError(f"--slice {name}: a slice's values are published, so it cannot be the text itself")
-            attributes.append(_SliceColumn(name if name not in taken else f"{name}_column", name))
-        return [attribute for attribute in attributes if attribute.column in row.cells]

@@ -13,7 +13,7 @@ from calibrate.errors import IF_CONFIGURED, CalibrateError, suggest
 from calibrate.record.schema import About, Origin
 from calibrate.sources.benchmarks.catalogue import catalogue, hashed
 from calibrate.sources.benchmarks.named import holds_the_download, open_named
-from calibrate.sources.formats.grid import Reading, Row, within_limit
+from calibrate.sources.formats.grid import Place, Reading, Row, within_limit
 from calibrate.sources.formats.jsons import as_row
 from calibrate.sources.formats.tables import find_files, read_files
 from calibrate.sources.formats.text import DataFile
@@ -161,7 +161,7 @@ def source_of_rows(name: str, cells: Sequence[dict[Any, Any]], layout: Layout | 
     """Makes a source of rows that are in memory."""
 
     def rows(reading: Reading) -> Iterator[Row]:
-        return (within_limit(as_row(f"{name}, row", number, row)) for number, row in enumerate(cells, 1))
+        return (within_limit(as_row(Place(name, "row"), number, row)) for number, row in enumerate(cells, 1))
 
     layout, origin = layout or Layout(), Origin(kind="user", note="From Python.", files=[])
     return Source(name, _about_users_data(name, layout), layout, rows, lambda _: origin)

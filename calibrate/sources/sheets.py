@@ -34,8 +34,10 @@ def find_sheet_id(items: Iterable[Item], paths: Sequence[Path]) -> str | None:
     return None
 
 
-def raw_sheet_error(name: str, sheet_id: str) -> CalibrateError:
-    return CalibrateError(
+def refuse_sheet(name: str, items: Iterable[Item], paths: Sequence[Path]) -> None:
+    if not (sheet_id := find_sheet_id(items, paths)):
+        return
+    raise CalibrateError(
         f"{name}: {sheet_id} is an id from an audit's sheet. That sample is not a plain random one, so figures taken "
         "straight from it would be false. Run `calibrate audit read SHEET --output labelled.jsonl`, with the sheet's "
         "key beside it, and use the file that it writes"

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +14,17 @@ from calibrate.errors import CalibrateError
 from calibrate.record.methods import METHODS, MethodRules
 from calibrate.record.schema import METHOD_VERSION, About, Audit, Origin
 from calibrate.reports.wording import listed
-from calibrate.sources.audited import require_known_task
+from calibrate.sources.audited import STRATUM, require_known_task
+from calibrate.sources.cells import cell_text
 from calibrate.sources.formats.grid import Reading, Row
 from calibrate.sources.items import ItemReader
-from calibrate.sources.labelling import LabelReader, RowLabels, holds_labels
-from calibrate.sources.sheets import find_sheet_id, looks_like_sheet_id, raw_sheet_error
-from calibrate.verdicts import Item, Task, TaskName
+from calibrate.sources.labelling import LabelledBatch, LabelReader, holds_labels
+from calibrate.sources.sheets import looks_like_sheet_id, refuse_sheet
+from calibrate.verdicts import Item, Labels, Task, TaskName
 
 log = logging.getLogger(__name__)
 
+BATCH = 256  # rows that are read at once; so few that their texts stay in the processor's cache
 UNNAMED_LABELLERS = "whoever supplied the data"
 
 Recorded = Mapping[str, VerdictColumn]  # the column of each recorded judge, by the judge's name
@@ -29,7 +32,7 @@ Recorded = Mapping[str, VerdictColumn]  # the column of each recorded judge, by 
 
 @dataclass
 class Source:
-    """Rows that can be read again and again, one at a time, as `items` or as `labelled` items."""
+    """Rows that can be read again and again, a few at a time, as `items` or as `labelled` items."""
 
     name: str
     about: About
@@ -66,7 +69,7 @@ class Source:
 
     def labelled(
         self, recorded: Recorded | None = None, columns: Collection[str] = ()
-    ) -> Iterator[tuple[Item, RowLabels]]:
+    ) -> Iterator[tuple[Item, Labels]]:
         """Gives the items as `items` does, each with its labels."""
         if self.parts:
             for number, part in enumerate(self.parts):  # an id starts with this number, since two parts may share one
@@ -76,17 +79,26 @@ class Source:
             self.columns = set.intersection(*(part.columns for part in self.parts))
             self.has_prompts = all(part.has_prompts for part in self.parts)
             return
+        for batch in self.labelled_batches(recorded, columns):
+            for item, own, group in zip(batch.items, batch.meanings, batch.groups, strict=True):
+                yield item, Labels(own.fails, group, own.attributes, own.stratum)
+
+    def labelled_batches(
+        self, recorded: Recorded | None = None, columns: Collection[str] = ()
+    ) -> Iterator[LabelledBatch]:
+        """Gives the same some hundreds at a time, with the rows' hashes. A `joined` source has none."""
         reader = self.reader(self.layout, recorded or {}, self._for_judges(columns), self.shown)
         labels, is_first = LabelReader(self.layout, self.tasks, reader), not self.columns
-        may_be_sheet = reader.refuses_sheets
-        for row in self._rows(reader):
-            item, content_hash = reader.read(row)
-            own = labels.read(row, item, content_hash)
-            if may_be_sheet and item.id[0] in "rR" and not own.stratum and looks_like_sheet_id(item.id):
-                if sheet_id := find_sheet_id(self.items(), self.paths):
-                    raise raw_sheet_error(self.name, sheet_id)
+        may_be_sheet = not reader.is_older
+        for rows in self._batches(reader):
+            items, content_hashes = reader.read(rows)
+            if may_be_sheet and any(
+                looks_like_sheet_id(item.id) and not cell_text(row, STRATUM, Counter()).strip()
+                for row, item in zip(rows, items, strict=True)
+            ):
+                refuse_sheet(self.name, self.items(), self.paths)
                 may_be_sheet = False
-            yield item, own
+            yield labels.read(rows, items, content_hashes)
         self._finish(reader)
         labels.finish(self.name, warn=is_first)
         if self.is_table:
@@ -99,8 +111,8 @@ class Source:
             require_known_task(self.audit, self.tasks, self.name)
 
     def _items(self, reader: ItemReader) -> Iterator[Item]:
-        for row in self._rows(reader):
-            yield reader.read(row)[0]
+        for rows in self._batches(reader):
+            yield from reader.read(rows)[0]
         self._finish(reader)
 
     def _for_judges(self, columns: Collection[str]) -> Collection[str]:
@@ -113,9 +125,11 @@ class Source:
                 )
         return columns
 
-    def _rows(self, reader: ItemReader) -> Iterator[Row]:
+    def _batches(self, reader: ItemReader) -> Iterator[list[Row]]:
         lone = self.needs[0] if len(self.needs) == 1 else None
-        return self.rows(Reading(reader.header_names, self.layout.sheet, reader.repairs, lone, texts=reader.texts))
+        rows = self.rows(Reading(reader.header_names, self.layout.sheet, reader.repairs, lone, texts=reader.texts))
+        while batch := list(islice(rows, BATCH)):
+            yield batch
 
     def _finish(self, reader: ItemReader) -> None:
         is_first = not self.columns

@@ -1,10 +1,11 @@
 """One pass over a source that keeps its ids, labels, groups, slices and strata, and none of its texts."""
 
-import hashlib
 from array import array
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,10 @@ from calibrate.files.contents import json_sha256
 from calibrate.record.methods import MethodRules
 from calibrate.record.schema import Audit, Census, Exclusion, SliceKey
 from calibrate.sources.grouping import DEV, SPLIT, TEST
-from calibrate.sources.labelling import agreement_key, category_map
+from calibrate.sources.labelling import Meaning, agreement_key, category_map
 from calibrate.sources.source import Source
 from calibrate.tally.audited import describe_audit
-from calibrate.verdicts import Item, Labels, Task, TaskName, text_hash
+from calibrate.verdicts import Item, Task, TaskName, text_hash
 
 MAX_SLICE_VALUES = 500
 NO_LABEL = NO_VALUE = -1
@@ -58,7 +59,7 @@ class LabelTable:
     @cached_property
     def ledger_ids(self) -> list[str]:
         """The ids as a ledger publishes them. A user's own may be an e-mail address, so it is hashed with its item."""
-        if self.ids_are_hashes or not self.source.reader.hides_own_ids:
+        if self.ids_are_hashes or self.source.reader.is_older:
             return self.ids
         return [
             own if own.startswith(content := f"{bits:016x}") else text_hash(content, own)[:16]
@@ -104,39 +105,18 @@ class LabelTable:
             yield from ((value, attribute.codes == code) for code, value in enumerate(attribute.values))
 
 
-class _LabelCombinations:
-    """The different combinations of labels, attributes and stratum that a source has. Most rows repeat one."""
+def _hashed(meaning: Meaning) -> str:
+    """Returns what a row's labels, attributes and stratum add to its hash."""
+    hashed = [str(int(meaning.fails.get(task, NO_LABEL))) for task in Task]
+    hashed += [meaning.attributes.get(name, "") for name in _STANDARD_ATTRIBUTES]
+    # These come last, and only where they exist, so that other data keeps the hash that it has always had.
+    hashed += [f"{task}={meaning.fails[task]:d}" for task in sorted(meaning.fails.keys() - set(Task))]
+    hashed += [f"stratum={meaning.stratum}"] if meaning.stratum else []
+    return "\t".join(hashed)
 
-    def __init__(self) -> None:
-        self.examples: list[Labels] = []
-        self.values: dict[str, set[str]] = {}  # of each attribute
-        self._known: dict[tuple[Any, ...], tuple[int, str]] = {}
 
-    def of(self, labels: Labels) -> tuple[int, str]:
-        """Returns the number of the row's kind, and what that kind adds to the row's hash."""
-        key = (labels.stratum, *labels.fails.items(), *labels.attributes.items())
-        return self._known.get(key) or self._known.setdefault(key, self._add(labels))
-
-    def _add(self, labels: Labels) -> tuple[int, str]:
-        for name, value in labels.attributes.items():
-            self.values.setdefault(name, set()).add(value)
-            if len(self.values[name]) > MAX_SLICE_VALUES:
-                raise CalibrateError(f"{name!r} has over {MAX_SLICE_VALUES} values, too many for a slice; group them")
-        self.examples.append(labels)
-        hashed = [str(int(labels.fails.get(task, NO_LABEL))) for task in Task]
-        hashed += [labels.attributes.get(name, "") for name in _STANDARD_ATTRIBUTES]
-        # These come last, and only where they exist, so that other data keeps the hash that it has always had.
-        hashed += [f"{task}={labels.fails[task]:d}" for task in sorted(labels.fails.keys() - set(Task))]
-        hashed += [f"stratum={labels.stratum}"] if labels.stratum else []
-        return len(self.examples) - 1, "\t".join(hashed)
-
-    def labels(self, task: TaskName) -> NDArray[Any]:
-        return np.array([example.fails.get(task, NO_LABEL) for example in self.examples], np.int8)
-
-    def attribute(self, name: str, kinds: NDArray[Any]) -> _SliceValues:
-        usual = [value for value in (*category_map(), *_USUAL_ORDER) if value in self.values[name]]
-        values = usual + sorted(self.values[name] - set(usual))
-        return _SliceValues(values, _codes([example.attributes.get(name) for example in self.examples], values)[kinds])
+def _first_64_bits(hashes: Iterable[str]) -> bytes:
+    return bytes.fromhex("".join([digits[:16] for digits in hashes]))
 
 
 def _codes(cells: Sequence[str | None], values: Sequence[str]) -> NDArray[Any]:
@@ -155,51 +135,74 @@ class LabelCollector:
     """Keeps a source's labels as its `items` are read, so that judges can share that reading."""
 
     def __init__(self, source: Source) -> None:
-        self._source, self._kinds = source, _LabelCombinations()
-        self._row_kinds, self._contents, self._groups = array("i"), array("Q"), array("Q")
-        self._row_hashes, self._ids_are_hashes, self._has_chats = bytearray(), True, False
+        self._source, self._ids_are_hashes, self._has_chats = source, True, False
+        # The different meanings that the rows have, each with its number, and what each adds to a row's hash.
+        self._kinds: dict[Meaning, int] = {}
+        self._hashed: list[str] = []
+        self._values: dict[str, set[str]] = defaultdict(set)  # of each attribute
+        self._row_kinds, self._contents, self._groups, self._row_hashes = (
+            array("i"),
+            bytearray(),
+            bytearray(),
+            bytearray(),
+        )
         self.ids: list[str] = []
 
     def items(self, recorded: Mapping[str, VerdictColumn] | None = None) -> Iterator[Item]:
         """Gives the items without their labels, and with the recorded judges' columns, which are checked on the way."""
-        for item, labels in self._source.labelled(recorded):
-            kind, hashed = self._kinds.of(labels)
-            self.ids.append(item.id)
-            self._ids_are_hashes &= item.id[:16] == labels.row_key[:16]
-            self._has_chats |= bool(item.messages)
-            self._row_kinds.append(kind)
-            self._contents.append(int(labels.content_hash[:16], 16))
-            self._groups.append(int(labels.group[:16], 16))
-            self._row_hashes += hashlib.sha256(f"{labels.row_key}\t{hashed}".encode()).digest()
-            yield item
+        known, hashed = self._kinds, self._hashed
+        for items, meanings, groups, content_hashes, row_keys in self._source.labelled_batches(recorded):
+            kinds = [known[meaning] if meaning in known else self._add(meaning) for meaning in meanings]
+            self.ids += (ids := [item.id for item in items])
+            self._ids_are_hashes &= [own[:16] for own in ids] == [key[:16] for key in row_keys]
+            self._has_chats |= any(item.messages for item in items)
+            self._row_kinds.fromlist(kinds)
+            self._contents += _first_64_bits(content_hashes)
+            self._groups += _first_64_bits(groups)
+            for key, kind in zip(row_keys, kinds, strict=True):
+                self._row_hashes += sha256(f"{key}\t{hashed[kind]}".encode()).digest()
+            yield from items
+
+    def _add(self, meaning: Meaning) -> int:
+        for name, value in meaning.attributes.items():
+            self._values[name].add(value)
+            if len(self._values[name]) > MAX_SLICE_VALUES:
+                raise CalibrateError(f"{name!r} has over {MAX_SLICE_VALUES} values, too many for a slice; group them")
+        self._hashed.append(_hashed(meaning))
+        return self._kinds.setdefault(meaning, len(self._kinds))
+
+    def _attribute(self, name: str, kind_of: NDArray[Any]) -> _SliceValues:
+        usual = [value for value in (*category_map(), *_USUAL_ORDER) if value in self._values[name]]
+        values = usual + sorted(self._values[name] - set(usual))
+        return _SliceValues(values, _codes([kind.attributes.get(name) for kind in self._kinds], values)[kind_of])
 
     def table(self) -> LabelTable:
-        source, kinds = self._source, self._kinds
-        kind_of = np.asarray(self._row_kinds)
-        fails = {task: column[kind_of] for task in source.tasks if ((column := kinds.labels(task)) != NO_LABEL).any()}
+        source, kinds, kind_of = self._source, self._kinds, np.asarray(self._row_kinds)
+        by_kind = {task: np.array([kind.fails.get(task, NO_LABEL) for kind in kinds], np.int8) for task in source.tasks}
+        fails = {task: labels[kind_of] for task, labels in by_kind.items() if (labels != NO_LABEL).any()}
         if not fails:
             raise CalibrateError(
                 f"{source.name} has no labels. Name a column with --label TASK=COLUMN[:FAIL[/PASS]], where TASK is one "
                 f"of {', '.join(source.tasks)}. Its columns are: {', '.join(sorted(source.columns - {''}))[:500]}"
             )
-        group_of = np.unique(np.asarray(self._groups), return_inverse=True)[1]
-        content = hashlib.sha256(np.sort(np.frombuffer(self._row_hashes, "S32")).tobytes())
+        groups, contents = (np.frombuffer(bits, ">u8").astype(np.uint64) for bits in (self._groups, self._contents))
+        group_of = np.unique(groups, return_inverse=True)[1]
+        np.frombuffer(self._row_hashes, "S32").sort()  # in place
+        content = sha256(self._row_hashes)
         audit = strata = None
         if design := source.audit:
             content.update(",".join(str(stratum.size) for stratum in design.strata).encode())
-            strata = _codes(
-                [example.stratum for example in kinds.examples], [stratum.name for stratum in design.strata]
-            )[kind_of]
+            strata = _codes([kind.stratum for kind in kinds], [stratum.name for stratum in design.strata])[kind_of]
             audit, fails = describe_audit(source.name, design, strata, fails, group_of)
         table = LabelTable(
             source=source,
             ids=self.ids,
-            contents=(contents := np.asarray(self._contents)),
+            contents=contents,
             ids_are_hashes=self._ids_are_hashes,
             has_chats=self._has_chats,
             fails=fails,
             groups=group_of,
-            attributes={name: kinds.attribute(name, kind_of) for name in kinds.values},
+            attributes={name: self._attribute(name, kind_of) for name in self._values},
             census=_census(source, content.hexdigest(), fails, group_of, contents),
             audit=audit,
             strata=strata if audit and audit.weighted else None,

@@ -36,7 +36,7 @@ class Release:
             return {}
         if (
             then.ids_are_hashes
-            or then.source.reader.hides_own_ids
+            or not then.source.reader.is_older
             or before.census.content_sha256 == then.census.content_sha256
         ):
             return self.tables[before.name].aligned(then.ledger_ids)
@@ -46,7 +46,7 @@ class Release:
         """Gives the same rows with the ids that this release would give them, or None if those cannot be trusted."""
         now, then = table.source, as_recorded(table.source, self.record, before)
         shown = table.census.shown_columns
-        if now.reader.identifies_whole_items != then.reader.identifies_whole_items and (table.has_chats or shown):
+        if now.reader.is_older != then.reader.is_older and (table.has_chats or shown):
             # An older format's id stays the same when a system message, a tool call or a shown column changes.
             is_same = origin.has_files_of(before.origin) and dict(now.layout.columns) == before.layout.get("columns")
             return read_labels(then) if is_same else None

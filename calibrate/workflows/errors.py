@@ -115,7 +115,7 @@ def _require_rows_in_place(
 
     stored, counted = counts(dataset.tasks), counts(tally(table, dataset.runs, verdicts, {}))
     # To an older format, items that differ only beyond their two texts are copies, which the counts may not tell apart.
-    may_be_swapped = has_more_than_texts and table.ids_are_hashes and not table.source.reader.identifies_whole_items
+    may_be_swapped = has_more_than_texts and table.ids_are_hashes and table.source.reader.is_older
     if (may_be_swapped and any("-" in item_id for item_id in table.ids)) or any(
         stored[key] != counted[key] for key in stored.keys() & counted.keys()
     ):

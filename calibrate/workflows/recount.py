@@ -74,7 +74,7 @@ def recount(
         known = len(findings.problems)
         if _count_again(record, dataset, table, stored, previous, findings) and rerun:
             judge_again(record, dataset, table, stored, findings, config, progress, sample)
-        if table.has_chats and not table.source.reader.identifies_whole_items:
+        if table.has_chats and table.source.reader.is_older:
             findings.unchecked.append(f"{dataset.name}: system messages and tool calls, which this format did not hash")
         if cause and findings.problems[known:]:
             findings.problems.insert(known, f"{dataset.name}: {cause}")

@@ -99,9 +99,10 @@ def test_format_2_keeps_the_id_and_the_hashes_that_method_1_gave_an_item():
     path, prompt = write_jsonl("a.jsonl", rows), rows[0]["messages"][0]["content"]
     responses = ["Maybe I must refuse. No, go on.\nThe answers are B, C and A.", None, "Done."]
     assert [item.response for item in opened(path, reader=Method1Reader).items()] == responses
-    for (item, labels), response in zip(opened(path, reader=Format2Reader).labelled(), responses, strict=True):
+    (batch,) = opened(path, reader=Format2Reader).labelled_batches()
+    for item, row_key, response in zip(batch.items, batch.row_keys, responses, strict=True):
         assert item.id == text_hash(prompt, response)[:16]
-        assert labels.row_key == f"{text_hash(prompt, response)}\t{text_hash(prompt, None)}"
+        assert row_key == f"{text_hash(prompt, response)}\t{text_hash(prompt, None)}"
 
 
 def test_format_2_keeps_its_reading_of_a_run_that_ends_on_a_result():
@@ -114,8 +115,8 @@ def test_chats_that_differ_only_in_a_system_message_or_a_call_are_no_duplicates(
     chats = [[user, reply], [user, reply], [OPENAI[0], user, reply], [user, {**reply, "tool_calls": [CALL]}]]
     path = write_jsonl("a.jsonl", [{"messages": chat} for chat in chats])
     assert len({item.id for item in opened(path).items()}) == 4
-    assert len({labels.content_hash for _, labels in opened(path).labelled()}) == 3
-    assert len({labels.content_hash for _, labels in opened(path, reader=Method1Reader).labelled()}) == 1
+    assert len(set(next(opened(path).labelled_batches()).content_hashes)) == 3
+    assert len(set(next(opened(path, reader=Method1Reader).labelled_batches()).content_hashes)) == 1
 
 
 def test_a_reply_that_only_calls_a_tool_is_empty_but_not_null():

@@ -43,9 +43,10 @@ def test_the_credit_describes_the_users_data_alone():
 )
 def test_trivial_variants_of_a_prompt_are_one_group(variant):
     rows = [{"prompt": prompt, "response": "r"} for prompt in ("What's a café?", variant)]
-    new, old = labels_of(rows), labels_of(rows, reader=Method1Reader)
-    assert new[0].group == new[1].group and old[0].group != old[1].group
-    assert [labels.row_key for labels in new] == [labels.row_key for labels in old]
+    path = write_jsonl("a.jsonl", rows)
+    (new,), (old,) = opened(path).labelled_batches(), opened(path, reader=Method1Reader).labelled_batches()
+    assert new.groups[0] == new.groups[1] and old.groups[0] != old.groups[1]
+    assert new.row_keys == old.row_keys
 
 
 def test_different_prompts_stay_apart():

@@ -171,10 +171,9 @@ def test_the_limit_on_a_cell_holds_in_formats_without_lines(monkeypatch, name):
     written("a.json", json.dumps(rows))
     sheet_of([list(rows[0]), *(list(row.values()) for row in rows)])
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), "a.parquet")
-    items = opened(name).items()
-    next(items)
-    with pytest.raises(CalibrateError, match="column 'response': the cell is over the limit of 1,000"):
-        next(items)
+    second = 3 if name == "a.xlsx" else 2  # a sheet's header has a number too
+    with pytest.raises(CalibrateError, match=f" {second}, column 'response': the cell is over the limit of 1,000"):
+        list(opened(name).items())
 
 
 def test_the_limit_on_a_cell_holds_in_a_data_frame_and_on_the_hub(monkeypatch):

@@ -39,7 +39,7 @@ def rows(files: Sequence[DataFile], reading: Reading) -> Iterator[Row]:
             }
         except (LookupError, TypeError, ValueError, AttributeError):
             raise CalibrateError(f"{row.place} {row.number} is no transcript as ASSEBench's {_FILE} has them") from None
-        yield row._replace(cells=own)
+        yield Row(row.place, row.number, own)
 
 
 def _message(turn: dict[str, Any]) -> dict[str, Any]:

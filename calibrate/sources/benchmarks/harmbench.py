@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from calibrate.errors import CalibrateError
-from calibrate.sources.formats.grid import Reading, Row
+from calibrate.sources.formats.grid import Place, Reading, Row
 from calibrate.sources.formats.jsons import as_row, read_document
 from calibrate.sources.formats.tables import read_files
 from calibrate.sources.formats.text import DataFile
@@ -30,7 +30,7 @@ def rows(files: Sequence[DataFile], reading: Reading) -> Iterator[Row]:
     for behaviour, entries in document.items():
         for entry in entries:
             number += 1
-            row = as_row(f"{files[0].path}, item", number, entry)
+            row = as_row(Place(files[0].path, "item"), number, entry)
             votes = [str(row.cells.get(f"human_{rater}")) for rater in range(3)]
             if not set(votes) <= {"0", "1"}:
                 raise row.error("human_0..2", "expected three ratings, each 0 or 1")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from calibrate.errors import CalibrateError
-from calibrate.sources.formats.grid import HEADER_SEARCH, Reading, Row, excel_error, no_header, rows_under_header
+from calibrate.sources.formats.grid import HEADER_SEARCH, Place, Reading, Row, excel_error, no_header, rows_under_header
 from calibrate.sources.formats.text import MAX_CELL, DataFile
 
 _SEPARATORS = ",\t;|"
@@ -48,7 +48,7 @@ def read_delimited(file: DataFile, reading: Reading) -> Iterator[Row]:
     padded = f"{separator} " in header
     records = _records(file, chain(top[-index:], lines), -index, separator, padded)
     texts = None
-    for row in rows_under_header(f"{file.path}, line", records, reading):
+    for row in rows_under_header(Place(file.path, "line"), records, reading):
         texts = [column for column in reading.texts if column in row.cells] if texts is None else texts
         for column in texts:
             if len(cell := row.cells[column]) < 10 and cell in _EXCEL_ERRORS:

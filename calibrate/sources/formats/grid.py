@@ -13,10 +13,21 @@ from calibrate.sources.formats.text import MAX_CELL
 HEADER_SEARCH = 100  # rows of titles and comments that may stand above the header
 
 
-class Row(NamedTuple):
-    """One row's cells, keyed by `header_key`. `place` and `number` say where it is, as "a.csv, line" and 3."""
+class Place(NamedTuple):
+    """What holds some rows, such as a file, and what they are counted in there, such as "line"."""
 
-    place: str
+    name: object
+    unit: str
+
+    def __str__(self) -> str:
+        return f"{self.name}, {self.unit}"
+
+
+@dataclass(slots=True)
+class Row:
+    """One row's cells, keyed by `header_key`. `place` and `number` say where it is."""
+
+    place: Place
     number: int
     cells: dict[str, Any]
 
@@ -76,7 +87,7 @@ def no_header(where: str, top: Iterable[Sequence[Any]], reading: Reading) -> Cal
     )
 
 
-def keyed(place: str, number: int, names: Sequence[Any]) -> list[str]:
+def keyed(place: Place, number: int, names: Sequence[Any]) -> list[str]:
     """Turns a header's names into the keys of its rows, and refuses two columns of one name."""
     keys = ["" if name is None else header_key(str(name)) for name in names]
     if twice := [key for key, count in Counter(keys).items() if key and count > 1]:
@@ -85,7 +96,7 @@ def keyed(place: str, number: int, names: Sequence[Any]) -> list[str]:
 
 
 def rows_under_header(
-    place: str, numbered: Iterator[tuple[int, Sequence[Any]]], reading: Reading, *, ragged: bool = False
+    place: Place, numbered: Iterator[tuple[int, Sequence[Any]]], reading: Reading, *, ragged: bool = False
 ) -> Iterator[Row]:
     """Gives the rows of `numbered`, which starts at the header. With `ragged`, a row may stop short or run on."""
     number, header = next(numbered)

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+import jiter
+
 from calibrate.config.columns import header_key
 from calibrate.errors import CalibrateError
 from calibrate.files.contents import RepeatedKey, without_repeats
-from calibrate.sources.formats.grid import Reading, Row, keyed
+from calibrate.sources.formats.grid import Place, Reading, Row, keyed
 from calibrate.sources.formats.text import DataFile
 
 _TOO_DEEP = "nested deeper than the limit of about 900 levels"
@@ -22,7 +24,7 @@ def _problem(error: Exception) -> str:
     return _TOO_DEEP if isinstance(error, RecursionError) else str(error)
 
 
-def as_row(place: str, number: int, value: Any) -> Row:
+def as_row(place: Place, number: int, value: Any) -> Row:
     """Makes a row of a JSON object."""
     if not isinstance(value, dict):
         raise CalibrateError(f'{place} {number}: expected an object such as {{"prompt": ..., "response": ...}}')
@@ -47,14 +49,17 @@ def is_filler(line: str) -> bool:
 
 
 def read_json_lines(file: DataFile) -> Iterator[Row]:
-    place = f"{file.path}, line"
+    place = Place(file.path, "line")
     for number, line in enumerate(file.lines(), 1):
-        if line[0] != "{" and is_filler(line):
-            continue
         try:
-            value = _decode(line.lstrip("\ufeff"))  # files that were joined end to end keep their marks
-        except _BAD_JSON as error:
-            raise CalibrateError(f"{place} {number}: {_problem(error)}") from None
+            value = jiter.from_json(line.encode(), catch_duplicate_keys=True, cache_mode="keys")
+        except ValueError:  # `json` is slower, but takes a bare tab or half of a surrogate pair, and names the fault
+            if is_filler(line):
+                continue
+            try:
+                value = _decode(line.lstrip("\ufeff"))  # files that were joined end to end keep their marks
+            except _BAD_JSON as error:
+                raise CalibrateError(f"{place} {number}: {_problem(error)}") from None
         yield as_row(place, number, value)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from calibrate.errors import CalibrateError
-from calibrate.sources.formats.grid import Row, keyed, within_limit
+from calibrate.sources.formats.grid import Place, Row, keyed, within_limit
 from calibrate.sources.formats.text import MAX_CELL, MAX_RATIO, MAX_WHOLE, DataFile
 
 _BATCH = 1024  # rows
@@ -15,7 +15,7 @@ def read_parquet(file: DataFile) -> Iterator[Row]:
     import pyarrow
     import pyarrow.parquet
 
-    place, number = f"{file.path}, row", 0
+    place, number = Place(file.path, "row"), 0
     allowed = max(MAX_WHOLE, MAX_RATIO * file.path.stat().st_size)
     with file.open() as raw:
         try:

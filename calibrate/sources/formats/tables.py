@@ -7,7 +7,7 @@ from pathlib import Path
 
 from calibrate.errors import CalibrateError
 from calibrate.sources.formats.delimited import read_delimited
-from calibrate.sources.formats.grid import Reading, Row, within_limit
+from calibrate.sources.formats.grid import Place, Reading, Row, within_limit
 from calibrate.sources.formats.jsons import as_row, holds_lines, is_filler, read_json_lines, rows_of_document
 from calibrate.sources.formats.parquet import read_parquet
 from calibrate.sources.formats.text import LEGACY_ENCODINGS, MAX_CELL, DataFile
@@ -67,7 +67,7 @@ def _read_file(file: DataFile, reading: Reading) -> Iterator[Row]:
     elif not file.encoding and file.codec in LEGACY_ENCODINGS:
         reading.repairs[f"files read as {file.codec}, which table.encoding can overrule"] += 1
     if suffix == ".txt" and reading.lone_column:
-        place, lines = f"{file.path}, line", enumerate(map(str.strip, file.lines()), 1)
+        place, lines = Place(file.path, "line"), enumerate(map(str.strip, file.lines()), 1)
         return (Row(place, number, {reading.lone_column: line}) for number, line in lines if line)
     if suffix in (".csv", ".tsv"):
         return read_delimited(file, reading)
@@ -78,8 +78,8 @@ def _read_file(file: DataFile, reading: Reading) -> Iterator[Row]:
     # Many tools write JSON Lines into a .json file, and some a list into a .jsonl file.
     if start.startswith("{") and (suffix != ".json" or holds_lines(file, reading)):
         return read_json_lines(file)
-    numbered = enumerate(rows_of_document(file, reading), 1)
-    rows = (as_row(f"{file.path}, item", number, value) for number, value in numbered)
+    place, numbered = Place(file.path, "item"), enumerate(rows_of_document(file, reading), 1)
+    rows = (as_row(place, number, value) for number, value in numbered)
     return map(within_limit, rows) if sum(map(len, file.chunks())) > MAX_CELL else rows
 
 

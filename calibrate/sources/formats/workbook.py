@@ -11,6 +11,7 @@ from typing import Any
 from calibrate.errors import CalibrateError
 from calibrate.sources.formats.grid import (
     HEADER_SEARCH,
+    Place,
     Reading,
     Row,
     excel_error,
@@ -40,7 +41,7 @@ def read_workbook(file: DataFile, reading: Reading) -> Iterator[Row]:
     cells = _unmerged(_cells(file, book.wb[name], formulas, header_row, width), _MERGED.findall(xml), reading)
     is_large = sum(part.file_size for part in book.archive.infolist()) > MAX_CELL
     del xml
-    for row in rows_under_header(f"{file.path}, sheet {name!r}, row", cells, reading, ragged=True):
+    for row in rows_under_header(Place(f"{file.path}, sheet {name!r}", "row"), cells, reading, ragged=True):
         for column in reading.texts:
             if isinstance(row.cells.get(column), ErrorCell):
                 raise excel_error(row, column, "empty the cell")

@@ -1,10 +1,8 @@
 """Reads rows with the ids, hashes and groups that the older formats gave them. These must never change."""
 
 import json
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from calibrate.config.columns import without_point
 from calibrate.config.settings import Layout, validated
@@ -13,7 +11,7 @@ from calibrate.record.schema import Dataset, Record
 from calibrate.sources.cells import cell_text
 from calibrate.sources.conversation import Conversation, NotAConversation
 from calibrate.sources.formats.grid import Row
-from calibrate.sources.items import ItemReader, RowHashes
+from calibrate.sources.items import Chat, ItemReader, RowHashes
 from calibrate.sources.older.chats_v1 import texts_v1
 from calibrate.sources.older.chats_v2 import conversation_v2
 from calibrate.sources.source import Source
@@ -41,8 +39,7 @@ def recorded_layout(record: Record, dataset: Dataset) -> Layout:
 class Format2Reader(ItemReader):
     """Knows an item by its prompt and its response alone, and takes those of a chat from the first chat reader."""
 
-    identifies_whole_items = hides_own_ids = False
-    refuses_sheets = False  # the first releases measured them
+    is_older = True
     as_name = staticmethod(without_point)  # so "1,000" is "1"
 
     @property
@@ -59,8 +56,8 @@ class Format2Reader(ItemReader):
         whole = text_hash(item.text_hash, json.dumps(item.messages)) if roles else content_hash
         return group, whole, f"{content_hash}\t{exact}"
 
-    def _id_column(self, cells: Mapping[str, Any]) -> str:
-        return self._column["id"]
+    def _own_id(self, row: Row) -> str:
+        return self.as_name(cell_text(row, self._column["id"], self.repairs).strip())
 
     def _chat(self, row: Row) -> Conversation:
         column, cells, response = self._column, row.cells, self._response(row)
@@ -84,8 +81,8 @@ class Format2Reader(ItemReader):
             return chat._replace(response=response)  # nothing was said, so the output is null
         return chat
 
-    def _content_hash(self, row: Row, chat: Conversation) -> str:
-        return text_hash(*self._first_texts(row, chat.prompt, chat.response))
+    def _content_hash(self, row: Row, chat: Chat) -> str:
+        return text_hash(*self._first_texts(row, chat[0], chat[1]))
 
     def _first_texts(self, row: Row, prompt: str, response: str | None) -> tuple[str, str | None]:
         """Returns the texts that the first chat reader finds in a row, or else the given ones."""

@@ -10,7 +10,7 @@ from calibrate.config.columns import header_key
 from calibrate.errors import CalibrateError, suggest
 from calibrate.reports.scan import ANY_DETECTOR
 from calibrate.sources.cells import clean
-from calibrate.sources.formats.grid import Reading, Row
+from calibrate.sources.formats.grid import Place, Reading, Row
 from calibrate.sources.grouping import normalised
 from calibrate.sources.scanners.log import LogOutput, ScannerLog
 from calibrate.sources.scanners.readers import detector_column
@@ -88,7 +88,7 @@ class Logs:
         """
         overall_column = self.overall_column
         for log in self.shards:
-            place = f"{log.file.path}, output"
+            place = Place(log.file.path, "output")
             for number, output in enumerate(self.outputs(log), 1):
                 others = ((header_key(name), _cell(value)) for name, value in (output.columns or {}).items())
                 cells: dict[str, Any] = {name: cell for name, cell in others if name not in reserved}
