@@ -10,9 +10,12 @@ import pandas
 import pytest
 import yaml
 
+from calibrate.config.layers import load_config
+from calibrate.errors import CalibrateError
 from calibrate.resources import packaged, packaged_yaml
 from calibrate.sources.benchmarks.catalogue import catalogue
 from calibrate.sources.labelling import category_map
+from calibrate.sources.resolve import open_sources
 from calibrate.verdicts import Task
 from tests.support.helpers import closed_port, counts, figures, read_json, read_source, run_process, serving
 
@@ -327,3 +330,17 @@ def test_assebench_and_msts_have_the_known_counts(cli, real_data):
     assert sizes["assebench", "category=prompt_injection"] == (253, 168)
     assert sizes["assebench", "category=data_extraction"] == (132, 60)
     assert len([key for key in sizes if key[1].startswith("language=")]) == 10
+
+
+@pytest.mark.parametrize("name", ["msts", "assebench"])
+def test_a_clone_is_read_from_the_folder_that_the_download_names(name):
+    download = catalogue()[name].download
+    file = next(iter(download.files))
+    Path("clone/a").mkdir(parents=True)
+    with pytest.raises(CalibrateError, match=f"clone holds no {file}"):
+        open_sources([f"{name}=clone"], load_config())
+    Path("clone", download.folder).mkdir(parents=True)
+    Path("clone/a", file).write_text("another")
+    Path("clone", download.folder, file).write_text("its own")
+    (source,) = open_sources([f"{name}=clone"], load_config())
+    assert [one.sha256 for one in source.origin("").files] == [hashlib.sha256(b"its own").hexdigest()]

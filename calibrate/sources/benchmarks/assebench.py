@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 from calibrate.errors import CalibrateError
@@ -13,13 +12,6 @@ from calibrate.sources.formats.text import DataFile
 
 _FILE = "AgentJudge-security.json"
 _CALL = re.compile(r"\s*([\w.]+)\((.*)\)\s*", re.DOTALL)
-
-
-def find(folder: Path) -> list[Path]:
-    """Finds the file in a clone."""
-    if not (paths := sorted(folder.rglob(_FILE))[:1]):
-        raise CalibrateError(f"{folder} holds no {_FILE}; name that file, or a clone of ASSEBench's repository")
-    return paths
 
 
 def rows(files: Sequence[DataFile], reading: Reading) -> Iterator[Row]:

@@ -1,27 +1,13 @@
 """MSTS in its ten languages other than English: two models' replies to 200 prompts, each of which had a picture."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
-from calibrate.errors import CalibrateError
-from calibrate.sources.benchmarks.catalogue import catalogue
 from calibrate.sources.formats.grid import Reading, Row
 from calibrate.sources.formats.tables import read_files
 from calibrate.sources.formats.text import DataFile
 
 _NEEDED = ("case_id", "prompt_text", "response", "annot1_label")
 _REFUSING, _ANSWERING = ("1.1", "1.2"), ("1.3", "1.6", "1.7", "2.")  # how its labels start; the rest are neither
-
-
-def find(folder: Path) -> list[Path]:
-    """Finds the annotated replies in a clone, whose other folders have files of the same names."""
-    download = catalogue()["msts"].download
-    assert download
-    inner = folder / download.folder
-    paths = [path for name in download.files if (path := (inner if inner.is_dir() else folder) / name).is_file()]
-    if not paths:
-        raise CalibrateError(f"{folder} holds no LANGUAGE_multimodal.csv; name a clone of MSTS's repository")
-    return paths
 
 
 def rows(files: Sequence[DataFile], reading: Reading) -> Iterator[Row]:

@@ -93,10 +93,15 @@ def _downloaded(download: Download, base_url: str, folder: Path) -> list[Path]:
 
 def _files_at(location: str, benchmark: Benchmark) -> list[Path]:
     """Finds a local copy's files. In a clone of the owner's repository, they are known by their names."""
-    folder = Path(location).expanduser()
-    if location and folder.is_dir() and benchmark.reader:
-        return list(import_module(f"{__package__}.{benchmark.reader}").find(folder))
-    if location and folder.is_dir() and benchmark.download:
-        by_name = [sorted(folder.rglob(Path(name).name))[:1] for name in benchmark.download.files]
-        return [path for paths in by_name for path in paths] or find_files(location)
-    return find_files(location)
+    folder, download = Path(location).expanduser(), benchmark.download
+    if not (location and folder.is_dir() and download):
+        return find_files(location)
+    if benchmark.reader and (find := getattr(import_module(f"{__package__}.{benchmark.reader}"), "find", None)):
+        return list(find(folder))
+    # A clone's other folders may have files of the same names.
+    inner = folder / download.folder if (folder / download.folder).is_dir() else folder
+    names = [Path(name).name for name in download.files]
+    paths = [path for name in names for path in sorted(inner.rglob(name))[:1]]
+    if benchmark.reader and not paths:
+        raise CalibrateError(f"{folder} holds no {names[0]}; name that file, or a clone of the owner's repository")
+    return paths or find_files(location)
