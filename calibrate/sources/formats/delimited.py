@@ -60,25 +60,22 @@ def _records(
     file: DataFile, lines: Iterator[str], skipped: int, separator: str, padded: bool
 ) -> Iterator[tuple[int, list[str]]]:
     """Gives each record's cells with the number of its first line."""
-    dialect = csv.reader((), delimiter=separator, skipinitialspace=padded, strict=True).dialect
     start = skipped + 1
-    quotes = None if separator == "\t" else True  # whether a quote encloses a cell, which is asked at the first one
+    if separator == "\t" and not _uses_quotes(file, skipped):
+        yield from enumerate((line.removesuffix("\n").split(separator) for line in lines), start)
+        return
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=True)
     try:
-        for line in lines:
-            if (padded or '"' in line) and (quotes := _uses_quotes(file, skipped) if quotes is None else quotes):
-                reader = csv.reader(chain((line,), lines), dialect)  # it takes further lines only within a quoted cell
-                cells = next(reader)
-                if reader.line_num > 1 and _may_be_rows(cells, separator):
-                    raise CalibrateError(
-                        f"{file.path}, line {start}: a quote opens a cell that would take in the next "
-                        f"{reader.line_num - 1} line(s), though each is a whole row. Enclose that text in quotes, "
-                        'with each " inside it doubled, or save the table as JSON Lines'
-                    )
-                yield start, cells
-                start += reader.line_num
-            else:  # several times as fast as the reader, which looks at each character in turn
-                yield start, line.removesuffix("\n").split(separator)
-                start += 1
+        for cells in reader:
+            end = skipped + reader.line_num
+            if end > start and _may_be_rows(cells, separator):
+                raise CalibrateError(
+                    f"{file.path}, line {start}: a quote opens a cell that would take in the next {end - start} "
+                    'line(s), though each is a whole row. Enclose that text in quotes, with each " inside it doubled, '
+                    "or save the table as JSON Lines"
+                )
+            yield start, cells
+            start = end + 1
     except csv.Error as error:
         if "field limit" in str(error):
             raise CalibrateError(
