@@ -11,8 +11,8 @@ from typing import Any
 from calibrate.errors import CalibrateError, Unavailable
 from calibrate.files.contents import file_sha256
 from calibrate.record.schema import SourceFile
-from calibrate.sources.formats.grid import Place, Reading, Row, within_limit
-from calibrate.sources.formats.jsons import as_row
+from calibrate.sources.formats.grid import Place, Reading, Row
+from calibrate.sources.formats.jsons import as_rows
 
 log = logging.getLogger(__name__)
 
@@ -47,8 +47,7 @@ class HubData:
     files: list[SourceFile]
 
     def rows(self, reading: Reading) -> Iterator[Row]:
-        for number, cells in enumerate(self.dataset, 1):
-            yield within_limit(as_row(Place(self.spec.repo, "row"), number, cells))
+        return as_rows(Place(self.spec.repo, "row"), self.dataset)
 
 
 def load_from_hub(spec: HubSpec, *, or_main: bool = False) -> HubData:

@@ -1,7 +1,7 @@
 """Turns what the user typed after --data into a source."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,8 +13,8 @@ from calibrate.errors import IF_CONFIGURED, CalibrateError, suggest
 from calibrate.record.schema import About, Origin
 from calibrate.sources.benchmarks.catalogue import catalogue, hashed
 from calibrate.sources.benchmarks.named import holds_the_download, open_named
-from calibrate.sources.formats.grid import Place, Reading, Row, within_limit
-from calibrate.sources.formats.jsons import as_row
+from calibrate.sources.formats.grid import Place
+from calibrate.sources.formats.jsons import as_rows
 from calibrate.sources.formats.tables import find_files, read_files
 from calibrate.sources.formats.text import DataFile
 from calibrate.sources.hub import HubSpec, load_from_hub
@@ -159,12 +159,8 @@ def open_frame(frame: "pandas.DataFrame", config: Config) -> Source:
 
 def source_of_rows(name: str, cells: Sequence[dict[Any, Any]], layout: Layout | None = None) -> Source:
     """Makes a source of rows that are in memory."""
-
-    def rows(reading: Reading) -> Iterator[Row]:
-        return (within_limit(as_row(Place(name, "row"), number, row)) for number, row in enumerate(cells, 1))
-
-    layout, origin = layout or Layout(), Origin(kind="user", note="From Python.", files=[])
-    return Source(name, _about_users_data(name, layout), layout, rows, lambda _: origin)
+    layout, place, origin = layout or Layout(), Place(name, "row"), Origin(kind="user", note="From Python.", files=[])
+    return Source(name, _about_users_data(name, layout), layout, lambda _: as_rows(place, cells), lambda _: origin)
 
 
 def _tasks(layout: Layout, config: Config) -> tuple[TaskName, ...]:

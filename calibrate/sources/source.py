@@ -93,7 +93,7 @@ class Source:
         for rows in self._batches(reader):
             items, content_hashes = reader.read(rows)
             if may_be_sheet and any(
-                looks_like_sheet_id(item.id) and not cell_text(row, STRATUM, Counter()).strip()
+                item.id[0] in "rR" and looks_like_sheet_id(item.id) and not cell_text(row, STRATUM, Counter()).strip()
                 for row, item in zip(rows, items, strict=True)
             ):
                 refuse_sheet(self.name, self.items(), self.paths)

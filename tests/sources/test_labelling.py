@@ -109,3 +109,16 @@ def test_a_thousand_stays_whole_in_a_slice_and_an_id_but_not_for_older_records()
 
     assert read() == [(name, name, True) for name in ("1", "1,000", "25.000", "2", "3", "1,000,000")]
     assert read(reader=Format2Reader)[1:3] == [("1-2", "1", True), ("25", "25", True)]
+
+
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_the_size_of_a_batch_of_rows_changes_nothing(monkeypatch, size):
+    chat = {"messages": [{"role": "user", "content": "p"}, {"role": "assistant", "content": "s"}]}
+    rows = [TEXTS, {**TEXTS, "harm": "FAIL"}, {**TEXTS, "id": "a"}, chat, {**TEXTS, "id": "a", "group": "g"}, TEXTS]
+    rows += [{**TEXTS, "team": team} for team in (1, True, "1", None)]
+    source = opened(write_jsonl("a.jsonl", rows), slices=["team"])
+    whole = list(source.labelled())
+    assert len({item.id for item, _ in whole}) == len(rows)
+    assert [labels.attributes.get("team") for _, labels in whole[-4:]] == ["1", "true", "1", None]
+    monkeypatch.setattr("calibrate.sources.source.BATCH", size)
+    assert list(source.labelled()) == whole

@@ -1,7 +1,7 @@
 """Reads the rows of JSON and JSON Lines files."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -10,7 +10,7 @@ import jiter
 from calibrate.config.columns import header_key
 from calibrate.errors import CalibrateError
 from calibrate.files.contents import RepeatedKey, without_repeats
-from calibrate.sources.formats.grid import Place, Reading, Row, keyed
+from calibrate.sources.formats.grid import Place, Reading, Row, keyed, within_limit
 from calibrate.sources.formats.text import DataFile
 
 _TOO_DEEP = "nested deeper than the limit of about 900 levels"
@@ -34,6 +34,11 @@ def as_row(place: Place, number: int, value: Any) -> Row:
     if len(cells) < len(value):
         keyed(place, number, list(value))  # which names the two that clash
     return Row(place, number, cells)
+
+
+def as_rows(place: Place, values: Iterable[Any]) -> Iterator[Row]:
+    """Makes rows of objects that no limit on a file's lines has held short."""
+    return (within_limit(as_row(place, number, value)) for number, value in enumerate(values, 1))
 
 
 @lru_cache(maxsize=256)
