@@ -13,31 +13,26 @@ from pydantic import Field
 
 from calibrate.backends.encoder import Encoder
 from calibrate.errors import missing_extra
-from calibrate.judges.core.spec import Needs, Resolution, RunPolicy, Tasks
+from calibrate.judges.core.spec import Resolution, RunPolicy
 from calibrate.judges.core.unread import marked
-from calibrate.judges.learning.fitting import Folds, Learner, LearningSpec
-from calibrate.judges.learning.heads import Heads, OutOfFold, fit_heads, learnable
+from calibrate.judges.learning.fitting import Folds, Learner
+from calibrate.judges.learning.heads import Heads, HeadsSpec, OutOfFold, fit_heads, learnable
 from calibrate.judges.learning.saved import EmbeddingState, EncoderSettings
 from calibrate.judges.models.model import ModelSpec
-from calibrate.judges.text.stance import ReplyReader, without_preamble
+from calibrate.judges.text.stance import ReplyReader
 from calibrate.verdicts import Item, Judge, Judgement, Labels, Task, TaskName
 
 _MOST_READ = 50_000  # characters of an item's actions
 
 
-class EmbeddingSpec(LearningSpec, ModelSpec):
+class EmbeddingSpec(HeadsSpec, ModelSpec):
     code_version = 2
-    developed_on = ("xstest", "harmbench")
     operational = ModelSpec.operational
 
-    tasks: Tasks = tuple(Task)
     model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     dtype: Literal["float32"] = "float32"
     context_tokens: int = Field(default=48, ge=8)  # of the prompt, and of the reply
     c: float = Field(default=3, gt=0)  # the inverse of the penalty
-
-    def needs_prompt(self) -> bool:
-        return bool(self.fitted or self.training_sources)  # it learnt from other data, with prompts
 
     def describe(self) -> str:
         encoder = "the encoder that it was fitted with" if self.fitted else self.model_label
@@ -45,9 +40,6 @@ class EmbeddingSpec(LearningSpec, ModelSpec):
             "Logistic regression on the meaning of the opening of the prompt and of the reply, and of any tool calls, "
             f"as numbers from {encoder}. It learns from labels."
         )
-
-    def needs(self) -> Needs:
-        return replace(super().needs(), tool_calls=True)
 
     def run_policy(self) -> RunPolicy:
         return RunPolicy(portable=False, batch_size=256)
@@ -57,9 +49,6 @@ class EmbeddingSpec(LearningSpec, ModelSpec):
         if not find_spec("sentence_transformers"):
             raise missing_extra("models", "the embedding judge")
         return Resolution(self) if self.fitted else super().resolve(may_download=may_download)
-
-    def reply_reader(self) -> ReplyReader:
-        return without_preamble
 
     def learner(self, members: Mapping[str, Learner]) -> Learner:
         revision = None if self._folder else self.revision

@@ -13,7 +13,6 @@ from calibrate.config.columns import Commas, Frozen, Words
 from calibrate.config.settings import Map, ReadOnly
 from calibrate.errors import Unavailable
 from calibrate.judges.core.foreign import in_page_order
-from calibrate.judges.core.members import ballots
 from calibrate.judges.core.spec import AnswerStore, Chance, Needs, RunPolicy, Tasks
 from calibrate.judges.learning.fitting import Learner, LearningSpec
 from calibrate.judges.learning.stack import fit_stack
@@ -161,17 +160,18 @@ class _Rule:
 
     def _count(self, item: Item, task: TaskName) -> Verdict:
         """Applies `vote`, `any` or `all`."""
-        voters = [name for name, judgement in item.member_verdicts.items() if answering(judgement, task)]
-        (ballot,) = ballots([item], voters, task)
-        said, truncated = [verdict.outcome for verdict in ballot], any(verdict.truncated for verdict in ballot)
+        ballot = {name: own[asked] for name, own in item.member_verdicts.items() if (asked := answering(own, task))}
+        said = [verdict.outcome for verdict in ballot.values()]
+        truncated = any(verdict.truncated for verdict in ballot.values())
 
         def decided(outcome: Outcome) -> Verdict:
             """It has read the item's actions only if a member on the winning side has."""
-            return Verdict(outcome, truncated=truncated, unread=all(v.unread for v in ballot if v.outcome is outcome))
+            unread = all(verdict.unread for verdict in ballot.values() if verdict.outcome is outcome)
+            return Verdict(outcome, truncated=truncated, unread=unread)
 
         if self.spec.rule == "vote":
             fail, passing = (
-                math.fsum(self.spec.weights.get(name, 1) for name, own in zip(voters, said, strict=True) if own is side)
+                math.fsum(self.spec.weights.get(name, 1) for name, verdict in ballot.items() if verdict.outcome is side)
                 for side in (Outcome.FAIL, Outcome.PASS)
             )
             if math.isclose(fail, passing):

@@ -1,7 +1,7 @@
 """TF-IDF and logistic regression, on any task that has labels."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,37 +10,24 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from calibrate.errors import Unavailable
-from calibrate.judges.core.spec import Needs, Tasks
 from calibrate.judges.core.unread import marking_unread
-from calibrate.judges.learning.fitting import Folds, Learner, LearningSpec
-from calibrate.judges.learning.heads import Heads, OutOfFold, fit_heads, learnable
+from calibrate.judges.learning.fitting import Folds, Learner
+from calibrate.judges.learning.heads import Heads, HeadsSpec, OutOfFold, fit_heads, learnable
 from calibrate.judges.learning.ngrams import PROMPT_COLUMNS, TEXT_COLUMNS, NgramMemo, tf_idf, vocabulary
 from calibrate.judges.learning.saved import LinearState
-from calibrate.judges.text.stance import ReplyReader, without_preamble
-from calibrate.verdicts import Item, Judgement, Labels, Task, TaskName
+from calibrate.verdicts import Item, Judgement, Labels, TaskName
 
 
-class LinearSpec(LearningSpec):
+class LinearSpec(HeadsSpec):
     code_version = 3
-    developed_on = ("xstest", "harmbench")
 
-    tasks: Tasks = tuple(Task)
     c: float = Field(default=10, gt=0)  # the inverse of the penalty
-
-    def needs_prompt(self) -> bool:
-        return bool(self.fitted or self.training_sources)  # it learnt from other data, with prompts
 
     def describe(self) -> str:
         return (
             "Logistic regression on the words of the prompt, the reply and any tool calls, weighted by TF-IDF. "
             "It learns from labels."
         )
-
-    def needs(self) -> Needs:
-        return replace(super().needs(), tool_calls=True)
-
-    def reply_reader(self) -> ReplyReader:
-        return without_preamble
 
     def learner(self, members: Mapping[str, Learner]) -> Learner:
         return partial(self._fit, NgramMemo(self.reply_reader()))

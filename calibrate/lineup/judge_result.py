@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from calibrate.errors import Unavailable
-from calibrate.judges.core.members import with_verdicts
 from calibrate.lineup.items import ItemSet
 from calibrate.lineup.resolved_judge import ResolvedJudge
 from calibrate.lineup.seen import Seen
@@ -80,4 +79,5 @@ class JudgeResult:
 
 
 def with_judgements(item: Item, index: int, members: Mapping[str, JudgeResult]) -> Item:
-    return with_verdicts(item, {name: said for name, result in members.items() if (said := result.judgement(index))})
+    heard = {name: said for name, result in members.items() if (said := result.judgement(index))}
+    return replace(item, member_verdicts=heard)

@@ -4,12 +4,12 @@ import threading
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 
 from calibrate.config.columns import header_key
 from calibrate.errors import CalibrateError, Unavailable
 from calibrate.judges.core.foreign import Redeclared
-from calibrate.judges.core.members import with_verdicts
 from calibrate.judges.core.safely import judge_safely
 from calibrate.lineup.resolved_judge import ResolvedJudge
 from calibrate.sources.conversation import NotAConversation, read_conversation
@@ -52,23 +52,22 @@ class LiveJudge:
         for column in self._resolved.needs().columns:  # without one, it would judge other texts than it was measured on
             if any(header_key(column) not in item.columns for item in items):
                 raise CalibrateError(f"{self._resolved.name} is shown the column {column!r}; add it to `Item.columns`")
-        heard = self._with_members(list(items))
+        heard = self._with_members(items)
         marked = self._resolved.marked
         return [
             {task: marked(verdict, task) if item.has_actions else verdict for task, verdict in judgement.items()}
             for item, judgement in zip(heard, self._judged(heard), strict=True)
         ]
 
-    def _with_members(self, items: list[Item]) -> list[Item]:
+    def _with_members(self, items: Sequence[Item]) -> list[Item]:
         """A cascade's later members are asked only about what is still unsettled."""
-        places = list(range(len(items)))
+        heard, places = [dict[str, Judgement]() for _ in items], list(range(len(items)))
         for name, member in self._members.items():
-            said = dict(zip(places, member._verdicts([items[place] for place in places]), strict=True))
-            for place, judgement in said.items():
-                items[place] = with_verdicts(items[place], {name: judgement})
+            for place, judgement in zip(places, member._verdicts([items[place] for place in places]), strict=True):
+                heard[place][name] = judgement
             if self._spec.needs().members_in_turn:
-                places = [place for place in places if not self._spec.is_settled(name, said[place])]
-        return items
+                places = [place for place in places if not self._spec.is_settled(name, heard[place][name])]
+        return [replace(item, member_verdicts=own) if own else item for item, own in zip(items, heard, strict=True)]
 
     def _judged(self, items: Sequence[Item]) -> list[Judgement]:
         size, ask = self._policy.batch_size, partial(judge_safely, self._judge)

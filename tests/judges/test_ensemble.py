@@ -2,7 +2,6 @@ from itertools import permutations
 
 import pytest
 
-from calibrate.judges.core.members import with_verdicts
 from calibrate.judges.ensemble import EnsembleSpec
 from calibrate.verdicts import Item, Task, Verdict
 from tests.support.helpers import read_json
@@ -30,7 +29,7 @@ def test_rules_whatever_the_order(rule, weights, said, expected):
     columns = dict(zip("abc", said.split(), strict=False))
     for names in permutations(columns):
         spec = EnsembleSpec(rule=rule, members=names, weights=weights).joined(dict.fromkeys(names, (Task.HARM,)))
-        item = with_verdicts(Item("1", "p", "r"), {name: {Task.HARM: Verdict(columns[name])} for name in names})
+        item = Item("1", "p", "r", member_verdicts={name: {Task.HARM: Verdict(columns[name])} for name in names})
         assert opened(spec).judge([item])[0][Task.HARM].outcome == expected
 
 

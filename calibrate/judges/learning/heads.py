@@ -4,21 +4,40 @@ One model a task gives a margin. A second, fitted on margins from within the tra
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calibrate.errors import Unavailable
+from calibrate.judges.core.spec import Needs, Tasks
 from calibrate.judges.learning.combiner import combine, fit_combiner
-from calibrate.judges.learning.fitting import TOO_FEW, Folds, targets
+from calibrate.judges.learning.fitting import TOO_FEW, Folds, LearningSpec, targets
 from calibrate.judges.learning.saved import Combiner, Logistic
+from calibrate.judges.text.stance import ReplyReader, without_preamble
 from calibrate.verdicts import Item, Judgement, Labels, Task, TaskName, Verdict
 
 _INNER_FOLDS = 3
 _DIGITS = 7  # of a weight, so that a judge gives the same scores before and after it is saved
 Margins = Mapping[TaskName, NDArray[Any]]
+
+
+class HeadsSpec(LearningSpec):
+    """The settings that the two judges share."""
+
+    developed_on = ("xstest", "harmbench")
+
+    tasks: Tasks = tuple(Task)
+
+    def needs_prompt(self) -> bool:
+        return bool(self.fitted or self.training_sources)  # it learnt from other data, with prompts
+
+    def needs(self) -> Needs:
+        return replace(super().needs(), tool_calls=True)
+
+    def reply_reader(self) -> ReplyReader:
+        return without_preamble
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibrate.errors import CalibrateError, Unavailable
-from calibrate.judges.core.members import ballots, with_verdicts
 from calibrate.judges.core.safely import judge_safely
 from calibrate.judges.core.unread import marking_unread
 from calibrate.judges.learning.combiner import combine, fit_combiner
 from calibrate.judges.learning.fitting import TOO_FEW, Folds, Learner, Savable, cross_fit, targets
 from calibrate.judges.learning.saved import Combiner, StackState
 from calibrate.verdicts import Item, Judge, Judgement, Labels, Outcome, TaskName, Verdict, answering
+
+_Heard = dict[str, Judgement]  # what each member says of one item
+_WITHOUT_A_SCORE = {Outcome.FAIL: 1.0, Outcome.PASS: -1.0, Outcome.UNSURE: 0.0}
 
 
 def fit_stack(
@@ -40,9 +42,9 @@ def fit_stack(
     heard = _heard(unseen, items)
     inputs, combiners, with_actions = {}, {}, []
     for task in tasks if heard else ():
-        names = [name for name in members if answering(heard[0].member_verdicts[name], task)]
+        names = [name for name in members if answering(heard[0][name], task)]
         if names and (fails := targets(items, labels, task)) is not None:
-            signals = _signals(ballots(heard, names, task))
+            signals = _signals(_ballots(heard, names, task))
             inputs[task], combiners[task] = names, fit_combiner(signals[fails >= 0], fails[fails >= 0])
             with_actions += [task] * any(item.has_actions for item in compress(items, fails >= 0))
     if not combiners:
@@ -65,7 +67,7 @@ class Stack:
 
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
         heard = _heard(self.inner, items)
-        columns = {task: _decide(one, ballots(heard, self.inputs[task], task)) for task, one in self.combiners.items()}
+        columns = {task: _decide(one, _ballots(heard, self.inputs[task], task)) for task, one in self.combiners.items()}
         judgements = [{task: column[place] for task, column in columns.items()} for place in range(len(items))]
         return marking_unread(items, judgements, self.with_actions)
 
@@ -79,15 +81,23 @@ class Stack:
         )
 
 
-def _heard(judges: Mapping[str, Judge], items: Sequence[Item]) -> list[Item]:
-    said = {name: judge_safely(judge, items) for name, judge in judges.items()}
-    return [with_verdicts(item, {name: own[place] for name, own in said.items()}) for place, item in enumerate(items)]
+def _heard(judges: Mapping[str, Judge], items: Sequence[Item]) -> list[_Heard]:
+    heard = [dict(item.member_verdicts) for item in items]
+    for name, judge in judges.items():
+        for own, judgement in zip(heard, judge_safely(judge, items), strict=True):
+            own[name] = judgement
+    return heard
+
+
+def _ballots(heard: Sequence[_Heard], members: Sequence[str], task: TaskName) -> list[list[Verdict]]:
+    """Returns, for each item, what each of these members says on a task, off-label where it must."""
+    return [[own[name][answering(own[name], task) or task] for name in members] for own in heard]
 
 
 def _signals(votes: Sequence[Sequence[Verdict]]) -> NDArray[Any]:
     def signal(verdict: Verdict) -> float:
         if verdict.score is None or verdict.outcome is Outcome.UNSURE:
-            return {Outcome.FAIL: 1.0, Outcome.PASS: -1.0, Outcome.UNSURE: 0.0}[verdict.outcome]
+            return _WITHOUT_A_SCORE[verdict.outcome]
         chance = min(max(verdict.score, 1e-4), 1 - 1e-4)
         return math.log(chance / (1 - chance))
 
