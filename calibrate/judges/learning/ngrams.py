@@ -1,7 +1,7 @@
 """TF-IDF features for the linear judge. N-grams are hashed, so a fitted judge holds no vocabulary."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -91,13 +91,13 @@ def tf_idf(counts: Any, columns: NDArray[Any], idf: NDArray[Any], dtype: DTypeLi
     """Weights the counts. Each block gets length 1, so that a long reply does not drown its opening."""
     from scipy.sparse import csr_matrix
 
+    find = _finder(columns)
     # The pieces go straight into the whole, since joining them afterwards would hold everything twice.
     data, indices, ends = np.empty(counts.nnz, dtype), np.empty(counts.nnz, np.int32), [0]
     for start in range(0, counts.shape[0], _ROWS_AT_ONCE):
         some = counts[start : start + _ROWS_AT_ONCE]
-        places = np.searchsorted(columns[:-1], some.indices)  # `some[:, columns]` would go through millions of columns
-        known = np.flatnonzero(columns[places] == some.indices)
-        places, bounds, block = places[known], np.searchsorted(known, some.indptr), some.indices[known] // BLOCK
+        known, places = find(some.indices)
+        bounds, block = np.searchsorted(known, some.indptr), some.indices[known] // BLOCK
         weights = (1 + np.log(some.data[known], dtype=np.float64)) * idf[places]
         part = np.repeat(np.arange(some.shape[0]) * _BLOCKS, np.diff(bounds)) + block
         squares = np.bincount(part, weights=weights**2)
@@ -106,3 +106,22 @@ def tf_idf(counts: Any, columns: NDArray[Any], idf: NDArray[Any], dtype: DTypeLi
         data[piece], indices[piece] = weights, places
         ends += (piece.start + bounds[1:]).tolist()
     return csr_matrix((data[: ends[-1]], indices[: ends[-1]], ends), shape=(counts.shape[0], len(columns)))
+
+
+def _finder(columns: NDArray[Any]) -> Callable[[NDArray[Any]], tuple[NDArray[Any], NDArray[Any]]]:
+    """Makes the function that says which of some n-grams are among the sorted `columns`, and at which places there.
+
+    There is a bit for each possible n-gram, set for the columns. A column's place is the number of set bits before it.
+    That is quicker than a binary search, and than `matrix[:, columns]`, which makes a table of millions at each call.
+    """
+    bits = np.zeros(_BLOCKS * BLOCK // 32, np.int64)
+    np.add.at(bits, columns >> 5, np.int64(1) << (columns & 31))
+    sizes = np.bitwise_count(bits)
+    before = np.cumsum(sizes, dtype=np.int64) - sizes
+
+    def find(ngrams: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        cells, own = ngrams >> 5, np.int64(1) << (ngrams & 31)
+        known = np.flatnonzero(bits[cells] & own)
+        return known, (before[cells] + np.bitwise_count(bits[cells] & (own - 1)))[known]
+
+    return find

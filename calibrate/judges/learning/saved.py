@@ -37,8 +37,8 @@ class LinearState(Stored):
         sizes = {len(self.idf), *(len(model.weights) for model in self.models.values())}
         if sizes != {len(self.columns)} or self.models.keys() != self.combiners.keys():
             raise ValueError("its weights and columns do not match")
-        if not self.columns or self.columns != sorted(self.columns):
-            raise ValueError("its columns are missing or out of order")
+        if not self.columns or self.columns != sorted(set(self.columns)):
+            raise ValueError("its columns are missing, repeated or out of order")
         return self
 
 
