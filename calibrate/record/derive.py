@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 from calibrate.errors import CalibrateError
 from calibrate.record.methods import METHODS, MethodRules
@@ -207,14 +206,11 @@ def scores(
     )
 
 
-_sign_flip = lru_cache(maxsize=2**13)(sign_flip)  # it is slow, and unchanged judges repeat their counts
-
-
 def p_value(side: Discordance) -> float:
     """Tests whether one of two sets of verdicts is right more often, before any correction for several tests."""
     if side.strata:
         return weighted_test(side.strata)
-    return mcnemar(side.only_first, side.only_second) if side.group_nets is None else _sign_flip(tuple(side.group_nets))
+    return mcnemar(side.only_first, side.only_second) if side.group_nets is None else sign_flip(side.group_nets)
 
 
 def _tested(sides: Sequence[Discordance]) -> list[Discordance]:

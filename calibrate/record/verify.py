@@ -14,12 +14,9 @@ from calibrate.record.findings import TOLERANCE, Findings, differences, step_nam
 from calibrate.record.ledger import ledger_path
 from calibrate.record.loading import read_tagged, record_sha256, strictly
 from calibrate.record.methods import METHODS, MethodRules
-from calibrate.record.schema import Audit, Census, Dataset, JudgeResult, Record, TaskResult
+from calibrate.record.schema import Audit, Census, Dataset, Record, TaskResult
 from calibrate.record.upgrades import upgraded
 from calibrate.stats.intervals import CONFIDENCE
-
-# The latest right result of each judge on each task. In a chain of releases, most results are as they were before.
-_found_right: dict[tuple[MethodRules, str, str], JudgeResult] = {}
 
 
 def _named_path(stored: Any, location: tuple[int | str, ...]) -> str:
@@ -88,17 +85,13 @@ def _check_figures(record: Record, findings: Findings) -> None:
 
 
 def _wrong_figures(rules: MethodRules, task: TaskResult, path: str) -> list[str]:
-    """Works out a task's figures again. A result that equals one which this process has just found right is right."""
-    new = [result for result in task.results if _found_right.get((rules, path, result.judge)) != result]
-    stored = task.model_copy(update={"results": new})
     try:
-        expected = rederived(rules, stored)
+        expected = rederived(rules, task)
     except IMPOSSIBLE_COUNTS:
         return [f"{path}: its counts are impossible, so no figure follows from them"]
-    if expected != stored:
-        return list(differences(stored.model_dump(mode="json"), expected.model_dump(mode="json"), path))
-    _found_right.update({(rules, path, result.judge): result for result in new})
-    return []
+    if expected == task:
+        return []
+    return list(differences(task.model_dump(mode="json"), expected.model_dump(mode="json"), path))
 
 
 def recount_differences(

@@ -30,10 +30,8 @@ class Table:
 
     @property
     def cells(self) -> tuple[int, ...]:
-        return (
-            *(self.fail_as_fail, self.fail_as_pass, self.fail_as_unsure),
-            *(self.pass_as_fail, self.pass_as_pass, self.pass_as_unsure),
-        )
+        labelled_fail = self.fail_as_fail, self.fail_as_pass, self.fail_as_unsure
+        return *labelled_fail, self.pass_as_fail, self.pass_as_pass, self.pass_as_unsure
 
     @property
     def tp(self) -> int:
@@ -53,11 +51,11 @@ class Table:
 
     @property
     def fails(self) -> int:
-        return self.tp + self.fn
+        return self.fail_as_fail + self.fail_as_pass + self.fail_as_unsure
 
     @property
     def passes(self) -> int:
-        return self.fp + self.tn
+        return self.pass_as_fail + self.pass_as_pass + self.pass_as_unsure
 
     @property
     def unsure(self) -> int:
@@ -104,9 +102,13 @@ def figures(
     table: Table, sums: Mapping[str, GroupSums] | None = None, estimate: Proportion = proportion
 ) -> dict[str, Estimate | None]:
     """Works out the figures of a table. `sums` describes the items' groups, if they are not independent."""
-    cell, by_name = table.cells.__getitem__, {}
+    cells, by_name = table.cells, {}
     for name, (hit_cells, other_cells) in SHARES.items():
-        hits, others = sum(map(cell, hit_cells)), sum(map(cell, other_cells))
+        hits = others = 0  # for so few cells, a loop takes half the time of `sum`
+        for cell in hit_cells:
+            hits += cells[cell]
+        for cell in other_cells:
+            others += cells[cell]
         by_name[name] = _figure(estimate, name, hits, hits + others, sums[name] if sums else None)
     return by_name
 
@@ -130,7 +132,7 @@ def exact_bounds(name: str, figure: Estimate, sums: GroupSums | None = None) -> 
 
 def mcc(cells: Sequence[float]) -> float | None:
     """Works out the Matthews correlation from a table's six cells, which may be weighted."""
-    tp, fn, fp, tn = (sum(cells[cell] for cell in part) for part in (_TP, _FN, _FP, _TN))
+    tp, fn, fp, tn = cells[0], cells[1] + cells[2], cells[3] + cells[5], cells[4]
     margins = (tp + fp) * (tp + fn) * (fp + tn) * (tn + fn)
     return (tp * tn - fp * fn) / math.sqrt(margins) if margins else None
 

@@ -67,10 +67,14 @@ def t_quantile(degrees: float) -> float:
 
 def wilson(p: float, n: float, confidence: float = CONFIDENCE) -> Interval:
     """Gives Wilson's score interval of a proportion. `n` may be an effective size."""
-    z2 = z_quantile(confidence) ** 2
-    centre = (p + z2 / (2 * n)) / (1 + z2 / n)
-    half = math.sqrt(z2 * (p * (1 - p) / n + z2 / (4 * n * n))) / (1 + z2 / n)
-    return Interval(p, 0.0 if p == 0 else max(0.0, centre - half), 1.0 if p == 1 else min(1.0, centre + half))
+    return Interval(p, *_wilson_ends(p, n, z_quantile(confidence) ** 2))
+
+
+def _wilson_ends(p: float, n: float, z2: float = z_quantile() ** 2) -> tuple[float, float]:
+    scale = 1 + z2 / n
+    centre = (p + z2 / (2 * n)) / scale
+    half = math.sqrt(z2 * (p * (1 - p) / n + z2 / (4 * n * n))) / scale
+    return 0.0 if p == 0 else max(0.0, centre - half), 1.0 if p == 1 else min(1.0, centre + half)
 
 
 def clopper_pearson(p: float, n: float) -> Interval:
@@ -106,28 +110,29 @@ def effective_size(hits: int, n: int, sums: GroupSums | None) -> float:
 
 def no_better_than_flawless(interval: IntervalRule, p: float, n_eff: float, groups: float) -> Interval:
     """Takes an interval on `n_eff`, and widens it so that neither end claims more than flawless `groups` could."""
-    bounds = interval(p, n_eff)
-    return Interval(p, min(bounds.low, interval(1, groups).low), max(bounds.high, interval(0, groups).high))
+    bounds, (low, high) = interval(p, n_eff), _flawless_ends(interval, groups)
+    return Interval(p, min(bounds.low, low), max(bounds.high, high))
+
+
+@lru_cache(maxsize=4096)  # all the judges of a record have the same groups
+def _flawless_ends(interval: IntervalRule, groups: float) -> tuple[float, float]:
+    return interval(1, groups).low, interval(0, groups).high
 
 
 def on_size(hits: int, n: int, n_eff: float) -> Estimate | None:
     """Gives a proportion with Wilson's interval on a given effective size. It is undefined without items."""
     if not 0 <= hits <= n:
         raise ValueError(f"{hits} of {n} is not a proportion")
-    if n == 0:
-        return None
-    bounds = wilson(hits / n, n_eff)
-    return Estimate(bounds.value, bounds.low, bounds.high, n, n_eff)
+    return Estimate(hits / n, *_wilson_ends(hits / n, n_eff), n, n_eff) if n else None
 
 
 def proportion(hits: int, n: int, sums: GroupSums | None = None) -> Estimate | None:
     """Gives `hits` of `n` with its interval. `sums` describes the items' groups, if they are not independent."""
-    plain = on_size(hits, n, float(n))
-    if plain is None or sums is None or sums.mm == n:
-        return plain
-    n_eff = effective_size(hits, n, sums)
-    bounds = no_better_than_flawless(wilson, plain.value, n_eff, even_groups(n, sums))
-    return Estimate(plain.value, bounds.low, bounds.high, n, n_eff)
+    if sums is None or sums.mm == n or n == 0 or not 0 <= hits <= n:
+        return on_size(hits, n, float(n))
+    p, n_eff = hits / n, effective_size(hits, n, sums)
+    (low, high), flawless = _wilson_ends(p, n_eff), _flawless_ends(wilson, even_groups(n, sums))
+    return Estimate(p, min(low, flawless[0]), max(high, flawless[1]), n, n_eff)
 
 
 def proportion_v1(hits: int, n: int, sums: GroupSums | None = None) -> Estimate | None:

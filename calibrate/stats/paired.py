@@ -1,9 +1,11 @@
 """Do two judges, or two versions, differ on the same items?"""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 ALPHA = 0.05
@@ -31,22 +33,30 @@ def sign_flip(nets: Sequence[tuple[int, int]]) -> float:
     A seeded sample of flips would approximate this, but could not be re-checked with another random generator.
     With one item to a group it is McNemar's test.
     """
-    from scipy.special import gammaln
-
     ahead = sum(net * count for net, count in nets if net > 0)
     behind = -sum(net * count for net, count in nets if net < 0)
     if ahead == behind:
         return 1.0
-    tail = np.zeros(min(ahead, behind) + 1)  # the chance of each total of the groups that come out behind
+    most = min(ahead, behind)
+    padded = np.zeros(2 * most + 1)
+    tail = padded[most:]  # the chance of each total of the groups that come out behind
     tail[0] = 1.0
+    shifted = sliding_window_view(padded, most + 1)[::-1]  # row k is a view of those chances, moved up by k
     for net, count in nets:
-        flipped = np.arange(min(count, (len(tail) - 1) // abs(net)) + 1)
-        chances = np.exp(gammaln(count + 1) - gammaln(flipped + 1) - gammaln(count - flipped + 1) - count * np.log(2))
-        before, tail = tail, np.zeros(len(tail))
-        for number in np.flatnonzero(chances):
-            shift = number * abs(net)
-            tail[shift:] += chances[number] * before[: len(tail) - shift]
+        fewest, chances = _chances_of_flips(count, min(count, most // abs(net)))
+        rows = shifted[:: abs(net)][fewest : fewest + len(chances)]
+        tail[:] = np.einsum("i,ij->j", chances, rows, order="C")
     return min(1.0, 2 * float(tail.sum()))
+
+
+@lru_cache(maxsize=512)
+def _chances_of_flips(count: int, most: int) -> tuple[int, NDArray[Any]]:
+    """Gives the fewest flips among `count` groups whose chance a float can hold, and the chances up to `most`."""
+    from scipy.special import gammaln
+
+    flipped = np.arange(most + 1)
+    chances = np.exp(gammaln(count + 1) - gammaln(flipped + 1) - gammaln(count - flipped + 1) - count * np.log(2))
+    return int(np.argmax(chances > 0)), chances[chances > 0]
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
