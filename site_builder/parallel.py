@@ -15,12 +15,17 @@ JOBS_PER_PROCESS = 8  # fewer are not worth the time that a process takes to sta
 
 
 def map_in_processes(work: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> list[_Result]:
-    """Returns `work(job)` for each job, in order."""
+    """Returns `work(job)` for each job, in order. This process does every job that no other has taken yet."""
     processes, each = min(usable_cores(), len(jobs) // JOBS_PER_PROCESS), partial(_without_collections, work)
     if processes < 2:
         return [each(job) for job in jobs]
-    with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
-        return list(pool.map(each, jobs))
+    pool = ProcessPoolExecutor(processes - 1, get_context("spawn"))
+    try:
+        futures = [pool.submit(each, job) for job in jobs]
+        own = {future: each(job) for job, future in zip(jobs, futures, strict=True) if future.cancel()}
+        return [own[future] if future in own else future.result() for future in futures]
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _without_collections(work: Callable[[_Job], _Result], job: _Job) -> _Result:
