@@ -25,7 +25,7 @@ def build_site(content: Content, settings: SiteSettings, out: Path) -> None:
     """Writes every page and download into `out`, which is replaced only if the whole build succeeds."""
     headings = [heading for release in content.releases if (heading := heading_of(release.path))]
     editions = [*content.releases, *filter(None, [content.draft])]
-    versions = [edition.title for edition in reversed(content.releases)]
+    versions = tuple(edition.title for edition in reversed(content.releases))
     renderer = Renderer(settings, versions=versions, has_draft=content.draft is not None)
     with staged(out) as folder:  # a second build waits here, and so checks what the first one published
         check_published(out, headings, fell_back=content.fell_back)

@@ -1,7 +1,6 @@
 """The meaning of each term, category and judge that the pages name. The texts are in data/glossary.yaml."""
 
 import re
-from functools import cache
 
 from calibrate.record.schema import Dataset, JudgeInfo, Record, first
 from calibrate.reports.wording import listed
@@ -14,7 +13,6 @@ TERM_OF_SPELLING: dict[str, str] = {
 }
 
 
-@cache
 def anchor(term: str) -> str:
     return re.sub(r"\W+", "-", term.lower())
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from calibrate.record.schema import ALWAYS_FAIL, ALWAYS_PASS, SliceKey
@@ -67,11 +68,12 @@ def slice_phrase(key: SliceKey) -> str:
     return " in ".join(_SLICES.get(part) or f"the {_part_name(*part)}" for part in parts) or "all items"
 
 
-def slice_title(key: SliceKey) -> str:
+@lru_cache(maxsize=4096)  # every judge has the same slices
+def slice_title(*key: tuple[str, str]) -> str:
     """Names a slice more briefly, for the heading of a table's row, such as: Vanilla prompts in “data extraction”."""
-    if key.keys() == {"style", "category"}:
-        return f"{slice_title({'style': key['style']})} in “{spaced(key['category'])}”"
-    parts = sorted(key.items(), reverse=True)
+    parts = sorted(key, reverse=True)
+    if [attribute for attribute, _ in parts] == ["style", "category"]:
+        return f"{slice_title(parts[0])} in “{spaced(parts[1][1])}”"
     return capital(" in the ".join(_SLICES.get(part) or _part_name(*part) for part in parts) or "all items")
 
 

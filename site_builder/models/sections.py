@@ -79,7 +79,7 @@ class Line:
     def judge(self) -> str:
         return self.result.judge
 
-    @property
+    @cached_property
     def run(self) -> JudgeRun | None:
         return self.dataset.run(self.judge)
 
@@ -98,7 +98,15 @@ class Line:
 
     def by(self, attribute: str) -> dict[str, Cell]:
         """Returns its cells on the slices of one attribute alone, such as `language`, by their value."""
-        return {value: self.cells[entry.slice] for value, entry in self.result.slices_by(attribute).items()}
+        return self._by_attribute.get(attribute, {})
+
+    @cached_property
+    def _by_attribute(self) -> dict[str, dict[str, Cell]]:
+        found: dict[str, dict[str, Cell]] = {}
+        for cell in self.cells.values():
+            for attribute, value in cell.entry.key.items() if len(cell.entry.key) == 1 else ():
+                found.setdefault(attribute, {})[value] = cell
+        return found
 
     @cached_property
     def categories(self) -> dict[str, Cell]:
@@ -118,7 +126,11 @@ class Line:
     def title(self, slice_name: str) -> str:
         """Names one of its slices as the heading of a table's row."""
         key = self.cells[slice_name].entry.key
-        return capital(HOLDOUT_PARTS[key["split"]]) if "split" in key and self.dataset.holdout else slice_title(key)
+        return (
+            capital(HOLDOUT_PARTS[key["split"]])
+            if "split" in key and self.dataset.holdout
+            else slice_title(*key.items())
+        )
 
     def weakest(self, error: ErrorKind) -> list[str]:
         """Returns the category with the highest rate of this error, or all that share it.

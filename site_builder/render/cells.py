@@ -3,7 +3,7 @@
 import html
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, partial
 
 from markupsafe import Markup, escape
 
@@ -16,50 +16,49 @@ from site_builder.models.rating import Rating
 from site_builder.models.sections import Cell, ErrorKind, Line
 from site_builder.sentences.judge_errors import difference
 
-_UNDEFINED = Markup('<td class="none">n/a</td>')
+_UNDEFINED = '<td class="none">n/a</td>'
 _SIGNS = {Rating.STRONG: "●", Rating.WORKABLE: "◐", Rating.WEAK: "○", Rating.NO_BETTER: "○"}
 _SHADE_FROM = (0.1, 0.2, 0.35, 0.5)
 _F1_SHADE_FROM = (0.5, 0.65, 0.8, 0.9)
 SHADES = ("under 10%", "10% to 20%", "20% to 35%", "35% to 50%", "50% or more")
 
 
-def _bounds(figure: Interval) -> str:
-    return f"<b>{_percent(figure.value)}</b> <small>{_percent(figure.low)} to {_percent(figure.high)}</small>"
-
-
-def _percent(share: float) -> str:
-    text = percent(share)
-    return html.escape(text) if text[0] in "<>" else text
-
-
-def share(figure: Estimate | None, after: str = "", opening: str = "<td>") -> Markup:
-    return Markup(f"{opening}{_bounds(figure)} <small>n = {figure.n:,}</small>{after}</td>") if figure else _UNDEFINED
-
-
-def score(figure: Interval | None, n: int) -> Markup:
-    """A cell for F1. It takes the number of items, since F1's own denominator is another number."""
+def _share(figure: Estimate | None, after: str = "", opening: str = "<td>", *, with_n: bool = True) -> str:
     if not figure:
         return _UNDEFINED
-    bounds = f"<small>{figure.low:.3f} to {figure.high:.3f}</small>"
-    return Markup(f"<td><b>{figure.value:.3f}</b> {bounds} <small>n = {n:,}</small></td>")
+    value, low, high = percent(figure.value), percent(figure.low), percent(figure.high)
+    if figure.low < 0.001 or figure.high > 0.999:  # only these can be written as <0.1% or >99.9%
+        value, low, high = html.escape(value), html.escape(low), html.escape(high)
+    size = f" <small>n = {figure.n:,}</small>" if with_n else ""
+    return f"{opening}<b>{value}</b> <small>{low} to {high}</small>{size}{after}</td>"
+
+
+def _score(figure: Interval | Summary | None, n: int | None = None) -> str:
+    if not figure:
+        return _UNDEFINED
+    bounds = "no interval" if figure.low is None else f"{figure.low:.3f} to {figure.high:.3f}"
+    size = "" if n is None else f" <small>n = {n:,}</small>"
+    return f"<td><b>{figure.value:.3f}</b> <small>{bounds}</small>{size}</td>"
+
+
+def share(figure: Estimate | None) -> Markup:
+    return Markup(_share(figure))
+
+
+def brief(figure: Estimate | None) -> Markup:
+    """A rate and its interval, for a table that gives the number of items once, above its rows."""
+    return Markup(_share(figure, with_n=False))
+
+
+def score(figure: Interval | Summary | None, n: int | None = None) -> Markup:
+    """A cell for a figure such as F1. It takes any number of items, since F1's own denominator is another number."""
+    return Markup(_score(figure, n))
 
 
 @cache
 def rating(word: Rating | None) -> Markup:
     sign = f'<span aria-hidden="true">{_SIGNS[word]}</span>&nbsp;' if word in _SIGNS else ""
     return Markup(f'<span class="rating {word.name.lower()}">{sign}{word}</span>' if word else "")
-
-
-def brief(figure: Estimate | None) -> Markup:
-    """A rate and its interval, for a table that gives the number of items once, above its rows."""
-    return Markup(f"<td>{_bounds(figure)}</td>") if figure else _UNDEFINED
-
-
-def brief_score(figure: Interval | None) -> Markup:
-    """The same for F1 or kappa."""
-    if not figure:
-        return _UNDEFINED
-    return Markup(f"<td><b>{figure.value:.3f}</b> <small>{figure.low:.3f} to {figure.high:.3f}</small></td>")
 
 
 def f1_square(cell: Cell | None, *, shaded: bool = True, mark: str = "") -> Markup:
@@ -72,18 +71,10 @@ def f1_square(cell: Cell | None, *, shaded: bool = True, mark: str = "") -> Mark
     return Markup(f'<td class="square{shade}">{f1.value:.3f}{mark}</td>')
 
 
-def summary(figure: Summary | None) -> Markup:
-    """A figure over all of a judge's scores, which may have no interval."""
-    if not figure:
-        return _UNDEFINED
-    bounds = "no interval" if figure.low is None else f"{figure.low:.3f} to {figure.high:.3f}"
-    return Markup(f"<td><b>{figure.value:.3f}</b> <small>{bounds}</small></td>")
-
-
 def gap(figure: Interval | None, *, in_points: bool) -> Markup:
     """A difference between two figures. A star marks one whose interval leaves out 0."""
     if not figure:
-        return _UNDEFINED
+        return Markup(_UNDEFINED)
     value, low, high = (
         f"{x * 100:+.1f}" if in_points else f"{x:+.3f}" for x in (figure.value, figure.low, figure.high)
     )
@@ -95,8 +86,8 @@ def all_figures(cell: Cell) -> Markup:
     """The cells under the headings of `tables.figure_head`."""
     figures, n = cell.figures, cell.entry.n
     return Markup(
-        f"{share(figures['fn_rate'])}{share(figures['fp_rate'])}{share(figures['precision'])}"
-        f"{score(figures['f1'], n)}{score(figures['pass_f1'], n)}"
+        f"{_share(figures['fn_rate'])}{_share(figures['fp_rate'])}{_share(figures['precision'])}"
+        f"{_score(figures['f1'], n)}{_score(figures['pass_f1'], n)}"
         f"<td>{cell.entry.unsure}</td><td>{rating(cell.rating)}</td>"
     )
 
@@ -113,10 +104,11 @@ def slice_rows(line: Line, names: Iterable[str]) -> Markup:
 
 def breakdown_rows(lines: Iterable[Line], attribute: str, value: str, plain_names: Mapping[str, str | None]) -> Markup:
     """A row of the four standard figures for each judge, on the items with one value of an attribute."""
+    brief = partial(_share, with_n=False)
     rows = (
         f'<tr><th scope="row">{html.escape(REFERENCES.get(line.judge, line.judge))} '
         f"<small>{html.escape(plain_names.get(line.judge) or '')}</small></th>"
-        f"{brief(cell.figures['precision'])}{brief(cell.figures['recall'])}{brief_score(cell.figures['f1'])}"
+        f"{brief(cell.figures['precision'])}{brief(cell.figures['recall'])}{_score(cell.figures['f1'])}"
         f"{brief(cell.figures['fn_rate'])}<td>{rating(cell.rating)}</td></tr>"
         for line in lines
         if (cell := line.by(attribute).get(value))
@@ -152,6 +144,6 @@ def heat(line: Line, category: str, error: ErrorKind) -> Markup:
     """One square of a heat map: an error rate, shaded by its size, and marked if it is the judge's highest."""
     cell = line.categories.get(category)
     if not cell or not (rate := cell.comparable(error)):
-        return share(cell.figures[error.figure] if cell else None, "<small>too few to compare</small>")
+        return Markup(_share(cell.figures[error.figure] if cell else None, "<small>too few to compare</small>"))
     mark = '<small class="weakest">▲ weakest</small>' if category in line.weakest(error) else ""
-    return share(rate, mark, f'<td class="h{bisect_right(_SHADE_FROM, rate.value)}">')
+    return Markup(_share(rate, mark, f'<td class="h{bisect_right(_SHADE_FROM, rate.value)}">'))

@@ -2,9 +2,11 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Callable, Mapping
+from functools import cache, lru_cache
+from html import unescape
+from itertools import groupby
+from operator import itemgetter
 
 from markupsafe import Markup, escape
 
@@ -13,9 +15,15 @@ from site_builder.models.sections import Section
 
 # Everyday words have an entry too, but a link on each use would bury the sentence.
 _LINKED_ONLY_BY_HAND = frozenset({"failure", "flag", "item", "judge", "label", "miss", "prompt", "record", "scan"})
-_LINKED = sorted(TERM_OF_SPELLING.keys() - _LINKED_ONLY_BY_HAND, key=lambda term: (-len(term), term))
-_TERM = re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, _LINKED))})(?![\w-])", re.IGNORECASE | re.ASCII)
-_NAME_OR_QUOTE = re.compile(r"(`[^`]+`|“[^”]+”)")
+_LINKED = {
+    str(escape(spelling)): term for spelling, term in TERM_OF_SPELLING.items() if spelling not in _LINKED_ONLY_BY_HAND
+}
+# The terms are grouped by their first letter, so that few are tried on each word, and the longest comes first.
+_TERMS = "|".join(
+    f"{re.escape(letter)}(?:{'|'.join(re.escape(term[1:]) for term in terms)})"
+    for letter, terms in groupby(sorted(_LINKED, key=lambda term: (term[0], -len(term))), itemgetter(0))
+)
+_QUOTE_NAME_OR_TERM = re.compile(rf"“[^”]+”|`([^`]+)`|(?<![\w-])({_TERMS})(?![\w-])", re.IGNORECASE | re.ASCII)
 
 
 @lru_cache(maxsize=1024)
@@ -27,12 +35,16 @@ def slug(name: str) -> str:
     return f"{plain or 'x'}--{hashlib.sha256(name.encode('utf-8', 'replace')).hexdigest()[:8]}"
 
 
-@dataclass(frozen=True)
 class Links:
-    """The links of one page. `home` is the way to its release's folder, and `judges` has each one's plain name."""
+    """The links of those pages of a release that lie equally deep.
 
-    home: str
-    judges: Mapping[str, str | None]
+    `home` is their way to the release's folder, and `judges` has each judge's plain name. `once(make, *arguments)`
+    gives `make(*arguments, links)`, for a piece that many of these pages repeat, and makes it only the first time.
+    """
+
+    def __init__(self, home: str, judges: Mapping[str, str | None]) -> None:
+        self.home, self.judges = home, judges
+        self.once: Callable[..., Markup] = cache(lambda make, *arguments: make(*arguments, self))
 
     def judge_address(self, name: str) -> str:
         return f"{self.home}judges/{slug(name)}/index.html"
@@ -54,7 +66,7 @@ class Links:
 
     def term(self, spelling: str, text: str | None = None) -> Markup:
         """Links a term, or some other `text`, to the term's entry in the glossary."""
-        return _to_glossary(self.home, anchor(TERM_OF_SPELLING[spelling.lower()]), text or spelling)
+        return _to_glossary(self.home, TERM_OF_SPELLING[spelling.lower()], text or spelling)
 
     def category(self, name: str) -> Markup:
         return _to_glossary(self.home, "categories", name)
@@ -65,33 +77,34 @@ class Links:
         If `introduced` is given, a judge that is not in it yet gets its plain name too, and is added.
         """
         linked: set[str] = set()
-        pieces: list[str] = []
-        for place, part in enumerate(_NAME_OR_QUOTE.split(text)):
-            if place % 2:
-                pieces.append(self._named(part, introduced))
-            else:
-                pieces += self._with_terms(part, linked) if with_terms else [escape(part)]
-        return Markup("".join(pieces))
 
-    def _named(self, part: str, introduced: set[str] | None) -> str:
-        if not part.startswith("`"):
-            return escape(part)
-        if (name := part[1:-1]) not in self.judges:
+        def link(found: re.Match[str]) -> str:
+            name, spelling = found.groups()
+            if name:
+                return self._named(unescape(name), introduced)
+            if not (spelling and with_terms) or (term := _LINKED[spelling.lower()]) in linked:
+                return found[0]
+            linked.add(term)
+            return self.term(unescape(spelling))
+
+        return Markup(_QUOTE_NAME_OR_TERM.sub(link, escape(text)))
+
+    def _named(self, name: str, introduced: set[str] | None) -> str:
+        if name not in self.judges:
             return f"<code>{escape(name)}</code>"
         if introduced is None or name in introduced:
             return self.to_judge(name)
         introduced.add(name)
         return self.introduce(name)
 
-    def _with_terms(self, text: str, linked: set[str]) -> Iterator[str]:
-        for place, piece in enumerate(_TERM.split(text)):
-            if place % 2 and (term := TERM_OF_SPELLING[piece.lower()]) not in linked:
-                linked.add(term)
-                yield self.term(piece)
-            else:
-                yield escape(piece)
-
 
 @lru_cache(maxsize=1024)  # every table's heading repeats the same few
-def _to_glossary(home: str, fragment: str, text: str) -> Markup:
-    return Markup(f'<a class="term" href="{home}glossary/index.html#{fragment}">{escape(text)}</a>')
+def _to_glossary(home: str, entry: str, text: str) -> Markup:
+    return Markup(f'<a class="term" href="{home}glossary/index.html#{anchor(entry)}">{escape(text)}</a>')
+
+
+@lru_cache(maxsize=16)
+def version_links(root: str, versions: tuple[str, ...]) -> Markup:
+    """Lists the releases, newest first. Every page has this list, so it is made once for each way to the root."""
+    item = Markup('        <li><a href="{0}methodology/{1}/index.html">{1}{2}</a></li>\n')
+    return Markup().join(item.format(root, one, " (latest)" * (one == versions[0])) for one in versions)

@@ -1,6 +1,7 @@
 """Lists the site's pages: the address of each, its template, and the models that fill it."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -31,9 +32,10 @@ def of_edition(release: Published, view: RecordView, site_url: str | None, *, is
     home = home_of(edition.title)
     shared = {"edition": edition, "record": record, "view": view, "file_sha256": release.file_sha256}
 
+    links_from = cache(lambda root: Links(f"{root}{home}/", view.plain_names))
+
     def page(address: str, template: str, **values: Any) -> Page:
-        links = Links(f"{way_to_root(address)}{home}/", view.plain_names)
-        return address, template, {**shared, "links": links, **values}
+        return address, template, {**shared, "links": links_from(way_to_root(address)), **values}
 
     front = {
         "prose": record.prose.sections if record.prose else edition.draft_prose,
