@@ -74,7 +74,7 @@ def test_a_repeated_key_is_refused(tmp_path):
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else_whatever_the_names_length(tmp_path):
     writing.write_output(path := tmp_path / ("é" * 125 + ".json"), REPORT, EXAMPLES[0][2])
-    with pytest.raises(KeyboardInterrupt), writing.open_output(path, REPORT) as file:
-        file.write(b"half")
+    with pytest.raises(KeyboardInterrupt), writing.atomic(path) as new:
+        new.write_bytes(b"half")
         raise KeyboardInterrupt
     assert path.read_text() == EXAMPLES[0][2] and list(tmp_path.iterdir()) == [path]

@@ -1,7 +1,7 @@
 """The one guarded, atomic write.
 
 A file that the user names is written in two steps. `check_output` runs before the long work, so that a slip costs no
-time. `write_output` or `open_output` checks again, and then makes the file appear whole or not at all.
+time. `write_output` checks again, and then makes the file appear whole or not at all.
 """
 
 import errno
@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from calibrate.errors import CalibrateError
 
@@ -135,22 +135,14 @@ def check_destination(path: Path, kind: FileKind, inputs: Iterable[str | Path | 
         raise CalibrateError(f"cannot write {path}: {folder} is not a folder that you may write to; choose another")
 
 
-@contextmanager
-def open_output(path: Path, kind: FileKind, inputs: Iterable[str | Path | None] = ()) -> Iterator[BinaryIO]:
-    """Opens an output that passes `check_output`. The file appears when the block ends without an error."""
+def write_output(path: Path, kind: FileKind, text: str, inputs: Iterable[str | Path | None] = ()) -> None:
+    """Writes text as UTF-8 to an output that passes `check_output`."""
     check_output(path, kind, inputs)
     with atomic(target := Path(os.path.realpath(path))) as new:
         if target.exists() and not kind.recognises:
             raise CalibrateError(f"another command has just written {path}; choose another name")
         new.touch(0o600 if kind.private else 0o666)
-        with new.open("wb") as file:
-            yield file
-
-
-def write_output(path: Path, kind: FileKind, text: str, inputs: Iterable[str | Path | None] = ()) -> None:
-    """Writes text as UTF-8 to an output that passes `check_output`."""
-    with open_output(path, kind, inputs) as file:
-        file.write(text.encode("utf-8", "replace"))
+        new.write_bytes(text.encode("utf-8", "replace"))
 
 
 @contextmanager
@@ -172,7 +164,7 @@ def atomic(path: Path, *companions: Path) -> Iterator[Path]:
     given path, under its own name. `path` moves last, so it never stands with the wrong companions.
 
     Writers of one path take turns. A write that fails is undone, and one that is killed is undone by the next. There
-    is no guard here, so a name from the user goes to `open_output`.
+    is no guard here, so a name from the user goes to `write_output`.
     """
     stage = _stage_of(path)
     with naming_write_faults(path), locked(stage):
