@@ -11,7 +11,7 @@ def changes_between(old: str, new: str, config: Config, *, with_data: bool) -> D
     old_path, new_path = (find_record(name, config.paths.content) for name in (old, new))
     pairs = None
     if with_data:
-        from calibrate.workflows.recount import paired_counts  # slow to import, and only this needs it
+        from calibrate.workflows.recheck.recount import paired_counts  # slow to import, and only this needs it
 
         pairs = paired_counts(old_path, new_path, config)
     return diff(load_record(old_path), load_record(new_path), pairs)

@@ -15,6 +15,7 @@ from calibrate.judges.core.registry import ALIASES
 from calibrate.lineup.shown import columns_for_people
 from calibrate.record.ledger import Columns
 from calibrate.record.schema import Dataset, Record, TaskResult, slice_name
+from calibrate.record.store import find_record
 from calibrate.reports.errors import (
     ERRORS_PAGE,
     ERRORS_TABLE,
@@ -31,18 +32,18 @@ from calibrate.tally.labels import LabelTable
 from calibrate.tally.release import Release
 from calibrate.tally.results import tally
 from calibrate.verdicts import Outcome, TaskName, Verdict, answering
-from calibrate.workflows.older import OtherRelease
-from calibrate.workflows.recount import open_as_recorded
+from calibrate.workflows.recheck.older import OtherRelease
+from calibrate.workflows.recheck.recount import open_as_recorded
 
 _DEV_SLICE = slice_name({SPLIT: DEV})
 _LABELS = {1: Outcome.FAIL, 0: Outcome.PASS}
 
 
 def write_errors(
-    record_path: Path, config: Config, judge_words: Sequence[str], only_task: TaskName | None, output: Path
+    name: str, config: Config, judge_words: Sequence[str], only_task: TaskName | None, output: Path
 ) -> ErrorList:
     """Writes the errors of the judges that `judge_words` choose, on the data sets in `run.data`. No judge is run."""
-    is_page = output.suffix.lower() in ERRORS_PAGE.suffixes
+    record_path, is_page = find_record(name, config.paths.content), output.suffix.lower() in ERRORS_PAGE.suffixes
     kind, inputs = ERRORS_PAGE if is_page else ERRORS_TABLE, [str(record_path), *config.run.data]
     check_output(output, kind, inputs)
     if site := next((folder for folder in output.resolve().parents if (folder / SITE_MANIFEST).exists()), None):

@@ -33,7 +33,7 @@ def verify(
     findings, recounted = check_offline(path), set()
     _check_signature(path, signers, findings)
     if with_data and findings.record:
-        from calibrate.workflows.recount import recount  # slow to import, and only this needs it
+        from calibrate.workflows.recheck.recount import recount  # slow to import, and only this needs it
 
         recounted = recount(path, findings.record, findings, config, progress, rerun=rerun, sample=sample)
     for dataset in findings.record.datasets if findings.record else ():

@@ -23,11 +23,10 @@ def errors(
     ] = None,
 ) -> None:
     """List the items that a judge got wrong, or on which judges differ, in a private file."""
-    from calibrate.record.store import find_record
     from calibrate.workflows.errors import write_errors
 
     words = [word.strip() for spec in judge or () for word in spec.split(",") if word.strip()]
-    listing = write_errors(find_record(record, settings.paths.content), settings, words, task, output)
+    listing = write_errors(record, settings, words, task, output)
     console.say(f"Wrote {len(listing.cases):,} row(s) to {output}, the most confident mistakes first.")
     if listing.dev_only:
         console.say("It lists only the `dev` part. The `test` part stays unseen, so that its figures stay honest.")

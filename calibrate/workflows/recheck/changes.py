@@ -2,19 +2,26 @@
 
 import operator
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from calibrate.errors import CalibrateError
 from calibrate.lineup.items import ItemSet
 from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.lineup import Lineup
 from calibrate.record.ledger import Columns
 from calibrate.record.schema import MODEL_FREE
-from calibrate.stats.noise import FEW_CHANGES, FURTHER_TRIES, first_is_luckier, first_stands_out
+from calibrate.stats.noise import FEW_CHANGES, FURTHER_TRIES, first_is_luckier, first_stands_out, recheck
 from calibrate.tally.labels import LabelTable
 from calibrate.verdicts import Cause, Outcome, Verdict, answering
 
 _SCORE_TOLERANCE = 1e-4
 _FALSE_LEDGER_BELOW = 0.01  # the p-value under which a ledger's differences are no longer put down to noise
+_EXPLANATIONS = {
+    "same": "",
+    "noise": ". The judge varies, and that is no more than its noise explains",
+    "changed": ". That is more than the judge differs from itself (p = {p:.2g})",
+    "few": ". So few may be a judge that varies now and then; a larger --sample can tell",
+}
 
 
 @dataclass(frozen=True)
@@ -62,17 +69,49 @@ def lost_to_errors(stored: Columns, result: JudgeResult) -> set[int]:
     return own.union(*(lost_to_errors({}, member) for member in result.members.values()))
 
 
-def held_against_noise(
-    lineup: Lineup, trial: Trial, first: JudgeResult, changes: Sequence[Change]
-) -> tuple[bool, str] | None:
-    """Judges once more. Says whether the ledger stands out from the two reruns, or None if the judge does not vary."""
+def cannot_check(name: str, why: str) -> CalibrateError:
+    """A check that is run unattended must not pass for want of an answer."""
+    return CalibrateError(f"whether {name} still behaves as recorded could not be checked: {why}")
+
+
+def has_changed(lineup: Lineup, trial: Trial, first: JudgeResult) -> tuple[bool, str]:
+    """Says whether a judge that may vary has changed on a sample, and how to go on after "N changed" in a sentence.
+
+    An answer that could not be read then may have been an outage. One that cannot be read now is a change.
+    """
+    name, sample, stored = first.judge.name, trial.data, trial.stored[first.judge.name]
+    recorded = (_outcomes(stored, stored, place, Cause.UNREADABLE) for place in range(len(sample.ids)))
+    then = {place: outcomes for place, outcomes in enumerate(recorded) if outcomes}
+    places = list(then)
+
+    def ask(indexes: Sequence[int]) -> list[tuple[Outcome, ...] | None] | None:
+        whole = replace(sample.whole or sample)  # a new one, on which a judge that learns is fitted anew
+        result = lineup.result(name, whole.part([sample.ids[places[index]] for index in indexes]))
+        return None if result.reason else [_outcomes(result.columns, stored, places[index]) for index in indexes]
+
+    found = recheck(list(then.values()), [_outcomes(first.columns, stored, place) for place in places], ask)
+    if 2 * found.answered < len(places):
+        raise cannot_check(name, f"only {found.answered} of {len(places)} items got a verdict")
+    return found.finding == "changed", _EXPLANATIONS[found.finding].format(p=found.p)
+
+
+def _outcomes(columns: Columns, tasks: Columns, place: int, *lost: Cause) -> tuple[Outcome, ...] | None:
+    verdicts = [verdict for task in tasks if task in columns and (verdict := columns[task][place])]
+    if not verdicts or any(verdict.cause in (Cause.ERROR, *lost) for verdict in verdicts):
+        return None
+    return tuple(verdict.outcome for verdict in verdicts)
+
+
+def stands_out(lineup: Lineup, trial: Trial, first: JudgeResult, changes: Sequence[Change]) -> tuple[bool, str]:
+    """Judges all the items once more, and says as `has_changed` does whether the ledger stands out from two reruns."""
     stored, second = trial.stored[first.judge.name], lineup.result(first.judge.name, trial.copy)
     if second.reason or not stored.keys() <= first.columns.keys():
-        return None
+        return True, ""
     lost = lost_to_errors(stored, first) | lost_to_errors({}, second)
     between = sum(change.place not in lost for change in changed_verdicts(first.columns, second.columns, trial.data))
-    if not (between or _repeats_varied(first, second) or _wavers_on(changes, lineup, trial.data, first)):
-        return None
+    repeats_varied = any(verdict.varied for result in (first, second) for verdict in result.verdicts())
+    if not (between or repeats_varied or _wavers_on(changes, lineup, trial.data, first)):
+        return True, ""
     p_values, places = [], [place for place in range(len(trial.data.ids)) if place not in lost]
     for task, column in stored.items():
         rows = [(column[place], first.columns[task][place], second.columns[task][place]) for place in places]
@@ -88,7 +127,7 @@ def held_against_noise(
     is_false = p < _FALSE_LEDGER_BELOW
     verdict = "more than that noise explains" if is_false else "no more than that noise explains"
     seen = f"{between} changed between two reruns" if between else "it did not always repeat its verdict"
-    return is_false, f"The judge varies: {seen}. The ledger differs {verdict} (p = {p:.2g})"
+    return is_false, f". The judge varies: {seen}. The ledger differs {verdict} (p = {p:.2g})"
 
 
 def _wavers_on(changes: Sequence[Change], lineup: Lineup, data: ItemSet, first: JudgeResult) -> bool:
@@ -102,10 +141,6 @@ def _wavers_on(changes: Sequence[Change], lineup: Lineup, data: ItemSet, first: 
         if varied - lost_to_errors({}, further):
             return True
     return False
-
-
-def _repeats_varied(*results: JudgeResult) -> bool:
-    return any(verdict.varied for result in results for verdict in result.verdicts())
 
 
 def _score_gap(first: Verdict | None, second: Verdict | None) -> float:

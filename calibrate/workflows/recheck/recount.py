@@ -18,8 +18,8 @@ from calibrate.sources.resolve import LOOKALIKE, SourceSpec, open_source
 from calibrate.tally.labels import LabelTable, read_labels
 from calibrate.tally.release import Release
 from calibrate.tally.results import compare_versions, tally, with_verdict_counts
-from calibrate.workflows.older import OtherRelease
-from calibrate.workflows.rerun import judge_again
+from calibrate.workflows.recheck.older import OtherRelease
+from calibrate.workflows.recheck.rerun import judge_again
 
 
 def open_as_recorded(record: Record, texts: Sequence[str], config: Config) -> list[tuple[Dataset, LabelTable]]:

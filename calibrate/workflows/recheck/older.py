@@ -16,7 +16,7 @@ from calibrate.resources import tool_version
 from calibrate.sources.older.readers import recorded_layout
 from calibrate.tally.labels import LabelTable
 from calibrate.verdicts import Cause, Item, Verdict
-from calibrate.workflows.rerun_changes import Change, Trial
+from calibrate.workflows.recheck.changes import Change, Trial
 
 _AGENTS_RUNS = "the release that made the record did not ask about an agent's run without a reply, and this one does"
 

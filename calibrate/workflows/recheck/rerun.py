@@ -1,5 +1,6 @@
 """`verify --rerun`: runs a record's judges again, and holds their verdicts against its ledger."""
 
+import heapq
 from collections.abc import Mapping, Sequence
 from functools import cache
 
@@ -20,15 +21,16 @@ from calibrate.record.ledger import VerdictTable
 from calibrate.record.schema import Dataset, Record, first
 from calibrate.reports.wording import listed
 from calibrate.tally.labels import LabelTable
-from calibrate.workflows import nightly
-from calibrate.workflows.older import OtherRelease
-from calibrate.workflows.rerun_changes import (
+from calibrate.workflows.recheck.changes import (
     Trial,
+    cannot_check,
     changed_verdicts,
-    held_against_noise,
+    has_changed,
     lost_to_errors,
     may_vary,
+    stands_out,
 )
+from calibrate.workflows.recheck.older import OtherRelease
 
 
 def judge_again(
@@ -50,7 +52,8 @@ def judge_again(
     @cache
     def trials(sample: int | None) -> list[Trial]:
         if sample_size:
-            part = nightly.sample_of(wholes[0], sample_size, seed)
+            drawn = heapq.nsmallest(sample_size, table.ids, key=lambda item_id: json_sha256([seed, item_id]))
+            part = wholes[0].part(drawn)  # the same items for a seed, whatever their order
             stored = {name: part.masked(columns) for name, columns in ledger.aligned(table.ledger_ids).items()}
             return [Trial(part, part, table, stored, is_sample=True)]
         sets, copies = ([whole, *rewritten_sets(whole, table, rewrites, sample)] for whole in wholes)
@@ -67,7 +70,7 @@ def judge_again(
         findings.unchecked.append(f"a rerun of {name}: {why}")
     names = [name for name in names if name not in lacking]
     if sample_size and lacking and own.isdisjoint(names):
-        raise nightly.cannot_check(min(lacking), f"it is not configured. {IF_CONFIGURED}")
+        raise cannot_check(min(lacking), f"it is not configured. {IF_CONFIGURED}")
 
     with Lineup(entries, config, progress, with_cache=False, stop_if_unreadable=not sample_size) as lineup:
         differing = lineup.match_record(names, record)
@@ -76,7 +79,7 @@ def judge_again(
             if member := _lost_member(lineup.judges[name], dataset):
                 why = f"its member {member.name} cannot run: {member.problem}"
                 if sample_size:
-                    raise nightly.cannot_check(name, why)
+                    raise cannot_check(name, why)
                 findings.unchecked.append(f"a rerun of {name} on {wholes[0].title}: {why}")
                 continue
             for trial in (trial for trial in trials(samples[name]) if name in trial.stored):
@@ -111,7 +114,7 @@ def _check(
 ) -> None:
     where, stored, result = trial.data.title, trial.stored[name], lineup.result(name, trial.data)
     if result.reason and trial.is_sample:
-        raise nightly.cannot_check(name, result.reason)
+        raise cannot_check(name, result.reason)
     if result.reason:
         findings.unchecked.append(f"a rerun of {name} on {where}: {result.reason}")
         return
@@ -136,13 +139,11 @@ def _check(
         findings.checked.append(f"the column of {name} in {where} against the ledger: {outcome}")
         findings.unchecked.append(f"that {name} really gave its verdicts, which were recorded elsewhere")
     else:
-        if by_outcome:
-            is_changed, explanation = nightly.has_changed(lineup, trial.data, stored, result)
-            outcome, changes = outcome + explanation, changes if is_changed else []
-        # A second rerun costs as much again, so it is only made where there is something to explain.
-        elif changes and may_vary(result) and (noise := held_against_noise(lineup, trial, result, changes)):
-            outcome += f". {noise[1]}"
-            changes = changes if noise[0] else []
+        # A second rerun of all the items costs as much again, so it is only made where there is something to explain.
+        if by_outcome or (changes and may_vary(result)):
+            arguments = lineup, trial, result
+            is_real, why = has_changed(*arguments) if by_outcome else stands_out(*arguments, changes)
+            outcome, changes = outcome + why, changes if is_real else []
         findings.checked.append(f"{name} judged {where} again, without the cache: {outcome}")
     findings.problems += sorted(f"rerun on {where}: {name}, {change.text}" for change in changes)
 

@@ -1,0 +1,1 @@
+"""Holds a record against its data: `recount` from the ledger, `rerun` with the judges, and the `changes` found."""
