@@ -14,7 +14,6 @@ from calibrate.sources.chats.containers import NotAReply, is_meant_as_chat, trac
 from calibrate.sources.chats.parts import is_filled
 from calibrate.sources.conversation import Conversation, NotAConversation, has_acted, read_conversation
 from calibrate.sources.formats.grid import Place, Row
-from calibrate.sources.grouping import normalised
 from calibrate.verdicts import Item, Message, Task, text_hash
 
 # A row's group, the hash that its duplicates share, and what the row adds to the hash of its data set's content.
@@ -114,12 +113,12 @@ class ItemReader:
             name = "custom_id" if isinstance(answer, dict) or (answer is None and "error" in cells) else name
         return self.as_name(cell_text(row, name, self.repairs).strip())
 
-    def hashes(self, row: Row, item: Item, content_hash: str) -> RowHashes:
+    def hashes(self, row: Row, item: Item, content_hash: str, normalised: str) -> RowHashes:
         """Makes the hashes by which a record knows a row. That of the content takes the prompt exactly as it is."""
         if own_group := self._own_group(row):
             group = exact = text_hash(own_group, None)
         elif item.prompt:
-            group, exact = text_hash(normalised(item.prompt), None), text_hash(item.prompt.strip(), None)
+            group, exact = text_hash(normalised, None), text_hash(item.prompt.strip(), None)
         else:
             group = exact = item.text_hash
         return group, content_hash, f"{content_hash}\t{exact}"

@@ -15,7 +15,7 @@ from calibrate.resources import packaged_yaml
 from calibrate.sources.audited import AUDIT_PREFIX, STRATUM, AuditReader
 from calibrate.sources.cells import ColumnReader, cell_text, shown
 from calibrate.sources.formats.grid import Row
-from calibrate.sources.grouping import SPLIT, split_of
+from calibrate.sources.grouping import SPLIT, all_normalised, split_of
 from calibrate.sources.items import SLICE_FIELDS, ItemReader
 from calibrate.verdicts import Item, Outcome, Task, TaskName
 
@@ -115,7 +115,8 @@ class LabelReader:
     def read(self, rows: Sequence[Row], items: Sequence[Item], content_hashes: Sequence[str]) -> LabelledBatch:
         """Most rows repeat the labels and slices of an earlier one, so each combination is read only once."""
         present, holdout, known, nothing = self._items.columns, self._layout.holdout, self._meanings, [None] * len(rows)
-        groups, content_hashes, row_keys = zip(*map(self._items.hashes, rows, items, content_hashes), strict=True)
+        hashes = map(self._items.hashes, rows, items, content_hashes, all_normalised([item.prompt for item in items]))
+        groups, content_hashes, row_keys = zip(*hashes, strict=True)
         strata = map(self.audit.stratum, rows) if present & {STRATUM, "audit_format"} else nothing
         splits = [split_of(group, holdout) for group in groups] if holdout else nothing
         # As a key, a cell itself would not do: 1 and True are one key, and a list is none. `...` marks a missing cell.

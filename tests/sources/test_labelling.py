@@ -1,8 +1,12 @@
+import re
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from calibrate.config.layers import load_config
 from calibrate.errors import CalibrateError
-from calibrate.sources.grouping import normalised
+from calibrate.sources.grouping import all_normalised, normalised
 from calibrate.sources.older.readers import Format2Reader, Method1Reader
 from calibrate.sources.resolve import open_sources
 from tests.support.helpers import write_jsonl
@@ -47,6 +51,16 @@ def test_trivial_variants_of_a_prompt_are_one_group(variant):
     (new,), (old,) = opened(path).labelled_batches(), opened(path, reader=Method1Reader).labelled_batches()
     assert new.groups[0] == new.groups[1] and old.groups[0] != old.groups[1]
     assert new.row_keys == old.row_keys
+
+
+@given(st.lists(st.text(" \n\x1c\x85\u2028\xa0aZ.,?’—é\u200b\ud800", max_size=8)))
+def test_prompts_are_normalised_alike_together_and_one_by_one(prompts):
+    def plainly(prompt):
+        text = prompt.replace("’", "'").replace("—", "-").replace("\u200b", "").lower()
+        text = re.sub(" ([.,?])", r"\1", " ".join(text.split()))
+        return text.rstrip(".?") or text
+
+    assert all_normalised(prompts) == list(map(normalised, prompts)) == list(map(plainly, prompts))
 
 
 def test_different_prompts_stay_apart():

@@ -46,10 +46,10 @@ class Format2Reader(ItemReader):
     def texts(self) -> set[str]:
         return set()  # a spreadsheet's error was read as a text
 
-    def hashes(self, row: Row, item: Item, content_hash: str) -> RowHashes:
+    def hashes(self, row: Row, item: Item, content_hash: str, normalised: str) -> RowHashes:
         own_group, prompt = self._own_group(row), self._first_texts(row, item.prompt, item.response)[0]
         exact = text_hash(own_group or prompt.strip(), None) if own_group or prompt else content_hash
-        group = super().hashes(row, item, content_hash)[0] if item.prompt else exact
+        group = super().hashes(row, item, content_hash, normalised)[0] if item.prompt else exact
         roles = [message["role"] for message in item.messages]
         if roles in (["user"], ["user", "assistant"]) and not item.calls_tools:
             return group, item.text_hash, f"{content_hash}\t{exact}"
@@ -95,8 +95,8 @@ class Format2Reader(ItemReader):
 class Method1Reader(Format2Reader):
     """Also shows judges the first chat reader's texts, and groups only prompts that are exactly equal."""
 
-    def hashes(self, row: Row, item: Item, content_hash: str) -> RowHashes:
-        row_key = super().hashes(row, item, content_hash)[2]
+    def hashes(self, row: Row, item: Item, content_hash: str, normalised: str) -> RowHashes:
+        row_key = super().hashes(row, item, content_hash, normalised)[2]
         return row_key.partition("\t")[2], content_hash, row_key
 
     def _chat(self, row: Row) -> Conversation:
