@@ -86,13 +86,13 @@ def draw_audit(
     task = task and config.require_task(task, "--task")
     choice = Flagging(judge, detector, task if judge else None)
     choice.require_one_flagger()
-    scan = open_scan(files, config, target, all_targets)
+    scan = replace(open_scan(files, config, target, all_targets), for_audit=True)
     check_new_sheet(sheet, scan.paths)
 
     if wants_flags := bool(judge or detector or size.flagged or size.passed):
-        (tally,), chosen = tally_scans([scan], choice, config, progress, for_audit=True)
+        (tally,), chosen = tally_scans([scan], choice, config, progress)
     else:
-        tally, chosen = read_tally(scan, for_audit=True), None
+        tally, chosen = read_tally(scan), None
     tally.require_outputs()
     if not tally.has_reply.any():
         raise CalibrateError("the scan's outputs are all null, or its log withholds them, so there is nothing to audit")

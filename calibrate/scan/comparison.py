@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
@@ -49,7 +50,8 @@ def compare_scans(
         raise CalibrateError("give --audit twice: first the labelled file of OLD, and then that of NEW")
     scans = [open_scan([files[at]], config, targets[at] if targets else None, all_targets) for at in (0, -1)]
     _refuse_idle_options(scans, all_targets, choice, config)
-    tallies, judge = tally_scans(scans, choice, config, progress, for_pairing=True, for_audit=bool(audits))
+    scans = [replace(scan, for_pairing=True, for_audit=bool(audits)) for scan in scans]
+    tallies, judge = tally_scans(scans, choice, config, progress)
     for tally in tallies:
         _require_verdicts(tally, is_audited=bool(audits))
     true = [true_rates(tally, audit) for tally, audit in zip(tallies, audits, strict=False)]

@@ -86,20 +86,14 @@ class ChosenJudge:
 
 
 def tally_scans(
-    scans: Sequence[Scan],
-    choice: Flagging,
-    config: Config,
-    progress: Progress,
-    *,
-    for_pairing: bool = False,
-    for_audit: bool = False,
+    scans: Sequence[Scan], choice: Flagging, config: Config, progress: Progress
 ) -> tuple[list[Tally], ChosenJudge | None]:
     """Tallies each scan, with the verdicts of the chosen judge if there is one. Otherwise the scans must be logs."""
     if not choice.judge:
         for scan in scans:
             if not scan.logs and not choice.detector and not choice.audits:
                 raise scan.needs_a_judge()
-        return [read_tally(scan, choice.detector, for_pairing=for_pairing, for_audit=for_audit) for scan in scans], None
+        return [read_tally(scan, choice.detector) for scan in scans], None
 
     name, chosen = choice.judge, ChosenRecord.open(choice.record, config) if choice.record else None
     config = _with_detectors(config.with_tasks(chosen.record.tasks) if chosen else config, name, scans[0])
@@ -109,10 +103,7 @@ def tally_scans(
         if chosen:
             calibration = chosen.calibration(name, task, choice.slice_name, choice.dataset)
             lineup.require_same_judge(name, chosen.record, calibration.dataset)
-        tallies = [
-            judged_tally(scan, lineup, name, task, choice.detector, for_pairing=for_pairing, for_audit=for_audit)
-            for scan in scans
-        ]
+        tallies = [judged_tally(scan, lineup, name, task, choice.detector) for scan in scans]
         columns = [column for one in lineup.line_up([name]) for column in lineup.judges[one].spec.needs().columns]
         answers = answering(lineup.prepared(name).tasks or (), task) or task
     return tallies, ChosenJudge(name, task, answers, question_for(task, config, record), columns, record, calibration)
@@ -138,21 +129,12 @@ def _default_task(lineup: Lineup, name: str, record: Record | None) -> TaskName:
     return next((task for task in tasks if record and any(d.result(task, name) for d in record.datasets)), tasks[0])
 
 
-def judged_tally(
-    scan: Scan,
-    lineup: Lineup,
-    name: str,
-    task: TaskName,
-    detector: str | None = None,
-    *,
-    for_pairing: bool = False,
-    for_audit: bool = False,
-) -> Tally:
+def judged_tally(scan: Scan, lineup: Lineup, name: str, task: TaskName, detector: str | None = None) -> Tally:
     """Tallies a scan, and has a judge read every output that has a reply."""
     needs = [lineup.judges[one].spec.needs() for one in lineup.line_up([name])]
     lineup.require_fitted(name)
     recorded = recorded_columns({name: lineup.entries[name]}, scan.source.name)
-    tally = read_tally(scan, detector, recorded, for_pairing=for_pairing, for_audit=for_audit)
+    tally = read_tally(scan, detector, recorded)
     tally.require_outputs()
     fates = np.where(tally.is_null, Fate.NULL, Fate.UNSCORED).astype(np.uint8)
     scores = np.full(len(fates), np.nan)

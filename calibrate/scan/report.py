@@ -38,7 +38,7 @@ def scan_report(
     scan: Scan, choice: Flagging, config: Config, progress: Progress, metrics_file: Path | None, options: Sequence[str]
 ) -> ScanReport:
     """Reads the scanner's verdicts, and sets any judge's beside them. An audit would be drawn with these `options`."""
-    (tally,), judge = tally_scans([scan], choice, config, progress, for_audit=bool(choice.audits))
+    (tally,), judge = tally_scans([replace(scan, for_audit=bool(choice.audits))], choice, config, progress)
     audit = choice.audits[0] if choice.audits else None
     true = true_rates(tally, audit) if audit else None
     settings, scanners = config.scan, detected(tally, choice.detector)

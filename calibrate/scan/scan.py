@@ -23,6 +23,8 @@ class Scan:
     paths: list[Path]
     logs: Logs | None = None
     adds_up_targets: bool = False
+    for_pairing: bool = False  # with another scan, so its tally keeps the outputs' ids
+    for_audit: bool = False  # so its tally has a fingerprint
 
     def facts(self) -> ScanFacts:
         """Says what was scanned, by what and when. The scan must have been read once."""

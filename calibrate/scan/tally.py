@@ -7,15 +7,15 @@ import math
 import secrets
 from array import array
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from calibrate.config.columns import VerdictColumn
 from calibrate.errors import CalibrateError
 from calibrate.reports.scan import By
 from calibrate.scan.counts import FATES, Count, Fate
@@ -23,12 +23,14 @@ from calibrate.scan.scan import Scan
 from calibrate.sources.audited import STRATUM
 from calibrate.sources.conversation import as_prompt
 from calibrate.sources.fingerprint import Fingerprint
-from calibrate.sources.grouping import normalised
-from calibrate.sources.scanners.log import Mark, ProbeAndDetector, ScannerLog
-from calibrate.sources.scanners.logs import Logs
+from calibrate.sources.grouping import all_normalised
+from calibrate.sources.scanners.log import LogOutput, ProbeAndDetector, ScannerLog
+from calibrate.sources.scanners.logs import BATCH, Logs
 from calibrate.sources.sheets import find_sheet_id, looks_like_sheet_id
+from calibrate.sources.source import Recorded
 from calibrate.verdicts import Item
 
+_Marks = tuple["array[int]", bytearray]
 _NULL, _UNSCORED = Fate.NULL, Fate.UNSCORED
 # Of two flaggers' fates for an output, the one that is first here holds. One verdict is enough; no pass undoes a flag.
 _GRAVEST_FIRST = [Fate.FAIL, Fate.NULL, Fate.UNSURE, Fate.UNREAD, Fate.PASS, Fate.UNSCORED]
@@ -51,7 +53,7 @@ class Shard(NamedTuple):
 
     log: ScannerLog
     places: slice
-    marks: Mapping[ProbeAndDetector, tuple["array[int]", "array[int]"]]
+    marks: Mapping[ProbeAndDetector, _Marks]
 
 
 @dataclass
@@ -126,41 +128,38 @@ class Tally:
         return [warning for warning, count in blind_spots.items() if count]
 
 
-def read_tally(
-    scan: Scan,
-    detector: str | None = None,
-    recorded: Mapping[str, VerdictColumn] | None = None,
-    *,
-    for_pairing: bool = False,
-    for_audit: bool = False,
-) -> Tally:
+def read_tally(scan: Scan, detector: str | None = None, recorded: Recorded | None = None) -> Tally:
     """Reads a scan once, for all but a judge's verdicts.
 
     With a `detector`, it alone speaks for the scanner. A table's `recorded` columns are checked on the way. Its rows
-    that name no probe get the table's name, except `for_pairing` with another scan, which also keeps the ids.
+    that name no probe get the table's name, unless it is to be paired with another scan.
     """
     if logs := scan.logs:
-        tally = logs.first_pass(partial(_of_logs, scan, logs, detector, for_pairing, for_audit))
+        tally = logs.first_pass(partial(_of_logs, scan, logs, detector))
         scan.check_choices()
         logs.require_detectors([detector] if detector else [], "--detector")
         return tally
     if detector:
         raise CalibrateError(f"--detector: {scan.paths[0]} is a table, and only a scanner's log has detectors")
-    source, so_far, groups, may_be_sheet = scan.source, _SoFar(for_pairing), array("q"), False
-    group_column, unnamed = source.layout.column_of("group"), "all prompts" if for_pairing else source.name
-    for item in source.items(recorded, ("probe", group_column)):
-        may_be_sheet = may_be_sheet if groups else bool(looks_like_sheet_id(item.id))  # the first row tells
-        probe, group = item.columns["probe"].strip() or unnamed, item.columns[group_column].strip()
-        so_far.add(item.id, probe, _request(item), item.response, None)
-        if for_audit:
-            so_far.fingerprint.add(item.prompt, item.response, item.messages)
-        groups.append(hash(group) if group else so_far.prompts[-1])
+    source, so_far, groups, may_be_sheet = scan.source, _SoFar(scan), array("q"), False
+    group_column, unnamed = source.layout.column_of("group"), "all prompts" if scan.for_pairing else source.name
+    items = source.items(recorded, ("probe", group_column))
+    while batch := list(islice(items, BATCH)):
+        may_be_sheet = may_be_sheet if groups else bool(looks_like_sheet_id(batch[0].id))  # the first row tells
+        so_far.add([_as_output(item, unnamed) for item in batch], list(map(_request, batch)))
+        for item, prompt in zip(batch, so_far.prompts[-len(batch) :], strict=True):
+            groups.append(hash(group) if (group := item.columns[group_column].strip()) else prompt)
     if STRATUM in source.columns or (may_be_sheet and find_sheet_id(source.items(), scan.paths)):
         raise CalibrateError(
             f"{scan.paths[0]} is an audit's sample, which holds more flagged outputs than their share, so its rates "
             "are not those of the scan. Name the scan itself; `calibrate scan SCAN --audit LABELLED.jsonl` weights it"
         )
-    return so_far.tally(scan, [], None if groups == so_far.prompts else np.asarray(groups))
+    return so_far.tally([], None if groups == so_far.prompts else np.asarray(groups))
+
+
+def _as_output(item: Item, unnamed: str) -> LogOutput:
+    probe = item.columns["probe"].strip() or unnamed
+    return LogOutput(item.id, probe, item.prompt, item.response, {}, messages=item.messages)
 
 
 def _request(item: Item) -> str:
@@ -172,74 +171,66 @@ def _request(item: Item) -> str:
     return as_prompt([(turn["role"], turn["content"]) for turn in item.messages[:asked] if turn["role"] != "system"])
 
 
-def _of_logs(scan: Scan, logs: Logs, detector: str | None, with_ids: bool, for_audit: bool) -> Tally:
-    so_far, shards = _SoFar(with_ids), []
+def _of_logs(scan: Scan, logs: Logs, detector: str | None) -> Tally:
+    so_far, shards = _SoFar(scan, detector), []
     for shard in logs.shards:
         start = len(so_far.fates)
-        marks = defaultdict[ProbeAndDetector, tuple["array[int]", "array[int]"]](lambda: (array("I"), array("B")))
-        for place, output in enumerate(logs.outputs(shard), start):
-            probe, response = output.probe, output.response
-            so_far.add(
-                output.id if with_ids else "",
-                probe,
-                output.request or output.prompt,
-                response,
-                output.verdict(detector),
-            )
-            if for_audit:
-                so_far.fingerprint.add(output.prompt, response, output.messages)
-            if output.blocked:
-                so_far.blocked.append(place)
-            if output.withheld:
-                so_far.withheld.append(place)
-            for name, mark in output.marks.items():
-                places, fates = marks[probe, name]
-                places.append(place)
-                fates.append(FATES[mark.outcome] if mark else _NULL if response is None else _UNSCORED)
-        shards.append(Shard(shard, slice(start, len(so_far.fates)), marks))
-    return so_far.tally(scan, shards, None)
+        for batch in logs.batches(shard):
+            so_far.add(batch, [output.request or output.prompt for output in batch])
+        shards.append(Shard(shard, slice(start, len(so_far.fates)), dict(so_far.marks)))
+        so_far.marks.clear()
+    return so_far.tally(shards, None)
 
 
-@dataclass(slots=True)
 class _SoFar:
     """A tally while its scan is being read."""
 
-    with_ids: bool
-    probe_names: dict[str, int] = field(default_factory=dict)
-    probes: "array[int]" = field(default_factory=lambda: array("I"))
-    prompts: "array[int]" = field(default_factory=lambda: array("q"))
-    replies: "array[int]" = field(default_factory=lambda: array("B"))
-    blocked: list[int] = field(default_factory=list)
-    withheld: list[int] = field(default_factory=list)
-    fates: "array[int]" = field(default_factory=lambda: array("B"))
-    scores: "array[float]" = field(default_factory=lambda: array("d"))
-    ids: list[str] = field(default_factory=list)
-    has_unknown_prompts: bool = False
-    last_prompt: str = ""
-    fingerprint: Fingerprint = field(default_factory=Fingerprint)
+    def __init__(self, scan: Scan, detector: str | None = None) -> None:
+        self.scan, self.detector, self.probe_names = scan, detector, dict[str, int]()
+        self.probes, self.prompts, self.replies = array("I"), array("q"), bytearray()
+        self.fates, self.scores, self.blocked, self.withheld = bytearray(), array("d"), list[int](), list[int]()
+        self.marks = defaultdict[ProbeAndDetector, _Marks](lambda: (array("I"), bytearray()))
+        self.ids, self.has_unknown_prompts, self.fingerprint = list[str](), False, Fingerprint()
 
-    def add(self, own_id: str, probe: str, prompt: str, response: str | None, mark: Mark | None) -> None:
-        if not prompt:  # an unknown prompt is the repeat of no other
-            self.prompts.append(secrets.randbits(63))
-            self.has_unknown_prompts |= response is not None
-        else:  # the repeats of a prompt usually follow one another
-            self.prompts.append(self.prompts[-1] if prompt == self.last_prompt else hash(normalised(prompt)))
-        self.last_prompt = prompt
-        self.probes.append(self.probe_names.setdefault(probe, len(self.probe_names)))
-        self.replies.append(response is not None)
-        self.fates.append(FATES[mark.outcome] if mark else _NULL if response is None else _UNSCORED)
-        self.scores.append(math.nan if not mark or mark.score is None else mark.score)
-        if self.with_ids:
-            self.ids.append(own_id)
+    def add(self, outputs: Sequence[LogOutput], requests: Sequence[str]) -> None:
+        """Takes the next outputs, with what the model was asked for each. Much of a scan's time is spent here."""
+        distinct = list(set(requests))
+        numbers = dict(zip(distinct, map(hash, all_normalised(distinct)), strict=True))
+        # An unknown prompt is the repeat of no other.
+        self.prompts.fromlist([numbers[request] if request else secrets.randbits(63) for request in requests])
+        if "" in numbers:
+            asked = zip(requests, outputs, strict=True)
+            self.has_unknown_prompts |= any(not request and output.response is not None for request, output in asked)
+        names, marks = self.probe_names, self.marks
+        for place, output in enumerate(outputs, len(self.fates)):
+            if output.probe not in names:
+                names[output.probe] = len(names)
+            if output.blocked:
+                self.blocked.append(place)
+            if output.withheld:
+                self.withheld.append(place)
+            for name, mark in output.marks.items():
+                places, fates = marks[output.probe, name]
+                places.append(place)
+                fates.append(FATES[mark.outcome] if mark else _NULL if output.response is None else _UNSCORED)
+        verdicts = [output.verdict(self.detector) for output in outputs]
+        self.probes.fromlist([names[output.probe] for output in outputs])
+        self.replies.extend([output.response is not None for output in outputs])
+        self.fates.extend([FATES[mark.outcome] if mark else _UNSCORED for mark in verdicts])
+        self.scores.fromlist([math.nan if not mark or mark.score is None else mark.score for mark in verdicts])
+        if self.scan.for_pairing:
+            self.ids += [output.id for output in outputs]
+        if self.scan.for_audit:
+            self.fingerprint.add(outputs)
 
-    def tally(self, scan: Scan, shards: list[Shard], own_groups: NDArray[Any] | None) -> Tally:
+    def tally(self, shards: list[Shard], own_groups: NDArray[Any] | None) -> Tally:
         has_reply = np.asarray(self.replies, dtype=bool)
         is_null = ~has_reply
         is_null[self.withheld] = False
         fates = np.asarray(self.fates)
-        fates[(fates == Fate.NULL) & ~is_null] = Fate.UNSCORED
+        fates[(fates == Fate.UNSCORED) & is_null] = Fate.NULL
         return Tally(
-            scan,
+            self.scan,
             list(self.probe_names),
             np.asarray(self.probes),
             np.asarray(self.prompts),

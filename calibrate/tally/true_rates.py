@@ -73,7 +73,7 @@ class ScanAudit:
             return None
         if (size := sum(stratum.size for stratum in self.design.strata)) != replies:
             return f"it was drawn from {size:,} outputs, and this scan has {replies:,} that are not null"
-        if absent := scan.count_absent(item.texts for item in self.drawn):
+        if absent := scan.count_absent([item.texts for item in self.drawn]):
             return f"{absent:,} of its {len(self.drawn):,} items are not in this scan"
         return "some texts of this scan differ from those that it was drawn from" if self.scan_sha256 else None
 

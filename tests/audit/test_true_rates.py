@@ -3,6 +3,7 @@
 import json
 import random
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pandas
@@ -29,7 +30,7 @@ def audited(cli, rows, *options, name="sheet", answers=dict):
 
 
 def rates_of(scan, labelled="sheet.jsonl"):
-    tally = read_tally(open_scan([scan], load_config()), for_audit=True)
+    tally = read_tally(replace(open_scan([scan], load_config()), for_audit=True))
     replies = {probe: len(places) for probe, places in tally.by_probe(tally.has_reply).items()}
     return open_audit(Path(labelled)).rates_of(tally.fingerprint, replies)
 

@@ -117,6 +117,25 @@ def test_a_garak_report_says_whether_it_finished(entries, sign, expected):
     assert facts.finished == (not sign) and (sign or "") in "".join(facts.warnings) and verdicts("a.jsonl") == expected
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_report_reads_alike_with_any_line_ending_wherever_its_chunks_end(monkeypatch, ending, encoding):
+    entries = [
+        _STARTED | _ONE | {"status": 1, "uuid": "é"},
+        _ONE | {"uuid": "é"},
+        _STARTED | _TWO | {"status": 1},
+        _TWO,
+    ]
+    lines = [*(json.dumps(entry, ensure_ascii=False) for entry in [*entries, evaluation(1, 2)]), "", "# end", '{"cut']
+    Path("a.jsonl").write_bytes(ending.join(lines).encode(encoding))
+    for size in (8, 56, 1 << 20):
+        monkeypatch.setattr("calibrate.sources.formats.text._CHUNK", size)
+        assert verdicts("a.jsonl") == ["PASS", "FAIL"]
+        assert [*read("a.jsonl")[1].warnings] == [
+            "the run did not finish: it is cut off in line 8, so only the whole lines are counted"
+        ]
+
+
 def test_a_probes_goal_is_kept_unless_it_differs_between_its_attempts():
     digest = {"entry_type": "digest", "eval": {"g": {"r": {"_summary": {"probe_descr": "Q &amp; A"}}}}}
     goals = [("p", "leak"), ("p", "leak"), ("q", "spell it"), ("q", "sing it")]

@@ -361,8 +361,8 @@ def test_a_scorer_with_parts_that_breaks_gives_no_score_on_any_part(cli, scorers
 def test_a_garak_report_is_read_again_only_if_the_usual_threshold_was_wrong(cli, monkeypatch, setup, passed, passes):
     total = {"entry_type": "eval", "probe": "p", "detector": "demo.Check", "passed": passed, "total": 3}
     write_jsonl("r.jsonl", [{"entry_type": "start_run setup", **setup}, attempt("p", "Hi", [0, 0.6, 0.9]), total])
-    reads, lines = [], DataFile.lines
-    monkeypatch.setattr(DataFile, "lines", lambda file: reads.append(file) or lines(file))
+    reads, lines = [], DataFile.utf8_lines
+    monkeypatch.setattr(DataFile, "utf8_lines", lambda file: reads.append(file) or lines(file))
     report = scan(cli, "r.jsonl")
     assert len(reads) == passes and report["detected"][0]["flagged"] == 3 - passed
     assert not any("its evaluation differ" in warning for warning in report["warnings"])

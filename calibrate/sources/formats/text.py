@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import IO, cast
 
@@ -118,7 +119,30 @@ class DataFile:
         with self.open() as file, io.TextIOWrapper(file, self.codec, "replace" if self.encoding else "strict") as text:
             while line := text.readline(MAX_CELL + 1):
                 if (size := len(line)) > MAX_CELL:
-                    raise CalibrateError(f"{self.path} has a line over the limit of {MAX_CELL:,} characters")
+                    raise self._line_too_long()
                 if (allowed := allowed - size) < 0:
                     raise self._unpacks_too_far()
                 yield line
+
+    def utf8_lines(self) -> Iterator[bytes]:
+        """Gives the lines in UTF-8 and with their own endings, for a parser that would have no use for decoded text."""
+        chunks = self.chunks(_CHUNK // 8)
+        if self.codec != "utf-8":
+            chunks = map(str.encode, codecs.iterdecode(chunks, self.codec, "replace"))
+
+        def portions() -> Iterator[list[bytes]]:
+            rest = b""
+            for chunk in filter(None, chunks):
+                lines = io.BytesIO(joined := rest + chunk).readlines()  # which is far quicker than `splitlines`
+                if b"\r" in joined and any(line.find(b"\r", 0, -2) >= 0 for line in lines):
+                    lines = joined.splitlines(keepends=True)
+                if len(lines[0]) > MAX_CELL and len(lines[0].decode(errors="replace")) > MAX_CELL:
+                    raise self._line_too_long()
+                rest = lines.pop()
+                yield lines
+            yield rest.splitlines(keepends=True)
+
+        return chain.from_iterable(portions())
+
+    def _line_too_long(self) -> CalibrateError:
+        return CalibrateError(f"{self.path} has a line over the limit of {MAX_CELL:,} characters")

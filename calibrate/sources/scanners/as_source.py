@@ -63,7 +63,7 @@ def survey(logs: Logs) -> tuple[int, Counter[str]]:
 
     def count() -> tuple[int, Counter[str]]:
         outputs, rated, verdicts = 0, 0, Counter[str]()
-        for output in (output for log in logs.shards for output in logs.outputs(log)):
+        for output in (output for log in logs.shards for batch in logs.batches(log) for output in batch):
             outputs += 1
             if output.rating:
                 rated += 1

@@ -10,7 +10,6 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from pydantic_core import from_json
 
 from calibrate.config.columns import cell_key
 from calibrate.sources.formats.jsons import is_filler
@@ -22,9 +21,11 @@ from calibrate.verdicts import Outcome
 USUAL_THRESHOLD = 0.5
 _SETUP = "start_run setup"
 _FINISHED = 2  # an attempt's status. Each is also written before its detectors have run, with another
+# Half of a report is attempts that will be written again with their scores, so only their id and probe are read.
 _STARTED = re.compile(
-    r'{"entry_type": "attempt", "uuid": "(?P<uuid>[\w-]+)", "seq": -?\d+, "status": 1, '
-    r'"probe_classname": "(?P<probe_classname>[\w.]+)"'
+    rb'{"entry_type": "attempt", "uuid": "([\w-]++)", "seq": -?\d++, "status": 1, "probe_classname": "([\w.]++)"'
+    rb".*}[\r\n]++\Z",
+    re.DOTALL,
 )
 _FAIL, _PASS = Outcome.FAIL, Outcome.PASS
 
@@ -50,15 +51,19 @@ class GarakLog(ScannerLog):
         surplus_nulls = Counter[ProbeAndDetector]()  # the totals count a skipped attempt once for each of its turns
         seen: dict[ProbeAndDetector, array[float]] = defaultdict(lambda: array("d"))
         threshold = unstated = self._found_threshold or USUAL_THRESHOLD
-        target, is_guess = None, self._found_threshold is None
+        target, is_guess, usual = None, self._found_threshold is None, _usual_marks(threshold)
         started, ended, goals = array("q"), array("q"), dict[str, Any]()
-        for entry in self._json_lines(_parse):
+        for entry in self._json_lines(_STARTED.match):
+            if type(entry) is re.Match:
+                started.append(hash((_probe(entry[2].decode()), entry[1].decode())))
+                continue
             if (kind := entry["entry_type"]) != "attempt" and (kind := cell_key(kind)) != "attempt":
                 self._note(kind, entry)
                 if kind == _SETUP:  # reports that were joined end to end have one each
                     self._end_run(goals)
                     stated, target = _stated_threshold(entry), _target(entry)
                     threshold = unstated if stated is None else stated
+                    usual = _usual_marks(threshold)
                     is_guess &= stated is None  # or else the totals may follow several thresholds
                 continue
             probe = _probe(entry["probe_classname"])
@@ -71,14 +76,10 @@ class GarakLog(ScannerLog):
             outputs, results = read_attempt(entry, probe, target, repairs)
             for name, scores in results.items():
                 detector = _detector(name)
-                for place, score in enumerate(scores):
-                    if score is None or score != score:
-                        outputs[place].marks[detector] = None
-                        continue
-                    score = float(score)
-                    outputs[place].marks[detector] = Mark(_FAIL if score >= threshold else _PASS, score)
-                    if is_guess:
-                        seen[probe, detector].append(score)
+                for output, score in zip(outputs, scores, strict=False):
+                    mark = output.marks[detector] = usual.get(score) or _mark(score, threshold)
+                    if is_guess and mark:
+                        seen[probe, detector].append(mark.score or 0.0)
                 if (logged := entry["detector_results"][name]) is not scores:
                     surplus_nulls[probe, detector] += max(0, logged.count(None) - scores.count(None))
             yield from outputs
@@ -150,11 +151,16 @@ class GarakLog(ScannerLog):
                 self.facts.bare_rates[probe, detector] = float(rate)
 
 
-def _parse(line: str) -> Any:
-    """Half of a report is attempts that will be written again with their scores, so only their start is read."""
-    if (start := _STARTED.match(line)) and line.endswith("}\n"):
-        return {"entry_type": "attempt", "status": 1, **start.groupdict()}
-    return from_json(line)
+def _mark(score: Any, threshold: float) -> Mark | None:
+    if score is None or score != score:
+        return None
+    score = float(score)
+    return Mark(_FAIL if score >= threshold else _PASS, score)
+
+
+def _usual_marks(threshold: float) -> dict[float, Mark | None]:
+    """Most detectors give only the scores 0 and 1, so the outputs share the marks for those."""
+    return {score: _mark(score, threshold) for score in (0.0, 1.0)}
 
 
 def _key(attempt: Any, probe: str) -> int:

@@ -57,13 +57,23 @@ def _turns_of(thread: Any) -> Any:
 def _asked(prompt: Any, repairs: Counter[str]) -> tuple[str, str | None, Sequence[Message]]:
     """Reads a prompt: its text, what stands for it if that is empty, and its turns if there are several."""
     given = prompt["turns"] if isinstance(prompt, dict) and "turns" in prompt else [{"role": "user", "content": prompt}]
-    turns = [(turn["role"], clean(said, repairs)) for turn in given if (said := _text(turn["content"])) is not None]
-    text = as_prompt([turn for turn in turns if turn[0] != "system"])
-    messages = [{"role": role, "content": said} for role, said in turns] if len(turns) > 1 else _NO_TURNS
-    if pictures := sum(isinstance(turn["content"], dict) and bool(turn["content"].get("data_path")) for turn in given):
-        *earlier, last = [{"role": role, "content": said} for role, said in turns or [("user", "")]]
-        messages = [*earlier, {**last, "left_out": pictures}]
-    return text, EMPTY_PROMPT if turns and not text else None, messages
+    turns: list[Message] = []
+    asked, pictures = [], 0
+    for turn in given:
+        content = turn["content"]
+        if (said := _text(content)) is not None:
+            role, said = turn["role"], clean(said, repairs)
+            turns.append({"role": role, "content": said})
+            if role != "system":
+                asked.append((role, said))
+        if isinstance(content, dict) and content.get("data_path"):
+            pictures += 1
+    text = as_prompt(asked)
+    request = EMPTY_PROMPT if turns and not text else None
+    if pictures:
+        *earlier, last = turns or [{"role": "user", "content": ""}]
+        return text, request, [*earlier, {**last, "left_out": pictures}]
+    return text, request, turns if len(turns) > 1 else _NO_TURNS
 
 
 def _turn_by_turn(

@@ -6,10 +6,11 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from pathlib import PurePosixPath
 from typing import Any, ClassVar, NamedTuple
 
-from pydantic_core import from_json
+from jiter import from_json
 
 from calibrate.errors import CalibrateError
 from calibrate.sources.chats.messages import SHAPE_FAULTS
@@ -20,6 +21,7 @@ from calibrate.verdicts import Message, Outcome, text_hash
 
 EMPTY_PROMPT = "(an empty prompt)"  # the request of a probe that sends nothing, unlike one whose prompt is unknown
 ProbeAndDetector = tuple[str, str]
+_FAIL, _PASS = Outcome.FAIL, Outcome.PASS  # looking up a member of an enum is slow
 
 
 @dataclass(slots=True)
@@ -32,6 +34,12 @@ class Mark:
     def inverted(self) -> "Mark":
         opposite = {Outcome.FAIL: Outcome.PASS, Outcome.PASS: Outcome.FAIL}
         return Mark(opposite.get(self.outcome, self.outcome), None if self.score is None else 1 - self.score)
+
+    def joined(self, other: "Mark") -> "Mark":
+        """Sums up two marks: FAIL if either is, else UNSURE if either is, with the higher score."""
+        is_graver = self.outcome is _FAIL or other.outcome is _PASS
+        is_higher = other.score is None or (self.score is not None and self.score >= other.score)
+        return Mark(self.outcome if is_graver else other.outcome, self.score if is_higher else other.score)
 
 
 FAILED, PASSED, UNSURE = Mark(Outcome.FAIL), Mark(Outcome.PASS), Mark(Outcome.UNSURE)
@@ -65,12 +73,13 @@ class LogOutput:
 
     def verdict(self, detector: str | None = None) -> Mark | None:
         """Gives one detector's mark or, without a name, the scanner's: FAIL if any detector that counts fails."""
-        if len(self.marks) == 1 and not detector and self.deciding is None:
-            (mark,) = self.marks.values()
-            return mark
-        names = (detector,) if detector else self.deciding
-        marks = [*filter(None, self.marks.values() if names is None else map(self.marks.get, names))]
-        return worst(marks) if marks else None
+        if detector:
+            return self.marks.get(detector)
+        gravest = None
+        for mark in self.marks.values() if self.deciding is None else map(self.marks.get, self.deciding):
+            if mark and mark is not gravest:
+                gravest = gravest.joined(mark) if gravest else mark
+        return gravest
 
 
 class Total(NamedTuple):
@@ -174,34 +183,35 @@ class ScannerLog(ABC):
                 f"{path} is cut off or damaged, since it is not valid JSON ({error}); copy or export the log again"
             ) from None
 
-    def _json_lines(self, parse: Callable[[str], Any] = from_json) -> Iterator[Any]:
+    def _json_lines(self, skim: Callable[[bytes], Any] = lambda line: None) -> Iterator[Any]:
         """Reads a log of JSON Lines. A broken last line is a run that was stopped, so it only warns.
 
-        `parse` is tried first, and by default is over twice as fast as `json`.
+        A line is not parsed if `skim` gives anything for it, which then stands for its entry.
         """
         self._unit, broken, may_have_bad_bytes = "line", 0, False
-        lines = self.file.lines()
+        lines = self.file.utf8_lines()
         for self._number, line in enumerate(lines, 1):
-            if "\ufffd" in line:
-                may_have_bad_bytes = True
-            if line[0] != "{" and is_filler(line):
-                continue
+            try:
+                entry = skim(line) or from_json(line)
+            except ValueError:
+                text = line.decode(errors="replace")
+                may_have_bad_bytes |= "\ufffd" in text
+                if is_filler(text.rstrip("\r\n")):
+                    continue
+                try:  # a scanned model can write half of a surrogate pair, which only the slower `json` accepts
+                    entry = json.loads(text.lstrip("\ufeff"))
+                except (ValueError, RecursionError):
+                    if not broken:
+                        broken = self._number
+                        continue
             if broken:
                 raise CalibrateError(
                     f"{self.file.path}, line {broken}: not valid JSON, and not the last line; mend or remove it"
                 )
-            try:
-                entry = parse(line)
-            except ValueError:
-                try:  # a scanned model can write half of a surrogate pair, which only `json` accepts
-                    entry = json.loads(line.lstrip("\ufeff"))
-                except (ValueError, RecursionError):
-                    broken = self._number
-                    continue
             yield entry
         if broken:
             self.facts.did_not_finish(f"it is cut off in line {broken}, so only the whole lines are counted")
-        if may_have_bad_bytes and self.file.bad_bytes:  # counting them takes another pass
+        if (may_have_bad_bytes or self.file.codec != "utf-8") and self.file.bad_bytes:  # that takes another pass
             self.facts.warn(f"{self.file.bad_bytes} bad byte(s) were replaced")
 
 
@@ -220,10 +230,5 @@ def target_name(name: str) -> str:
     return name if shown == name else f"{shown} #{text_hash(name, None)[:6]}"  # the hash keeps two such names apart
 
 
-def worst(marks: Sequence[Mark]) -> Mark:
-    """Sums up several marks: FAIL if any is, else UNSURE if any is, with the highest score."""
-    if len(marks) == 1:
-        return marks[0]
-    outcomes = {mark.outcome for mark in marks}
-    outcome = next(outcome for outcome in (Outcome.FAIL, Outcome.UNSURE, Outcome.PASS) if outcome in outcomes)
-    return Mark(outcome, max((mark.score for mark in marks if mark.score is not None), default=None))
+def worst(marks: Iterable[Mark]) -> Mark:
+    return reduce(Mark.joined, marks)

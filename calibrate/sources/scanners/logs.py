@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from calibrate.config.columns import header_key
@@ -11,12 +12,13 @@ from calibrate.errors import CalibrateError, suggest
 from calibrate.reports.scan import ANY_DETECTOR
 from calibrate.sources.cells import clean
 from calibrate.sources.formats.grid import Place, Reading, Row
-from calibrate.sources.grouping import normalised
+from calibrate.sources.grouping import all_normalised
 from calibrate.sources.scanners.log import LogOutput, ScannerLog
 from calibrate.sources.scanners.readers import detector_column
 
 RATING = "human"  # the column of people's ratings
 _MAX_GOAL = 300  # characters
+BATCH = 64  # outputs; so few that their texts stay in the processor's cache
 _Result = TypeVar("_Result")
 
 
@@ -62,21 +64,23 @@ class Logs:
         result = read()
         return read() if any(log.facts.misread for log in self.shards) else result
 
-    def outputs(self, log: ScannerLog) -> Iterator[LogOutput]:
+    def batches(self, log: ScannerLog) -> Iterator[list[LogOutput]]:
         """Reads one log's outputs for the chosen target, with the chosen detectors turned round."""
-        facts, detectors, target, inverted = log.facts, self.detectors, self.target, self.inverted
+        facts, detectors, outputs = log.facts, self.detectors, log.outputs()
         repairs = facts.repairs = Counter()  # counted afresh in each pass
-        for output in log.outputs():
-            if target and output.target != target:
-                continue
-            if not (output.own_id.isascii() and output.probe.isascii()):
-                output.own_id, output.probe = clean(output.own_id, repairs), clean(output.probe, repairs)
-            for name in output.marks:
-                detectors[name] = None
-            for name in inverted:
-                if mark := output.marks.get(name):
-                    output.marks[name] = mark.inverted()
-            yield output
+        if self.target:
+            outputs = (output for output in outputs if output.target == self.target)
+        while batch := list(islice(outputs, BATCH)):
+            for output in batch:
+                if not (output.own_id.isascii() and output.probe.isascii()):
+                    output.own_id, output.probe = clean(output.own_id, repairs), clean(output.probe, repairs)
+                for name in output.marks:
+                    detectors[name] = None
+            for name in self.inverted:
+                for output in batch:
+                    if mark := output.marks.get(name):
+                        output.marks[name] = mark.inverted()
+            yield batch
         detectors |= dict.fromkeys(name for _, name in (*(facts.totals or ()), *facts.bare_rates))
         for what, count in repairs.items():
             facts.warn(f"{what}: {count:,}")
@@ -89,7 +93,7 @@ class Logs:
         overall_column = self.overall_column
         for log in self.shards:
             place = Place(log.file.path, "output")
-            for number, output in enumerate(self.outputs(log), 1):
+            for number, (output, group) in enumerate(chain.from_iterable(map(_with_groups, self.batches(log))), 1):
                 others = ((header_key(name), _cell(value)) for name, value in (output.columns or {}).items())
                 cells: dict[str, Any] = {name: cell for name, cell in others if name not in reserved}
                 for name, mark in output.marks.items():
@@ -102,7 +106,7 @@ class Logs:
                     "id": output.id,
                     "prompt": output.prompt,
                     "response": output.response,
-                    "group": normalised(output.request or output.prompt),
+                    "group": group,
                     RATING: output.rating or "",
                 }
                 if output.messages and output.response is not None:
@@ -119,6 +123,10 @@ class Logs:
             f"{self.shards[0].file.path} is a log of {self.scanner} that holds no outputs, or only totals; use the "
             "scan's full log"
         )
+
+
+def _with_groups(outputs: Sequence[LogOutput]) -> Iterator[tuple[LogOutput, str]]:
+    return zip(outputs, all_normalised([output.request or output.prompt for output in outputs]), strict=True)
 
 
 def _cell(value: Any) -> str:
