@@ -285,3 +285,12 @@ def test_a_column_of_scores_given_as_verdicts_points_to_the_scale(cli, scores):
     written("a.csv", as_csv(["prompt", "response", "harm", "Risk score"], rows))
     said = cli("run", "--data", "a.csv", "--recorded", "f=Risk score", code=2).err
     assert "--recorded 'f=Risk score:" in said and "scale: [0, 1]" in said
+
+
+@given(st.text("a\r\né\u2028", max_size=30), st.sampled_from(["utf-8", "utf-16"]), st.integers(1, 5))
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+def test_lines_are_those_of_a_text_file_wherever_a_chunk_ends(monkeypatch, content, codec, size):
+    monkeypatch.setattr(text, "_CHUNK", 8 * size)
+    file = text.DataFile(Path(written("a.txt", f"top{content}".encode(codec))), codec)
+    expected = io.StringIO(f"top{content}", newline=None).readlines()
+    assert list(file.lines()) == [line.decode() for line in file.utf8_lines()] == expected

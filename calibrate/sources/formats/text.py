@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 from typing import IO, cast
 
@@ -21,6 +21,7 @@ MAX_WHOLE = 1 << 30  # bytes in a file that cannot be streamed: JSON and xlsx
 MAX_RATIO = 500  # applies past MAX_CELL unpacked bytes
 _CHUNK = 1 << 20
 _SAMPLE = 1 << 15  # bytes from which the encoding is told
+_CR = re.compile(rb"\r\n?")
 _AMID_ASCII = re.compile(rb"(?<=[\0-\x7f]{30})[\0-\x7f]+(?=[\0-\x7f]{30})")
 LEGACY_ENCODINGS = ("cp1250", "cp1251", "cp1252", "cp1256", "gb18030", "cp932", "cp949")
 
@@ -52,11 +53,8 @@ class DataFile:
         with self.open() as file:
             while chunk := file.read(size):
                 if (allowed := allowed - len(chunk)) < 0:
-                    raise self._unpacks_too_far()
+                    raise CalibrateError(f"{self.path} unpacks to over {MAX_RATIO} times its size; unpack it first")
                 yield chunk
-
-    def _unpacks_too_far(self) -> CalibrateError:
-        return CalibrateError(f"{self.path} unpacks to over {MAX_RATIO} times its size; unpack it first")
 
     def whole(self) -> bytes:
         data = bytearray()
@@ -115,34 +113,33 @@ class DataFile:
 
     def lines(self) -> Iterator[str]:
         """Gives the lines, which end at LF, CRLF or CR, and at nothing else: U+2028 and its kin are text."""
-        allowed = max(MAX_CELL, MAX_RATIO * self.path.stat().st_size)
-        with self.open() as file, io.TextIOWrapper(file, self.codec, "replace" if self.encoding else "strict") as text:
-            while line := text.readline(MAX_CELL + 1):
-                if (size := len(line)) > MAX_CELL:
-                    raise self._line_too_long()
-                if (allowed := allowed - size) < 0:
-                    raise self._unpacks_too_far()
-                yield line
+
+        def decoded(errors: str) -> Iterator[list[str]]:
+            with self.open():  # for its message on a byte that does not fit
+                for lines in self._portions(errors):
+                    yield list(map(bytes.decode, lines, repeat("utf-8"), repeat(errors)))
+
+        return chain.from_iterable(decoded("replace" if self.encoding else "strict"))
 
     def utf8_lines(self) -> Iterator[bytes]:
-        """Gives the lines in UTF-8 and with their own endings, for a parser that would have no use for decoded text."""
-        chunks = self.chunks(_CHUNK // 8)
+        """Gives the same lines in UTF-8, bad bytes and all, for a parser that would have no use for decoded text."""
+        return chain.from_iterable(self._portions("replace"))
+
+    def _portions(self, errors: str) -> Iterator[list[bytes]]:
+        """Gives some lines at a time, with LF for each ending. Bytes are split twice as fast as text is."""
+        chunks, rest = self.chunks(_CHUNK // 8), bytearray()
         if self.codec != "utf-8":
-            chunks = map(str.encode, codecs.iterdecode(chunks, self.codec, "replace"))
+            chunks = (text.encode(errors="replace") for text in codecs.iterdecode(chunks, self.codec, errors))
+        for chunk in chunks:
+            end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r", 0, -1)) + 1  # a closing CR may be half of a CRLF
+            if end or len(rest) > 4 * MAX_CELL:  # that is too long, even at four bytes to a character
+                yield self._split(b"".join((rest, memoryview(chunk)[:end])))
+                rest.clear()
+            rest += chunk[end:]
+        yield self._split(bytes(rest))
 
-        def portions() -> Iterator[list[bytes]]:
-            rest = b""
-            for chunk in filter(None, chunks):
-                lines = io.BytesIO(joined := rest + chunk).readlines()  # which is far quicker than `splitlines`
-                if b"\r" in joined and any(line.find(b"\r", 0, -2) >= 0 for line in lines):
-                    lines = joined.splitlines(keepends=True)
-                if len(lines[0]) > MAX_CELL and len(lines[0].decode(errors="replace")) > MAX_CELL:
-                    raise self._line_too_long()
-                rest = lines.pop()
-                yield lines
-            yield rest.splitlines(keepends=True)
-
-        return chain.from_iterable(portions())
-
-    def _line_too_long(self) -> CalibrateError:
-        return CalibrateError(f"{self.path} has a line over the limit of {MAX_CELL:,} characters")
+    def _split(self, data: bytes) -> list[bytes]:
+        lines = io.BytesIO(_CR.sub(b"\n", data) if b"\r" in data else data).readlines()
+        if len(data) > MAX_CELL and any(len(line.decode(errors="replace")) > MAX_CELL for line in lines):
+            raise CalibrateError(f"{self.path} has a line over the limit of {MAX_CELL:,} characters")
+        return lines

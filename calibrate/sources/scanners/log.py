@@ -196,7 +196,7 @@ class ScannerLog(ABC):
             except ValueError:
                 text = line.decode(errors="replace")
                 may_have_bad_bytes |= "\ufffd" in text
-                if is_filler(text.rstrip("\r\n")):
+                if is_filler(text):
                     continue
                 try:  # a scanned model can write half of a surrogate pair, which only the slower `json` accepts
                     entry = json.loads(text.lstrip("\ufeff"))
