@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from calibrate.errors import CalibrateError
 from calibrate.record.methods import METHODS, MethodRules
@@ -52,32 +53,45 @@ def slice_result(
     strata: list[StratumTable] | None = None,
 ) -> SliceResult:
     """Works out a slice's figures from its counts. With an audit's `strata` they are weighted."""
+    return SliceResult(**_slice_fields(rules, key, table, truncated, sums, decided_sums, strata))
+
+
+def _slice_fields(
+    rules: MethodRules,
+    key: SliceKey,
+    table: Table,
+    truncated: int,
+    sums: Sums,
+    decided_sums: Sums,
+    strata: list[StratumTable] | None,
+) -> dict[str, Any]:
+    unsure = table.unsure
     if strata:
         whole = weighted_figures(strata)
         decided_strata = [replace(stratum, table=stratum.table.decided()) for stratum in strata]
-        decided = weighted_figures(decided_strata) if table.unsure else None
+        decided = weighted_figures(decided_strata) if unsure else None
     else:
         whole = figures(table, sums, rules.proportion)
-        decided = figures(table.decided(), decided_sums, rules.proportion) if table.unsure else None
-    return SliceResult(
-        slice=slice_name(key),
-        key=dict(key),
-        table=table,
-        truncated=truncated,
-        group_sums=sums,
-        decided_group_sums=decided_sums if table.unsure else None,
-        strata=strata,
-        n=table.fails + table.passes,
-        tp=table.tp,
-        fp=table.fp,
-        fn=table.fn,
-        tn=table.tn,
-        unsure=table.unsure,
-        figures=whole,
-        mcc=mcc(weighted_cells(strata) if strata else table.cells),
-        kappa=kappa(table, strata, _design_effect(whole, sums)) if rules.has_kappa else None,
-        decided=decided,
-    )
+        decided = figures(table.decided(), decided_sums, rules.proportion) if unsure else None
+    return {
+        "slice": slice_name(key),
+        "key": dict(key),
+        "table": table,
+        "truncated": truncated,
+        "group_sums": sums,
+        "decided_group_sums": decided_sums if unsure else None,
+        "strata": strata,
+        "n": table.fails + table.passes,
+        "tp": table.tp,
+        "fp": table.fp,
+        "fn": table.fn,
+        "tn": table.tn,
+        "unsure": unsure,
+        "figures": whole,
+        "mcc": mcc(weighted_cells(strata) if strata else table.cells),
+        "kappa": kappa(table, strata, _design_effect(whole, sums)) if rules.has_kappa else None,
+        "decided": decided,
+    }
 
 
 def _design_effect(figures: Mapping[str, Estimate | None], sums: Sums) -> float:
@@ -99,15 +113,10 @@ def kappa_of(entry: SliceResult) -> Estimate | None:
 
 
 def _rederived_slice(rules: MethodRules, entry: SliceResult) -> SliceResult:
-    return slice_result(
-        rules,
-        entry.key,
-        entry.table,
-        truncated=entry.truncated,
-        sums=entry.group_sums,
-        decided_sums=entry.decided_group_sums,
-        strata=entry.strata,
-    )
+    """Gives the entry itself if its figures are right, which spares building and comparing a second one."""
+    counts = entry.key, entry.table, entry.truncated, entry.group_sums, entry.decided_group_sums, entry.strata
+    fields = _slice_fields(rules, *counts)
+    return entry if fields == vars(entry) else SliceResult(**fields)
 
 
 def by_current_method(entry: SliceResult) -> SliceResult:

@@ -5,10 +5,11 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 ALPHA = 0.05
+_USUAL_COUNTS = 1024  # up to here the chances are worked out whole, so that other tests can use them too
 
 
 def mcnemar(only_first: int, only_second: int) -> float:
@@ -38,14 +39,13 @@ def sign_flip(nets: Sequence[tuple[int, int]]) -> float:
     if ahead == behind:
         return 1.0
     most = min(ahead, behind)
-    padded = np.zeros(2 * most + 1)
-    tail = padded[most:]  # the chance of each total of the groups that come out behind
+    tail = np.zeros(2 * most + 1)[most:]  # the chance of each total of the groups that come out behind, after zeros
     tail[0] = 1.0
-    shifted = sliding_window_view(padded, most + 1)[::-1]  # row k is a view of those chances, moved up by k
+    shifted = as_strided(tail, (most + 1, most + 1), (-tail.itemsize, tail.itemsize))  # row k: the same, moved up by k
     for net, count in nets:
-        fewest, chances = _chances_of_flips(count, min(count, most // abs(net)))
+        fewest, chances = _chances_of_flips(count, min(count, max(most, _USUAL_COUNTS)))
         rows = shifted[:: abs(net)][fewest : fewest + len(chances)]
-        tail[:] = np.einsum("i,ij->j", chances, rows, order="C")
+        tail[:] = np.einsum("i,ij->j", chances[: len(rows)], rows, order="C")
     return min(1.0, 2 * float(tail.sum()))
 
 
