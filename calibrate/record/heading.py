@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
+import msgspec
 from pydantic import AliasPath, BaseModel, ConfigDict, Field
 
 from calibrate.record.schema import VERSION_PATTERN
@@ -53,6 +54,7 @@ def _read(path: Path, _state: tuple[int, ...]) -> Heading | None:
     """`_state` only keys the cache, so that a file which has changed is read again."""
     data = path.read_bytes()
     try:
-        return Heading.model_validate_json(data.decode(json.detect_encoding(data)))
-    except ValueError:
+        fields = msgspec.json.decode(data.decode(json.detect_encoding(data)), type=dict[str, msgspec.Raw])
+        return Heading.model_validate_json(msgspec.json.encode({**fields, "datasets": None}))  # the bulk stays unread
+    except (ValueError, RecursionError):
         return None

@@ -1,5 +1,6 @@
 """Reads the JSON files that this tool has stored."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -9,6 +10,7 @@ from pydantic_core import to_json
 
 from calibrate.errors import CalibrateError
 from calibrate.files.contents import json_sha256, read_json
+from calibrate.files.quick_json import compact_json
 from calibrate.record.schema import FORMAT_VERSION, Record
 from calibrate.record.upgrades import upgraded
 
@@ -56,9 +58,18 @@ def record_sha256(stored: Mapping[str, Any]) -> str:
     return json_sha256({key: value for key, value in stored.items() if key != "sha256"})
 
 
+def is_sealed(stored: Mapping[str, Any]) -> bool:
+    """Says whether a record has the hash that it states. Validate it too, for a NaN in place of a null passes here.
+
+    `record_sha256` has the last word, so that no later version of the quick encoder can turn a sound record away.
+    """
+    quickly = hashlib.sha256(compact_json({key: value for key, value in stored.items() if key != "sha256"}))
+    return stored.get("sha256") == quickly.hexdigest() or stored.get("sha256") == record_sha256(stored)
+
+
 def load_record(path: Path) -> Record:
     """Loads a record in three steps: checks the hash of what is stored, upgrades it, and validates it."""
     stored = read_tagged(path, "record")
-    if record_sha256(stored) != stored.get("sha256"):
+    if not is_sealed(stored):
         raise CalibrateError(f"{path} was changed after it was written; `calibrate verify` names the fields")
     return _validated(Record, upgraded(stored), path)

@@ -1,9 +1,12 @@
 """A record's figures as one flat table."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from calibrate.files.contents import to_csv
+from calibrate.files.quick_json import compact_json
 from calibrate.record.derive import kappa_of
 from calibrate.record.methods import method_of
 from calibrate.record.schema import Dataset, Record, SliceResult
@@ -16,6 +19,7 @@ FIGURES = (
     *("precision", "recall", "f1", "fn_rate", "fp_rate", "accuracy"),
     *("pass_precision", "pass_recall", "pass_f1"),
 )
+_NAMES = ("dataset", "task", "judge", "slice")
 _COUNTS = ("n", "tp", "fp", "fn", "tn", "unsure")
 _Table = tuple[list[str], list[list[Any]]]
 
@@ -37,16 +41,13 @@ def _first_table(datasets: Sequence[Dataset]) -> _Table:
     After an audit the column `weighted` marks the figures that do not follow from the counts.
     """
     marks = ["mcc", "weighted"] if any(dataset.audit for dataset in datasets) else ["mcc"]
-    rows = [
-        [
-            *names,
-            *(getattr(entry, name) for name in _COUNTS),
-            *(cell for name in FIGURES for cell in _cells(entry.figures[name])),
-            *(getattr(entry, name) for name in marks),
-        ]
-        for names, entry in _slices(datasets)
-    ]
-    return ["dataset", "task", "judge", "slice", *_COUNTS, *_with_ends(*FIGURES), *marks], rows
+    counts, rows = attrgetter(*_COUNTS), []
+    for names, entry in _slices(datasets):
+        row = [*names, *counts(entry)]
+        for name in FIGURES:
+            row += _cells(entry.figures[name])
+        rows.append(row + [getattr(entry, name) for name in marks])
+    return [*_NAMES, *_COUNTS, *_with_ends(*FIGURES), *marks], rows
 
 
 def _table(datasets: Sequence[Dataset]) -> _Table:
@@ -60,13 +61,25 @@ def _cells(figure: Interval | None) -> tuple[float | None, ...]:
     return (figure.value, figure.low, figure.high) if figure else (None, None, None)
 
 
+def _csv(columns: list[str], rows: list[list[Any]]) -> str:
+    """Nearly all the time goes into spelling numbers, so those of all the rows are written in one call, as JSON."""
+    cell = cache(lambda name: to_csv([], [[name, ""]])[1:-1])  # a name as CSV, with its comma
+    numbers = compact_json([row[len(_NAMES) :] for row in rows]).decode()[2:-2]
+    numbers = numbers.replace("null", "").replace("true", "True").replace("false", "False")
+    lines = (
+        "".join([*map(cell, row[: len(_NAMES)]), own, "\n"])
+        for row, own in zip(rows, numbers.split("],["), strict=False)
+    )
+    return to_csv(columns, []) + "".join(lines)
+
+
 def record_csv(record: Record) -> str:
-    return to_csv(*_table(record.datasets))
+    return _csv(*_table(record.datasets))
 
 
 def published_csv(record: Record) -> str:
     """Gives the table that stands beside a release. An older one's was published without kappa, and its hash too."""
-    return to_csv(*(_table if method_of(record).has_kappa else _first_table)(record.datasets))
+    return _csv(*(_table if method_of(record).has_kappa else _first_table)(record.datasets))
 
 
 def table_frame(datasets: Sequence[Dataset]) -> "pandas.DataFrame":
