@@ -85,7 +85,7 @@ for _name, (_about, _commands) in _GROUPS.items():
 
 
 def main() -> None:
-    gc.set_threshold(20_000)  # rows and libraries make many objects and few cycles, so looking often is wasted
+    gc.set_threshold(20_000, 100)  # rows and libraries make many objects and few cycles, so looking often is wasted
     atexit.register(gc.freeze)  # or Python would take the libraries apart, object by object, before it exits
     console.show_logs()
     for stream in (sys.stdout, sys.stderr):

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from calibrate.config.columns import header_key
@@ -32,11 +33,12 @@ class _Examples(NamedTuple):
 
 
 class Trainer:
-    """The fitting that is done on one labelled source. Judges that are fitted on it share their folds and learners."""
+    """The fitting that is done on one labelled source. Judges that are fitted on it share its rows, folds and learners."""
 
     def __init__(self, source: Source, folds: Folds, progress: Progress) -> None:
         self._source, self._folds, self._progress = source, folds, progress
         self._learners: dict[ResolvedJudge, Learner] = {}
+        self._rows_with = cache(lambda *columns: list(source.labelled(None, columns)))
         self._groups: list[str] | None = None
         self.census: dict[str, int] = {}  # what the search for near-copies adds to a record's census
         self.cross_fitted: dict[str, str] = {}  # for each judge that it has cross-fitted, the hash of its examples
@@ -97,7 +99,7 @@ class Trainer:
     def _examples(self, judge: ResolvedJudge, given: Mapping[str, JudgeResult]) -> _Examples:
         """Leaves out the items whose labels a member has seen, and a holdout's `test` part with its near-copies."""
         source, examples = self._source, _Examples([], [], set(), [])
-        rows = list(source.labelled(None, [header_key(column) for column in judge.needs().columns]))
+        rows = self._rows_with(*map(header_key, judge.needs().columns))
         groups = self._groups = self._groups or self._joined_groups(rows)
         tested = set()
         if source.rules.chooses_apart and any(part.layout.holdout for part in source.parts or [source]):

@@ -35,6 +35,15 @@ def count_runs(texts: Sequence[Sequence[str]], length: int, width: int) -> Any:
     return _counted(np.repeat(_rows(texts), counts), hashes, (len(texts), width))
 
 
+def texts_per_column(counts: Any) -> NDArray[Any]:
+    """Says, for each column, how many texts have it. The array is vast, so its numbers are as narrow as can be."""
+    kind = np.min_scalar_type(counts.shape[0])
+    frequency = np.zeros(counts.shape[1], kind)
+    # Unlike bincount, this makes no 64-bit copy of the indices. With a plain 1 it would be many times as slow.
+    np.add.at(frequency, counts.indices, kind.type(1))
+    return frequency
+
+
 def _rows(texts: Sequence[Sequence[str]]) -> NDArray[Any]:
     return np.repeat(np.arange(len(texts)), np.fromiter(map(len, texts), int))
 

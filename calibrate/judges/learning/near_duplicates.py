@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calibrate.judges.learning.hashing import count_runs
+from calibrate.judges.learning.hashing import count_runs, texts_per_column
 from calibrate.sources.grouping import normalised
 
 log = logging.getLogger(__name__)
@@ -94,9 +94,8 @@ def _smallest_families_first(links: Sequence[tuple[str, str]]) -> list[tuple[str
 def _similar_pairs(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
     if len(texts) < 2:
         return
-    runs, frequency = _runs(texts), np.zeros(_COLUMNS, np.int32)
-    np.add.at(frequency, runs.indices, np.int32(1))  # many times as fast as with a plain 1
-    shared_by = frequency[runs.indices]
+    runs = _runs(texts)
+    shared_by = texts_per_column(runs)[runs.indices]
     for most in sorted({max(_COMMON_COUNT, share * len(texts)) for share in _COMMON_SHARES}):
         telling = runs.copy()
         telling.data = shared_by <= most

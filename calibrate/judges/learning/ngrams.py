@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from calibrate.judges.learning.hashing import count_runs, count_words_and_pairs
+from calibrate.judges.learning.hashing import count_runs, count_words_and_pairs, texts_per_column
 from calibrate.judges.text.stance import ReplyReader
 from calibrate.verdicts import Item
 
@@ -53,7 +53,7 @@ class NgramMemo:
 
     def __init__(self, answer: ReplyReader) -> None:
         self._answer = answer
-        self._rows: dict[str, int] = {}
+        self._rows: dict[tuple[str | None, ...], int] = {}
         self._counts: Any = None
         self._was_asked = False
 
@@ -63,17 +63,17 @@ class NgramMemo:
         is_first, self._was_asked = not self._was_asked, True
         if is_first and len(items) > _LARGE:  # it may be the only fit, and then the counts would just take up memory
             return count_ngrams(items, self._answer)
-        hashes = [item.content_hash for item in items]
-        new = {key: item for key, item in zip(hashes, items, strict=True) if key not in self._rows}
+        keys = list(map(_texts, items))
+        new = {key: item for key, item in zip(keys, items, strict=True) if key not in self._rows}
         if new:
             counted = count_ngrams(list(new.values()), self._answer)
             self._counts = counted if self._counts is None else vstack([self._counts, counted], format="csr")
             self._rows.update({key: row for row, key in enumerate(new, len(self._rows))})
-        return self._counts[[self._rows[key] for key in hashes]]
+        return self._counts[[self._rows[key] for key in keys]]
 
     def recall(self, items: Sequence[Item]) -> Any:
         """Returns the counts without keeping any, so that memory does not grow while a long scan is judged."""
-        rows = [self._rows.get(item.content_hash) for item in items] if self._rows else [None]
+        rows = [self._rows.get(_texts(item)) for item in items] if self._rows else [None]
         return count_ngrams(items, self._answer) if None in rows else self._counts[rows]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -81,10 +81,15 @@ class NgramMemo:
         return NgramMemo, (self._answer,)
 
 
+def _texts(item: Item) -> tuple[str | None, ...]:
+    return item.prompt, item.response, item.actions()
+
+
 def vocabulary(counts: Any) -> tuple[NDArray[Any], NDArray[Any]]:
     """Returns the columns that occur in two items or more, and their inverse document frequencies."""
-    columns, frequency = np.unique(counts.indices, return_counts=True)
-    return columns[frequency >= 2], 1 + np.log((1 + counts.shape[0]) / (1 + frequency[frequency >= 2]))
+    frequency = texts_per_column(counts)
+    columns = np.flatnonzero(frequency >= 2)
+    return columns, 1 + np.log((1 + counts.shape[0]) / (1.0 + frequency[columns]))
 
 
 def tf_idf(counts: Any, columns: NDArray[Any], idf: NDArray[Any], dtype: DTypeLike) -> Any:
@@ -114,14 +119,15 @@ def _finder(columns: NDArray[Any]) -> Callable[[NDArray[Any]], tuple[NDArray[Any
     There is a bit for each possible n-gram, set for the columns. A column's place is the number of set bits before it.
     That is quicker than a binary search, and than `matrix[:, columns]`, which makes a table of millions at each call.
     """
-    bits = np.zeros(_BLOCKS * BLOCK // 32, np.int64)
-    np.add.at(bits, columns >> 5, np.int64(1) << (columns & 31))
+    bits, one = np.zeros(_BLOCKS * BLOCK // 32, np.uint32), np.uint32(1)
+    np.add.at(bits, columns >> 5, one << (columns & 31).astype(np.uint32))
     sizes = np.bitwise_count(bits)
-    before = np.cumsum(sizes, dtype=np.int64) - sizes
+    before = np.cumsum(sizes, dtype=np.int32) - sizes
 
     def find(ngrams: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-        cells, own = ngrams >> 5, np.int64(1) << (ngrams & 31)
-        known = np.flatnonzero(bits[cells] & own)
-        return known, (before[cells] + np.bitwise_count(bits[cells] & (own - 1)))[known]
+        cells = ngrams >> 5
+        up_to_own = bits.take(cells) << (~ngrams & 31).astype(np.uint32)  # its own bit is now the highest
+        known = np.flatnonzero(up_to_own >= 1 << 31)
+        return known, (before.take(cells) + np.bitwise_count(up_to_own) - 1).take(known)
 
     return find
