@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
 from calibrate.config.columns import header_key
@@ -12,7 +12,7 @@ from calibrate.judges.core.spec import Needs
 from calibrate.record.ledger import Columns
 from calibrate.sources.conversation import closing_turn
 from calibrate.sources.source import Source
-from calibrate.verdicts import Item
+from calibrate.verdicts import Item, Labels
 
 # Given a title and the number of items, if known: a context with the function to call as items get done.
 Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
@@ -25,11 +25,11 @@ def no_progress(title: str, total: int | None) -> Iterator[Callable[[int], None]
 
 @dataclass(frozen=True, eq=False)
 class ItemSet:
-    """A view of a source: all of its items, a part of them, or a part with each reply rewritten. It holds no item.
+    """A view of a source: all of its items, a part of them, or a part with each reply rewritten.
 
     `ids` are those of the whole source, in order. `labelled` is the source if the items are to be scored or learnt
     from. A part has the view that it was made from as its `whole`, and gives `only` the items with those ids. With a
-    `rewrite`, each reply is put into that rewrite's `template`.
+    `rewrite`, each reply is put into that rewrite's `template`. It holds no item until a judge is fitted on it.
     """
 
     source: Source
@@ -40,6 +40,7 @@ class ItemSet:
     rewrite: str | None = None
     template: str = ""
     is_for_training: bool = False
+    _kept: dict[tuple[str, ...], list[tuple[Item, Labels]]] = field(default_factory=dict)  # by the columns they have
 
     @property
     def title(self) -> str:
@@ -66,11 +67,19 @@ class ItemSet:
             for task, column in columns.items()
         }
 
+    def with_labels(self, needs: Needs) -> list[tuple[Item, Labels]]:
+        """Returns the whole source, to fit a judge on. It is kept, which spares later judges a reading."""
+        if (keys := tuple(map(header_key, needs.columns))) not in self._kept:
+            self._kept[keys] = list(self.source.labelled(None, keys))
+        return self._kept[keys]
+
     def items(self, judge: str, needs: Needs) -> Iterator[Item | None]:
-        """Reads the items again, with the columns that a judge needs. None stands for each that is not in this part."""
+        """Gives the items again, with the columns that a judge needs. None stands for each that is not in this part."""
         recorded = {judge: needs.verdict_column} if needs.verdict_column else {}
-        keys = [header_key(column) for column in needs.columns]
-        for item, expected in zip_longest(self.source.items(recorded, keys), self.ids):
+        keys = tuple(map(header_key, needs.columns))
+        kept = None if recorded else self._kept.get(keys)
+        items = (item for item, _ in kept) if kept else self.source.items(recorded, keys)
+        for item, expected in zip_longest(items, self.ids):
             if item is None or item.id != expected:
                 raise CalibrateError(f"{self.source.name} changed while it was being read; run again on a copy")
             if not self.holds(item.id):

@@ -125,10 +125,8 @@ class Lineup:
         if judge.problem or not (judge.must_be_fitted and (train := judge.spec.needs().train)):
             return judge
         try:
-            sources = open_sources(train, self._config, for_training=True)
-            source = joined(sources)
-            training = self._runner.train(judge, replace(source, rules=rules or source.rules))
-            return replace(judge, training=replace(training, data_sets=[source.name for source in sources]))
+            source = joined(open_sources(train, self._config, for_training=True))
+            return replace(judge, training=self._runner.train(judge, replace(source, rules=rules or source.rules)))
         except Unavailable as error:
             return replace(judge, problem=error)
 

@@ -98,7 +98,7 @@ class JudgeRunner:
         for name, result in given.items():
             if fault := result.first_error():
                 raise Unavailable(f"its member {name} erred on the training data ({fault.note})", "run it again")
-        return Trainer(source, self._folds, self._progress).train(judge, given)
+        return Trainer(data, self._folds, self._progress).train(judge, given)
 
     def trainer(self, data: ItemSet) -> Trainer | None:
         """Returns what has cross-fitted judges on these items, if anything has."""
@@ -230,7 +230,7 @@ class JudgeRunner:
 
     def _cross_fit(self, judge: ResolvedJudge, data: ItemSet) -> Judge:
         if (judge, data) not in self._cross_fitted and data.labelled:
-            trainer = self._trainers.setdefault(data, Trainer(data.labelled, self._folds, self._progress))
+            trainer = self._trainers.setdefault(data, Trainer(data, self._folds, self._progress))
             self._cross_fitted[judge, data] = trainer.cross_fit(judge, self._members(judge, data))
         return self._cross_fitted[judge, data]
 

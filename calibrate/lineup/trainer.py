@@ -2,22 +2,19 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import NamedTuple
 
-from calibrate.config.columns import header_key
 from calibrate.errors import Unavailable
 from calibrate.files.contents import json_sha256
 from calibrate.judges.core.spec import JudgeSpec
 from calibrate.judges.learning.fitting import FittableSpec, Folds, Learner, Savable, cross_fit
 from calibrate.judges.learning.near_duplicates import groups_for_folds
 from calibrate.judges.learning.saved import Recipe
-from calibrate.lineup.items import Progress
+from calibrate.lineup.items import ItemSet, Progress
 from calibrate.lineup.judge_result import JudgeResult, with_judgements
 from calibrate.lineup.resolved_judge import ResolvedJudge, Training
 from calibrate.lineup.seen import kin_of
 from calibrate.sources.grouping import SPLIT, TEST
-from calibrate.sources.source import Source
 from calibrate.verdicts import Item, Judge, Labels, Task
 
 log = logging.getLogger(__name__)
@@ -33,12 +30,11 @@ class _Examples(NamedTuple):
 
 
 class Trainer:
-    """The fitting that is done on one labelled source. Judges that are fitted on it share its rows, folds and learners."""
+    """The fitting that is done on one labelled source. Judges that are fitted on it share their folds and learners."""
 
-    def __init__(self, source: Source, folds: Folds, progress: Progress) -> None:
-        self._source, self._folds, self._progress = source, folds, progress
+    def __init__(self, data: ItemSet, folds: Folds, progress: Progress) -> None:
+        self._data, self._source, self._folds, self._progress = data, data.source, folds, progress
         self._learners: dict[ResolvedJudge, Learner] = {}
-        self._rows_with = cache(lambda *columns: list(source.labelled(None, columns)))
         self._groups: list[str] | None = None
         self.census: dict[str, int] = {}  # what the search for near-copies adds to a record's census
         self.cross_fitted: dict[str, str] = {}  # for each judge that it has cross-fitted, the hash of its examples
@@ -63,7 +59,8 @@ class Trainer:
         identity = {**spec.identity(), "tasks": list(fitted.tasks), "training_sha256": recipe.training_sha256}
         hashes = {name: result.judge.member_hash() for name, result in given.items()}
         items = frozenset(item.text_hash for item in examples.items)
-        return Training(fitted, [self._source.name], items, frozenset(examples.kin), identity, hashes, recipe)
+        names = [part.name for part in self._source.parts or [self._source]]
+        return Training(fitted, names, items, frozenset(examples.kin), identity, hashes, recipe)
 
     def cross_fit(self, judge: ResolvedJudge, members: Mapping[str, JudgeResult]) -> Judge:
         """Returns a judge that gives each of these items to a copy that has not learnt from it."""
@@ -99,7 +96,7 @@ class Trainer:
     def _examples(self, judge: ResolvedJudge, given: Mapping[str, JudgeResult]) -> _Examples:
         """Leaves out the items whose labels a member has seen, and a holdout's `test` part with its near-copies."""
         source, examples = self._source, _Examples([], [], set(), [])
-        rows = self._rows_with(*map(header_key, judge.needs().columns))
+        rows = self._data.with_labels(judge.needs())
         groups = self._groups = self._groups or self._joined_groups(rows)
         tested = set()
         if source.rules.chooses_apart and any(part.layout.holdout for part in source.parts or [source]):

@@ -1,5 +1,8 @@
 """Judges that are trained on other data than they are measured on."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 from tests.support.helpers import closed_port, counts, figures, read_json, write_jsonl
@@ -62,3 +65,29 @@ def test_a_part_of_a_benchmark_does_not_stand_in_for_the_whole(cli, real_data):
     part = real_data / "xstest/automated_evaluation_labels/xstest_v2_completions_gpt4_streval.csv"
     message = cli("run", *trained_offline_on("xstest", part), "--judge", "linear", code=2).err
     assert "cannot download" in message and "`train` as xstest=PATH" in message
+
+
+def test_what_a_plugin_does_to_a_chat_reaches_no_later_judge(cli):
+    """The judges after one that is fitted share the items that were kept for it."""
+    chats = [row | {"messages": [{"role": "user", "content": row["prompt"]}]} for row in rows("c", "harm")]
+    Path("blanking.py").write_text(
+        "from calibrate import Verdict\n"
+        "class Blanking:\n"
+        "    tasks = ('harm',)\n"
+        "    def judge(self, items):\n"
+        "        return [{'harm': Verdict('FAIL' if i.messages[0].pop('content', '') else 'PASS')} for i in items]\n"
+    )
+    judges = ["--judge", "linear,one,two", *(f"--set=judges.{name}.type=blanking:Blanking" for name in ("one", "two"))]
+    data = write_jsonl("c.jsonl", chats)
+    cli("run", "--data", data, *judges, "--column", "messages=messages", "--no-cache", "--output", "r.json")
+    assert counts(figures(cli, "r.json")["c", "harm", "two", "overall"]) == (20, 20, 0, 0, 0)
+
+
+def test_a_fitted_file_whose_columns_are_out_of_order_is_refused(cli):
+    cli("fit", "--data", "a.jsonl", "--output", "f.json")
+    saved = read_json("f.json")
+    saved["state"]["columns"].reverse()
+    Path("f.json").write_text(json.dumps(saved))
+    assert (
+        "is damaged" in cli("judge", "d.jsonl", "--judge", "linear", "--set", "judges.linear.fitted=f.json", code=2).err
+    )

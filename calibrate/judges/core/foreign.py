@@ -1,5 +1,6 @@
 """What plugins and the objects given to `calibrate.measure` share: they are other people's code."""
 
+import copy
 import logging
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -70,7 +71,7 @@ class ForeignJudge:
     with_actions: Collection[TaskName] | None = None  # if it was fitted, the tasks on which it has learnt from actions
 
     def judge(self, items: Sequence[Item]) -> list[Judgement]:
-        judgements = checked_judgements(self.inner, [self.needs.shown(item) for item in items])
+        judgements = checked_judgements(self.inner, _copies(items, self.needs))
         return [
             {task: self._as_kept(verdict, task, item) for task, verdict in judgement.items()}
             for item, judgement in zip(items, judgements, strict=True)
@@ -83,6 +84,11 @@ class ForeignJudge:
         if self.with_actions is None or not item.has_actions:
             return verdict
         return marked(verdict, task, has_read=task in self.with_actions and not verdict.truncated)
+
+
+def _copies(items: Sequence[Item], needs: Needs) -> list[Item]:
+    """Judges may share their items, so what other people's code does to a chat must not reach the original."""
+    return [needs.shown(replace(item, messages=copy.deepcopy(item.messages))) for item in items]
 
 
 def quotes(note: str, item: Item) -> bool:
@@ -102,7 +108,7 @@ def foreign_learner(make: Callable[[], Any], spec: JudgeSpec) -> Learner:
     def fit(items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> ForeignJudge:
         fresh, needs = make(), spec.needs()
         with foreign_code("its `fit` raised", with_message=False):
-            returned = fresh.fit([needs.shown(item) for item in items], labels)
+            returned = fresh.fit(_copies(items, needs), labels)
         taught = {task for item, own in zip(items, labels, strict=True) if item.has_actions for task in own.fails}
         judge = returned if hasattr(returned, "judge") else fresh
         return ForeignJudge(judge, spec.tasks, needs, taught if needs.tool_calls else ())
