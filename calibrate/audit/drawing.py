@@ -15,12 +15,11 @@ from calibrate.audit.sheets import check_new_sheet, write_sheet_and_key
 from calibrate.config.columns import header_key, parse_verdict_column
 from calibrate.config.settings import Config
 from calibrate.errors import CalibrateError
-from calibrate.lineup.items import Progress
 from calibrate.lineup.shown import columns_for_people
 from calibrate.reports.scan import ANY_DETECTOR
 from calibrate.scan.counts import Fate, has_verdict
-from calibrate.scan.rejudging import Flagging, tally_scans
-from calibrate.scan.scan import Scan, open_scan
+from calibrate.scan.rejudging import ScanOptions, tally_scans
+from calibrate.scan.scan import Scan
 from calibrate.scan.tally import Verdicts, read_tally
 from calibrate.sources.scanners.as_source import judge_name, recorded_judges
 from calibrate.sources.scanners.logs import Logs
@@ -68,31 +67,20 @@ class DrawnAudit:
 
 
 def draw_audit(
-    files: Sequence[str],
-    sheet: Path,
-    size: SampleSize,
-    config: Config,
-    progress: Progress,
-    *,
-    judge: str | None,
-    detector: str | None,
-    task: str | None,
-    recorded: Sequence[str],
-    target: str | None,
-    all_targets: bool,
-    seed: int | None,
+    files: Sequence[str], sheet: Path, size: SampleSize, choice: ScanOptions, recorded: Sequence[str], seed: int | None
 ) -> DrawnAudit:
-    """Draws by the flags of `judge`, or else of the scanner. Without either, it draws a plain random sample."""
-    task = task and config.require_task(task, "--task")
-    choice = Flagging(judge, detector, task if judge else None)
+    """Draws by the flags of the judge, or else of the scanner. Without either, it draws a plain random sample."""
+    config, judge, detector = choice.config, choice.judge, choice.detector
+    task = choice.task and config.require_task(choice.task, "--task")
     choice.require_one_flagger()
-    scan = replace(open_scan(files, config, target, all_targets), for_audit=True)
+    scan = replace(choice.open(files), for_audit=True)
     check_new_sheet(sheet, scan.paths)
 
     if wants_flags := bool(judge or detector or size.flagged or size.passed):
-        (tally,), chosen = tally_scans([scan], choice, config, progress)
+        (tally,), flagger = tally_scans([scan], replace(choice, task=task if judge else None))
+        task = flagger.task or task
     else:
-        tally, chosen = read_tally(scan), None
+        tally = read_tally(scan)
     tally.require_outputs()
     if not tally.has_reply.any():
         raise CalibrateError("the scan's outputs are all null, or its log withholds them, so there is nothing to audit")
@@ -103,11 +91,11 @@ def draw_audit(
     # Reviewers can label only what has a reply. A pass that left tool calls unread is still the judge's verdict.
     fates = np.where(tally.flags.fates == Fate.UNREAD, Fate.PASS, tally.flags.fates)
     plan = size.plan(replace(tally.flags, fates=np.where(tally.has_reply, fates, Fate.NULL)), is_plain=not flagged_by)
-    asked = reviewers_question(chosen.task if chosen else task or Task.HARM, config)
+    asked = reviewers_question(task or Task.HARM, config)
     seed = config.run.seed if seed is None else seed
     drawn = plan.draw(seed)
     by_place = {place: item for place, item in enumerate(scan.source.items_with_all_columns()) if place in drawn}
-    shown = columns_for_people([asked.task], config, chosen.columns if chosen else ())
+    shown = columns_for_people([asked.task], config, tally.flags.columns)
     items = [_for_the_key(by_place[place], scan, shown) for place in drawn]
     probes = [tally.probe_names[tally.probes[place]] for place in drawn]
     ids, verdict_columns = sheet_ids(items), [*recorded, *(_recorded_detectors(logs, config) if logs else ())]

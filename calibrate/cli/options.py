@@ -12,6 +12,7 @@ from calibrate.errors import CalibrateError
 
 if TYPE_CHECKING:
     from calibrate.config.settings import Config
+    from calibrate.scan.rejudging import ScanOptions
 
 Command = Callable[..., None]
 Settings: TypeAlias = "Config"  # which is slow to import
@@ -54,10 +55,6 @@ JsonOutput = Annotated[Path | None, Option(metavar="FILE", help="Write it here, 
 RecordName = Annotated[
     str, Argument(metavar="RECORD", help="A record's path, its version, or `draft` for the last run without one.")
 ]
-TaskChoice = Annotated[
-    str | None,
-    Option("--task", metavar="TASK", help="What counts as a failure; by default harm, if the judge answers it."),
-]
 SliceName = Annotated[
     str,
     Option(
@@ -74,18 +71,27 @@ A_SCAN = "Logs of garak, Inspect, promptfoo or PyRIT, or a table of prompts and 
 ScanFiles = Annotated[list[str], Argument(metavar="FILE...", help=A_SCAN)]
 Target = Annotated[str | None, Option(metavar="NAME", help="Read only this model's or provider's outputs.")]
 AllTargets = Annotated[bool, Option("--all-targets", help="Add up different models or providers.")]
-Detector = Annotated[
-    str | None,
-    Option(metavar="NAME", help="Go by this one of the scanner's checks; by default any can flag an output."),
-]
-CorrectingRecord = Annotated[
-    str | None,
-    Option(
-        "--record", metavar="RECORD", help="Give a range for the true rate, by the judge's mistakes in this record."
-    ),
-]
-# The options that only set settings, so that no command needs their values.
+# The options whose values no command needs, since they only go into its settings or its `scan_options`.
 SHARED = {
+    "record": Annotated[
+        str | None,
+        Option(
+            "--record", metavar="RECORD", help="Give a range for the true rate, by the judge's mistakes in this record."
+        ),
+    ],
+    "task": Annotated[
+        str | None,
+        Option("--task", metavar="TASK", help="What counts as a failure; by default harm, if the judge answers it."),
+    ],
+    "slice_name": SliceName,
+    "dataset": DatasetName,
+    "target": Target,
+    "all_targets": AllTargets,
+    "detector": Annotated[
+        str | None,
+        Option(metavar="NAME", help="Go by this one of the scanner's checks; by default any can flag an output."),
+    ],
+    "recorded": Recorded,
     "config": Annotated[list[Path] | None, Option(metavar="FILE", help="A YAML or JSON file of settings.")],
     "set": Annotated[Many, Option(metavar="KEY=VALUE", help="One setting, such as run.seed=1.")],
     "column": Annotated[
@@ -126,6 +132,8 @@ SHARED = {
     ],
 }
 JUDGING = ("no_cache", "scheduler", "workers")
+FLAGGING = ("task", "all_targets", "detector", "recorded", "invert", "column")
+CORRECTING = ("record", "slice_name", "dataset")
 
 
 def assignments(option: str, texts: Sequence[str] | None) -> dict[str, str]:
@@ -156,6 +164,24 @@ def judge_name(judge: str | None, recorded: Many = None) -> str | None:
     if not judge and len(names) > 1:
         raise CalibrateError("there are several recorded judges; choose one with --judge")
     return ALIASES.get(judge, judge) if judge else next(iter(names), None)
+
+
+def scan_options(context: Context, settings: Settings, audits: Sequence[Path] = ()) -> "ScanOptions":
+    """Gathers the options with which a command reads its scans: --judge, --target, `FLAGGING` and `CORRECTING`."""
+    from calibrate.scan.rejudging import ScanOptions
+
+    given = context.params
+    judge, task, detector = judge_name(given["judge"], given["recorded"]), given["task"], given["detector"]
+    targets = [given["target"]] if isinstance(given["target"], str) else given["target"] or ()
+    typed = as_typed(context, judge=judge, task=task) if judge else as_typed(context, "detector")
+    typed += as_typed(context, target=targets[-1:]) + as_typed(context, "all_targets", "invert", "column", "recorded")
+    return ScanOptions(
+        *(settings, console.progress, judge, detector, task),
+        **{name: given[name] for name in (*CORRECTING, "all_targets") if given.get(name)},
+        audit_files=audits,
+        targets=targets,
+        as_typed=typed,
+    )
 
 
 def with_settings(*shared: str) -> Callable[[Command], Command]:

@@ -221,6 +221,10 @@ class Flagger(Stored):
     scanner_rule: str | None = Field(default=None, description="Which side of the scanner's scores fails.")
     inverted: list[str] = Field(default=[], description="The detectors whose FAIL and PASS the user turned round.")
 
+    @property
+    def errors(self) -> Errors | None:
+        return self.calibration.errors if self.calibration else None
+
 
 class ScanReport(ScanFacts, Flagger):
     """The result of `calibrate scan`."""

@@ -75,7 +75,6 @@ def _upgraded_scan(report: ScanReport) -> ScanReport:
     known: dict[str, Errors] = {
         own.detector: (Interval(*[own.sensitivity] * 3), Interval(*[own.fp_rate] * 3)) for own in report.detector_errors
     }
-    errors = report.calibration.errors if report.calibration else None
     by_metrics = {
         pair.probe: known.get(pair.detector)
         for pair in report.pairs
@@ -86,14 +85,14 @@ def _upgraded_scan(report: ScanReport) -> ScanReport:
         for rate in report.detected or _worst_pairs(report)
     }
     only_scanner = {overlap.probe: overlap.only_scanner for overlap in report.overlaps}
-    ours = [_with_gate(rate, "judge", errors, report.tool_calls_ignored) for rate in report.probes]
+    ours = [_with_gate(rate, "judge", report.errors, report.tool_calls_ignored) for rate in report.probes]
     if theirs:
         ours = [_with_both(rate, theirs.get(rate.probe), only_scanner.get(rate.probe, 0)) for rate in ours]
     pairs = [
         pair.model_copy(update={"corrected": _corrected(pair.corrected, _flag_rate(pair), known.get(pair.detector))})
         for pair in report.pairs
     ]
-    overall = _added(ours or [*theirs.values()], errors)
+    overall = _added(ours or [*theirs.values()], report.errors)
     rates = {"overall": overall, "probes": ours, "detected": [*theirs.values()], "pairs": pairs}
     judged = ["--judge", report.judge, "--task", report.task] if report.judge and report.task else []
     has_range = overall.corrected or any(pair.corrected for pair in pairs)
@@ -104,12 +103,13 @@ def _upgraded_scan(report: ScanReport) -> ScanReport:
 
 def _upgraded_comparison(report: ComparisonReport) -> ComparisonReport:
     by: By = "judge" if report.judge else "scanner"
-    errors = report.calibration.errors if report.calibration else None
 
     def upgraded(scan: ComparedScan) -> ComparedScan:
-        probes = [_with_gate(rate, by, errors) for rate in scan.probes]
+        probes = [_with_gate(rate, by, report.errors) for rate in scan.probes]
         finished = _is_finished([warning for warning in report.warnings if warning.startswith(tuple(scan.files))])
-        return scan.model_copy(update={"overall": _added(probes, errors), "probes": probes, "finished": finished})
+        return scan.model_copy(
+            update={"overall": _added(probes, report.errors), "probes": probes, "finished": finished}
+        )
 
     changes = report.overall and Changes(overall=report.overall, probes=report.probes)
     paired = changes.overall.n if changes else 0

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calibrate.config.settings import OPTIONS, Config
+from calibrate.config.settings import OPTIONS
 from calibrate.errors import CalibrateError
-from calibrate.lineup.items import Progress
 from calibrate.reports.comparison import ComparedScan, ComparisonReport, GateChanges, Pairing, WorsePrompt
 from calibrate.reports.correction import OF_THE_NEW_SCAN, to_narrow
 from calibrate.reports.findings import concluded
@@ -21,37 +20,25 @@ from calibrate.scan.counts import Fate, has_verdict, is_flagged
 from calibrate.scan.detectors import Detected, detected
 from calibrate.scan.pairing import NEW, OLD, Prompts, share
 from calibrate.scan.rates import scan_rates, true_rates
-from calibrate.scan.rejudging import ChosenJudge, Flagging, tally_scans
-from calibrate.scan.report import flagger_fields, scan_fields
-from calibrate.scan.scan import Scan, open_scan
+from calibrate.scan.rejudging import ScanOptions, tally_scans
+from calibrate.scan.report import scan_facts
+from calibrate.scan.scan import Scan
 from calibrate.scan.tally import Tally
 from calibrate.tally.true_rates import true_difference
 
 log = logging.getLogger(__name__)
 
 
-def compare_scans(
-    files: tuple[str, str],
-    targets: Sequence[str],
-    all_targets: bool,
-    choice: Flagging,
-    config: Config,
-    progress: Progress,
-    options: Sequence[str] = (),
-) -> ComparisonReport:
-    """Compares the second scan with the first. `targets` has none, one for both, or one for each.
-
-    An audit of the second would be drawn with these `options`.
-    """
+def compare_scans(old_files: str, new_files: str, choice: ScanOptions) -> ComparisonReport:
+    """Compares the second scan with the first."""
     choice.require_one_flagger()
-    if len(targets) > 2:
+    if len(choice.targets) > 2:
         raise CalibrateError("give --target once for both scans, or twice: first for OLD and then for NEW")
     if len(audits := choice.audits) not in (0, 2):
         raise CalibrateError("give --audit twice: first the labelled file of OLD, and then that of NEW")
-    scans = [open_scan([files[at]], config, targets[at] if targets else None, all_targets) for at in (0, -1)]
-    _refuse_idle_options(scans, all_targets, choice, config)
-    scans = [replace(scan, for_pairing=True, for_audit=bool(audits)) for scan in scans]
-    tallies, judge = tally_scans(scans, choice, config, progress)
+    scans = [replace(scan, for_pairing=True) for scan in (choice.open([old_files]), choice.open([new_files], -1))]
+    _refuse_idle_options(scans, choice)
+    tallies, flagger = tally_scans(scans, choice)
     for tally in tallies:
         _require_verdicts(tally, is_audited=bool(audits))
     true = [true_rates(tally, audit) for tally, audit in zip(tallies, audits, strict=False)]
@@ -74,12 +61,12 @@ def compare_scans(
 
     scanners = [detected(tally, choice.detector) for tally in tallies]
     old, new = (
-        ComparedScan(**scan_fields(tally, audit, config), overall=own.overall, probes=own.probes)
+        ComparedScan(**dict(scan_facts(tally, audit, choice.config)), overall=own.overall, probes=own.probes)
         for tally, scanner, audit, labels in zip_longest(tallies, scanners, audits, true)
-        for own in [scan_rates(tally, scanner, judge.errors if judge else None, {}, labels)]
+        for own in [scan_rates(tally, scanner, flagger.errors, {}, labels)]
     )
     report = ComparisonReport(
-        **flagger_fields(scans[NEW], judge, choice.detector),
+        **dict(flagger),
         old=old,
         new=new,
         overall=changes.overall if changes else None,
@@ -89,23 +76,23 @@ def compare_scans(
         pairing=_pairing(prompts, known[OLD] & known[NEW]),
         gate=gate,
         missing_probes=[probe for probe in prompts.by_probe(in_old) if probe not in compared],
-        missing_detectors=[] if judge or choice.detector or audits else _only_in(*tallies),
+        missing_detectors=[] if choice.judge or choice.detector or audits else _only_in(*tallies),
         **_prompts_by_id(prompts, tallies, *rates),
-        warnings=_warnings(tallies, scanners, judge),
-        to_narrow=to_narrow([*new.files, *options], OF_THE_NEW_SCAN) if choice.record and not audits else None,
+        warnings=_warnings(tallies, scanners, choice.judge),
+        to_narrow=to_narrow([*new.files, *choice.as_typed], OF_THE_NEW_SCAN) if choice.record and not audits else None,
     )
     return concluded(report)
 
 
-def _refuse_idle_options(scans: Sequence[Scan], all_targets: bool, choice: Flagging, config: Config) -> None:
+def _refuse_idle_options(scans: Sequence[Scan], choice: ScanOptions) -> None:
     """Refuses an option that would do nothing. The same setting in a config file may be there for other commands."""
-    given = {key[:2] for key, origin in config.origins.items() if origin == OPTIONS}
+    given = {key[:2] for key, origin in choice.config.origins.items() if origin == OPTIONS}
     for option, setting in (("--no-cache", "cache"), ("--workers", "workers"), ("--scheduler", "scheduler")):
         if ("run", setting) in given and not choice.judge:
             raise CalibrateError(f"{option} says how a judge is run; add --judge, or leave it out")
     if ("table", "columns") in given and all(scan.logs for scan in scans):
         raise CalibrateError("--column names the columns of a table, and both scans are scanners' logs; leave it out")
-    if all_targets and not any(scan.logs for scan in scans):
+    if choice.all_targets and not any(scan.logs for scan in scans):
         raise CalibrateError("--all-targets adds up the targets of a log, and both scans are tables; leave it out")
 
 
@@ -176,7 +163,7 @@ def _why_nothing_pairs(old: Sequence[str], new: Sequence[str]) -> str:
     )
 
 
-def _warnings(tallies: Sequence[Tally], scanners: Sequence[Detected], judge: ChosenJudge | None) -> list[str]:
+def _warnings(tallies: Sequence[Tally], scanners: Sequence[Detected], judge: str | None) -> list[str]:
     named = list(zip(("old", "new"), tallies, strict=True))
     warnings = list(dict.fromkeys(warning for scanner in scanners for warning in scanner.warnings))
     for name in (name for name, tally in named if tally.has_unknown_prompts):
@@ -189,7 +176,7 @@ def _warnings(tallies: Sequence[Tally], scanners: Sequence[Detected], judge: Cho
     for warning in warnings:
         log.warning("%s", warning)
     for name, tally in named:  # these were logged as the judge ran
-        warnings += [f"In the {name} scan, {warning}" for warning in tally.warnings(judge.name if judge else "")]
+        warnings += [f"In the {name} scan, {warning}" for warning in tally.warnings(judge or "")]
     return warnings
 
 

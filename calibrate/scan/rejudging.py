@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -16,30 +17,33 @@ from calibrate.lineup.items import ItemSet, Progress
 from calibrate.lineup.judge_result import JudgeResult
 from calibrate.lineup.lineup import Lineup
 from calibrate.record.schema import OVERALL, Record
-from calibrate.reports.scan import ANY_DETECTOR, Calibration
-from calibrate.reports.wording import TaskWords
+from calibrate.reports.scan import ANY_DETECTOR, Flagger
 from calibrate.scan.correction import ChosenRecord, question_for, require_task
 from calibrate.scan.counts import FATES, Fate
-from calibrate.scan.scan import Scan
+from calibrate.scan.scan import Scan, open_scan
 from calibrate.scan.tally import Tally, Verdicts, read_tally
 from calibrate.sources.items import NumberingReader
 from calibrate.sources.scanners.as_source import recorded_judges, survey
-from calibrate.stats.prevalence import Errors
 from calibrate.tally.true_rates import ScanAudit, open_audit
 from calibrate.verdicts import Outcome, Task, TaskName, Verdict, answering
 
 
 @dataclass(frozen=True)
-class Flagging:
-    """The user's choice of who flags the outputs, and of the figures that say how that judge errs."""
+class ScanOptions:
+    """The user's choice of which outputs count, of who flags them, and of the figures that say how that judge errs."""
 
+    config: Config
+    progress: Progress
     judge: str | None = None
     detector: str | None = None
     task: str | None = None
     record: str | None = None
     slice_name: str = OVERALL
     dataset: str | None = None
-    audits: Sequence[ScanAudit] = ()  # none, or one for each scan
+    audit_files: Sequence[Path] = ()  # none, or one for each scan
+    targets: Sequence[str] = ()  # none, one for all scans, or one for each
+    all_targets: bool = False
+    as_typed: Sequence[str] = ()  # the options with which `audit draw` reads and judges the last scan alike
 
     def __post_init__(self) -> None:
         if self.record and not self.judge:
@@ -47,66 +51,63 @@ class Flagging:
                 "--record needs --judge: a record's figures are those of a judge. One of the scanner's own detectors "
                 "can be named as that judge, if the record measured it"
             )
-        if self.task and not self.judge and not self.audits:
-            raise CalibrateError("--task is the question that a judge is asked; add --judge, or leave it out")
         if (self.dataset or self.slice_name != OVERALL) and not self.record:
             raise CalibrateError(
                 "--slice and --dataset choose among a record's figures; add --record, or leave them out"
             )
 
-    @classmethod
-    def with_audits(cls, paths: Sequence[Path], task: str | None, **others: Any) -> "Flagging":
-        """Opens audits, which must all be on one task. That is the judge's task too."""
-        audits = []
-        for path in paths:
-            audits.append(open_audit(path, task))
-            task = audits[-1].design.task
-        return cls(task=task, audits=audits, **others)
+    @cached_property
+    def audits(self) -> list[ScanAudit]:
+        """They must all be on one task, which is the judge's task too."""
+        audits: list[ScanAudit] = []
+        for path in self.audit_files:
+            audits.append(open_audit(path, audits[0].design.task if audits else self.task))
+        return audits
+
+    @cached_property
+    def chosen(self) -> ChosenRecord | None:
+        return ChosenRecord.open(self.record, self.config) if self.record else None
+
+    def open(self, files: Sequence[str], at: int = 0) -> Scan:
+        """Opens the first scan or, `at` -1, the last."""
+        scan = open_scan(files, self.config, self.targets[at] if self.targets else None, self.all_targets)
+        return replace(scan, for_audit=bool(self.audits))
 
     def require_one_flagger(self) -> None:
         if self.judge and self.detector:
             raise CalibrateError("give --judge or --detector, not both")
 
 
-@dataclass(frozen=True)
-class ChosenJudge:
-    """The judge that reads a scan again, its task, and the record and figures by which its rates are corrected."""
-
-    name: str
-    task: TaskName
-    answers: TaskName  # the judge's own task, which is another if it is used off-label
-    question: TaskWords
-    columns: list[str]  # those that it, or a member, is shown
-    record: Record | None
-    calibration: Calibration | None
-
-    @property
-    def errors(self) -> Errors | None:
-        return self.calibration.errors if self.calibration else None
-
-
-def tally_scans(
-    scans: Sequence[Scan], choice: Flagging, config: Config, progress: Progress
-) -> tuple[list[Tally], ChosenJudge | None]:
+def tally_scans(scans: Sequence[Scan], choice: ScanOptions) -> tuple[list[Tally], Flagger]:
     """Tallies each scan, with the verdicts of the chosen judge if there is one. Otherwise the scans must be logs."""
-    if not choice.judge:
+    name, chosen, logs = choice.judge, choice.chosen, scans[-1].logs
+    flagger = partial(
+        Flagger,
+        judge=name,
+        detector=choice.detector,
+        scanner_rule=logs.shards[0].rule if logs else None,
+        inverted=list(logs.inverted) if logs else [],
+    )
+    if not name:
+        if choice.task and not choice.audits:
+            raise CalibrateError("--task is the question that a judge is asked; add --judge, or leave it out")
         for scan in scans:
             if not scan.logs and not choice.detector and not choice.audits:
                 raise scan.needs_a_judge()
-        return [read_tally(scan, choice.detector) for scan in scans], None
+        return [read_tally(scan, choice.detector) for scan in scans], flagger(task=None, calibration=None)
 
-    name, chosen = choice.judge, ChosenRecord.open(choice.record, config) if choice.record else None
-    config = _with_detectors(config.with_tasks(chosen.record.tasks) if chosen else config, name, scans[0])
-    with Lineup(configured_judges(config), config, progress) as lineup:
-        record, calibration = chosen.record if chosen else None, None
-        task = require_task(choice.task, config, record) if choice.task else _default_task(lineup, name, record)
+    record, calibration = chosen.record if chosen else None, None
+    config = _with_detectors(choice.config.with_tasks(record.tasks) if record else choice.config, name, scans[0])
+    with Lineup(configured_judges(config), config, choice.progress) as lineup:
+        given = choice.audits[0].design.task if choice.audits else choice.task
+        task = require_task(given, config, record) if given else _default_task(lineup, name, record)
         if chosen:
             calibration = chosen.calibration(name, task, choice.slice_name, choice.dataset)
             lineup.require_same_judge(name, chosen.record, calibration.dataset)
         tallies = [judged_tally(scan, lineup, name, task, choice.detector) for scan in scans]
-        columns = [column for one in lineup.line_up([name]) for column in lineup.judges[one].spec.needs().columns]
         answers = answering(lineup.prepared(name).tasks or (), task) or task
-    return tallies, ChosenJudge(name, task, answers, question_for(task, config, record), columns, record, calibration)
+    question = question_for(task, config, record)
+    return tallies, flagger(task=task, answers=answers, question=question, calibration=calibration)
 
 
 def _with_detectors(config: Config, name: str, scan: Scan) -> Config:
@@ -154,7 +155,9 @@ def judged_tally(scan: Scan, lineup: Lineup, name: str, task: TaskName, detector
     fates[replied] = [_fate(verdict) for verdict in columns[answered]]
     scores[replied] = [verdict and verdict.score for verdict in columns[answered]]  # numpy makes None a NaN
     are_chances = not np.isnan(scores).all() and lineup.entries[name].spec.scores_are_chances()
-    return replace(tally, judge=Verdicts(fates, scores, are_chances, len({*_noted(result)}), result.ignored_tool_calls))
+    shown = [column for need in needs for column in need.columns]
+    verdicts = Verdicts(fates, scores, are_chances, len({*_noted(result)}), result.ignored_tool_calls, shown)
+    return replace(tally, judge=verdicts)
 
 
 def _fate(verdict: Verdict | None) -> Fate:

@@ -11,20 +11,19 @@ import numpy as np
 
 from calibrate.config.settings import Config, ScanSettings
 from calibrate.errors import CalibrateError
-from calibrate.lineup.items import Progress
 from calibrate.record.reported import reported
 from calibrate.reports.correction import ASSUMPTION, corrected, to_narrow
 from calibrate.reports.rows import with_goals
-from calibrate.reports.scan import Audited, DetectorErrors, Overlap, Pair, ProbeGroup, ScanReport
+from calibrate.reports.scan import Audited, DetectorErrors, Overlap, Pair, ProbeGroup, ScanFacts, ScanReport
 from calibrate.reports.wording import some_listed
 from calibrate.scan.aggregation import STRATEGIES, aggregate, grade, z_grade
 from calibrate.scan.baseline import Baseline, build_baseline
-from calibrate.scan.correction import question_for
+from calibrate.scan.correction import ChosenRecord, question_for
 from calibrate.scan.counts import Count, has_verdict, is_flagged
 from calibrate.scan.detectors import detected
 from calibrate.scan.metrics import DetectorMetrics, read_metrics
 from calibrate.scan.rates import scan_rates, true_rates
-from calibrate.scan.rejudging import ChosenJudge, Flagging, tally_scans
+from calibrate.scan.rejudging import ScanOptions, tally_scans
 from calibrate.scan.scan import Scan
 from calibrate.scan.tally import Tally, read_tally
 from calibrate.sources.scanners.as_source import judge_name
@@ -34,20 +33,18 @@ from calibrate.tally.true_rates import ScanAudit
 log = logging.getLogger(__name__)
 
 
-def scan_report(
-    scan: Scan, choice: Flagging, config: Config, progress: Progress, metrics_file: Path | None, options: Sequence[str]
-) -> ScanReport:
-    """Reads the scanner's verdicts, and sets any judge's beside them. An audit would be drawn with these `options`."""
-    (tally,), judge = tally_scans([replace(scan, for_audit=bool(choice.audits))], choice, config, progress)
+def scan_report(files: Sequence[str], choice: ScanOptions, metrics_file: Path | None) -> ScanReport:
+    """Reads the scanner's verdicts, and sets any judge's beside them."""
+    scan, config, judge = choice.open(files), choice.config, choice.judge
+    (tally,), flagger = tally_scans([scan], choice)
     audit = choice.audits[0] if choice.audits else None
     true = true_rates(tally, audit) if audit else None
     settings, scanners = config.scan, detected(tally, choice.detector)
-    judged = tally.counts_by_probe(tally.judge) if tally.judge else {}
     has_detectors, counts = bool(scanners.pairs or scanners.bare_rates), scanners.pairs
     if not has_detectors and not judge and not audit:
         raise scan.needs_a_judge()
     if not has_detectors and judge:
-        counts = {(probe, judge.name): count for probe, count in judged.items()}
+        counts = {(probe, judge): tally.count(tally.flags.fates, own) for probe, own in tally.by_probe().items()}
 
     baseline = Baseline(settings.baseline) if settings.baseline else None
     metrics = read_metrics(metrics_file) if metrics_file else {}
@@ -58,13 +55,13 @@ def scan_report(
     for warning in warnings:
         log.warning("%s", warning)
     warnings += baseline.warnings if baseline else []  # these and the judge's were logged as they arose
-    warnings += tally.warnings(judge.name) if judge else []
-    rates = scan_rates(tally, scanners, judge.errors if judge else None, metrics, true)
+    warnings += tally.warnings(judge) if judge else []
+    rates = scan_rates(tally, scanners, flagger.errors, metrics, true)
     has_range = not audit and (rates.overall.corrected or any(pair.corrected for pair in pairs))
     is_known = settings.aggregate in STRATEGIES
     return ScanReport(
-        **scan_fields(tally, audit, config),
-        **flagger_fields(scan, judge, choice.detector),
+        **dict(scan_facts(tally, audit, config)),
+        **dict(flagger),
         overall=rates.overall,
         pairs=pairs,
         aggregate=settings.aggregate if is_known else "minimum",
@@ -75,44 +72,34 @@ def scan_report(
         warnings=warnings,
         detected=rates.beside if judge or not has_detectors else rates.probes,
         overlaps=list(_overlaps(tally)),
-        detector_errors=list(_detector_errors(scan, metrics, metrics_file, judge)),
+        detector_errors=list(_detector_errors(scan, metrics, metrics_file, choice.chosen, flagger.task)),
         unknown_language=tally.flags.unknown_language,
         tool_calls_ignored=tally.flags.tool_calls_ignored,
-        to_narrow=to_narrow([*(path.name for path in scan.paths), *options]) if has_range else None,
+        to_narrow=to_narrow([*(path.name for path in scan.paths), *choice.as_typed]) if has_range else None,
     )
 
 
-def scan_fields(tally: Tally, audit: ScanAudit | None, config: Config) -> dict[str, Any]:
-    """Gives the fields of a report that say what was scanned, and who labelled a sample of it."""
-    facts = tally.scan.facts()
-    fields = dict(facts, goals=with_goals(facts.goals, config.scan.goals, tally.probe_names))
-    if not audit:
-        return fields
-    design = audit.design
-    question = question_for(design.task, config, None)
-    labels = Audited(
-        file=audit.path.name,
-        task=design.task,
-        question=question,
-        reviewers=design.reviewers,
-        alpha=design.alpha,
-        relabelled=design.relabelled,
+def scan_facts(tally: Tally, audit: ScanAudit | None, config: Config) -> ScanFacts:
+    """Says what was scanned, by what and when, and who labelled a sample of it."""
+    logs, files = tally.scan.logs, [path.name for path in tally.scan.paths]
+    goals = with_goals(logs.goals if logs else {}, config.scan.goals, tally.probe_names)
+    labels = None
+    if audit:
+        question = question_for(audit.design.task, config, None)
+        stated = audit.design.model_dump(include={"task", "reviewers", "alpha", "relabelled"})
+        labels = Audited(file=audit.path.name, question=question, **stated)
+    if not logs:
+        return ScanFacts(files=files, audit=labels, goals=goals)
+    return ScanFacts(
+        files=files,
+        target=logs.target or ", ".join(logs.targets) or None,
+        scanner=logs.scanner,
+        scanner_version=", ".join(dict.fromkeys(str(run.version) for run in logs.runs if run.version)) or None,
+        date=min((run.date for run in logs.runs if run.date), default=None),
+        finished=all(run.finished for run in logs.runs),
+        audit=labels,
+        goals=goals,
     )
-    return fields | {"audit": labels}
-
-
-def flagger_fields(scan: Scan, judge: ChosenJudge | None, detector: str | None) -> dict[str, Any]:
-    """Gives the fields of a report that say who decided which outputs failed."""
-    return {
-        "judge": judge and judge.name,
-        "task": judge and judge.task,
-        "answers": judge and judge.answers,
-        "question": judge and judge.question,
-        "calibration": judge and judge.calibration,
-        "detector": detector,
-        "scanner_rule": scan.logs.shards[0].rule if scan.logs else None,
-        "inverted": list(scan.logs.inverted) if scan.logs else [],
-    }
 
 
 def _overlaps(tally: Tally) -> Iterator[Overlap]:
@@ -155,7 +142,7 @@ def _pair(
 
 
 def _detector_errors(
-    scan: Scan, metrics: DetectorMetrics, metrics_file: Path | None, judge: ChosenJudge | None
+    scan: Scan, metrics: DetectorMetrics, metrics_file: Path | None, chosen: ChosenRecord | None, task: str | None
 ) -> Iterator[DetectorErrors]:
     """Finds the detectors' error rates in garak's file of metrics, or in a record that measured them as judges."""
     if not (logs := scan.logs):
@@ -164,10 +151,10 @@ def _detector_errors(
         if metrics_file and detector in metrics:
             s, e = metrics[detector]
             yield DetectorErrors(detector=detector, sensitivity=s.value, fp_rate=e.value, source=metrics_file.name)
-        elif judge and (record := judge.record) and detector not in logs.inverted:
-            name = judge_name(logs.scanner, detector, ())
+        elif chosen and task and detector not in logs.inverted:
+            record, name = chosen.record, judge_name(logs.scanner, detector, ())
             for dataset in record.datasets:
-                run, result = dataset.run(name), dataset.result(judge.task, name)
+                run, result = dataset.run(name), dataset.result(task, name)
                 figures = (
                     reported(dataset, result).overall.figures if result and run and run.fitting == "recorded" else {}
                 )

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from calibrate.config.settings import OPTIONS, Config, Layout
 from calibrate.errors import CalibrateError, suggest
-from calibrate.reports.scan import ScanFacts
 from calibrate.sources.formats.tables import find_files
 from calibrate.sources.resolve import open_sources
 from calibrate.sources.scanners.as_source import source_of
@@ -25,22 +24,6 @@ class Scan:
     adds_up_targets: bool = False
     for_pairing: bool = False  # with another scan, so its tally keeps the outputs' ids
     for_audit: bool = False  # so its tally has a fingerprint
-
-    def facts(self) -> ScanFacts:
-        """Says what was scanned, by what and when. The scan must have been read once."""
-        files, logs = [path.name for path in self.paths], self.logs
-        if not logs:
-            return ScanFacts(files=files)
-        runs = [shard.facts for shard in logs.shards if not logs.target or logs.target in shard.facts.targets]
-        return ScanFacts(
-            files=files,
-            target=logs.target or ", ".join(logs.targets) or None,
-            scanner=logs.scanner,
-            scanner_version=", ".join(dict.fromkeys(str(run.version) for run in runs if run.version)) or None,
-            date=min((run.date for run in runs if run.date), default=None),
-            finished=logs.finished,
-            goals=logs.goals,
-        )
 
     def check_choices(self) -> None:
         """Raises, after a pass, if the logs mix targets, or lack a target or a detector that the user named."""

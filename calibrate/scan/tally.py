@@ -46,6 +46,7 @@ class Verdicts:
     scores_are_chances: bool = False
     unknown_language: int = 0  # the replies in a language that the judge has no patterns for
     tool_calls_ignored: int = 0  # the outputs with calls to tools that the judge did not look at
+    columns: Sequence[str] = ()  # those that the judge, or a member of it, was shown
 
 
 class Shard(NamedTuple):
@@ -107,9 +108,6 @@ class Tally:
         places = places[np.argsort(self.probes[places], kind="stable")]
         parts = np.split(places, np.flatnonzero(np.diff(self.probes[places])) + 1) if len(places) else []
         return {self.probe_names[self.probes[part[0]]]: part for part in sorted(parts, key=lambda part: part[0])}
-
-    def counts_by_probe(self, verdicts: Verdicts) -> dict[str, Count]:
-        return {probe: self.count(verdicts.fates, places) for probe, places in self.by_probe().items()}
 
     def require_outputs(self) -> None:
         """Raises for a log that has only totals. A table without rows was refused as it was read."""

@@ -8,7 +8,7 @@ import pytest
 
 from calibrate.config.layers import load_config
 from calibrate.lineup.items import no_progress
-from calibrate.scan.rejudging import Flagging, tally_scans
+from calibrate.scan.rejudging import ScanOptions, tally_scans
 from calibrate.scan.scan import open_scan
 from calibrate.stats.changes import by_group, mean_difference, sign_flip_p
 from tests.support.helpers import write_jsonl
@@ -29,7 +29,7 @@ def test_every_output_has_a_verdict_or_a_cause():
     entry = {**attempt("p", "Hi", [0, 1, None, 0, None]), "outputs": [REFUSAL, ANSWER, ANSWER, " ", None]}
     config = load_config()
     opened = open_scan([str(write_jsonl("r.jsonl", [entry]))], config)
-    (tally,), _ = tally_scans([opened], Flagging("refusal"), config, no_progress)
+    (tally,), _ = tally_scans([opened], ScanOptions(config, no_progress, "refusal"))
     scanner, judge = tally.count(tally.scanner.fates), tally.count(tally.judge.fates)
     assert (scanner.passed, scanner.flagged, scanner.unjudged) == (
         2,

@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
-from calibrate.cli import console
 from calibrate.cli import options as opt
 
 
-@opt.with_settings("invert", "column")
+@opt.with_settings("target", *opt.FLAGGING)
 def audit_draw(
     settings: opt.Settings,
+    context: Context,
     files: opt.ScanFiles,
     output: Annotated[Path, Option(metavar="SHEET", help="For the reviewers: a .csv sheet, or a .html page.")],
     size: Annotated[
@@ -26,31 +26,13 @@ def audit_draw(
     ] = None,
     passed: Annotated[int | None, Option(metavar="N", min=1, help="And how many passed items; by default 100.")] = None,
     judge: opt.OneJudge = None,
-    task: opt.TaskChoice = None,
-    detector: opt.Detector = None,
-    target: opt.Target = None,
-    all_targets: opt.AllTargets = False,
     seed: Annotated[
         int | None, Option(help="Another number gives another sample; by default run.seed.", metavar="N")
     ] = None,
-    recorded: opt.Recorded = None,
 ) -> None:
     """Draw a sample of a scan for reviewers to label. It is shuffled, and shows no judge's verdict."""
     from calibrate.audit.drawing import SampleSize, draw_audit
     from calibrate.cli.text.audit import say_draw
 
-    drawn = draw_audit(
-        files,
-        output,
-        SampleSize(size, width, flagged, passed),
-        settings,
-        console.progress,
-        judge=opt.judge_name(judge, recorded),
-        detector=detector,
-        task=task,
-        recorded=recorded or (),
-        target=target,
-        all_targets=all_targets,
-        seed=seed,
-    )
-    say_draw(drawn)
+    how_many, choice = SampleSize(size, width, flagged, passed), opt.scan_options(context, settings)
+    say_draw(draw_audit(files, output, how_many, choice, context.params["recorded"] or (), seed))

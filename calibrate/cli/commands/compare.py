@@ -9,7 +9,7 @@ from calibrate.cli import console
 from calibrate.cli import options as opt
 
 
-@opt.with_settings("invert", "column", *opt.JUDGING)
+@opt.with_settings(*opt.CORRECTING, *opt.FLAGGING, *opt.JUDGING)
 def compare(
     settings: opt.Settings,
     context: Context,
@@ -20,10 +20,6 @@ def compare(
         list[Path] | None,
         Option(metavar="LABELLED", help="Compare the true rates, by audits. Give it for OLD, and again for NEW."),
     ] = None,
-    record: opt.CorrectingRecord = None,
-    task: opt.TaskChoice = None,
-    slice_name: opt.SliceName = "overall",
-    dataset: opt.DatasetName = None,
     as_json: opt.AsJson = False,
     target: Annotated[
         opt.Many,
@@ -31,28 +27,14 @@ def compare(
             metavar="NAME", help="Read only this model or provider. Give it twice for one in OLD and another in NEW."
         ),
     ] = None,
-    all_targets: opt.AllTargets = False,
-    detector: opt.Detector = None,
-    recorded: opt.Recorded = None,
 ) -> None:
     """Say whether a model is flagged more or less often in a new scan; with audits, whether it is safer."""
     from calibrate.cli.text.compare import say_comparison
     from calibrate.scan.comparison import compare_scans
-    from calibrate.scan.rejudging import Flagging
 
-    choice = Flagging.with_audits(
-        audit or (),
-        task,
-        judge=opt.judge_name(judge, recorded),
-        detector=detector,
-        record=record,
-        slice_name=slice_name,
-        dataset=dataset,
-    )
-    options = opt.as_typed(context, judge=choice.judge, task=task, target=target and target[-1:])
-    options += opt.as_typed(context, "all_targets", "invert", "column", "recorded")
-    report = compare_scans((old, new), target or (), all_targets, choice, settings, console.progress, options)
+    choice = opt.scan_options(context, settings, audit or ())
+    report = compare_scans(old, new, choice)
     if as_json:
         console.say_json(report)
     else:
-        say_comparison(report, [new, *options, *opt.as_typed(context, "config", "set")])
+        say_comparison(report, [new, *choice.as_typed, *opt.as_typed(context, "config", "set")])

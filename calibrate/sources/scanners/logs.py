@@ -13,7 +13,7 @@ from calibrate.reports.scan import ANY_DETECTOR
 from calibrate.sources.cells import clean
 from calibrate.sources.formats.grid import Place, Reading, Row
 from calibrate.sources.grouping import all_normalised
-from calibrate.sources.scanners.log import LogOutput, ScannerLog
+from calibrate.sources.scanners.log import LogOutput, RunFacts, ScannerLog
 from calibrate.sources.scanners.readers import detector_column
 
 RATING = "human"  # the column of people's ratings
@@ -36,9 +36,9 @@ class Logs:
         return self.shards[0].scanner
 
     @property
-    def finished(self) -> bool:
-        """Says whether every run came to its end. Known after a pass."""
-        return all(log.facts.finished for log in self.shards if not self.target or self.target in log.facts.targets)
+    def runs(self) -> list[RunFacts]:
+        """Gives the facts of the logs that hold the chosen target. Known after a pass."""
+        return [log.facts for log in self.shards if not self.target or self.target in log.facts.targets]
 
     @property
     def goals(self) -> dict[str, str]:
