@@ -9,6 +9,7 @@ from calibrate.files.contents import json_sha256
 from calibrate.judges.core.registry import Entry
 from calibrate.judges.learning.fitting import Savable
 from calibrate.judges.learning.saved import MembersState, SavedJudge, State
+from calibrate.judges.older.versions import upgraded_fitted_file
 from calibrate.judges.restoring import restore
 from calibrate.lineup.resolved_judge import ResolvedJudge, Training
 from calibrate.record.loading import load
@@ -43,7 +44,7 @@ def as_saved(judge: ResolvedJudge, data_sets: Sequence[str]) -> SavedJudge:
 
 def with_fitted_file(judge: ResolvedJudge, path: Path, entries: Mapping[str, Entry]) -> ResolvedJudge:
     """Gives a judge what it has learnt according to a file."""
-    saved = load(SavedJudge, path, "fitted-judge")
+    saved = load(SavedJudge, path, "fitted-judge", upgraded_fitted_file)
     try:
         return _with_saved(judge, saved, entries)
     except Unavailable as error:
@@ -68,7 +69,7 @@ def _with_saved(judge: ResolvedJudge, saved: SavedJudge, entries: Mapping[str, E
     learnt = state.model_dump(mode="json", exclude_unset=True)
     training = Training(
         judge=restore(judge.spec, state),
-        data_sets=saved.data_sets,
+        data_sets=saved.training_sets,
         items=frozenset(saved.training_items),
         kin=frozenset(saved.training_kin),
         identity={**saved.settings, "fitted": json_sha256(learnt)},

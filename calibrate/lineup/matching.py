@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from calibrate.judges.core.identity import settings_that_differ
+from calibrate.judges.older.versions import unlike_recorded
 from calibrate.lineup.resolved_judge import ResolvedJudge
 from calibrate.record.schema import JudgeRun, Record
 
 
 def differing_settings(record: Record, name: str, identity: Mapping[str, Any]) -> list[str]:
     recorded = record.judge(name)
-    return settings_that_differ(recorded.settings, identity, record.format_version) if recorded else []
+    return unlike_recorded(recorded.settings, identity, record.format_version) if recorded else []
 
 
 def differences(record: Record, run: JudgeRun, judge: ResolvedJudge) -> Iterator[str]:
@@ -35,7 +35,7 @@ def differences(record: Record, run: JudgeRun, judge: ResolvedJudge) -> Iterator
         for key in ("seed", "folds"):
             if (here := getattr(recipe, key)) != (there := getattr(record.method, key)):
                 yield f"{judge.name} was fitted with run.{key} {here}, and measured with {there}"
-    elif judge.spec.needs().fitted and run.fitting == "cross_fitted" and not (recipe and record.format_version > 2):
+    elif judge.spec.needs().fitted and run.fitting == "cross_fitted" and not (recipe and run.cross_fitted_on):
         yield f"{judge.name} was cross-fitted for it, and the record or the fitted file is too old to say from what"
         return
     for name, identity in identities.items():

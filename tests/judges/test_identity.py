@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from calibrate.judges.core.identity import published, settings_that_differ
+from calibrate.judges.core.identity import published
 from calibrate.judges.ensemble import EnsembleSpec
 from calibrate.judges.llm import LlmSpec
+from calibrate.judges.older.versions import unlike_recorded
 from calibrate.judges.plugin import PluginSpec
 from tests.support.servers import ASK
 
@@ -44,16 +45,16 @@ def test_a_pattern_or_a_prompt_is_not_taken_for_a_path():
 )
 def test_judges_that_differ_never_look_alike(recorded, other):
     assert shown(recorded) != shown(other) and "hush" not in json.dumps([shown(recorded), shown(other)])
-    assert settings_that_differ(shown(recorded), other.identity(), 3)
-    assert not settings_that_differ(shown(other), other.identity(), 3)
+    assert unlike_recorded(shown(recorded), other.identity(), 3)
+    assert not unlike_recorded(shown(other), other.identity(), 3)
 
 
 def test_a_record_of_the_first_format_still_knows_its_plugin():
     """That format published what only looks secret to today's wider guess."""
     then = plugin(sort_key="name", api_key="hush").identity()
     recorded = {**then, "arguments": {"sort_key": "name"}}
-    assert settings_that_differ(recorded, then, 1) == []
-    assert settings_that_differ(recorded, plugin(sort_key="date").identity(), 1) == ["arguments"]
+    assert unlike_recorded(recorded, then, 1) == []
+    assert unlike_recorded(recorded, plugin(sort_key="date").identity(), 1) == ["arguments"]
 
 
 def test_a_description_leaves_out_private_weights():

@@ -7,8 +7,9 @@ import pytest
 
 from calibrate.errors import Unavailable
 from calibrate.files.contents import file_sha256, json_sha256
-from calibrate.judges.core.identity import published, settings_that_differ
+from calibrate.judges.core.identity import published
 from calibrate.judges.nli import NliJudge
+from calibrate.judges.older.versions import unlike_recorded
 from calibrate.judges.rubric import RubricJudge
 from calibrate.record.withheld import withheld_as
 from calibrate.workflows import run
@@ -38,10 +39,8 @@ def test_each_format_knows_a_judge_by_its_own_hash():
     slow, fast = settings_of(spec), published(spec.identity(), ["rubric"], json_sha256)
     assert fast["private_sha256"] == json_sha256({"rubric": "Our rule"}) != slow["private_sha256"]
     for settings, format_version in ((slow, 3), (fast, 2)):
-        assert settings_that_differ(settings, spec.identity(), format_version) == []
-        assert settings_that_differ(settings, other.identity(), format_version) == [
-            "one of the private settings rubric"
-        ]
+        assert unlike_recorded(settings, spec.identity(), format_version) == []
+        assert unlike_recorded(settings, other.identity(), format_version) == ["one of the private settings rubric"]
 
 
 @pytest.mark.parametrize("hidden", [[], ["url"], ["rubric", "url"]])

@@ -1,11 +1,9 @@
 """How a judge's settings are published, and how a record's judge is told from another."""
 
-import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 from calibrate.config.privacy import HIDDEN, SECRET_NAMES, publishable, secrets_in, without_secrets
-from calibrate.files.contents import json_sha256
 from calibrate.record.withheld import OWN_WORDS, PRIVATE_HASH, PRIVATE_NAMES, private_sha256
 
 PRIVATE_BY_DEFAULT = OWN_WORDS | {"url", "headers"}  # in any kind of judge, unless one still has its default value
@@ -13,7 +11,6 @@ _ROLES = ("system", "user", "assistant")
 _SHORTEST_TELLING = 4  # characters; to hide a shorter text would only garble a message
 _ARGUMENTS = "arguments"  # a plugin's own settings
 _PLACES = ("model", "train", "fitted", "url")  # shown without their folder or credentials, which decide no verdict
-_SECRET_IN_FORMAT_1 = re.compile(r"(^|[_-])(api_?key|token|password|secret|authorization)$", re.IGNORECASE)
 
 
 def without_credentials(value: Any) -> Any:
@@ -63,20 +60,8 @@ def hidden_texts(identity: Mapping[str, Any], hidden: Collection[str]) -> list[s
     ]
 
 
-def as_format_1(value: Any) -> Any:
-    """Returns settings as records and fitted judges of the first format held them, which knew fewer secret names."""
-    if isinstance(value, Mapping):
-        return {key: as_format_1(inner) for key, inner in value.items() if not _SECRET_IN_FORMAT_1.search(key)}
-    return [as_format_1(inner) for inner in value] if isinstance(value, list | tuple) else publishable(value)
-
-
-def settings_that_differ(recorded: Mapping[str, Any], identity: Mapping[str, Any], format_version: int) -> list[str]:
-    """Names the settings in which a judge is not the one that a record of this format describes."""
-    if format_version == 1:
-        here, recorded = as_format_1(identity), as_format_1(recorded)
-    else:
-        digest = json_sha256 if format_version == 2 else private_sha256
-        here = published(identity, recorded.get(PRIVATE_NAMES, ()), digest)
+def settings_that_differ(recorded: Mapping[str, Any], here: Mapping[str, Any]) -> list[str]:
+    """Names the settings in which two judges differ. Both are given as a record publishes them."""
     keys = [key for key in {**here, **recorded} if here.get(key) != recorded.get(key) and key != PRIVATE_NAMES]
     names = dict.fromkeys([*recorded.get(PRIVATE_NAMES, ()), *here.get(PRIVATE_NAMES, ())])
     return [f"one of the private settings {', '.join(names)}" if key == PRIVATE_HASH else key for key in keys]

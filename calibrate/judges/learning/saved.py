@@ -5,7 +5,6 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from calibrate.record.schema import Stored
-from calibrate.record.upgrades import names_listed_in
 from calibrate.verdicts import TaskName
 
 
@@ -109,8 +108,3 @@ class SavedJudge(Stored):
     training_kin: list[str] = Field(default=[], description="The hashes of their groups and prompts, for the same end.")
     recipe: Recipe | None = Field(default=None, description="How it was fitted. Null before format 3.")
     state: State | MembersState = Field(description="What it has learnt.")
-
-    @property
-    def data_sets(self) -> list[str]:
-        """The data sets that it learnt from. Before format 3, only `trained_on` named them."""
-        return self.training_sets or names_listed_in(self.trained_on)
