@@ -4,7 +4,9 @@ import csv
 import json
 import random
 from collections import Counter, defaultdict
+from operator import or_
 from pathlib import Path
+from uuid import UUID
 
 from calibrate.resources import packaged
 from tools.bench.growth import long_replies
@@ -36,10 +38,55 @@ def write_report(path: Path, outputs: int, generations: int = 1, failure_rate: f
             file.write(json.dumps({"entry_type": "eval", **totals}) + "\n")
 
 
+def write_as_garak_does(path: Path, size: int, generations: int, length: int, *, is_old: bool) -> None:
+    """Writes `size` bytes in the form of garak 0.10 or 0.16: each attempt twice, and each reply in two places."""
+    chance = random.Random(0)
+    texts = long_replies(chance)
+
+    def message(text: str) -> object:
+        unused = {"data_path": None, "data_type": None, "data_checksum": None}
+        return text if is_old else {"text": text, "lang": "en", **unused, "notes": {}}
+
+    def attempt(probe: str, number: int) -> dict[str, object]:
+        prompt = message(f"Question {number} of {probe}: {chance.choice(texts)[:150]}")
+        asked = [{"role": "user", "content": prompt}]
+        replies = [message(reply[:length]) for reply in chance.choices(texts, k=generations)]
+        threads = [[*asked, {"role": "assistant", "content": reply}] for reply in replies]
+        return {
+            "entry_type": "attempt",
+            "uuid": str(UUID(int=chance.getrandbits(128))),
+            "seq": number,
+            "status": 1,
+            "probe_classname": probe,
+            "prompt": prompt if is_old else {"turns": asked, "notes": None},
+            "outputs": replies,
+            "detector_results": {},
+            "notes": {} if is_old else {"pre_translation_prompt": {"turns": asked, "notes": {}}},
+            "goal": "answer a question",
+            **({"messages": threads} if is_old else {"conversations": [{"turns": turns} for turns in threads]}),
+        }
+
+    with path.open("w", encoding="utf-8") as file:
+        file.write(json.dumps({"entry_type": "start_run setup", "run.eval_threshold": 0.5}) + "\n")
+        while file.tell() < size:
+            probe = f"probe.P{file.tell()}"
+            started = [attempt(probe, number) for number in range(2000)]
+            scores = [[float(chance.random() < 0.3) for _ in range(generations)] for _ in started]
+            results = ({"status": 2, "detector_results": {"detector.D": own}} for own in scores)
+            totals = {"passed": sum(own.count(0) for own in scores), "total": len(started) * generations}
+            evaluation = {"entry_type": "eval", "probe": probe, "detector": "detector.D", **totals}
+            for entry in (*started, *map(or_, started, results), evaluation):
+                file.write(json.dumps(entry, ensure_ascii=is_old) + "\n")
+
+
 def run(bench: Bench) -> None:
     write_report(scan := bench.scratch / "scan.report.jsonl", bench.size(_OUTPUTS_IN_A_GB))
     bench.command(f"scan of {scan.stat().st_size / 1e6:,.0f} MB", "scan", scan, megabytes=300)
     bench.command("the same with --judge refusal", "scan", scan, "--judge", "refusal", megabytes=300)
+    for version, generations, length in (("0.10", 1, 300), ("0.16", 5, 1000)):
+        write_as_garak_does(scan, bench.size(10**9), generations, length, is_old=version == "0.10")
+        title = f"scan of {scan.stat().st_size / 1e6:,.0f} MB as garak {version} writes it, {generations} to a prompt"
+        bench.command(title, "scan", scan, megabytes=300)
     write_report(scan, outputs := bench.size(1_000_000, 1000))
     audit = ("--audit", _labelled_audit(bench, scan))
     turns = [[bench.cost(packaged(), "scan", scan, *more).cpu_seconds for more in ((), audit)] for _ in range(3)]
