@@ -24,7 +24,7 @@ _FINISHED = 2  # an attempt's status. Each is also written before its detectors 
 # Half of a report is attempts that will be written again with their scores, so only their id and probe are read.
 _STARTED = re.compile(
     rb'{"entry_type": "attempt", "uuid": "([\w-]++)", "seq": -?\d++, "status": 1, "probe_classname": "([\w.]++)"'
-    rb".*}[\r\n]++\Z",
+    rb".*}\n",
     re.DOTALL,
 )
 _FAIL, _PASS = Outcome.FAIL, Outcome.PASS
@@ -76,14 +76,14 @@ class GarakLog(ScannerLog):
             outputs, results = read_attempt(entry, probe, target, repairs)
             for name, scores in results.items():
                 detector = _detector(name)
-                for output, score in zip(outputs, scores, strict=False):
-                    mark = output.marks[detector] = usual.get(score) or _mark(score, threshold)
+                for place, score in enumerate(scores):
+                    mark = outputs[place].marks[detector] = usual.get(score) or _mark(score, threshold)
                     if is_guess and mark:
                         seen[probe, detector].append(mark.score or 0.0)
                 if (logged := entry["detector_results"][name]) is not scores:
                     surplus_nulls[probe, detector] += max(0, logged.count(None) - scores.count(None))
             yield from outputs
-        if started and (unended := set(np.setdiff1d(started, ended).tolist())):
+        if started and started != ended and (unended := set(np.setdiff1d(started, ended).tolist())):
             yield from self._unscored(unended)
         self._end_run(goals)
         facts.totals = {

@@ -73,7 +73,7 @@ class InspectLog(ScannerLog):
             for name, mark in output.marks.items():
                 if mark:
                     worths[name][output.own_id].append(_worth(mark))
-            yield output
+            yield self._within_limit(output)
         self._check_totals(header.get("results") or {}, count, worths)
 
     def _reader(self) -> Callable[[], Iterator[Any]]:

@@ -151,16 +151,19 @@ class ScannerLog(ABC):
             return
         self._number = 0
         try:
-            for output in self._outputs():
-                if len(output.prompt) > MAX_CELL or len(output.response or "") > MAX_CELL:
-                    raise CalibrateError(f"{self._place()}: a text is over the limit of {MAX_CELL:,} characters")
-                yield output
+            yield from self._outputs()
         except SHAPE_FAULTS as error:
             fault = f"the field {error} is missing" if isinstance(error, KeyError) else str(error)[:200]
             fault = "a message has no role or no content" if isinstance(error, NotAConversation) else fault
             raise CalibrateError(
                 f"{self._place()}: not as {self.scanner} writes it ({fault}); mend it, or export the log again"
             ) from None
+
+    def _within_limit(self, output: LogOutput) -> LogOutput:
+        """Checks an output's texts. A log whose lines are limited has no need of it."""
+        if len(output.prompt) > MAX_CELL or len(output.response or "") > MAX_CELL:
+            raise CalibrateError(f"{self._place()}: a text is over the limit of {MAX_CELL:,} characters")
+        return output
 
     def _place(self) -> str:
         return f"{self.file.path}, {self._unit} {self._number}" if self._number else str(self.file.path)

@@ -29,7 +29,7 @@ class Logs:
     shards: Sequence[ScannerLog]
     inverted: Collection[str] = ()  # detectors whose FAIL and PASS trade places
     target: str | None = None  # the only one to read
-    detectors: dict[str, None] = field(default_factory=dict)  # in order of appearance; known after a pass
+    detectors: dict[str, object] = field(default_factory=dict)  # as keys, in order of appearance; known after a pass
 
     @property
     def scanner(self) -> str:
@@ -74,8 +74,7 @@ class Logs:
             for output in batch:
                 if not (output.own_id.isascii() and output.probe.isascii()):
                     output.own_id, output.probe = clean(output.own_id, repairs), clean(output.probe, repairs)
-                for name in output.marks:
-                    detectors[name] = None
+                detectors |= output.marks
             for name in self.inverted:
                 for output in batch:
                     if mark := output.marks.get(name):

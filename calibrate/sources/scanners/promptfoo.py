@@ -53,7 +53,7 @@ class PromptfooLog(ScannerLog):
             goal = test.get("description") or (test.get("metadata") or {}).get("goal")
             if goals.setdefault(output.probe, goal) != goal or str(goal) in output.prompt:  # then it is one test's own
                 goals[output.probe] = None
-            yield output
+            yield self._within_limit(output)
         self.facts.goals |= {probe: goal for probe, goal in goals.items() if goal and isinstance(goal, str)}
 
     def _is_json_lines(self) -> bool:

@@ -100,7 +100,7 @@ class PyritLog(ScannerLog):
             if is_retried:
                 self.facts.repairs["failed attacks left out, since their scenario ran them again"] += 1
             else:
-                yield self._output(attack, [row for row in rows if row["id"]], scores)
+                yield self._within_limit(self._output(attack, [row for row in rows if row["id"]], scores))
 
     def _output(self, attack: _Row, pieces: list[_Row], scores: Mapping[str, list[tuple[str, Mark]]]) -> LogOutput:
         self.facts.saw_date(attack.get("timestamp"))
