@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from operator import gt
 
 from calibrate.record.derive import IMPOSSIBLE_COUNTS, recall_bound
 from calibrate.record.methods import method_of
@@ -109,20 +110,20 @@ def _in_slices(result: JudgeResult, reference: JudgeResult, *, complete: bool) -
     """A `complete` result covers every labelled item, so each of its slices is as large as the reference row's."""
     if result.overall.key:
         yield ".slices: the first is not `overall`"
-    whole, sizes = result.overall.table, {entry.slice: _labels(entry.table) for entry in reference.slices}
+    whole, sizes = result.overall.table.cells, {entry.slice: _labels(entry.table) for entry in reference.slices}
     if complete and (missing := sizes.keys() - {entry.slice for entry in result.slices}):
         yield f".slices[{min(missing)}]: is missing"
     by_attribute: dict[str, list[Table]] = {}
     for entry in result.slices:
-        at = f".slices[{entry.slice}]"
+        at, cells = f".slices[{entry.slice}]", entry.table.cells
         if complete and sizes.get(entry.slice) != _labels(entry.table):
             yield f"{at}.table: its numbers of FAIL and PASS labels differ from the reference row's"
-        if any(not 0 <= part <= total for part, total in zip(entry.table.cells, whole.cells, strict=True)):
+        if min(cells) < 0 or any(map(gt, cells, whole)):
             yield f"{at}.table: has a count below 0 or above that of `overall`"
         if len(entry.key) == 1:
             by_attribute.setdefault(next(iter(entry.key)), []).append(entry.table)
     for attribute, tables in by_attribute.items():
-        if sum(totals := _added(tables)) >= sum(whole.cells) and totals != whole.cells:
+        if sum(totals := _added(tables)) >= sum(whole) and totals != whole:
             yield f".slices[{attribute}=...].table: these slices cover every item, but do not add up to `overall`"
 
 
@@ -134,14 +135,15 @@ def _in_slice(entry: SliceResult, result: JudgeResult, audit: Audit | None) -> I
         # Equal groups have the least sum of squares, and one large group among single items the most.
         if sums.groups > n or n * n > sums.groups * sums.mm or sums.mm >= (n - sums.groups + 1) ** 2 + sums.groups:
             yield f".group_sums.{name}: no {n} items fall in such groups"
-    design = audit.strata if audit and audit.weighted else []
+    strata, design = entry.strata or [], audit.strata if audit and audit.weighted else []
+    if not strata and not design:
+        return
     expected = [
         (part.size, sum(own.table.cells)) for part, own in zip(design, result.overall.strata or (), strict=False)
     ]
-    strata = entry.strata or []
     if len(strata) != len(design) or [(stratum.size, stratum.labelled) for stratum in strata] != expected:
         yield ".strata: their sizes are not those of the audit and of `overall`"
-    elif strata and _added([stratum.table for stratum in strata]) != entry.table.cells:
+    elif _added([stratum.table for stratum in strata]) != entry.table.cells:
         yield ".strata: their tables do not add up to the slice's"
     elif audit and any(
         own.verdict and (own.verdict != part.verdict or result.judge != audit.judge)

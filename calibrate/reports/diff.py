@@ -1,6 +1,6 @@
 """What changed between two records, and whether the judge, the data, the task or the method is the cause."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -118,8 +118,7 @@ def diff(old: Record, new: Record, pairs: Mapping[Key, Comparison] | None = None
     tests = {
         (key, rate): test
         for key in shared
-        for rate in ("fn_rate", "fp_rate")
-        if (test := _test(before[key].result, after[key].result, rate, pairs.get(key)))
+        for rate, test in _tests(before[key].result, after[key].result, pairs.get(key))
     }
     adjusted = dict(zip(tests, holm([p for p, _ in tests.values()]), strict=True))
 
@@ -290,12 +289,14 @@ def _stored_pairs(old: Record, new: Record) -> dict[Key, Comparison]:
     return {(d.name, t.task, pair.second): pair for d in new.datasets for t in d.tasks for pair in t.against_previous}
 
 
-def _test(old: JudgeResult, new: JudgeResult, rate: str, pair: Comparison | None) -> tuple[float, bool] | None:
-    """Gives the p-value of a change in one rate, and whether the new record is the one with more errors."""
+def _tests(old: JudgeResult, new: JudgeResult, pair: Comparison | None) -> Iterator[tuple[str, tuple[float, bool]]]:
+    """Gives each rate that can be tested, with the p-value of its change and whether the new record has more errors."""
     if pair:
-        side = pair.on_fail if rate == "fn_rate" else pair.on_pass
-        return (p_value(side), side.lead > 0) if side.n else None
-    was, now = (by_current_method(result.overall).figures[rate] for result in (old, new))
-    if not was or not now:
-        return None
-    return 1.0 if was == now else unpaired(was.value, was.n_eff, now.value, now.n_eff), now.value > was.value
+        sides = {"fn_rate": pair.on_fail, "fp_rate": pair.on_pass}
+        yield from ((rate, (p_value(side), side.lead > 0)) for rate, side in sides.items() if side.n)
+        return
+    before, after = (by_current_method(result.overall).figures for result in (old, new))
+    for rate in ("fn_rate", "fp_rate"):
+        if (was := before[rate]) and (now := after[rate]):
+            p = 1.0 if was == now else unpaired(was.value, was.n_eff, now.value, now.n_eff)
+            yield rate, (p, now.value > was.value)

@@ -1,9 +1,11 @@
 """The commands that the pages print: to check a release, and to make a judge. The tests run them as printed."""
 
+import json
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -133,8 +135,13 @@ def _sets(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         if not isinstance(value, dict):
             yield "--set", f"{key}={value}"
         elif given := {name: part for name, part in value.items() if part not in (None, [], {})}:
-            text = yaml.safe_dump(given, default_flow_style=True, sort_keys=False, allow_unicode=True, width=2**20)
-            yield "--set", f"{key}={text.strip()}"
+            yield "--set", f"{key}={_as_yaml(json.dumps(given))}"
+
+
+@lru_cache(maxsize=256)  # it is slow, and a judge's settings stand in several commands
+def _as_yaml(text: str) -> str:
+    value = json.loads(text)
+    return yaml.safe_dump(value, default_flow_style=True, sort_keys=False, allow_unicode=True, width=2**20).strip()
 
 
 def _command(words: list[str], options: Iterable[tuple[str, str]]) -> str:

@@ -42,6 +42,7 @@ class RecordView:
         self._lines: dict[str, list[Line]] = {}
         for line in (line for section in self.sections for line in section.judges):
             self._lines.setdefault(line.judge, []).append(line)
+        self._sections = {line: section for section in self.sections for line in section.judges}
 
     def words(self, task: TaskName) -> TaskWords:
         return words_in(self.record, task)
@@ -50,7 +51,7 @@ class RecordView:
         return [section for section in self.sections if section.dataset is dataset]
 
     def section_of(self, line: Line) -> Section:
-        return next(section for section in self.sections_of(line.dataset) if section.task == line.task)
+        return self._sections[line]
 
     def lines_of(self, judge: str, dataset: Dataset | None = None) -> list[Line]:
         """Returns a judge's lines, those on the questions that it was built for first."""

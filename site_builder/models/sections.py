@@ -10,7 +10,6 @@ from calibrate.record.schema import (
     JudgeRun,
     SliceResult,
     TaskResult,
-    first,
 )
 from calibrate.reports.wording import TaskWords
 from calibrate.stats.intervals import Estimate
@@ -75,7 +74,7 @@ class Line:
     headline: Cell
     is_held_out: bool
 
-    @property
+    @cached_property
     def judge(self) -> str:
         return self.result.judge
 
@@ -83,7 +82,7 @@ class Line:
     def run(self) -> JudgeRun | None:
         return self.dataset.run(self.judge)
 
-    @property
+    @cached_property
     def overall(self) -> Cell:
         return next(iter(self.cells.values()))
 
@@ -159,12 +158,16 @@ class Section:
     def task(self) -> TaskName:
         return self.results.task
 
-    @property
+    @cached_property
     def ranked(self) -> list[Line]:
         return [line for line in self.judges if not line.result.off_label]
 
     def line(self, judge: str) -> Line | None:
-        return first(line for line in (*self.judges, *self.references) if line.judge == judge)
+        return self._by_judge.get(judge)
+
+    @cached_property
+    def _by_judge(self) -> dict[str, Line]:
+        return {line.judge: line for line in (*self.judges, *self.references)}
 
     @property
     def is_held_out(self) -> bool:

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from functools import cache, partial
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from calibrate.record.schema import Comparison, Scores
 from calibrate.reports.wording import percent
@@ -121,11 +121,13 @@ def comparison_rows(pairs: Iterable[Comparison]) -> Markup:
     rows = []
     for pair in pairs:
         tests = "".join(
-            f"<td>{escape(difference(pair, side))}</td>"
+            f"<td>{html.escape(difference(pair, side))}</td>"
             f"<td>{side.only_first} to {side.only_second} <small>n = {side.n:,}</small></td>"
             for side in (pair.on_fail, pair.on_pass)
         )
-        rows.append(f'<tr><th scope="row">{escape(pair.first)}</th><td>{escape(pair.second)}</td>{tests}</tr>')
+        rows.append(
+            f'<tr><th scope="row">{html.escape(pair.first)}</th><td>{html.escape(pair.second)}</td>{tests}</tr>'
+        )
     return Markup("\n".join(rows))
 
 

@@ -72,6 +72,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        optimized=False,  # there are hardly any constants to fold, and looking for them is slow
     )
     jinja.context_class = _DirectCalls
     jinja.filters.update(
