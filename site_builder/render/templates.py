@@ -1,12 +1,10 @@
 """Jinja and Markdown, set up so that whatever comes from a user stays text."""
 
 import re
-from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from jinja2.runtime import Context
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
@@ -18,6 +16,7 @@ from site_builder.models.commands import recipe
 from site_builder.models.glossary import MEANINGS, anchor, category_meaning, plain_description, topic_name
 from site_builder.models.sections import ERRORS
 from site_builder.render import cells, charts
+from site_builder.render.lean_jinja import LeanEnvironment
 from site_builder.render.links import slug, version_links
 from site_builder.sentences import (
     about_data,
@@ -53,19 +52,10 @@ def with_code(text: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-class _DirectCalls(Context):
-    """Calls a template's function without asking whether it wants the context. None does, and asking is slow."""
-
-    def call(self, function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
-        named.pop("_block_vars", None)
-        named.pop("_loop_vars", None)
-        return function(*arguments, **named)
-
-
 @cache
 def _environment() -> Environment:
     """One for each process, so that each template is compiled once."""
-    jinja = Environment(
+    jinja = LeanEnvironment(
         loader=FileSystemLoader(packaged("templates")),
         autoescape=True,
         undefined=StrictUndefined,
@@ -74,7 +64,6 @@ def _environment() -> Environment:
         auto_reload=False,
         optimized=False,  # there are hardly any constants to fold, and looking for them is slow
     )
-    jinja.context_class = _DirectCalls
     jinja.filters.update(
         markdown=markdown,
         with_code=with_code,
