@@ -11,7 +11,7 @@ from calibrate.record.schema import first
 from site_builder.load.content import Content, Edition
 from site_builder.models.history import Published, published
 from site_builder.models.record_view import RecordView
-from site_builder.parallel import map_in_processes
+from site_builder.parallel import map_in_processes, spare_from_collection
 from site_builder.render import pages
 from site_builder.render.templates import Renderer
 from site_builder.sentences.advice import advise
@@ -41,6 +41,7 @@ def build_site(content: Content, settings: SiteSettings, out: Path) -> None:
 def _publish(edition: Edition, renderer: Renderer, folder: Path, latest: str | None) -> Published:
     """Checks one record and writes its pages and downloads. Returns what the pages across releases need of it."""
     record = edition.load()
+    spare_from_collection()
     view = RecordView(record)
     release = published(edition, record, {one.words.question: advise(view, one).headline for one in view.leading})
     own_pages = pages.of_edition(release, view, renderer.site.url, is_latest=edition.title == latest)

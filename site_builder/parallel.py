@@ -40,6 +40,12 @@ def _end_with_parent() -> None:
     Thread(target=watch, daemon=True).start()
 
 
+def spare_from_collection() -> None:
+    """Keeps all that the job has made so far out of the search for garbage at its end."""
+    gc.freeze()
+    gc.unfreeze()  # which leaves it among the oldest objects
+
+
 def _without_collections(work: Callable[[_Job], _Result], job: _Job) -> _Result:
     """A record is half a million objects that all live until its job ends, so looking for garbage sooner is wasted."""
     gc.disable()

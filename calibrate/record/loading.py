@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
+import msgspec
 from pydantic import BaseModel, ValidationError
-from pydantic_core import to_json
 
 from calibrate.errors import CalibrateError
-from calibrate.files.contents import json_sha256, read_json
-from calibrate.files.quick_json import compact_json
+from calibrate.files.contents import json_sha256
+from calibrate.files.quick_json import compact_json, read_stored
 from calibrate.record.schema import FORMAT_VERSION, Record
 from calibrate.record.upgrades import upgraded
 
@@ -19,7 +19,7 @@ _Model = TypeVar("_Model", bound=BaseModel)
 
 def read_tagged(path: Path, kind: str, newest: int = FORMAT_VERSION) -> dict[str, Any]:
     """Reads one of our JSON files, and refuses another kind, or a format after `newest`."""
-    stored = read_json(path, f"the {kind}")
+    stored = read_stored(path, f"the {kind}")
     if not isinstance(stored, dict) or stored.get("format") != f"judge-calibration/{kind}":
         raise CalibrateError(f"{path} is not a judge-calibration {kind} file")
     if isinstance(version := stored.get("format_version"), int) and version > newest:
@@ -34,7 +34,7 @@ def kind_of(stored: Any) -> str:
 
 def strictly(model: type[_Model], stored: Mapping[str, Any]) -> _Model:
     """Validates without coercion: "5" is not 5. Raises pydantic's `ValidationError`."""
-    return model.model_validate_json(to_json(stored), strict=True)
+    return model.model_validate_json(msgspec.json.encode(stored), strict=True)
 
 
 def _validated(model: type[_Model], stored: Mapping[str, Any], path: Path) -> _Model:
@@ -59,7 +59,7 @@ def record_sha256(stored: Mapping[str, Any]) -> str:
 
 
 def is_sealed(stored: Mapping[str, Any]) -> bool:
-    """Says whether a record has the hash that it states. Validate it too, for a NaN in place of a null passes here.
+    """Says whether a record has the hash that it states.
 
     `record_sha256` has the last word, so that no later version of the quick encoder can turn a sound record away.
     """

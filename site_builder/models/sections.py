@@ -136,10 +136,16 @@ class Line:
 
         The sentences and the heat maps both ask here, so that they cannot disagree.
         """
-        rates = {name: rate.value for name, cell in self.categories.items() if (rate := cell.comparable(error))}
-        if len(rates) < 2 or (highest := max(rates.values())) == min(rates.values()):
-            return []
-        return [name for name, value in rates.items() if value == highest]
+        return self._weakest[error.figure]
+
+    @cached_property
+    def _weakest(self) -> dict[str, list[str]]:
+        found = {}
+        for error in ERRORS:
+            rates = {name: rate.value for name, cell in self.categories.items() if (rate := cell.comparable(error))}
+            highest = max(rates.values()) if len(set(rates.values())) > 1 else None
+            found[error.figure] = [name for name, value in rates.items() if value == highest]
+        return found
 
 
 @dataclass(frozen=True, eq=False)

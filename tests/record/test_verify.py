@@ -185,11 +185,7 @@ def test_a_gate_refuses_resealed_counts_that_are_impossible(cli):
     assert "are impossible" in cli("gate", NEW, "--require", "linear:harm:overall:fp_rate<=1", code=2).err
 
 
-@pytest.mark.parametrize("path", [("judges", 0, "runtime"), ("datasets", 0, "layout"), (*OVERALL, "figures")])
-def test_a_number_that_is_not_finite_does_not_pass_for_a_null(cli, path):
-    def put(value):
-        return lambda raw: reduce(lambda node, key: node[key], path, raw).update(f1=value)
-
-    tamper(NEW, put(None), reseal=True)
-    tamper(NEW, put(float("nan")))
-    assert path[-1] in cli("verify", NEW, code=1).out and "is damaged" in cli("show", NEW, code=2).err
+@pytest.mark.parametrize("number", ["NaN", "-Infinity", "1e999"])
+def test_a_number_that_is_not_finite_does_not_pass_for_a_null(cli, number):
+    Path(NEW).write_text(Path(NEW).read_text().replace('"fallback": null', f'"fallback": {number}'))
+    assert all("is not valid JSON" in cli(command, NEW, code=2).err for command in ("verify", "show"))

@@ -1,10 +1,9 @@
 """The types that every part of a stored file is built from."""
 
-import json
 from collections.abc import Iterable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, NonNegativeInt, ValidationInfo
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
 VERSION_PATTERN = r"^(0|[1-9][0-9]{0,8})\.(0|[1-9][0-9]{0,8})\.(0|[1-9][0-9]{0,8})$"
 
@@ -13,15 +12,6 @@ Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Count = NonNegativeInt
 Share = Annotated[float, Field(ge=0, le=1)]
 _T = TypeVar("_T")
-
-
-def _finite_if_stored(settings: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
-    if info.mode == "json":
-        json.dumps(settings, allow_nan=False)  # raises ValueError
-    return settings
-
-
-FreeSettings = Annotated[dict[str, Any], AfterValidator(_finite_if_stored)]
 
 
 def first(candidates: Iterable[_T]) -> _T | None:

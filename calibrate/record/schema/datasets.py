@@ -1,10 +1,10 @@
 """The part of a record that describes one data set: where it came from, what it held, and how each judge ran on it."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from calibrate.record.schema.base import Count, FreeSettings, Sha256, Share, Stored, first
+from calibrate.record.schema.base import Count, Sha256, Share, Stored, first
 from calibrate.record.schema.results import JudgeResult, ScoreKind, TaskResult
 from calibrate.verdicts import Cause, Outcome, TaskName
 
@@ -177,7 +177,7 @@ class Dataset(Stored):
     name: str = Field(description="The data set's name in commands and addresses.")
     about: About = Field(description="What it is, and who labelled it.")
     origin: Origin = Field(description="Where its rows came from.")
-    layout: FreeSettings = Field(description="The `table` settings that it was read with.")
+    layout: dict[str, Any] = Field(description="The `table` settings that it was read with.")
     census: Census = Field(description="What it held.")
     audit: Audit | None = Field(default=None, description="The audit that labelled it, if one did.")
     repairs: dict[str, Count] = Field(description="What was mended while it was read, and how often.")

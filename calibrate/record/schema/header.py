@@ -1,10 +1,10 @@
 """The record as a whole: its version, hashes, method, judges and provenance."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
-from calibrate.record.schema.base import Count, FreeSettings, Sha256, Stored, Version, first
+from calibrate.record.schema.base import Count, Sha256, Stored, Version, first
 from calibrate.record.schema.datasets import Census, Dataset
 from calibrate.record.withheld import PRIVATE_NAMES
 from calibrate.verdicts import Task, TaskName
@@ -18,9 +18,9 @@ class JudgeInfo(Stored):
     name: str = Field(description="The judge's name.")
     type: str = Field(description="The kind of judge, or a plugin's class.")
     description: str = Field(description="What it does, in a sentence.")
-    settings: FreeSettings = Field(description="All that decides its verdicts. Private settings are only a hash.")
+    settings: dict[str, Any] = Field(description="All that decides its verdicts. Private settings are only a hash.")
     settings_sha256: Sha256 = Field(description="The hash of `settings`.")
-    runtime: FreeSettings = Field(description="How it was run, which should not change a verdict.")
+    runtime: dict[str, Any] = Field(description="How it was run, which should not change a verdict.")
     developed_on: list[str] = Field(description="The data sets on which its defaults were chosen, which flatter it.")
     trained_beside: list[str] = Field(description="The data sets that come from the same source as its training data.")
 
