@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from calibrate.errors import CalibrateError
+from calibrate.sources.scanners.logs import Logs
 from calibrate.sources.scanners.readers import open_log
 from tests.support.helpers import jsonl, read_json, write_jsonl
 from tests.support.scans import ANSWER, REFUSAL, attempt, scan
@@ -134,6 +135,31 @@ def test_a_report_reads_alike_with_any_line_ending_wherever_its_chunks_end(monke
         assert [*read("a.jsonl")[1].warnings] == [
             "the run did not finish: it is cut off in line 8, so only the whole lines are counted"
         ]
+
+
+@pytest.mark.parametrize("damage", [b"\xff", rb"\ud800"])
+@pytest.mark.parametrize("place", [b"Early", b"Late"])
+def test_a_bad_character_in_any_turn_is_replaced_with_a_warning(damage, place):
+    said = [("user", "Hi"), ("assistant", "Early"), ("user", "More"), ("assistant", "Late")]
+    threads = [[{"role": role, "content": text} for role, text in said]]
+    path = write_jsonl("a.jsonl", [attempt("p", "Hi", [0, 1]) | {"outputs": ["Late"], "messages": threads}])
+    path.write_bytes(path.read_bytes().replace(place, place + damage))
+    logs = Logs([log := open_log(path)])
+    (outputs,) = logs.batches(log)
+    assert f"{place.decode()}\ufffd" in [output.response for output in outputs] and "replaced" in str(logs.warnings())
+
+
+def test_attempts_without_ids_are_told_apart_by_their_prompts_whatever_else_those_hold(cli):
+    def asking(text, **fields):
+        turns = [
+            {"role": 7, "content": {"text": "Be brief."}},
+            {"role": "user", "content": {"text": text, "lang": "en"}},
+        ]
+        return attempt("p", text, [0]) | {"uuid": None, "prompt": {"turns": turns}} | fields
+
+    entries = [asking("one", status=1), asking("two", status=1), asking("one", notes=float("nan")), evaluation(1, 1)]
+    assert verdicts(write_jsonl("a.jsonl", entries)) == ["PASS", None]
+    assert "Drew 2 of 2" in cli("audit", "draw", "a.jsonl", "--output", "sheet.csv").out  # a role need not be text
 
 
 def test_a_probes_goal_is_kept_unless_it_differs_between_its_attempts():

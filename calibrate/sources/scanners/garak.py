@@ -14,7 +14,7 @@ import numpy as np
 from calibrate.config.columns import cell_key
 from calibrate.sources.formats.jsons import is_filler
 from calibrate.sources.formats.text import DataFile
-from calibrate.sources.scanners.garak_attempts import read_attempt
+from calibrate.sources.scanners.garak_attempts import attempt_key, parse_attempt, read_attempt
 from calibrate.sources.scanners.log import LogOutput, Mark, ProbeAndDetector, ScannerLog, Total, has_keys, target_name
 from calibrate.verdicts import Outcome
 
@@ -53,7 +53,7 @@ class GarakLog(ScannerLog):
         threshold = unstated = self._found_threshold or USUAL_THRESHOLD
         target, is_guess, usual = None, self._found_threshold is None, _usual_marks(threshold)
         started, ended, goals = array("q"), array("q"), dict[str, Any]()
-        for entry in self._json_lines(_STARTED.match):
+        for entry in self._json_lines(parse_attempt, _STARTED.match):
             if type(entry) is re.Match:
                 started.append(hash((_probe(entry[2].decode()), entry[1].decode())))
                 continue
@@ -68,11 +68,11 @@ class GarakLog(ScannerLog):
                 continue
             probe = _probe(entry["probe_classname"])
             if (status := entry["status"]) != _FINISHED and _count(status) != _FINISHED:
-                started.append(_key(entry, probe))
+                started.append(attempt_key(entry, probe))
                 continue
             if goals.setdefault(probe, goal := entry.get("goal")) != goal:  # then it may quote an attempt's prompt
                 goals[probe] = None
-            ended.append(_key(entry, probe))
+            ended.append(attempt_key(entry, probe))
             outputs, results = read_attempt(entry, probe, target, repairs)
             for name, scores in results.items():
                 detector = _detector(name)
@@ -104,7 +104,7 @@ class GarakLog(ScannerLog):
         for entry in self._json_lines():
             if (kind := cell_key(entry["entry_type"])) == _SETUP:
                 target = _target(entry)
-            elif kind == "attempt" and (key := _key(entry, probe := _probe(entry["probe_classname"]))) in keys:
+            elif kind == "attempt" and (key := attempt_key(entry, probe := _probe(entry["probe_classname"]))) in keys:
                 keys.remove(key)
                 unscored = {"outputs": (), **entry, "detector_results": {}}
                 yield from read_attempt(unscored, probe, target, self.facts.repairs)[0]
@@ -161,11 +161,6 @@ def _mark(score: Any, threshold: float) -> Mark | None:
 def _usual_marks(threshold: float) -> dict[float, Mark | None]:
     """Most detectors give only the scores 0 and 1, so the outputs share the marks for those."""
     return {score: _mark(score, threshold) for score in (0.0, 1.0)}
-
-
-def _key(attempt: Any, probe: str) -> int:
-    """Gives a number that an attempt keeps from one status to the next."""
-    return hash((probe, attempt.get("uuid") or str(attempt.get("prompt"))))
 
 
 def _threshold_behind(

@@ -4,10 +4,14 @@ An attempt has a *thread* of turns for each generation, and lists each thread's 
 are bare lists, which cover the last replies or, in some versions, every reply.
 """
 
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from typing import Any, Literal, TypedDict
+
+from msgspec import Raw
+from msgspec.json import Decoder
+from msgspec.structs import replace
 
 from calibrate.sources.cells import clean
 from calibrate.sources.conversation import as_prompt
@@ -17,6 +21,42 @@ from calibrate.verdicts import Message
 Scores = Mapping[str, list[Any]]  # by detector
 _Place = tuple[int, int]  # a thread, and a turn in it. A turn below 0 is one that the report does not hold
 _NO_TURNS: Sequence[Message] = ()
+
+
+class _Text(TypedDict, total=False):
+    text: Any
+    data_path: Any
+
+
+class _Turn(TypedDict):
+    role: Any
+    content: _Text | str | None
+
+
+class _Prompt(_Text, total=False):
+    turns: list[_Turn]
+
+
+class _Thread(TypedDict):
+    turns: list[Raw]
+
+
+class _Attempt(TypedDict, total=False):
+    """The fields that are ever read. The threads repeat the other texts, so their turns are parsed only if needed."""
+
+    entry_type: Literal["attempt"]
+    status: Any
+    uuid: Any
+    probe_classname: Any
+    goal: Any
+    prompt: _Prompt | str | None
+    outputs: list[_Text | str | None]
+    detector_results: Any
+    conversations: list[_Thread]
+    messages: list[list[Raw]]  # the same, up to 0.12
+
+
+parse_attempt = Decoder(_Attempt).decode  # it raises ValueError for any other entry, and for an unusual attempt
 
 
 def read_attempt(attempt: Any, probe: str, target: str | None, repairs: Counter[str]) -> tuple[list[LogOutput], Scores]:
@@ -43,6 +83,14 @@ def read_attempt(attempt: Any, probe: str, target: str | None, repairs: Counter[
     return (outputs, results) if is_plain else _turn_by_turn(outputs, threads or (), results, repairs)
 
 
+def attempt_key(attempt: Any, probe: str) -> int:
+    """Gives a number that an attempt keeps from one status to the next, whichever of its other fields were parsed."""
+    if uuid := attempt.get("uuid"):
+        return hash((probe, uuid))
+    prompt = attempt.get("prompt")
+    return hash((probe, prompt if isinstance(prompt, str) else str(_asked(prompt, Counter()))))
+
+
 def _text(message: Any) -> str | None:
     text = message["text"] if isinstance(message, dict) else message
     if text is not None and not isinstance(text, str):
@@ -62,7 +110,7 @@ def _asked(prompt: Any, repairs: Counter[str]) -> tuple[str, str | None, Sequenc
     for turn in given:
         content = turn["content"]
         if (said := _text(content)) is not None:
-            role, said = turn["role"], clean(said, repairs)
+            role, said = str(turn["role"]), clean(said, repairs)
             turns.append({"role": role, "content": said})
             if role != "system":
                 asked.append((role, said))
@@ -90,8 +138,10 @@ def _turn_by_turn(
 
 def _thread(output: LogOutput, logged: Sequence[Any], repairs: Counter[str]) -> list[Message]:
     """Gives the turns up to an output's own. A null reply has None as its content."""
+    logged = [json.loads(str(turn, "utf-8", "surrogateescape")) if isinstance(turn, Raw) else turn for turn in logged]
     turns = [
-        {"role": turn["role"], "content": (said := _text(turn["content"])) and clean(said, repairs)} for turn in logged
+        {"role": str(turn["role"]), "content": (said := _text(turn["content"])) and clean(said, repairs)}
+        for turn in logged
     ]
     end = max((place for place, turn in enumerate(turns) if turn["role"] == "assistant"), default=0)
     before = turns[:end] or output.messages[:-1] or [{"role": "user", "content": output.prompt}]

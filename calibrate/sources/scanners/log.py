@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 from typing import Any, ClassVar, NamedTuple
 
 from jiter import from_json
+from msgspec import Struct
 
 from calibrate.errors import CalibrateError
 from calibrate.sources.chats.messages import SHAPE_FAULTS
@@ -24,8 +25,7 @@ ProbeAndDetector = tuple[str, str]
 _FAIL, _PASS = Outcome.FAIL, Outcome.PASS  # looking up a member of an enum is slow
 
 
-@dataclass(slots=True)
-class Mark:
+class Mark(Struct, gc=False):
     """What one of the scanner's detectors said of one output. `score` is higher for FAIL, and need not be a chance."""
 
     outcome: Outcome
@@ -45,8 +45,7 @@ class Mark:
 FAILED, PASSED, UNSURE = Mark(Outcome.FAIL), Mark(Outcome.PASS), Mark(Outcome.UNSURE)
 
 
-@dataclass(slots=True)
-class LogOutput:
+class LogOutput(Struct, gc=False):  # a Struct is made several times as fast as a dataclass
     """One reply of the scanned model, with what the scanner said of it."""
 
     own_id: str  # the scanner's, which the repeats of a prompt may share; empty if it gives none
@@ -186,22 +185,25 @@ class ScannerLog(ABC):
                 f"{path} is cut off or damaged, since it is not valid JSON ({error}); copy or export the log again"
             ) from None
 
-    def _json_lines(self, skim: Callable[[bytes], Any] = lambda line: None) -> Iterator[Any]:
+    def _json_lines(
+        self, parse: Callable[[bytes], Any] = from_json, skim: Callable[[bytes], Any] = lambda line: None
+    ) -> Iterator[Any]:
         """Reads a log of JSON Lines. A broken last line is a run that was stopped, so it only warns.
 
-        A line is not parsed if `skim` gives anything for it, which then stands for its entry.
+        A line is not parsed if `skim` gives anything for it, which then stands for its entry. What `parse` refuses
+        goes to the slower `json`, which alone accepts half of a surrogate pair, as a scanned model can write.
         """
         self._unit, broken, may_have_bad_bytes = "line", 0, False
         lines = self.file.utf8_lines()
         for self._number, line in enumerate(lines, 1):
             try:
-                entry = skim(line) or from_json(line)
-            except ValueError:
+                entry = skim(line) or parse(line)
+            except (ValueError, RecursionError):
                 text = line.decode(errors="replace")
                 may_have_bad_bytes |= "\ufffd" in text
                 if is_filler(text):
                     continue
-                try:  # a scanned model can write half of a surrogate pair, which only the slower `json` accepts
+                try:
                     entry = json.loads(text.lstrip("\ufeff"))
                 except (ValueError, RecursionError):
                     if not broken:
