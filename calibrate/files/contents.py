@@ -51,11 +51,16 @@ def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return built
 
 
+def json_as_utf8(path: Path) -> bytes:
+    """Reads the bytes of a JSON file, which an editor may have saved with a byte order mark, or as UTF-16."""
+    data = path.read_bytes()
+    return data if (encoding := json.detect_encoding(data)) == "utf-8" else data.decode(encoding).encode()
+
+
 def read_json(path: Path, what: str) -> Any:
     """Reads a JSON file. `what` names it in messages, as in "the record"."""
     try:
-        data = path.read_bytes()
-        return jiter.from_json(data.decode(json.detect_encoding(data)).encode(), catch_duplicate_keys=True)
+        return jiter.from_json(json_as_utf8(path), catch_duplicate_keys=True)
     except OSError as error:
         raise CalibrateError(f"cannot read {what} {path}: {error.strerror}") from None
     except ValueError as error:

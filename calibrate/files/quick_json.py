@@ -10,7 +10,7 @@ import msgspec
 import re2
 
 from calibrate.errors import CalibrateError
-from calibrate.files.contents import read_json
+from calibrate.files.contents import json_as_utf8, read_json
 
 _ESCAPE = re.compile(rb"\\.")
 _BYTES = re2.Options()
@@ -22,8 +22,7 @@ _SPELT_OTHERWISE = re2.compile(rb"[\x7f-\xff]+|\b(?:0\.0000\d+|\d(?:\.\d+)?e[-+]
 def read_stored(path: Path, what: str) -> Any:
     """Reads a JSON file of ours, in which every number is finite and no key is repeated."""
     with suppress(OSError, ValueError, RecursionError):
-        data = path.read_bytes()
-        value = msgspec.json.decode(data := data.decode(json.detect_encoding(data)).encode())
+        value = msgspec.json.decode(data := json_as_utf8(path))
         if _quotes(msgspec.json.encode(value)) == _quotes(data):  # a repeated key would have gone missing
             return value
     read_json(path, what)  # is slower, but names every other fault, with its line

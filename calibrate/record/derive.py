@@ -1,6 +1,7 @@
 """Every figure that follows from stored counts. A run calls this to write them, and `verify` to re-check them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -31,7 +32,6 @@ from calibrate.stats.intervals import (
     clopper_pearson,
     difference,
     on_size,
-    wilson,
 )
 from calibrate.stats.kappa import kappa
 from calibrate.stats.paired import holm, mcnemar, sign_flip
@@ -46,25 +46,16 @@ def slice_result(
     rules: MethodRules,
     key: SliceKey,
     table: Table,
-    *,
     truncated: int = 0,
     sums: Sums = None,
     decided_sums: Sums = None,
     strata: list[StratumTable] | None = None,
+    stored: SliceResult | None = None,
 ) -> SliceResult:
-    """Works out a slice's figures from its counts. With an audit's `strata` they are weighted."""
-    return SliceResult(**_slice_fields(rules, key, table, truncated, sums, decided_sums, strata))
+    """Works out a slice's figures from its counts. With an audit's `strata` they are weighted.
 
-
-def _slice_fields(
-    rules: MethodRules,
-    key: SliceKey,
-    table: Table,
-    truncated: int,
-    sums: Sums,
-    decided_sums: Sums,
-    strata: list[StratumTable] | None,
-) -> dict[str, Any]:
+    A `stored` result is given back if it has these very figures, which spares building and comparing a second one.
+    """
     unsure = table.unsure
     if strata:
         whole = weighted_figures(strata)
@@ -73,7 +64,7 @@ def _slice_fields(
     else:
         whole = figures(table, sums, rules.proportion)
         decided = figures(table.decided(), decided_sums, rules.proportion) if unsure else None
-    return {
+    fields: dict[str, Any] = {
         "slice": slice_name(key),
         "key": dict(key),
         "table": table,
@@ -92,6 +83,7 @@ def _slice_fields(
         "kappa": kappa(table, strata, _design_effect(whole, sums)) if rules.has_kappa else None,
         "decided": decided,
     }
+    return stored if stored and fields == vars(stored) else SliceResult(**fields)
 
 
 def _design_effect(figures: Mapping[str, Estimate | None], sums: Sums) -> float:
@@ -107,16 +99,9 @@ def figure_by(rule: IntervalRule, entry: SliceResult, name: str) -> Estimate | N
     return figure and with_interval(rule, name, figure, entry.group_sums[name] if entry.group_sums else None)
 
 
-def kappa_of(entry: SliceResult) -> Estimate | None:
-    """Gives a slice's kappa, also from a record that is too old to hold it."""
-    return entry.kappa or figure_by(wilson, entry, "kappa")
-
-
 def _rederived_slice(rules: MethodRules, entry: SliceResult) -> SliceResult:
-    """Gives the entry itself if its figures are right, which spares building and comparing a second one."""
-    counts = entry.key, entry.table, entry.truncated, entry.group_sums, entry.decided_group_sums, entry.strata
-    fields = _slice_fields(rules, *counts)
-    return entry if fields == vars(entry) else SliceResult(**fields)
+    sums = entry.group_sums, entry.decided_group_sums
+    return slice_result(rules, entry.key, entry.table, entry.truncated, *sums, entry.strata, stored=entry)
 
 
 def by_current_method(entry: SliceResult) -> SliceResult:
@@ -124,8 +109,22 @@ def by_current_method(entry: SliceResult) -> SliceResult:
 
     Whatever decides something today uses this, so that it does not rest on an interval that is known to be too narrow.
     """
-    try:
+    with _naming_impossible_counts(entry):
         return _rederived_slice(METHODS[max(METHODS)], entry).model_copy(update={"slice": entry.slice})
+
+
+def current_figures(entry: SliceResult) -> dict[str, Estimate | None]:
+    """Gives the `figures` of `by_current_method` alone."""
+    with _naming_impossible_counts(entry):
+        if entry.strata:
+            return weighted_figures(entry.strata)
+        return figures(entry.table, entry.group_sums, METHODS[max(METHODS)].proportion)
+
+
+@contextmanager
+def _naming_impossible_counts(entry: SliceResult) -> Iterator[None]:
+    try:
+        yield
     except IMPOSSIBLE_COUNTS:
         raise CalibrateError(
             f"the record's counts for the slice {entry.slice} are impossible; `calibrate verify` names the fields"

@@ -1,6 +1,5 @@
 """Reads the few fields that place a record in its chain, without reading or checking its figures."""
 
-import json
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Literal
 import msgspec
 from pydantic import AliasPath, BaseModel, ConfigDict, Field
 
+from calibrate.files.contents import json_as_utf8
 from calibrate.record.schema import VERSION_PATTERN
 
 _LARGEST_RECORD = 2**28  # bytes; a larger JSON file is someone's data, and is not read
@@ -52,9 +52,8 @@ def heading_of(path: Path) -> Heading | None:
 @lru_cache(maxsize=1024)
 def _read(path: Path, _state: tuple[int, ...]) -> Heading | None:
     """`_state` only keys the cache, so that a file which has changed is read again."""
-    data = path.read_bytes()
     try:
-        fields = msgspec.json.decode(data.decode(json.detect_encoding(data)), type=dict[str, msgspec.Raw])
+        fields = msgspec.json.decode(json_as_utf8(path), type=dict[str, msgspec.Raw])
         return Heading.model_validate_json(msgspec.json.encode({**fields, "datasets": None}))  # the bulk stays unread
     except (ValueError, RecursionError):
         return None

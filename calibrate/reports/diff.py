@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from calibrate.record.derive import by_current_method, p_value
+from calibrate.record.derive import current_figures, p_value
 from calibrate.record.methods import method_of
 from calibrate.record.reported import reported
 from calibrate.record.schema import (
@@ -295,7 +295,7 @@ def _tests(old: JudgeResult, new: JudgeResult, pair: Comparison | None) -> Itera
         sides = {"fn_rate": pair.on_fail, "fp_rate": pair.on_pass}
         yield from ((rate, (p_value(side), side.lead > 0)) for rate, side in sides.items() if side.n)
         return
-    before, after = (by_current_method(result.overall).figures for result in (old, new))
+    before, after = current_figures(old.overall), current_figures(new.overall)
     for rate in ("fn_rate", "fp_rate"):
         if (was := before[rate]) and (now := after[rate]):
             p = 1.0 if was == now else unpaired(was.value, was.n_eff, now.value, now.n_eff)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from calibrate.files.contents import to_csv
 from calibrate.files.quick_json import compact_json
-from calibrate.record.derive import kappa_of
+from calibrate.record.derive import figure_by
 from calibrate.record.methods import method_of
 from calibrate.record.schema import Dataset, Record, SliceResult
-from calibrate.stats.intervals import Interval
+from calibrate.stats.intervals import Interval, wilson
 
 if TYPE_CHECKING:
     import pandas
@@ -53,7 +53,7 @@ def _first_table(datasets: Sequence[Dataset]) -> _Table:
 def _table(datasets: Sequence[Dataset]) -> _Table:
     columns, rows = _first_table(datasets)
     for row, (_, entry) in zip(rows, _slices(datasets), strict=True):
-        row += _cells(kappa_of(entry))
+        row += _cells(entry.kappa or figure_by(wilson, entry, "kappa"))  # an older record does not hold it
     return [*columns, *_with_ends("kappa")], rows
 
 

@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import dataclass
 
-from calibrate.record.derive import by_current_method
+from calibrate.record.derive import current_figures
 from calibrate.reports.correction import ASSUMPTION, calculator_wordings, corrected, to_narrow, with_counts
 from calibrate.reports.wording import percent
 from calibrate.stats.intervals import Estimate, wilson
@@ -79,5 +79,5 @@ def calculator(view: RecordView) -> Calculator | None:
 
 def _choice(line: Line) -> Choice:
     """Takes the figures that `calibrate correct` does: the reported ones, with intervals by the current method."""
-    figures = by_current_method(line.headline.entry).figures
+    figures = current_figures(line.headline.entry)
     return Choice(line, figures["sensitivity"], figures["fp_rate"])
