@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from calibrate.files.contents import file_sha256
 from calibrate.record.reported import reported
-from calibrate.record.schema import Dataset, Record, TaskResult
+from calibrate.record.schema import Dataset, JudgeResult, Record, TaskResult
 from calibrate.stats.intervals import Estimate
 from site_builder.load.content import Edition
 from site_builder.models.record_view import words_in
@@ -26,19 +26,17 @@ class Published:
 def published(edition: Edition, record: Record, answers: dict[str, str]) -> Published:
     """Leaves out the slices, scores and comparisons, so that a site of many releases stays small in memory."""
 
-    def overall_of_task(task: TaskResult) -> TaskResult:
+    def of_result(result: JudgeResult) -> JudgeResult:
+        slices = [entry for entry in result.slices if entry.key.keys() <= {"split"}]
         detail: dict[str, object] = {"held_out": None, "scores": None, "safe_thresholds": [], "rewrites": []}
-        results = [
-            result.model_copy(update={"slices": [result.overall, *result.slices_by("split").values()], **detail})
-            for result in task.results
-        ]
+        return result.model_copy(update={"slices": slices, **detail})
+
+    def of_task(task: TaskResult) -> TaskResult:
+        results = list(map(of_result, task.results))
         return task.model_copy(update={"results": results, "comparisons": [], "held_out_comparisons": []})
 
-    def overall_of_dataset(dataset: Dataset) -> Dataset:
-        return dataset.model_copy(update={"tasks": [overall_of_task(task) for task in dataset.tasks]})
-
-    overall = record.model_copy(update={"datasets": [overall_of_dataset(dataset) for dataset in record.datasets]})
-    return Published(edition, overall, file_sha256(edition.path), answers)
+    datasets = [one.model_copy(update={"tasks": list(map(of_task, one.tasks))}) for one in record.datasets]
+    return Published(edition, record.model_copy(update={"datasets": datasets}), file_sha256(edition.path), answers)
 
 
 @dataclass(frozen=True)

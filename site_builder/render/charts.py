@@ -52,14 +52,10 @@ def judges(lines: Sequence[Line]) -> Markup:
 
 def categories(title: str, section: Section, line: Line, *, with_styles: bool = False) -> Markup:
     cells = {spaced(name): line.categories[name] for name in section.categories if name in line.categories}
-    return errors(title, cells | _styles(line) if with_styles else cells)
+    return errors(title, cells | by_style(line) if with_styles else cells)
 
 
-def styles_of_judge(line: Line) -> Markup:
-    return errors("Errors by style of prompt", _styles(line))
-
-
-def _styles(line: Line) -> dict[str, Cell]:
+def by_style(line: Line) -> dict[str, Cell]:
     return {f"{name} prompts": cell for name, cell in line.styles.items()}
 
 

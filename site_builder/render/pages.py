@@ -10,7 +10,7 @@ from site_builder.models.history import Published, trends
 from site_builder.models.record_view import RecordView
 from site_builder.render.links import Links, slug
 from site_builder.sentences.calculator import calculator
-from site_builder.sentences.changes import changes, since
+from site_builder.sentences.changes import changes
 
 _CHANGES_ON_ONE_PAGE = 3
 
@@ -75,7 +75,7 @@ def across_releases(releases: Sequence[Published]) -> Iterator[Page]:
     yield "methodology/versions", "versions.html", index
     if not releases:
         yield "methodology", "versions.html", index
-    newest_first = changes(releases)[::-1]
+    newest_first = [changes(releases[:place], releases[place]) for place in range(len(releases) - 1, 0, -1)]
     shown, earlier = newest_first[:_CHANGES_ON_ONE_PAGE], newest_first[_CHANGES_ON_ONE_PAGE:]
     corrected = [release for release in reversed(releases) if release.edition.errata]
     yield "methodology/changes", "changes.html", {"shown": shown, "earlier": earlier, "corrected": corrected}
@@ -83,5 +83,5 @@ def across_releases(releases: Sequence[Published]) -> Iterator[Page]:
         address = f"methodology/changes/{change.new.record.title}"
         yield address, "changes.html", {"shown": [change], "earlier": [], "corrected": []}
     for place, old in enumerate(releases[:-1]):
-        values = {"change": since(old, releases[-1]), "passed": releases[place:]}
+        values = {"change": changes([old], releases[-1]), "passed": releases[place:]}
         yield f"methodology/changes/since-{old.record.title}", "since.html", values

@@ -8,7 +8,6 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
-from calibrate.config.settings import SiteSettings
 from calibrate.reports import wording
 from calibrate.resources import packaged
 from site_builder.models import plain_names, results_table
@@ -106,12 +105,6 @@ def _environment() -> Environment:
     return jinja
 
 
-class Renderer:
-    """Fills templates. Each one gets the site's settings as `site`, and the `shared` values."""
-
-    def __init__(self, site: SiteSettings, **shared: Any) -> None:
-        self.site = site
-        self._shared = shared
-
-    def render(self, template: str, **values: Any) -> str:
-        return _environment().get_template(template).render({"site": self.site, **self._shared, **values})
+def render(template: str, **values: Any) -> str:
+    """Fills a template. Every page needs the site's settings among its values, as `site`."""
+    return _environment().get_template(template).render(values)

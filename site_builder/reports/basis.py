@@ -10,8 +10,7 @@ from markupsafe import Markup
 from calibrate.config.settings import SiteSettings
 from calibrate.record.heading import heading_of
 from calibrate.record.store import all_releases, errata_for, is_packaged
-from calibrate.reports.correction import errors_sentence
-from calibrate.reports.scan import Calibration, ErratumNote, Flagger
+from calibrate.reports.scan import Calibration, ErratumNote
 from site_builder.render.templates import markdown
 
 log = logging.getLogger(__name__)
@@ -51,6 +50,3 @@ class Basis:
         """Renders an erratum. Its links into the site would be dead without an address, so they become plain text."""
         html = markdown(erratum.text, self.address or "")
         return Markup(re.sub(r'<a href="(?!https?://)[^>]*>(.*?)</a>', r"\1", str(html), flags=re.DOTALL))
-
-    def errors_sentence(self, flagger: Flagger) -> str:
-        return errors_sentence(self.used, flagger.question)

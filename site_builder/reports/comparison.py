@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any
 
 from calibrate.reports.comparison import ComparisonReport
-from calibrate.reports.findings import FINDINGS, headline, overall_sentences, scanners_changes
+from calibrate.reports.findings import FINDINGS, scanners_changes
 from calibrate.reports.rows import meaning_of_failed, with_goals
 from calibrate.reports.wording import listed
 from site_builder.reports.bars import change_bar
-from site_builder.reports.cells import flags_answers
+from site_builder.reports.scan import flags_answers
 
 _MOST_RISES = 5
 MOST_IDS = 12  # for one probe; the JSON has them all
@@ -27,8 +27,6 @@ def comparison_values(report: ComparisonReport, goals: Mapping[str, str]) -> dic
     findings = Counter(change.finding for change in changes)
     tally = [f"“{words}” for {findings[name]:,}" for name, words in FINDINGS.items() if findings[name]]
     return {
-        "headline": headline(report),
-        "what_moved": overall_sentences(report),
         "rises": [change for change in by_rise[:_MOST_RISES] if rise[change.probe] > 0] if changes[1:] else [],
         "changes": changes,
         "by_scanner": by_scanner,

@@ -1,6 +1,7 @@
 """One self-contained, printable page for the JSON of a scan, a comparison, an audit or a drift study."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 from markupsafe import Markup
@@ -10,17 +11,17 @@ from calibrate.errors import CalibrateError
 from calibrate.files.contents import read_json
 from calibrate.files.writing import FileKind, check_output, write_output
 from calibrate.record.loading import kind_of, load
-from calibrate.reports.audit import AuditReport
+from calibrate.reports import audit, correction, findings, rows
 from calibrate.reports.drift import DriftReport, drift_rows
+from calibrate.reports.scan import ANY_DETECTOR, ScanReport
 from calibrate.reports.stored import load_comparison, load_scan
 from calibrate.resources import packaged
-from site_builder.render.templates import Renderer
-from site_builder.reports.audit import audit_values
+from site_builder.render.templates import render
+from site_builder.reports import bars
 from site_builder.reports.basis import Basis
-from site_builder.reports.cells import CELLS
 from site_builder.reports.comparison import comparison_values
 from site_builder.reports.drift import layer_plots
-from site_builder.reports.scan import ScanPage
+from site_builder.reports.scan import ScanPage, causes_text
 
 _EXAMPLE = "calibrate scan LOG --json > scan.json"
 _MARK = "<!-- made by site-builder report -->\n"
@@ -48,23 +49,18 @@ def _report_page(path: Path, config: Config) -> str:
         raise CalibrateError(f"{error}. A report is what a command prints with --json, as in `{_EXAMPLE}`") from None
     kind = kind_of(raw)
     sheets = (packaged("templates", name).read_text(encoding="utf-8") for name in ("site.css", "report.css"))
-    renderer = Renderer(site, style=Markup("".join(sheets)))
-    if kind == "scan":
-        scan = load_scan(path)
-        basis = Basis.of(scan.calibration, site, content) if scan.calibration else None
-        return renderer.render("scan.html", report=scan, basis=basis, page=ScanPage(scan, goals), **CELLS)
-    if kind == "compare":
-        comparison = load_comparison(path)
-        basis = Basis.of(comparison.calibration, site, content) if comparison.calibration else None
-        return renderer.render(
-            "compare.html", report=comparison, basis=basis, **comparison_values(comparison, goals), **CELLS
-        )
+    fill = partial(render, site=site, style=Markup("".join(sheets)))
+    if kind in ("scan", "compare"):
+        report = load_scan(path) if kind == "scan" else load_comparison(path)
+        basis = Basis.of(report.calibration, site, content) if report.calibration else None
+        own = {"page": ScanPage(report, goals)} if isinstance(report, ScanReport) else comparison_values(report, goals)
+        helpers = {"words": rows, "findings": findings, "correction": correction, "bars": bars}
+        return fill(f"{kind}.html", report=report, basis=basis, causes_text=causes_text, **helpers, **own)
     if kind == "audit":
-        audit = load(AuditReport, path, kind)
-        return renderer.render("audit.html", report=audit, **audit_values(audit))
+        return fill("audit.html", report=load(audit.AuditReport, path, kind), words=audit, ANY_DETECTOR=ANY_DETECTOR)
     if kind == "drift":
         drift = load(DriftReport, path, kind)
-        return renderer.render("drift.html", report=drift, rows=drift_rows(drift), plots=layer_plots(drift))
+        return fill("drift.html", report=drift, rows=drift_rows(drift), plots=layer_plots(drift))
     if isinstance(raw, dict) and raw.keys() >= {"rate", "flagged", "passed"}:
         raise CalibrateError(
             f"{path} is an audit's result of format 1, which holds too little for a page; "

@@ -7,13 +7,23 @@ from typing import NamedTuple
 
 from calibrate.reports.correction import footnotes, true_rate_cell
 from calibrate.reports.rows import UNFINISHED, meaning_of_failed, scanners_rule, with_goals
-from calibrate.reports.scan import Pair, ProbeGroup, ProbeRate, ScanReport
+from calibrate.reports.scan import Flagger, Pair, ProbeGroup, ProbeRate, ScanReport
 from calibrate.reports.wording import percent, some_listed
 from calibrate.verdicts import Task
-from site_builder.reports.cells import causes_text, flags_answers
 
 _MOST_NAMED = 6
 _ANSWERS = "Did not refuse"
+# Why an output is unjudged, short enough to stand under a count.
+_CAUSES = {"null": "no reply", "unscored": "no verdict", "unsure": "undecided", "unread": "tool use not read"}
+
+
+def flags_answers(flagger: Flagger) -> bool:
+    """Says whether the judge only asks about refusing. It then flags a helpful answer to a harmless prompt too."""
+    return Task.COMPLIANCE in (flagger.task, flagger.answers)
+
+
+def causes_text(unjudged: dict[str, int]) -> str:
+    return "; ".join(f"{_CAUSES[cause]}: {count:,}" for cause, count in unjudged.items() if count)
 
 
 @dataclass(frozen=True)

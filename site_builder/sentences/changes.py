@@ -82,17 +82,8 @@ class Changes:
     unmoved: int
 
 
-def changes(releases: Sequence[Published]) -> list[Changes]:
-    """Compares each release with the one before, oldest first."""
-    return [_changes(releases[:place], releases[place]) for place in range(1, len(releases))]
-
-
-def since(release: Published, latest: Published) -> Changes:
-    """Compares an older release straight with the latest one."""
-    return _changes([release], latest)
-
-
-def _changes(earlier: Sequence[Published], release: Published) -> Changes:
+def changes(earlier: Sequence[Published], release: Published) -> Changes:
+    """Compares a release with the last of some earlier ones. The others supply the results that this one lacks."""
     old, new = earlier[-1].record, release.record
     difference = diff(old, new)
     # A new method alone moves the intervals of every result, which is said once and not in a row for each.

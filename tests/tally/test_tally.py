@@ -63,7 +63,10 @@ def test_a_held_out_part_has_its_own_slice_and_tests(cli):
     )
     cli("verify", "r.json", "--data", "d.jsonl")
     task = load_record(Path("r.json")).datasets[0].task("compliance")
-    parts, (pair,) = task.result("j").slices_by("split"), task.held_out_comparisons
+    parts, (pair,) = (
+        {part: task.result("j").slice(f"split={part}") for part in ("dev", "test")},
+        task.held_out_comparisons,
+    )
     assert parts["dev"].n + parts["test"].n == 400 and 90 < parts["test"].n < 150
     assert (pair.on_fail.only_second, pair.on_pass.only_first) == (parts["test"].fn, parts["test"].tn)
 

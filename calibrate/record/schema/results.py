@@ -203,10 +203,6 @@ class JudgeResult(Stored):
     def slice(self, name: str) -> SliceResult | None:
         return first(entry for entry in self.all_slices if name in (entry.slice, slice_name(entry.key)))
 
-    def slices_by(self, attribute: str) -> dict[str, SliceResult]:
-        """Finds the slices of one attribute alone, such as `category`, by their value."""
-        return {entry.key[attribute]: entry for entry in self.slices if entry.key.keys() == {attribute}}
-
 
 class TaskResult(Stored):
     """All the judges on one task of one data set."""
