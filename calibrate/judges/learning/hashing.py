@@ -2,6 +2,7 @@
 
 Each n-gram gets the column that scikit-learn's `HashingVectorizer` gives it, and fitted files depend on that. But that
 class makes a Python string of each n-gram. Here they are spans of one run of bytes, and are hashed all at once.
+A matrix's `width` is a power of two.
 """
 
 from collections.abc import Sequence
@@ -52,8 +53,9 @@ def _counted(rows: NDArray[Any], hashes: NDArray[Any], shape: tuple[int, int]) -
     from scipy.sparse import csr_matrix
 
     height, width = shape
-    cells, counts = np.unique(rows * width + np.abs(hashes.astype(int)) % width, return_counts=True)
-    return csr_matrix((counts, cells % width, np.searchsorted(cells, np.arange(height + 1) * width)), shape)
+    cells = rows * width + (np.abs(hashes) & width - 1)
+    cells, counts = np.unique(cells.astype(np.min_scalar_type(-height * width)), return_counts=True)  # for a quick sort
+    return csr_matrix((counts, cells & width - 1, np.searchsorted(cells, np.arange(height + 1) * width)), shape)
 
 
 def _murmur(data: bytes, starts: NDArray[Any], ends: NDArray[Any]) -> NDArray[Any]:
