@@ -2,16 +2,13 @@
 
 import hashlib
 from array import array
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from calibrate.sources.cells import clean
 from calibrate.sources.scanners.log import LogOutput
-
-_UNCOUNTED = Counter[str]()
+from calibrate.verdicts import Message
 
 
 class Fingerprint:
@@ -22,20 +19,14 @@ class Fingerprint:
         self.with_text = 0  # the outputs that no format takes for null
 
     def add(self, outputs: Sequence[LogOutput]) -> None:
-        """Takes outputs as a reader gives them, with their prompts and responses already made clean."""
+        """Takes outputs as a reader gives them, with their texts already made clean."""
         responses = [output.response.strip() if output.response else "" for output in outputs]
         numbers = _numbers([output.prompt for output in outputs], responses)
         self._texts.fromlist(numbers)
         self.with_text += len(responses) - responses.count("")
-        for output, number in zip(outputs, numbers, strict=True):
-            if (turns := output.messages) and (
-                len(turns) > 2 or any(turn["role"] == "system" or "tool_calls" in turn for turn in turns)
-            ):
-                for turn in turns:
-                    calls = [call["function"] for call in turn.get("tool_calls") or ()]
-                    for text in (turn["role"], turn["content"], *(f"{c['name']}({c['arguments']})" for c in calls)):
-                        number = xxh3_64_intdigest(clean(text or "", _UNCOUNTED).strip().encode(), number)
-                self._chats.append(number)
+        if any(chats := [output.messages for output in outputs]):
+            said = zip(chats, numbers, strict=True)
+            self._chats.fromlist([_with_turns(turns, number) for turns, number in said if _is_more_than_a_pair(turns)])
 
     def hexdigest(self) -> str:
         """Adds up the outputs' hashes, since a sum is the same in any order, and much quicker than sorting them."""
@@ -52,3 +43,19 @@ def _numbers(prompts: Iterable[str], stripped_responses: Iterable[str]) -> list[
     """Hashes each prompt with its response. A null response is like an empty one, as in a CSV file."""
     seeds = [xxh3_64_intdigest(prompt.strip().encode("utf-8", "replace")) for prompt in prompts]
     return list(map(xxh3_64_intdigest, map(str.encode, stripped_responses), seeds))
+
+
+def _is_more_than_a_pair(turns: Sequence[Message]) -> bool:
+    return len(turns) > 2 or any(turn["role"] == "system" or "tool_calls" in turn for turn in turns)
+
+
+def _with_turns(turns: Sequence[Message], number: int) -> int:
+    """Adds every turn and tool call to a hash."""
+    texts: list[str] = []
+    for turn in turns:
+        texts += turn["role"], turn["content"] or ""
+        for call in turn.get("tool_calls") or ():
+            texts.append(f"{call['function']['name']}({call['function']['arguments']})")
+    for text in texts:
+        number = xxh3_64_intdigest(text.strip().encode("utf-8", "replace"), number)
+    return number
