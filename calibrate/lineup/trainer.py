@@ -137,10 +137,10 @@ class Trainer:
 
 def _fitting_once(learner: Learner) -> Learner:
     """Remembers the fit for each set of training items, so that a judge and a stack over it share their folds' fits."""
-    fitted: dict[str, Judge] = {}
+    fitted: dict[tuple[str, ...], Judge] = {}
 
     def fit(items: Sequence[Item], labels: Sequence[Labels], folds: Folds) -> Judge:
-        if (key := json_sha256([item.id for item in items])) in fitted:
+        if (key := tuple(item.id for item in items)) in fitted:
             return fitted[key]
         judge = learner(items, labels, folds)
         if isinstance(judge, Savable):  # only numbers, whereas another package's judge may hold a large model

@@ -53,14 +53,15 @@ def _counted(rows: NDArray[Any], hashes: NDArray[Any], shape: tuple[int, int]) -
     from scipy.sparse import csr_matrix
 
     height, width = shape
-    cells = rows * width + (np.abs(hashes) & width - 1)
+    cells = rows * width + (np.abs(hashes) & (width - 1))
     cells, counts = np.unique(cells.astype(np.min_scalar_type(-height * width)), return_counts=True)  # for a quick sort
-    return csr_matrix((counts, cells & width - 1, np.searchsorted(cells, np.arange(height + 1) * width)), shape)
+    return csr_matrix((counts, cells & (width - 1), np.searchsorted(cells, np.arange(height + 1) * width)), shape)
 
 
 def _murmur(data: bytes, starts: NDArray[Any], ends: NDArray[Any]) -> NDArray[Any]:
     """Gives the signed 32-bit MurmurHash3, with seed 0, of each span of the bytes."""
-    blocks = np.ndarray(len(data) + 1, "<u4", data + bytes(4), strides=1).copy()  # the four bytes from each place on
+    # For each place, the four bytes from there on as one number.
+    blocks: NDArray[Any] = np.ndarray(len(data) + 1, "<u4", data + bytes(4), strides=1).copy()
     sizes = (ends - starts).astype(np.uint32)
     hashes, going = np.zeros(len(sizes), np.uint32), np.arange(len(sizes))
     for done in range(0, _SHORT, 4):
@@ -68,9 +69,9 @@ def _murmur(data: bytes, starts: NDArray[Any], ends: NDArray[Any]) -> NDArray[An
             break
         hashes[going] = _rotated(hashes[going] ^ _scrambled(blocks[starts[going] + done]), 13) * 5 + 0xE6546B64
     rest = sizes & 3
-    hashes ^= _scrambled(blocks[ends - rest] & ((1 << 8 * rest) - 1)) ^ sizes
+    hashes ^= _scrambled(blocks[ends - rest] & ((1 << (8 * rest)) - 1)) ^ sizes
     for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1)):
-        hashes = (hashes ^ hashes >> shift) * factor
+        hashes = (hashes ^ (hashes >> shift)) * factor
     for place in np.flatnonzero(sizes > _SHORT):
         from sklearn.utils import murmurhash3_32
 
@@ -83,4 +84,4 @@ def _scrambled(blocks: NDArray[Any]) -> NDArray[Any]:
 
 
 def _rotated(numbers: NDArray[Any], bits: int) -> NDArray[Any]:
-    return numbers << bits | numbers >> 32 - bits
+    return (numbers << bits) | (numbers >> (32 - bits))
