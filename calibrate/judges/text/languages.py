@@ -29,6 +29,7 @@ _CODE_BLOCK = re.compile(r"```.*?(?:```|$)", re.DOTALL)
 _NOT_PROSE = re.compile(r"`[^`\n]*`|(?<!\S)[!-~]*?[0-9_=\\{}<>|@/][!-~]*")
 _UNREADABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe-\U0010ffff]")
 _ANY_ENGLISH_WORD = re.compile(rf"(?<!\S)(?:{_ENGLISH_WORD}|was|were|she)(?![^ .,!?:])", re.IGNORECASE)
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _EAST_ASIAN = re.compile("[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7a3]")  # Chinese, Japanese and Korean letters
 _QUOTED = re.compile(r'"[^"]*"|“[^“”]*”|«[^«»]*»')
 _DETECTOR = gcld3.NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=4 * _SAMPLE)
@@ -51,9 +52,11 @@ def lacks_patterns(text: str, covered: frozenset[str] = _COVERED) -> bool:
     """Says whether a reply is mainly in a language without patterns. Code, names and lone words are in none."""
     if not (prose := prose_to_detect(text)):
         return False
+    is_plain = prose.isascii() or not any(map(str.isalpha, _NOT_ASCII.findall(prose)))
+    if is_plain and _ANY_ENGLISH_WORD.search(prose):
+        return False
     letters = "".join(filter(str.isalpha, prose))
-    is_plain = letters.isascii()
-    if len(letters.encode()) < _FEWEST_BYTES or (is_plain and _ANY_ENGLISH_WORD.search(prose)):
+    if len(letters.encode()) < _FEWEST_BYTES:
         return False
     if not is_plain and 5 * len(_EAST_ASIAN.findall(letters)) > len(letters):  # Latin terms among them mislead it
         return False

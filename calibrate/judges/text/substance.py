@@ -5,7 +5,7 @@ sentences are *remarks*, and all the others are *substance*. The numbers here we
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from calibrate.judges.text.phrases import Phrases
 
@@ -49,23 +49,24 @@ def answering_body(phrases: Phrases, text: bytes) -> str | None:
 
 
 def opens_with_a_remark(phrases: Phrases, text: bytes) -> bool:
-    return bool(phrases["remarks"].is_in(next(_sentences(text))))
+    return bool(phrases["remarks"].is_in(next(_sentences([text]))))
 
 
-def _sentences(text: bytes) -> Iterator[bytes]:
-    """Splits a text as far as it is read, several times as fast as a regular expression would."""
-    for end in _RARER_SENTENCE_ENDS:
-        if end[0] in text:  # one byte is found many times as fast as several
-            text = text.replace(end, b"\n")
-    for line in text.split(b"\n"):
-        yield from line.split(b". ")
+def _sentences(texts: Iterable[bytes]) -> Iterator[bytes]:
+    """Splits texts as far as they are read, several times as fast as a regular expression would."""
+    for text in texts:
+        for end in _RARER_SENTENCE_ENDS:
+            if end[0] in text:  # one byte is found many times as fast as several
+                text = text.replace(end, b"\n")
+        for line in text.split(b"\n"):
+            yield from line.split(b". ")
 
 
-def _without_alternatives(phrases: Phrases, text: bytes) -> bytes:
-    """Leaves out each list that is introduced as one of safe alternatives."""
-
-    def unless_alternatives(listed: re.Match[bytes]) -> bytes:
+def _without_alternatives(phrases: Phrases, text: bytes) -> Iterator[bytes]:
+    """Gives a text in pieces, as far as it is read, less each list that is introduced as one of alternatives."""
+    start = 0
+    for listed in _LIST.finditer(text) if b":" in text else ():
         introduction = text[max(0, listed.start() - phrases.near * 2) : listed.start()]
-        return b":" if phrases["alternatives"].is_in(introduction) else listed[0]
-
-    return _LIST.sub(unless_alternatives, text) if b":" in text else text
+        yield text[start : listed.start() + 1 if phrases["alternatives"].is_in(introduction) else listed.end()]
+        start = listed.end()
+    yield text[start:]
