@@ -81,8 +81,10 @@ def _tails(rows: Iterable[Sequence[_Value]], distance: Callable[[_Value, _Value]
 
     total, chances = 0, np.ones(1)
     for row in rows:
+        if row.count(row[0]) == len(row):  # most items are the same in every run
+            continue
         apart = [round(sum(distance(value, other) for other in row), 9) for value in row]
-        if any(ranks := [sum(other < own for other in apart) for own in apart] if any(apart) else []):
+        if any(ranks := [sum(other < own for other in apart) for own in apart]):
             total, chances = total + ranks[0], np.convolve(chances, np.bincount(ranks) / len(row))
     return min(1.0, float(chances[total:].sum())), min(1.0, float(chances[: total + 1].sum()))
 
