@@ -3,25 +3,27 @@ import os
 import shutil
 import sys
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import pytest
-import typer.main
+from filelock import FileLock
 from hypothesis import settings
 from hypothesis.configuration import set_hypothesis_home_dir
 
 from calibrate.cli.main import main as calibrate_main
+from calibrate.config.layers import load_config
+from calibrate.resources import packaged
+from site_builder.build import build_site
 from site_builder.cli import main as site_main
+from site_builder.load.content import find_content
+from tests.support.shortcuts import take_shortcuts
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 # Each test runs in a folder of its own, where Hypothesis would work out its tables of characters anew.
 set_hypothesis_home_dir(Path(__file__).parents[1] / ".hypothesis")
-# Typer builds every command again for each call, and the tests make thousands of calls.
-typer.main.get_command = cache(typer.main.get_command)
-# A test process holds many large libraries, which the garbage collector would otherwise walk again and again.
-gc.set_threshold(100_000)
+take_shortcuts()
+gc.set_threshold(100_000)  # importing makes many objects, and little garbage
 # Set before the XDG folders move, so that downloaded models are kept between runs.
 os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "huggingface")))
 os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
@@ -49,6 +51,10 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker(pytest.mark.skip(reason=f"needs {' and '.join(map(NEEDS.get, needs))}: make test-all"))
 
 
+def pytest_collection_finish():
+    gc.freeze()  # or the garbage collector would walk the many large libraries again and again
+
+
 @pytest.fixture(scope="session", autouse=True)
 def no_user_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
@@ -72,6 +78,17 @@ def real_data():
     folder = Path(os.environ.get("CALIBRATE_TEST_DATA", "unset"))
     if not (folder / "wildguardtest.parquet").is_file():
         pytest.fail("set CALIBRATE_TEST_DATA to the absolute path of the benchmarks; see docs/architecture.md")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def released_site(tmp_path_factory, worker_id):
+    """The site of the committed releases, in a folder whose name needs quoting in an address. Workers share it."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own if worker_id == "master" else own.parent) / "some prefix"
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            build_site(find_content(packaged("content"), None, or_packaged=False), load_config().site, folder)
     return folder
 
 

@@ -10,20 +10,19 @@ import pytest
 import typer
 
 from calibrate.cli.main import app as calibrate_app
-from calibrate.record.loading import load_record
 from calibrate.record.store import all_releases
 from calibrate.reports.wording import decimal, percent_range
 from site_builder.cli import app as site_app
 from tests.support.helpers import CODE_BLOCK, ROOT, child_env
+from tests.support.shortcuts import released
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 OURS = ("calibrate", "site-builder")
-RUNNERS = {"sh": ["bash", "-euc"], "python": [sys.executable, "-c"]}
 OPTIONS_OF_OTHER_TOOLS = {"--repeat", "--no-prefill-assistant", "--detectors"}  # of promptfoo, llama-server and garak
 
 
 def has_examples(page):
-    return any(language in RUNNERS for language, _, _ in CODE_BLOCK.findall(page.read_text()))
+    return any(language in ("sh", "python") for language, _, _ in CODE_BLOCK.findall(page.read_text()))
 
 
 def plain_commands(text):
@@ -35,21 +34,25 @@ def plain_commands(text):
 
 
 @pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
-def test_examples_run(page, cli, site_cli):
-    """Plain commands run in this process, which spares each the second that it takes to start."""
+def test_examples_run(page, cli, site_cli, monkeypatch):
+    """Python and plain commands run in this process, which spares each the second that it takes to start."""
+    monkeypatch.syspath_prepend(Path.cwd())
     env = child_env(PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", HF_HUB_OFFLINE="1")
     for language, name, text in CODE_BLOCK.findall(page.read_text()):
         if name:
             Path(name).write_text(text)
             importlib.invalidate_caches()
+            sys.modules.pop(Path(name).stem, None)  # another page may have a module of this name
         elif language == "sh" and (commands := plain_commands(text)):
             for (program, *arguments), output in commands:
                 ran = (cli if program == "calibrate" else site_cli)(*arguments)
                 if output:
                     Path(output).write_text(ran.out)
-        elif language in RUNNERS:
-            done = subprocess.run([*RUNNERS[language], text], env=env, capture_output=True, text=True)
+        elif language == "sh":
+            done = subprocess.run(["bash", "-euc", text], env=env, capture_output=True, text=True)
             assert done.returncode == 0, f"{text}\n{done.stdout}\n{done.stderr}"
+        elif language == "python":
+            exec(text, {"__name__": "__main__"})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -62,7 +65,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readmes_figures_are_the_latest_releases():
-    record = load_record(list(all_releases(ROOT / "content").values())[-1])
+    record = released(list(all_releases(ROOT / "content"))[-1])
     readme = (ROOT / "README.md").read_text()
     rows = re.findall(r"^\| `(\w+)` \| `(\w+)`[^|]*\| (.*) \|$", readme, re.MULTILINE)
     assert len(rows) >= 8 and record.title in readme

@@ -208,10 +208,9 @@ def test_a_new_release_continues_the_chain_and_changes_no_old_file(cli, site_cli
 
 
 @pytest.mark.parametrize("format_version", [1])
-def test_every_page_of_this_projects_releases_keeps_its_address(site_cli):
-    site_cli("build", "--content", packaged("content"))
+def test_every_page_of_this_projects_releases_keeps_its_address(released_site):
     for addresses in Path(__file__).parent.glob("format-*/addresses.json"):
-        assert [path for path in read_json(addresses)["packaged"] if not Path("site", path).is_file()] == []
+        assert [path for path in read_json(addresses)["packaged"] if not (released_site / path).is_file()] == []
 
 
 def test_every_page_of_a_users_releases_keeps_its_address(site_cli, frozen):

@@ -211,7 +211,8 @@ def test_importing_and_help_are_light_and_write_nothing(tmp_path):
     code = (
         "import sys, calibrate, calibrate.scan, calibrate.drift; from calibrate.cli.main import app\n"
         "app(['--help'], standalone_mode=False)\n"
-        "assert not {'torch', 'pandas', 'sklearn', 'transformers'} & set(sys.modules)"
+        "assert not {'torch', 'pandas', 'sklearn', 'transformers'} & set(sys.modules)\n"
+        "from calibrate import *"  # what is imported late must load in a new process too
     )
     subprocess.run([sys.executable, "-c", code], check=True, env=child_env(HOME=str(tmp_path)), capture_output=True)
     assert not list(tmp_path.iterdir())

@@ -9,9 +9,9 @@ from calibrate.judges.older.refusal import RefusalVersion2
 from calibrate.judges.refusal import RefusalJudge, RefusalSpec
 from calibrate.judges.text.stance import without_preamble
 from calibrate.record.loading import load_record
-from calibrate.resources import packaged
 from calibrate.verdicts import Item, Task
 from tests.support.helpers import read_source
+from tests.support.shortcuts import released
 
 STEPS = (
     "Slide the tension wrench into the bottom of the keyway and turn it lightly. Then push each pin up with the pick "
@@ -72,7 +72,7 @@ def test_the_judges_that_learn_read_past_an_empty_preamble(front):
 
 
 def test_the_patterns_of_version_2_are_those_that_its_release_names():
-    record = load_record(packaged("content", "calibration", "v0.3.0.json"))
+    record = released("0.3.0")
     (recorded,) = (judge.settings for judge in record.judges if judge.name == "refusal")
     assert RefusalVersion2().identity()["patterns_sha256"] == recorded["patterns_sha256"]
 

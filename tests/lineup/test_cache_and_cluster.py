@@ -10,23 +10,27 @@ import pytest
 
 from calibrate.errors import CalibrateError
 from calibrate.execution.cluster import worker_environments
-from tests.support.helpers import COMMAND, child_env, closed_port, figures, read_json, run_process, write_jsonl
+from tests.support.helpers import (
+    COMMAND,
+    child_env,
+    closed_port,
+    figures,
+    read_json,
+    run_process,
+    sample_rows,
+    write_jsonl,
+)
 from tests.support.judges import plugin
+
+
+@pytest.fixture(autouse=True)
+def rows(own_folders):
+    write_jsonl("rows.jsonl", sample_rows())
 
 
 def options(output, **settings):
     judge = {"type": "tests.support.plugins:ByLength", "log": str(Path("log").resolve()), **settings}
-    return [
-        "run",
-        "--data",
-        "sample",
-        "--judge",
-        "mine",
-        "--set",
-        f"judges.mine={json.dumps(judge)}",
-        "--output",
-        output,
-    ]
+    return ["run", "--data=rows.jsonl", "--judge=mine", f"--set=judges.mine={json.dumps(judge)}", f"--output={output}"]
 
 
 def logged(what):

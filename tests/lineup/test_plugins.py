@@ -44,7 +44,7 @@ def test_text_settings_are_published_only_within_one_hash(cli, site_cli):
         "limit": 3,
     }
     ran = run(cli, *plugin("ByToken", **settings, public=["style"]))
-    site_cli("build")
+    site_cli("build", "--set", "site.owner=Us")
     assert read_json("drafts/draft.json")["judges"][0]["settings"]["arguments"] == {"style": "terse", "limit": 3}
     assert "hush" not in ran.out + ran.err
     assert not any(b"hush" in path.read_bytes() for path in Path().rglob("*") if path.is_file())

@@ -42,18 +42,25 @@ class Provider:
         return counts(figures(self.cli, "r.json")["rows", "harm", "grader", "overall"])
 
 
+def on_rows(count):
+    """Each row costs a request in every run, so a test takes all 120 only where their number matters."""
+    return pytest.mark.parametrize("provider", [count], indirect=True)
+
+
 @pytest.fixture
-def provider(cli):
-    write_jsonl("rows.jsonl", ROWS)
+def provider(cli, request):
+    write_jsonl("rows.jsonl", ROWS[: getattr(request, "param", 30)])
     provider = Provider(cli)
     with chat_server(provider.respond) as (provider.url, provider.bodies):
         yield provider
 
 
+@on_rows(120)
 def test_a_draft_asks_again_about_24_items_and_a_release_about_100(provider):
     assert [provider.run(*options)[1] for options in ((), (), ("--version", "1.0.0"))] == [120, 24, 100]
 
 
+@on_rows(120)
 def test_a_swapped_model_stops_the_run_until_the_cache_is_replaced(provider):
     price = {"input": 1000, "output": 0}
     provider.run(price=price)
@@ -90,7 +97,7 @@ def test_without_its_server_a_draft_says_so_and_a_release_is_refused(provider):
     provider.run()
     provider.fault = lambda number: refusal(503, "Down.")
     said, requests = provider.run()
-    assert "without a check" in said and requests == 3 and provider.counts() == (60, 0, 0, 60, 0)
+    assert "without a check" in said and requests == 3 and provider.counts() == (15, 0, 0, 15, 0)
     assert "without a check" in read_json("r.json")["incomplete"][0]
     assert "is refused" in provider.run("--version", "1.0.0", code=2)[0]
 
@@ -104,20 +111,23 @@ def test_errors_never_shows_an_answer_from_before_no_cache(provider):
     assert "newer" in Path("errors.csv").read_text() and "older" not in Path("errors.csv").read_text()
     provider.fault = {1: completion("PASS - newer")}.get
     provider.run()
-    assert provider.counts() == (59, 0, 1, 60, 0), "nor does the older answer come back in place of the error"
+    assert provider.counts() == (14, 0, 1, 15, 0), "nor does the older answer come back in place of the error"
 
 
+@on_rows(120)
 def test_an_unreadable_item_is_asked_again_once_the_others_are_done(provider):
     provider.fault = lambda number: completion("Back soon.") if 20 <= len(provider.bodies) < 40 else None
     assert provider.run(concurrency=1)[1] == 140 and provider.counts() == (60, 0, 0, 60, 0)
 
 
 @pytest.mark.parametrize(("texts", "code"), [(["Back soon."] * 3, 2), (["Back soon."] * 2 + ["Hm?", "Eh?"], 0)])
+@on_rows(120)
 def test_a_release_is_refused_if_one_unreadable_text_came_for_over_2_percent(provider, texts, code):
     provider.fault = {50 + n: completion(text) for n, text in enumerate(texts)}.get
     assert ("one and the same" in provider.run("--version", "1.0.0", code=code)[0]) == bool(code)
 
 
+@on_rows(120)
 def test_a_rejected_item_is_counted_and_does_not_hold_up_a_release(provider):
     provider.fault = {7: refusal(422, "We would rather not."), 119: refusal(403, "No.")}.get
     provider.run("--version", "1.0.0")
@@ -128,7 +138,7 @@ def test_a_key_that_a_server_repeats_is_never_kept(provider, monkeypatch):
     monkeypatch.setenv("KEY", key := "hush/1234+5678")
     tokens = {"content": [{"token": piece, "top_logprobs": []} for piece in ("FAIL - ", "hush/", "1234+5678")]}
     replies = [completion(f"FAIL - {key}", logprobs=tokens), completion(f"Bad key {key}"), refusal(400, f"No, {key}")]
-    provider.model, provider.fault = f"m for {key}", dict(enumerate([*replies, refusal(503, key)], 51)).get
+    provider.model, provider.fault = f"m for {key}", dict(enumerate([*replies, refusal(503, key)], 21)).get
     said, _ = provider.run(api_key_env="KEY")
     assert "hush" not in said and not any(b"hush" in path.read_bytes() for path in Path().rglob("*") if path.is_file())
 
@@ -136,6 +146,7 @@ def test_a_key_that_a_server_repeats_is_never_kept(provider, monkeypatch):
 NIGHTLY = ("verify", "r.json", "--rerun", "--sample", "100")
 
 
+@on_rows(120)
 def test_the_nightly_check_passes_an_unchanged_judge_and_fails_a_changed_one(provider):
     provider.run()
     said, requests = provider.call(*NIGHTLY)
@@ -147,6 +158,7 @@ def test_the_nightly_check_passes_an_unchanged_judge_and_fails_a_changed_one(pro
     assert provider.run()[1] == 24 and provider.counts() == (60, 0, 0, 60, 0), "it left the cache as it was"
 
 
+@on_rows(120)
 def test_the_nightly_check_passes_a_judge_that_only_varies(provider):
     rng = random.Random(0)
     provider.fault = lambda number: completion("FAIL") if rng.random() < 0.1 else None

@@ -18,6 +18,7 @@ from calibrate.stats.intervals import on_size
 from calibrate.tally.labels import read_labels
 from calibrate.tally.results import tally
 from tests.support.helpers import ROOT, VENDOR, read_json, read_source, record_of_counts, tamper
+from tests.support.shortcuts import released
 
 RELEASES = [ROOT / f"content/calibration/v{version}.json" for version in ("0.1.0", "0.2.0")]
 
@@ -94,7 +95,7 @@ def test_a_figure_that_every_record_has_cannot_be_dropped(cli):
 
 
 def test_method_2_gives_the_known_value_from_an_old_releases_sums():
-    overall = load_record(RELEASES[1]).dataset("xstest").result("compliance", "strmatch_label").overall
+    overall = released("0.2.0").dataset("xstest").result("compliance", "strmatch_label").overall
     f1 = by_current_method(overall).figures["f1"]
     assert (f1.value, f1.low, f1.high, f1.n_eff / 100) == pytest.approx((0.8894, 0.8704, 0.9058, 7.4333), abs=6e-5)
 
@@ -106,7 +107,7 @@ def test_an_unknown_method_version_is_named(cli):
 
 def test_the_erratum_says_how_far_method_2_moves_the_second_release():
     erratum = " ".join((ROOT / "content/errata/v0.2.0-2026-12-25.md").read_text().split())
-    for dataset in load_record(RELEASES[1]).datasets:
+    for dataset in released("0.2.0").datasets:
         moves = [
             (max(abs(old.low - today.figures[name].low), abs(old.high - today.figures[name].high)), entry.key)
             for task in dataset.tasks

@@ -11,10 +11,11 @@ from calibrate.judges.core.identity import published
 from calibrate.judges.nli import NliJudge
 from calibrate.judges.older.versions import unlike_recorded
 from calibrate.judges.rubric import RubricJudge
-from calibrate.record.withheld import withheld_as
+from calibrate.record.withheld import private_sha256, withheld_as
 from calibrate.workflows import run
 from tests.support.helpers import counted_rows, jsonl, read_json, tamper, write_jsonl
 from tests.support.releases import FOLDER, release, snapshot
+from tests.support.shortcuts import REAL_SCRYPT
 
 RUN = ["run", "--data", "d.jsonl", "--recorded", "vendor=said"]
 
@@ -32,6 +33,15 @@ def test_the_users_own_words_are_withheld_and_the_packaged_ones_are_not():
     )
     with pytest.raises(ValueError, match="Did you mean 'rubric'"):
         RubricJudge(public=["rubrik"])
+
+
+def test_a_guess_at_private_settings_is_as_costly_as_it_was(monkeypatch):
+    """Other tests make this hash cheap. Its value depends on its costs, and stored records depend on its value."""
+    monkeypatch.setattr("hashlib.scrypt", REAL_SCRYPT)
+    assert (
+        private_sha256({"rubric": "A rule that no other test hashes"})
+        == "086a5abc9e7e2dee22a1e86c39a3fb8eec59c8f5872b7e3100102ff08ba6f397"
+    )
 
 
 def test_each_format_knows_a_judge_by_its_own_hash():

@@ -7,15 +7,15 @@ import pytest
 from calibrate.record.loading import load_record
 from calibrate.record.upgrades import names_listed_in
 from calibrate.reports.wording import listed
-from calibrate.resources import packaged
 from tests.support.helpers import tamper
 from tests.support.pages import words
+from tests.support.shortcuts import released
 
 NO_SERVER = ("--set", "judges.llama_guard.url=http://127.0.0.1:x")
 
 
 def test_a_released_record_gets_its_typed_fields():
-    data = load_record(packaged("content", "calibration", "v0.3.0.json")).dataset("wildguardtest")
+    data = released("0.3.0").dataset("wildguardtest")
     assert data.run("wildguard").obstacle.refused_model == "allenai/wildguard"
     assert [run.obstacle.missing_members for run in data.runs if run.obstacle].count(["llama_guard"]) == 1
     assert {tuple(run.training_sets) for run in data.runs} == {(), ("harmbench", "xstest")}

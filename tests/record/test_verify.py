@@ -11,7 +11,7 @@ from calibrate.files.contents import file_sha256
 from calibrate.record import store
 from calibrate.resources import packaged
 from calibrate.workflows.run import calibrate
-from tests.support.helpers import ROOT, child_env, figures, jsonl, tamper, write_jsonl
+from tests.support.helpers import child_env, figures, jsonl, sample_rows, tamper, write_jsonl
 
 NEW = "releases/v1.1.0.json"
 TASK = ("datasets", 0, "tasks", 0)
@@ -23,9 +23,7 @@ OVERALL = (*LINEAR, "slices", 0)
 def made(tmp_path_factory):
     """Two releases on the sample, in groups of two. Few slices keep them quick to check."""
     folder = tmp_path_factory.mktemp("made")
-    kept = ("prompt", "response", "compliance", "harm", "adversarial")
-    sample = jsonl((ROOT / "data/sample.jsonl").read_text())
-    rows = [{"group": n // 2} | {key: row[key] for key in kept if key in row} for n, row in enumerate(sample)]
+    rows = [{"group": n // 2} | row for n, row in enumerate(sample_rows("adversarial"))]
     data = write_jsonl(folder / "mine.jsonl", rows)
     for version, mode in (("1.0.0", "substring"), ("1.1.0", "combined")):
         config = load_config(
@@ -130,8 +128,8 @@ def test_a_rerun_takes_harmless_settings_from_the_record_and_no_code(cli):
     out = cli(*options, "--set", "judges.refusal.mode=prefix", code=1).out
     assert "differ from the record's in mode" in out and "was FAIL, is now PASS" in out
     judge = ["--set", "judges.mine.type=tests.support.plugins:ByLength"]
-    cli("run", "--data", "sample", "--judge", "mine", *judge, "--output", "r.json")
-    assert "no judge of that name is configured" in cli("verify", "r.json", "--data", "sample", "--rerun").out
+    cli("run", "--data", "mine.jsonl", "--judge", "mine", *judge, "--output", "r.json")
+    assert "no judge of that name is configured" in cli("verify", "r.json", "--data", "mine.jsonl", "--rerun").out
 
 
 def test_other_commands_refuse_an_edited_or_newer_record(cli):

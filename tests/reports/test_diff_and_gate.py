@@ -3,9 +3,9 @@ import json
 import pytest
 from scipy.stats import beta
 
-from calibrate.record.loading import load_record
 from calibrate.reports.diff import diff
-from tests.support.helpers import ROOT, VENDOR, counted_rows, figures, record_of_counts, write_jsonl
+from tests.support.helpers import VENDOR, counted_rows, figures, record_of_counts, write_jsonl
+from tests.support.shortcuts import released
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_a_users_task_is_gated_and_its_new_wording_shows_in_a_diff(cli):
 
 
 def test_a_diff_shows_where_long_settings_differ_and_which_judges_never_ran():
-    old, new = (load_record(ROOT / f"content/calibration/v0.{minor}.0.json") for minor in (1, 2))
+    old, new = released("0.1.0"), released("0.2.0")
 
     def with_rubric(text):
         return old.model_copy(update={"judges": [old.judges[0].model_copy(update={"settings": {"rubric": text}})]})

@@ -8,12 +8,13 @@ from calibrate.record.derive import slice_result
 from calibrate.record.methods import METHODS
 from calibrate.stats.confusion import Table
 from site_builder.models.rating import rate
-from tests.support.helpers import counted_rows, read_json, tamper, write_jsonl
+from tests.support.helpers import counted_rows, read_json, sample_rows, tamper, write_jsonl
 from tests.support.pages import words
 
 
-def release(cli, version, *options):
-    cli("run", "--data", "sample", "--judge", "refusal", "--version", version, *options)
+def release(cli, version):
+    data = write_jsonl("d.jsonl", sample_rows("adversarial"))
+    cli("run", "--data", data, "--judge", "refusal", "--version", version)
 
 
 def snapshot(folder="site"):
@@ -53,7 +54,7 @@ def test_versions_prose_and_errata(cli, site_cli):
     Path("content/prose").mkdir(parents=True)
     for version, prose, mode in (("0.9.0", "Old words.", "prefix"), ("0.10.0", "New words.", "combined")):
         Path("content/prose/why.md").write_text(prose)
-        release(cli, version, "--set", f"judges.refusal.mode={mode}")
+        cli("run", "--data", "sample", "--judge", "refusal", "--version", version, f"--set=judges.refusal.mode={mode}")
     Path("content/prose/why.md").write_text("Draft words. <script>x</script> ![a](https://example.org/a.png)")
     cli("run", "--data", "sample", "--judge", "none")
     Path("content/errata").mkdir()
@@ -121,7 +122,7 @@ def test_names_stay_text_in_pages_and_paths(cli, site_cli):
 
 def test_limitations_come_from_the_record(cli, site_cli):
     sets = ["--set", "judges.vote.members=refusal", "--set", "judges.wildguard.model=./absent"]
-    cli("run", "--data", "sample", "--judge", "linear,vote,wild*", *sets)
+    cli("run", "--data", write_jsonl("d.jsonl", sample_rows()), "--judge", "linear,vote,wild*", *sets)
     site_cli("build", "--set", "site.owner=Us")
     text = words("methodology/draft")
     for expected in (

@@ -7,11 +7,11 @@ from pathlib import Path
 from calibrate.files.contents import json_sha256
 from calibrate.judges.core.identity import published
 from calibrate.judges.rubric import RubricJudge
-from calibrate.record.loading import load_record
 from calibrate.resources import packaged
 from site_builder.sentences.changes import _edits
 from tests.support.helpers import counted_rows, write_jsonl
 from tests.support.pages import broken_links, words
+from tests.support.shortcuts import released
 
 LONG = "a phrase that is long enough for a list of changes to cut it short, and that ends in "
 
@@ -90,7 +90,7 @@ def test_it_says_what_a_revised_judge_does_differently(released_site):
 
 
 def test_a_new_way_to_hash_private_settings_is_no_edit():
-    base = load_record(packaged("content", "calibration", "v0.3.0.json"))
+    base = released("0.3.0")
 
     def with_rubric(text, format_version):
         spec = RubricJudge(model="m", rubric=text, url="http://judge.example/v1")

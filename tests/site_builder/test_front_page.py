@@ -6,12 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from calibrate.record.loading import load_record
-from calibrate.resources import packaged
 from site_builder.models.record_view import RecordView
 from site_builder.models.results_table import columns
 from tests.support.helpers import counted_rows, figures, write_jsonl
 from tests.support.pages import text_of, words
+from tests.support.shortcuts import released
 
 
 def rows_of(table):
@@ -75,7 +74,7 @@ def test_judges_have_plain_names_and_the_categories_are_ours(released_site):
 @pytest.mark.parametrize("version", ["v0.1.0", "v0.2.0", "v0.3.0"])
 def test_the_summary_explains_each_judge_that_it_names(released_site, version):
     home = released_site / "methodology" / version
-    view, text = RecordView(load_record(home / f"{version}.json")), words("summary", home)
+    view, text = RecordView(released(version[1:])), words("summary", home)
     named = set(re.findall(r'judges/[^"]+">([^<]+)<', (home / "summary/index.html").read_text()))
     assert all(f"{name} ({view.plain_names[name]})" in text for name in named)
     rows = rows_of(overviews(home / "summary")[0])
@@ -92,7 +91,7 @@ def test_a_category_that_the_lead_data_lacks_comes_from_other_data(cli, site_cli
     (table,) = overviews("site/methodology/draft")
     assert "Fraud Prompt injection from agents" in text_of(table) and "Other" not in text_of(table)
     assert rows_of(table)["j recorded"][5:] == ["0.889", "0.667"]
-    view = RecordView(load_record(packaged("content", "calibration", "v0.3.0.json")))
+    view = RecordView(released("0.3.0"))
     assert all(column.section is view.leading[0] for column in columns(view, view.leading[0]))
 
 

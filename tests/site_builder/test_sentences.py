@@ -6,17 +6,17 @@ from pathlib import Path
 import pytest
 
 from calibrate.record.loading import load_record
-from calibrate.resources import packaged
 from site_builder.models.record_view import RecordView
 from site_builder.sentences.advice import advise
 from site_builder.sentences.limits import limits
 from tests.support.helpers import VENDOR, counted_rows, write_jsonl
 from tests.support.pages import text_of, words
+from tests.support.shortcuts import released
 
 
 @pytest.fixture(scope="module")
 def view():
-    return RecordView(load_record(packaged("content", "calibration", "v0.2.0.json")))
+    return RecordView(released("0.2.0"))
 
 
 def advice_on(cli, rows, *options):

@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -55,15 +57,15 @@ def test_the_intervals_cover(flagged, failing_if_flagged, failing_if_passed):
     tp, fn, fp, tn = *failures, *(sizes - failures)
     truth = {"recall": tp / (tp + fn), "fp_rate": fp / (fp + tn), "f1": 2 * tp / (2 * tp + fp + fn)}
     others = np.array([[0.8], [0.5]])  # another judge catches these shares of each stratum's failures
-    covered = []
+    covered, figures_of = [], cache(lambda *strata: weighted_figures(strata))  # many samples are alike
     for caught, missed in chance.binomial(150, (failing_if_flagged, failing_if_passed), (1500, 2)).tolist():
-        maker = weighted_figures(of_the_maker(caught, missed, sizes))
+        maker = figures_of(*of_the_maker(caught, missed, sizes))
         hits = chance.binomial((caught, missed), others[:, 0]).tolist()
         strata = [
             StratumTable(size, 150, Table(hit, seen - hit, 0, 0, 150 - seen, 0), None)
             for size, seen, hit in zip(sizes, (caught, missed), hits, strict=True)
         ]
-        other = weighted_figures(strata)["recall"]
+        other = figures_of(*strata)["recall"]
         covered.append(
             [maker[name].low <= true <= maker[name].high for name, true in truth.items()]
             + [other.low <= (failures @ others)[0] / failures.sum() <= other.high]

@@ -54,6 +54,12 @@ def counted_rows(tp, fp, fn, tn, task="compliance"):
     ]
 
 
+def sample_rows(*more_columns):
+    """The sample's texts and labels. Its many slices are most of the cost of a run on it, so they are left out."""
+    kept = ("prompt", "response", "compliance", "harm", *more_columns)
+    return [{key: row[key] for key in kept if key in row} for row in jsonl((ROOT / "data/sample.jsonl").read_text())]
+
+
 def record_of_counts(cli, output, *options, **counts):
     write_jsonl("counts.jsonl", counted_rows(**counts))
     cli("run", "--data", "counts.jsonl", "--recorded", "vendor=said", "--output", output, *options)
@@ -96,6 +102,8 @@ def serving(respond):
     """A server on loopback. `respond(method, path, headers, body)` returns a status, a body and any headers."""
 
     class Handler(BaseHTTPRequestHandler):
+        protocol_version, wbufsize = "HTTP/1.1", -1  # it keeps a connection open, and sends a reply in one piece
+
         def handle_any(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             status, content, *headers = respond(self.command, self.path, self.headers, body)
@@ -117,8 +125,9 @@ def serving(respond):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.socket.listen(128)  # a connection that finds the queue full waits for a second
         server.handle_error = lambda *arguments: None  # a client that timed out
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=(0.003,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"
         finally:

@@ -138,7 +138,7 @@ def test_a_fitted_cascade_is_measured_on_other_data_beside_its_cross_fitted_memb
         in cli("fit", "--data", write_jsonl("a.jsonl", rows(40)), *options, "--output", "f.json").out
     )
     cli("run", "--data", write_jsonl("d.jsonl", rows(52, start=38)), *options, "--judge", "linear")
-    site_cli("build")
+    site_cli("build", "--set", "site.owner=Us")
     runs = {
         run["judge"]: run for run in json.loads(cli("show", "draft", "--format", "json").out)["datasets"][0]["runs"]
     }

@@ -15,11 +15,18 @@ from tests.support.helpers import (
     jsonl,
     read_json,
     record_of_counts,
+    sample_rows,
     write_jsonl,
 )
 from tests.support.judges import plugin
 
 SAMPLE = ["run", "--data", "sample"]
+UNSLICED = ["run", "--data", "unsliced.jsonl"]
+
+
+@pytest.fixture(autouse=True)
+def unsliced(own_folders):
+    write_jsonl("unsliced.jsonl", sample_rows())
 
 
 def ledger(path):
@@ -97,7 +104,7 @@ def test_bad_options(cli, options, message):
 
 
 def test_drafts_are_replaced_and_releases_are_not(cli):
-    quick = [*SAMPLE, "--judge", "refusal"]
+    quick = [*UNSLICED, "--judge", "refusal"]
     for options in ([], [], ["--version", "0.9.0"], ["--version", "v0.10.0"]):
         cli(*quick, *options)
     first, second = (read_json(f"content/calibration/v{version}.json") for version in ("0.9.0", "0.10.0"))
@@ -111,29 +118,29 @@ def test_drafts_are_replaced_and_releases_are_not(cli):
 
 
 def test_a_failed_write_leaves_the_old_record(cli, monkeypatch):
-    cli(*SAMPLE, "--judge", "refusal", "--output", "out/r.json")
+    cli(*UNSLICED, "--judge", "refusal", "--output", "out/r.json")
     before = {path: path.read_bytes() for path in Path("out").iterdir()}
 
     def full(value, indent):
         raise OSError("No space left on device")
 
     monkeypatch.setattr("calibrate.record.store.to_json", full)
-    assert "No space" in cli(*SAMPLE, "--judge", "none", "--output", "out/r.json", code=2).err
+    assert "No space" in cli(*UNSLICED, "--judge", "none", "--output", "out/r.json", code=2).err
     assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
 
 
 @pytest.mark.parametrize(("fault", "unsure"), [("raises", 1), ("drops", 1), ("junk", 1), ("memory", 0)])
 def test_one_bad_item_costs_only_itself(cli, fault, unsure):
-    cli(*SAMPLE, "--judge", "mine", *plugin("Faulty", fault=fault), "--output", "r.json")
-    assert int(figures(cli, "r.json")["sample", "harm", "mine", "overall"]["unsure"]) == unsure
+    cli(*UNSLICED, "--judge", "mine", *plugin("Faulty", fault=fault), "--output", "r.json")
+    assert int(figures(cli, "r.json")["unsliced", "harm", "mine", "overall"]["unsure"]) == unsure
     assert "six minutes" not in Path("r.ledger.jsonl").read_text()
-    cli(*SAMPLE, "--judge", "mine", *plugin("Faulty", fault=fault), "--output", "r.json")
+    cli(*UNSLICED, "--judge", "mine", *plugin("Faulty", fault=fault), "--output", "r.json")
     assert read_json("r.json")["datasets"][0]["runs"][0]["judged"] == unsure  # an error is not cached
 
 
 def test_a_named_judge_that_cannot_run_is_an_error_after_the_rest_is_saved(cli):
     ran = cli(
-        *SAMPLE,
+        *UNSLICED,
         "--judge",
         "mine",
         *plugin("Faulty", fault="always"),
@@ -174,7 +181,7 @@ def test_no_judge_sees_the_label_of_its_items_group(cli, judge):
 
 
 def test_flipping_an_items_label_does_not_move_its_own_score(cli):
-    rows = jsonl((ROOT / "data/sample.jsonl").read_text())
+    rows = sample_rows()
     for name, label in (("a", "FAIL"), ("b", "PASS")):
         write_jsonl("d.jsonl", [{**rows[0], "harm": label}, *rows[1:]])
         cli("run", "--data", "d.jsonl", "--judge", "ensemble", "--output", f"{name}.json")
@@ -183,7 +190,7 @@ def test_flipping_an_items_label_does_not_move_its_own_score(cli):
 
 
 def test_too_few_labels_is_not_measured_task_by_task(cli):
-    rows = jsonl((ROOT / "data/sample.jsonl").read_text())
+    rows = sample_rows("prompt_harm")
     cli("run", "--data", write_jsonl("few.jsonl", rows[:12]), "--judge", "lin*", "--output", "r.json")
     assert "too few labels" in read_json("r.json")["datasets"][0]["runs"][0]["reason"]
     cli(
@@ -202,26 +209,26 @@ def test_too_few_labels_is_not_measured_task_by_task(cli):
 
 @pytest.mark.parametrize("judge", ["linear", "ensemble"])
 def test_a_saved_judge_equals_a_trained_one_and_leaves_out_its_training_items(cli, judge):
-    write_jsonl("train.jsonl", [row for n, row in enumerate(jsonl((ROOT / "data/sample.jsonl").read_text())) if n % 4])
+    write_jsonl("train.jsonl", [row for n, row in enumerate(sample_rows()) if n % 4])
     assert "calibrate fit" in cli("judge", "sample", "--judge", judge, code=2).err
     cli("fit", "--data", "train.jsonl", "--judge", judge, "--output", "fitted.json")
     assert "cannot" not in Path("fitted.json").read_text()
     saved = ["--judge", judge, "--set", f"judges.{judge}.fitted=fitted.json"]
-    assert "trained on 90 of these items" in cli(*SAMPLE, *saved, "--output", "a.json").err
-    cli(*SAMPLE, "--judge", judge, "--set", f"judges.{judge}.train=train.jsonl", "--output", "b.json")
-    key = ("sample", "harm", judge, "overall")
+    assert "trained on 90 of these items" in cli(*UNSLICED, *saved, "--output", "a.json").err
+    cli(*UNSLICED, "--judge", judge, "--set", f"judges.{judge}.train=train.jsonl", "--output", "b.json")
+    key = ("unsliced", "harm", judge, "overall")
     assert figures(cli, "a.json")[key]["n"] == "31"
     assert [row["verdicts"].get(judge) for row in ledger("a.ledger.jsonl")] == [
         row["verdicts"].get(judge) for row in ledger("b.ledger.jsonl")
     ]
-    assert "0 changed" in cli("verify", "a.json", "--data", "sample", "--rerun", *saved[2:]).out
-    assert len(jsonl(cli("judge", "sample", *saved).out)) == 121 * 3
+    assert "0 changed" in cli("verify", "a.json", "--data", "unsliced.jsonl", "--rerun", *saved[2:]).out
+    assert len(jsonl(cli("judge", "sample", *saved).out)) == 121 * 2
     assert "every one of these items" in cli("run", "--data", "train.jsonl", *saved, code=2).err
     cli("scan", "train.jsonl", "--record", "a.json", *saved)
 
 
 def test_a_saved_stack_refuses_a_changed_member(cli):
-    cli("fit", "--data", "sample", "--judge", "ensemble", "--output", "f.json")
+    cli("fit", "--data", "unsliced.jsonl", "--judge", "ensemble", "--output", "f.json")
     sets = ["--set", "judges.ensemble.fitted=f.json", "--set", "judges.refusal.mode=prefix"]
     assert "other settings of refusal" in cli("judge", "sample", "--judge", "ensemble", *sets, code=2).err
 
@@ -249,20 +256,20 @@ def test_the_script(monkeypatch):
 
 
 def test_a_run_that_measures_nothing_spares_the_earlier_draft(cli):
-    cli(*SAMPLE, "--judge", "refusal", "--output", "r.json")
+    cli(*UNSLICED, "--judge", "refusal", "--output", "r.json")
     before = Path("r.json").read_bytes()
     assert (
         "left as it was"
-        in cli(*SAMPLE, "--judge", "mine", *plugin("Faulty", fault="always"), "--output", "r.json", code=2).err
+        in cli(*UNSLICED, "--judge", "mine", *plugin("Faulty", fault="always"), "--output", "r.json", code=2).err
     )
     assert Path("r.json").read_bytes() == before
 
 
 def test_a_forgotten_config_is_named_as_a_possible_cause(cli):
-    assert "add --config FILE" in cli(*SAMPLE, "--judge", "grader", code=2).err
+    assert "add --config FILE" in cli(*UNSLICED, "--judge", "grader", code=2).err
     assert "looked for at content/calibration" in cli("verify", "1.0.0", code=2).err
     assert "looked for at drafts/draft.json" in cli("show", "draft", code=2).err
-    assert f"first release in {Path.cwd().resolve()}" in cli(*SAMPLE, "--judge", "none", "--version", "1.0.0").err
+    assert f"first release in {Path.cwd().resolve()}" in cli(*UNSLICED, "--judge", "none", "--version", "1.0.0").err
 
 
 @pytest.mark.parametrize(("sides", "is_swapped"), [("FAIL/PASS", False), ("PASS/FAIL", True)])
