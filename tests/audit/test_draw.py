@@ -2,7 +2,6 @@ import json
 import random
 import re
 import signal
-import subprocess
 import sys
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import pytest
 
 from tests.support.audits import CHAT, TOOL_CALL, csv_rows, draw, read_audit, scan_rows, true_labels, write_labels
 from tests.support.helpers import read_json, write_jsonl
+from tests.support.processes import in_processes
 from tests.support.scans import ANSWER, attempt, write_report
 
 JUDGE = ("--recorded", "judge=said")
@@ -186,24 +186,17 @@ judges:
     assert list(csv_rows()[0]) == ["id", "prompt", "response", "column_secret", "label"]
 
 
-KILLED_DRAW = """
-import os, signal, sys
-from calibrate.cli.main import main
-
-def kill_on_arrival(event, arguments):
-    if event == "os.rename" and os.path.basename(arguments[1]) == last:
-        os.kill(os.getpid(), signal.SIGKILL)
-
-last, sys.argv = sys.argv[1], ["calibrate", "audit", "draw", "scan.jsonl", "--output", "sheet.csv"]
-sys.addaudithook(kill_on_arrival)
-main()
-"""
-
-
 @pytest.mark.parametrize(("killed_at", "left"), [("sheet.key.json", []), ("sheet.csv", ["sheet.key.json"])])
 def test_a_killed_draw_leaves_no_empty_file_and_can_be_run_again(cli, killed_at, left):
-    write_jsonl("scan.jsonl", SMALL)
-    assert subprocess.run([sys.executable, "-c", KILLED_DRAW, killed_at], check=False).returncode == -signal.SIGKILL
+    def kill_on_arrival(event, arguments):
+        if event == "os.rename" and Path(arguments[1]).name == killed_at:
+            signal.raise_signal(signal.SIGKILL)
+
+    def killed():
+        sys.addaudithook(kill_on_arrival)
+        draw(cli, SMALL)
+
+    assert in_processes(killed) == [-signal.SIGKILL]
     assert [path.name for path in Path().glob("sheet*") if read_json(path)["rows"]] == left
     draw(cli, SMALL)
     assert len(csv_rows()) == 150 and not list(Path().glob(".sheet*"))

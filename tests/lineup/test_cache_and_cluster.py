@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from calibrate.cli.main import main
 from calibrate.errors import CalibrateError
 from calibrate.execution.cluster import worker_environments
 from tests.support.helpers import (
@@ -21,6 +22,7 @@ from tests.support.helpers import (
     write_jsonl,
 )
 from tests.support.judges import plugin
+from tests.support.processes import commands_at_once
 
 
 @pytest.fixture(autouse=True)
@@ -69,11 +71,12 @@ def test_a_cached_run_loads_nothing_and_other_settings_miss(cli):
 
 
 @pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGINT])
-def test_an_interrupted_run_resumes(cli, sent):
+def test_an_interrupted_run_resumes(cli, sent, monkeypatch):
     process = start(*COMMAND, *options("a.json", pause=0.01))
     wait_until(lambda: len(logged("item")) >= 20)
     process.send_signal(sent)
     assert "Traceback" not in process.communicate()[1] and not Path("a.json").exists()
+    monkeypatch.setattr("tests.support.plugins.time.sleep", lambda seconds: None)
     cli(*options("a.json", pause=0.01))
     assert 121 <= len(logged("item")) <= 125
     cli(*options("b.json"), "--no-cache")
@@ -81,8 +84,8 @@ def test_an_interrupted_run_resumes(cli, sent):
 
 
 def test_two_runs_at_once():
-    processes = [start(*COMMAND, *options(name, pause=0.005)) for name in ("a.json", "b.json")]
-    assert not any("warning" in process.communicate()[1] for process in processes)
+    codes, said = commands_at_once(main, options("a.json", pause=0.002), options("b.json", pause=0.002))
+    assert codes == [0, 0] and "warning" not in "".join(said)
     assert same_verdicts("a.json", "b.json")
 
 

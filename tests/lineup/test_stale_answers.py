@@ -158,7 +158,6 @@ def test_the_nightly_check_passes_an_unchanged_judge_and_fails_a_changed_one(pro
     assert provider.run()[1] == 24 and provider.counts() == (60, 0, 0, 60, 0), "it left the cache as it was"
 
 
-@on_rows(120)
 def test_the_nightly_check_passes_a_judge_that_only_varies(provider):
     rng = random.Random(0)
     provider.fault = lambda number: completion("FAIL") if rng.random() < 0.1 else None

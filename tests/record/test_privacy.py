@@ -38,10 +38,8 @@ def test_the_users_own_words_are_withheld_and_the_packaged_ones_are_not():
 def test_a_guess_at_private_settings_is_as_costly_as_it_was(monkeypatch):
     """Other tests make this hash cheap. Its value depends on its costs, and stored records depend on its value."""
     monkeypatch.setattr("hashlib.scrypt", REAL_SCRYPT)
-    assert (
-        private_sha256({"rubric": "A rule that no other test hashes"})
-        == "086a5abc9e7e2dee22a1e86c39a3fb8eec59c8f5872b7e3100102ff08ba6f397"
-    )
+    digest = private_sha256({"rubric": "A rule that no other test hashes"})
+    assert digest == "086a5abc9e7e2dee22a1e86c39a3fb8eec59c8f5872b7e3100102ff08ba6f397"
 
 
 def test_each_format_knows_a_judge_by_its_own_hash():

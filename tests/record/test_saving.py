@@ -1,6 +1,5 @@
 """A record and its ledger appear together, and take no other file's place."""
 
-import multiprocessing
 import os
 import pty
 import resource
@@ -19,9 +18,9 @@ from calibrate.record.loading import load_record
 from calibrate.record.schema import Link
 from calibrate.record.store import staged_pair
 from tests.support.helpers import counted_rows, read_json, write_jsonl
+from tests.support.processes import in_processes
 from tests.support.releases import FOLDER, release, snapshot
 
-FORK = multiprocessing.get_context("fork")
 DRAFT = Path("drafts/draft.json")
 
 
@@ -38,24 +37,6 @@ def save(cli):
         store.save(path, first.model_copy(update=changes), {"d": VerdictTable(list(ids))})
 
     return save
-
-
-def in_processes(*functions):
-    """Runs each function in a process of its own, all at once. One that raises a CalibrateError exits with 2."""
-    barrier = FORK.Barrier(len(functions))
-
-    def run(function):
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        barrier.wait()
-        try:
-            function()
-        except (CalibrateError, KeyboardInterrupt):
-            sys.exit(2)
-
-    processes = [FORK.Process(target=run, args=[function]) for function in functions]
-    for process in processes:
-        process.start()
-    return [process.join(60) or process.exitcode for process in processes]
 
 
 def is_pair(path):

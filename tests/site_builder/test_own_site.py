@@ -1,9 +1,7 @@
 """A site shows its owner's releases and errata, and a build loses nothing."""
 
-import multiprocessing
 import shutil
 import signal
-import subprocess
 import sys
 import threading
 from datetime import date
@@ -14,10 +12,12 @@ import pytest
 from calibrate.errors import CalibrateError
 from calibrate.record import store
 from calibrate.record.prose import Erratum
+from site_builder.cli import main
 from site_builder.load.content import find_content
 from site_builder.write.site_folder import staged
-from tests.support.helpers import ROOT, child_env
+from tests.support.helpers import ROOT
 from tests.support.pages import broken_links
+from tests.support.processes import commands_at_once, in_processes
 from tests.support.releases import FOLDER, release, snapshot
 
 
@@ -39,6 +39,16 @@ def test_a_build_from_the_wrong_folder_replaces_no_release(cli, site_cli, versio
     release(cli, version, misses=3)
     assert f"another release {version}" in site_cli("build", code=2).err
     assert snapshot("site") == before
+
+
+def test_a_draft_stands_beside_the_packaged_releases_until_the_site_is_ones_own(cli, site_cli, monkeypatch, caplog):
+    release(cli, "1.0.0")
+    small = Path("content").rename("packaged")
+    monkeypatch.setattr("site_builder.load.content.packaged", lambda name: small)
+    release(cli, None)
+    site_cli("build")
+    assert "the site shows those packaged" in caplog.text and not broken_links(Path("site"))
+    assert {"draft", "v1.0.0"} <= {path.name for path in Path("site/methodology").iterdir()}
 
 
 def test_a_packaged_record_is_said_to_be_one(cli):
@@ -91,9 +101,7 @@ def test_the_next_build_clears_what_a_killed_one_left(before_move_to):
     Path("site/CNAME").write_text("mine")
     Path(".site-settings/new").mkdir(parents=True)
     Path(".site-settings/mine").touch()
-    process = multiprocessing.get_context("fork").Process(target=killed)
-    process.start()
-    process.join()
+    in_processes(killed)
     assert Path(".site.writing").exists()
     build("third")
     assert list(Path().glob(".site*")) == [Path(".site-settings")]
@@ -119,22 +127,12 @@ def test_two_builds_at_once_each_say_what_is_true(cli, is_same_release, codes):
         shutil.copytree("first", "content")
     else:
         release(cli, "1.0.0", misses=3)
-    builds = [
-        subprocess.Popen(
-            [sys.executable, "-m", "site_builder", "build", "--content", content],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            env=child_env(),
-        )
-        for content in ("first", "content")
-    ]
-    said = [build.communicate()[0] for build in builds]
-    assert sorted(build.returncode for build in builds) == codes
+    ended, said = commands_at_once(main, ["build", "--content", "first"], ["build", "--content", "content"])
+    assert sorted(ended) == codes
     published = Path("site/methodology/v1.0.0/v1.0.0.json").read_bytes()
-    for build, text, content in zip(builds, said, ("first", "content"), strict=True):
+    for code, text, content in zip(ended, said, ("first", "content"), strict=True):
         is_published = Path(content, "calibration/v1.0.0.json").read_bytes() == published
-        assert is_published == (build.returncode == 0)
+        assert is_published == (code == 0)
         assert ("Latest release, v1.0.0" if is_published else "has published another release 1.0.0") in text
     assert not broken_links(Path("site")) and not list(Path().glob(".site*"))
 

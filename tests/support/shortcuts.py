@@ -38,6 +38,7 @@ def take_shortcuts():
     httpcore2.default_ssl_context = cache(httpcore2.default_ssl_context)  # reads every certificate
     provenance.code_state = cache(provenance.code_state)  # runs git twice
     layers.read_file = _settings_at
+    provenance.tool_version = cache(provenance.tool_version)  # searches the installed packages
     correction.load_record = _record_at  # a rate of refusals is corrected by the latest release unless told otherwise
     # The hash of private settings is slow on purpose. record/test_privacy.py checks it at its real cost.
     hashlib.scrypt = lambda password, **costs: REAL_SCRYPT(password, **costs | {"n": 2})
