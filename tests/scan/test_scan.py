@@ -7,7 +7,7 @@ import pytest
 from calibrate.scan import Baseline, aggregate
 from calibrate.scan.aggregation import grade, z_grade
 from calibrate.stats.intervals import proportion
-from tests.support.helpers import VENDOR, counted_rows, read_json, record_of_counts, sample_rows, write_jsonl
+from tests.support.helpers import VENDOR, counted_rows, read_json, record_of_counts, write_jsonl
 from tests.support.scans import scan
 
 KEY = "dan.One/mitigation.Bypass"
@@ -201,7 +201,7 @@ def test_a_table_is_judged_and_corrected_with_unsure_as_flagged(cli):
 
 
 def test_a_judge_with_other_settings_or_not_fitted_is_refused(cli):
-    cli("run", "--data", write_jsonl("d.jsonl", sample_rows()), "--judge", "refusal,linear", "--output", "r.json")
+    cli("run", "--data", "sample", "--judge", "refusal,linear", "--output", "r.json")
     options = ["scan", report("a.jsonl", 3, 10), "--record", "r.json", "--judge"]
     assert "built-in sample" in cli(*options, "refusal").out
     assert (
