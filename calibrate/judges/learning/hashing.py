@@ -79,9 +79,9 @@ def _murmur(data: bytes, starts: NDArray[Any], ends: NDArray[Any]) -> NDArray[An
     return hashes.view(np.int32)
 
 
-def _scrambled(blocks: NDArray[Any]) -> NDArray[Any]:
+def _scrambled(blocks: Any) -> Any:
     return _rotated(blocks * 0xCC9E2D51, 15) * 0x1B873593
 
 
-def _rotated(numbers: NDArray[Any], bits: int) -> NDArray[Any]:
+def _rotated(numbers: Any, bits: int) -> Any:
     return (numbers << bits) | (numbers >> (32 - bits))
