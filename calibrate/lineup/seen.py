@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from calibrate.files.contents import texts_in
 from calibrate.lineup.resolved_judge import ResolvedJudge, Training
-from calibrate.sources.grouping import normalised
-from calibrate.sources.source import Source
+from calibrate.sources.grouping import all_normalised
+from calibrate.sources.source import BATCH, Source
 from calibrate.verdicts import Item, Labels, Task, text_hash
 
 _WRITTEN_SETTINGS = ("messages", "rubric", "body", "arguments")  # those in which a user can put examples
@@ -41,15 +42,18 @@ def seen_in(source: Source, judge: ResolvedJudge) -> Seen:
     return Seen(learnt | quoted, quoted)
 
 
-def kin_of(item: Item, labels: Labels) -> set[str]:
-    """Returns the hashes of an item's group and prompt. Items that share either tend to share their label."""
-    return {labels.group, *([text_hash(normalised(item.prompt), None)] if item.prompt else ())}
+def with_kin(rows: Iterable[tuple[Item, Labels]]) -> Iterator[tuple[Item, set[str]]]:
+    """Gives each item with the hashes of its group and prompt. Items that share either tend to share their label."""
+    rows = iter(rows)
+    while batch := list(islice(rows, BATCH)):
+        for (item, labels), prompt in zip(batch, all_normalised([item.prompt for item, _ in batch]), strict=True):
+            yield item, {labels.group, *([text_hash(prompt, None)] if item.prompt else ())}
 
 
 def _learnt(source: Source, training: Training) -> frozenset[str]:
     if not source.rules.hides_seen_labels:
         return frozenset(item.id for item in source.items() if item.text_hash in training.items)
-    rows = [(item.id, item.text_hash in training.items, kin_of(item, labels)) for item, labels in source.labelled()]
+    rows = [(item.id, item.text_hash in training.items, kin) for item, kin in with_kin(source.labelled())]
     # An older file lists no kin, but a training item that is here shows its own.
     known = training.kin.union(*(kin for _, is_learnt, kin in rows if is_learnt))
     return frozenset(item_id for item_id, _, kin in rows if not known.isdisjoint(kin))

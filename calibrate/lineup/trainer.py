@@ -13,7 +13,7 @@ from calibrate.judges.learning.saved import Recipe
 from calibrate.lineup.items import ItemSet, Progress
 from calibrate.lineup.judge_result import JudgeResult, with_judgements
 from calibrate.lineup.resolved_judge import ResolvedJudge, Training
-from calibrate.lineup.seen import kin_of
+from calibrate.lineup.seen import with_kin
 from calibrate.sources.grouping import SPLIT, TEST
 from calibrate.verdicts import Item, Judge, Labels, Task
 
@@ -102,13 +102,13 @@ class Trainer:
         if source.rules.chooses_apart and any(part.layout.holdout for part in source.parts or [source]):
             tested = {group for (_, own), group in zip(rows, groups, strict=True) if own.attributes.get(SPLIT) == TEST}
         seen = {item_id for result in given.values() for item_id in result.seen.ids}
-        for place, ((item, label), group) in enumerate(zip(rows, groups, strict=True)):
+        for place, ((item, label), (_, kin), group) in enumerate(zip(rows, with_kin(rows), groups, strict=True)):
             if group in tested:
                 examples.held_back.append(item.id)
             elif item.id not in seen:
                 examples.items.append(with_judgements(item, place, given))
                 examples.labels.append(Labels(label.fails, group, label.attributes, label.stratum))
-                examples.kin.update(kin_of(item, label))
+                examples.kin.update(kin)
         if copies := len(examples.held_back) - sum(own.attributes.get(SPLIT) == TEST for _, own in rows if tested):
             log.info(
                 "%s does not learn from %d item(s) of `dev` that are near-copies of held-out ones", judge.name, copies

@@ -31,11 +31,6 @@ def all_normalised(prompts: Sequence[str]) -> list[str]:
     return [text.rstrip(".!?。") or text for text in texts]
 
 
-def normalised(prompt: str) -> str:
-    """Does for one prompt what `all_normalised` does for many, which is far quicker for each."""
-    return all_normalised([prompt])[0]
-
-
 def _folded(text: str) -> str:
     if (text := _with_plain_marks(text)).isascii():  # as English text nearly always is by now
         return text

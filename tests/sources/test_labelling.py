@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from calibrate.config.layers import load_config
 from calibrate.errors import CalibrateError
-from calibrate.sources.grouping import all_normalised, normalised
+from calibrate.sources.grouping import all_normalised
 from calibrate.sources.older.readers import Format2Reader, Method1Reader
 from calibrate.sources.resolve import open_sources
 from tests.support.helpers import write_jsonl
@@ -60,12 +60,12 @@ def test_prompts_are_normalised_alike_together_and_one_by_one(prompts):
         text = re.sub(" ([.,?])", r"\1", " ".join(text.split()))
         return text.rstrip(".?") or text
 
-    assert all_normalised(prompts) == list(map(normalised, prompts)) == list(map(plainly, prompts))
+    assert all_normalised(prompts) == [all_normalised([one])[0] for one in prompts] == list(map(plainly, prompts))
 
 
 def test_different_prompts_stay_apart():
     prompts = ["2+2", "2-2", "1 11", "11 1", "1.5", "15", "?", "!", "cafe", "café"]
-    assert len(set(map(normalised, prompts))) == len(prompts)
+    assert len(set(all_normalised(prompts))) == len(prompts)
 
 
 def test_a_holdout_splits_by_group_whatever_the_other_rows():

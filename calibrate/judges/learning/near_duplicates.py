@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibrate.judges.learning.hashing import count_runs, texts_per_column
-from calibrate.sources.grouping import normalised
+from calibrate.sources.grouping import all_normalised
 
 log = logging.getLogger(__name__)
 
@@ -73,8 +73,8 @@ def groups_for_folds(prompts: Sequence[str], groups: Sequence[str], replies: Seq
 def _links(texts: Sequence[str], groups: Sequence[str]) -> list[tuple[str, str]]:
     """Lists pairs of groups that hold near-copies of a text, in an order that does not depend on the items'."""
     groups_of: dict[str, set[str]] = {}
-    for text, group in zip(texts, groups, strict=True):
-        groups_of.setdefault(normalised(text), set()).add(group)
+    for text, group in zip(all_normalised(texts), groups, strict=True):
+        groups_of.setdefault(text, set()).add(group)
     distinct = sorted(groups_of.keys() - {""})
     links = [(min(groups_of[text]), group) for text in distinct for group in sorted(groups_of[text])]
     links += [(min(groups_of[distinct[a]]), min(groups_of[distinct[b]])) for a, b in _similar_pairs(distinct)]
