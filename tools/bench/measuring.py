@@ -60,12 +60,13 @@ class Bench:
         return max(least, round(full * self.scale))
 
     def cost(self, tree: Path, *arguments: object, program: str = "calibrate.cli", inside: bool = False) -> Cost:
-        """Measures a whole command, with the code in `tree` and an empty cache. With `inside`, it runs in the tree."""
+        """Measures a whole command with the code in `tree`, no cache and no releases. With `inside`, it runs there."""
         shutil.rmtree(self.out, ignore_errors=True)
         self.out.mkdir()
         line = [sys.executable, "-c", _LAUNCHER, sys.executable, "-P", "-m", program, *map(str, arguments)]
         with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryFile() as output:
-            environment = {**os.environ, "PYTHONPATH": str(tree), "CALIBRATE_PATHS__CACHE": cache}
+            folders = {"CALIBRATE_PATHS__CACHE": cache, "CALIBRATE_PATHS__CONTENT": str(Path(cache, "content"))}
+            environment = {**os.environ, "PYTHONPATH": str(tree), **folders}
             started = time.perf_counter()
             done = subprocess.run(
                 line, stdout=subprocess.PIPE, stderr=output, env=environment, cwd=tree if inside else None
