@@ -1,6 +1,7 @@
 """An earlier record with its ledger, for pairing verdicts with."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from calibrate.errors import CalibrateError
@@ -14,17 +15,23 @@ from calibrate.tally.labels import LabelTable, read_labels
 
 @dataclass(frozen=True)
 class Release:
-    """An earlier record with its verdicts, by data set."""
+    """An earlier record, and the ledger that was written with it."""
 
     record: Record
-    tables: dict[str, VerdictTable]
+    ledger: Path
 
     @classmethod
     def load(cls, path: Path) -> "Release":
-        record, tables = load_record(path), read_ledger(ledger_path(path))
-        if file_sha256(ledger_path(path)) != record.ledger_sha256:
-            raise CalibrateError(f"{ledger_path(path)} is not the ledger that {path} was written with; restore it")
-        return cls(record, tables)
+        record, ledger = load_record(path), ledger_path(path)
+        if not ledger.is_file() or file_sha256(ledger) != record.ledger_sha256:
+            read_ledger(ledger)  # which says so if it is missing, and names a damaged line
+            raise CalibrateError(f"{ledger} is not the ledger that {path} was written with; restore it")
+        return cls(record, ledger)
+
+    @cached_property
+    def tables(self) -> dict[str, VerdictTable]:
+        """Its verdicts by data set. Reading them takes seconds, which a run on other data is spared."""
+        return read_ledger(self.ledger)
 
     def verdicts_on(self, name: str, table: LabelTable, origin: Origin) -> dict[str, Columns]:
         """Gives its verdicts on the same items, in their order here. `origin` says which files those come from.
