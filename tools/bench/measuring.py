@@ -20,6 +20,7 @@ from calibrate.verdicts import Item
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TOLERANCE = 1.1  # a cost may be this many times the baseline's
+_SHORT = 12  # seconds
 # A child's peak memory starts at its parent's, so the command is launched from a small process in between.
 _LAUNCHER = (
     "import resource, subprocess, sys; code = subprocess.call(sys.argv[1:], stdout=sys.stderr); "
@@ -79,13 +80,19 @@ class Bench:
         return Cost(taken, cpu_seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
 
     def compare(self, title: str, measure: Callable[[Path], Cost], limits: Sequence[float] = (inf, inf)) -> Cost:
-        """Measures the baseline and then this tree, and reports both. `limits` are in seconds and megabytes."""
+        """Measures the baseline and this tree in turn, and reports both. `limits` are in seconds and megabytes.
+
+        A short command runs three times on each, and its quickest run counts.
+        """
         try:
             before = measure(self.baseline) if self.baseline else None
         except CommandFailed as failure:  # an old commit may lack an option, or be unable to read a newer file
             before = None
             report(f"{title}, on the baseline", failure)
         now = measure(packaged())
+        for _ in range(2 if self.scale == 1 and now.seconds < _SHORT else 0):
+            before = min(before, measure(self.baseline)) if before and self.baseline else None
+            now = min(now, measure(packaged()))
         target = " and ".join(f"{n:,} {unit}" for n, unit in zip(limits, ("s", "MB"), strict=True) if n < inf)
         report(title, now, target * (self.scale == 1), now.seconds < limits[0] and now.megabytes < limits[1])
         if before:
