@@ -1,15 +1,11 @@
-import json
 import os
 import shutil
 import stat
 
 import pytest
-from hypothesis import example, given
-from hypothesis import strategies as st
 
 from calibrate.errors import CalibrateError
 from calibrate.files import contents, writing
-from calibrate.files.quick_json import compact_json
 from calibrate.resources import packaged
 
 REPORT = writing.json_kind("a drift report", tag="drift")
@@ -82,13 +78,3 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else_whatever_the_names_
         new.write_bytes(b"half")
         raise KeyboardInterrupt
     assert path.read_text() == EXAMPLES[0][2] and list(tmp_path.iterdir()) == [path]
-
-
-TRICKY = st.text(st.sampled_from('"\\e-0.17:,é😀\x7f\n')) | st.sampled_from(["1e-7", '",0.00001,"', "\\", ":1e16}"])
-NUMBERS = st.floats(allow_nan=False, allow_infinity=False) | st.floats(0, 0.001) | st.integers()
-
-
-@given(st.recursive(st.none() | NUMBERS | TRICKY, lambda inner: st.lists(inner) | st.dictionaries(TRICKY, inner)))
-@example(['"', 1e-7, "\\", 0.00001, '\\"', -1e16, "1e-7", 10.00001, 0.0001, -0.0, 10**30, True])
-def test_the_quick_encoder_spells_json_as_python_does(value):
-    assert compact_json(value) == json.dumps(value, sort_keys=True, separators=(",", ":")).encode()

@@ -57,10 +57,10 @@ def json_as_utf8(path: Path) -> bytes:
     return data if (encoding := json.detect_encoding(data)) == "utf-8" else data.decode(encoding).encode()
 
 
-def read_json(path: Path, what: str) -> Any:
-    """Reads a JSON file. `what` names it in messages, as in "the record"."""
+def read_json(path: Path, what: str, *, allow_nan: bool = False) -> Any:
+    """Reads a JSON file. `what` names it in messages, as in "the record". Our own files never hold NaN."""
     try:
-        return jiter.from_json(json_as_utf8(path), catch_duplicate_keys=True)
+        return jiter.from_json(json_as_utf8(path), catch_duplicate_keys=True, allow_inf_nan=allow_nan)
     except OSError as error:
         raise CalibrateError(f"cannot read {what} {path}: {error.strerror}") from None
     except ValueError as error:

@@ -1,6 +1,5 @@
 """Reads the JSON files that this tool has stored."""
 
-import hashlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -9,8 +8,7 @@ import msgspec
 from pydantic import BaseModel, ValidationError
 
 from calibrate.errors import CalibrateError
-from calibrate.files.contents import json_sha256
-from calibrate.files.quick_json import compact_json, read_stored
+from calibrate.files.contents import json_sha256, read_json
 from calibrate.record.schema import FORMAT_VERSION, Record
 from calibrate.record.upgrades import upgraded
 
@@ -19,7 +17,7 @@ _Model = TypeVar("_Model", bound=BaseModel)
 
 def read_tagged(path: Path, kind: str, newest: int = FORMAT_VERSION) -> dict[str, Any]:
     """Reads one of our JSON files, and refuses another kind, or a format after `newest`."""
-    stored = read_stored(path, f"the {kind}")
+    stored = read_json(path, f"the {kind}")
     if not isinstance(stored, dict) or stored.get("format") != f"judge-calibration/{kind}":
         raise CalibrateError(f"{path} is not a judge-calibration {kind} file")
     if isinstance(version := stored.get("format_version"), int) and version > newest:
@@ -58,18 +56,9 @@ def record_sha256(stored: Mapping[str, Any]) -> str:
     return json_sha256({key: value for key, value in stored.items() if key != "sha256"})
 
 
-def is_sealed(stored: Mapping[str, Any]) -> bool:
-    """Says whether a record has the hash that it states.
-
-    `record_sha256` has the last word, so that no later version of the quick encoder can turn a sound record away.
-    """
-    quickly = hashlib.sha256(compact_json({key: value for key, value in stored.items() if key != "sha256"}))
-    return stored.get("sha256") == quickly.hexdigest() or stored.get("sha256") == record_sha256(stored)
-
-
 def load_record(path: Path) -> Record:
     """Loads a record in three steps: checks the hash of what is stored, upgrades it, and validates it."""
     stored = read_tagged(path, "record")
-    if not is_sealed(stored):
+    if record_sha256(stored) != stored.get("sha256"):
         raise CalibrateError(f"{path} was changed after it was written; `calibrate verify` names the fields")
     return _validated(Record, upgraded(stored), path)

@@ -12,7 +12,7 @@ from calibrate.record.consistency import contradictions
 from calibrate.record.derive import IMPOSSIBLE_COUNTS, rederived
 from calibrate.record.findings import TOLERANCE, Findings, differences, step_name
 from calibrate.record.ledger import ledger_path
-from calibrate.record.loading import is_sealed, read_tagged, record_sha256, strictly
+from calibrate.record.loading import read_tagged, record_sha256, strictly
 from calibrate.record.methods import METHODS, MethodRules
 from calibrate.record.schema import Audit, Census, Dataset, Record, TaskResult
 from calibrate.record.upgrades import upgraded
@@ -33,8 +33,7 @@ def _named_path(stored: Any, location: tuple[int | str, ...]) -> str:
 def verify(path: Path) -> Findings:
     """Makes every check that needs only the record and its ledger. chain.py checks its place among the releases."""
     stored, findings = read_tagged(path, "record"), Findings()
-    if not is_sealed(stored):
-        actual = record_sha256(stored)
+    if (actual := record_sha256(stored)) != stored.get("sha256"):
         findings.problems.append(f"sha256: is {stored.get('sha256')}, but the record's content has the hash {actual}")
     try:
         record = findings.record = strictly(Record, upgraded(stored))

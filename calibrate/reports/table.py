@@ -1,12 +1,10 @@
 """A record's figures as one flat table."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from calibrate.files.contents import to_csv
-from calibrate.files.quick_json import compact_json
 from calibrate.record.derive import figure_by
 from calibrate.record.methods import method_of
 from calibrate.record.schema import Dataset, Record, SliceResult
@@ -61,25 +59,13 @@ def _cells(figure: Interval | None) -> tuple[float | None, ...]:
     return (figure.value, figure.low, figure.high) if figure else (None, None, None)
 
 
-def _csv(columns: list[str], rows: list[list[Any]]) -> str:
-    """Nearly all the time goes into spelling numbers, so those of all the rows are written in one call, as JSON."""
-    cell = cache(lambda name: to_csv([], [[name, ""]])[1:-1])  # a name as CSV, with its comma
-    numbers = compact_json([row[len(_NAMES) :] for row in rows]).decode()[2:-2]
-    numbers = numbers.replace("null", "").replace("true", "True").replace("false", "False")
-    lines = (
-        "".join([*map(cell, row[: len(_NAMES)]), own, "\n"])
-        for row, own in zip(rows, numbers.split("],["), strict=False)
-    )
-    return to_csv(columns, []) + "".join(lines)
-
-
 def record_csv(record: Record) -> str:
-    return _csv(*_table(record.datasets))
+    return to_csv(*_table(record.datasets))
 
 
 def published_csv(record: Record) -> str:
     """Gives the table that stands beside a release. An older one's was published without kappa, and its hash too."""
-    return _csv(*(_table if method_of(record).has_kappa else _first_table)(record.datasets))
+    return to_csv(*(_table if method_of(record).has_kappa else _first_table)(record.datasets))
 
 
 def table_frame(datasets: Sequence[Dataset]) -> "pandas.DataFrame":

@@ -125,7 +125,7 @@ def _metrics(stored: SliceResult) -> dict[str, Any]:
 
 def read_metrics(path: Path) -> DetectorMetrics:
     """Reads the detectors' error rates. They are points, since the file does not give their own error."""
-    document = read_json(path, "the detector metrics")
+    document = read_json(path, "the detector metrics", allow_nan=True)
     results = document.get("results") if isinstance(document, dict) else None
     if not isinstance(results, dict):
         raise CalibrateError(f"{path} is not a detector_metrics_summary.json: it has no `results`")

@@ -15,7 +15,6 @@ from site_builder.models.commands import recipe
 from site_builder.models.glossary import MEANINGS, anchor, category_meaning, plain_description, topic_name
 from site_builder.models.sections import ERRORS
 from site_builder.render import cells, charts
-from site_builder.render.lean_jinja import LeanEnvironment
 from site_builder.render.links import slug, version_links
 from site_builder.sentences import (
     about_data,
@@ -54,7 +53,7 @@ def with_code(text: str) -> Markup:
 @cache
 def _environment() -> Environment:
     """One for each process, so that each template is compiled once."""
-    jinja = LeanEnvironment(
+    jinja = Environment(
         loader=FileSystemLoader(packaged("templates")),
         autoescape=True,
         undefined=StrictUndefined,
