@@ -33,6 +33,11 @@ class Checkpoint:
         return self.revision.startswith("sha256:")
 
     @property
+    def is_here(self) -> bool:
+        """Says whether its weights are on this machine."""
+        return self.is_folder or _cached(self.location, self.revision) is not None
+
+    @property
     def name(self) -> str:
         """Its name for a record, which of a folder is only the last part of the path."""
         return f"local folder {Path(self.location).name}" if self.is_folder else self.location

@@ -30,7 +30,7 @@ def loading(name: str, *, downloads: bool = False) -> Iterator[Any]:
 
 def _from_pretrained(kind: str, checkpoint: Checkpoint, **options: Any) -> Any:
     options |= {"revision": None if checkpoint.is_folder else checkpoint.revision, "trust_remote_code": False}
-    with loading(checkpoint.name, downloads=bool(checkpoint.download_bytes)) as transformers:
+    with loading(checkpoint.name, downloads=not checkpoint.is_here) as transformers:
         return getattr(transformers, kind).from_pretrained(checkpoint.location, **options)
 
 

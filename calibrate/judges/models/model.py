@@ -58,8 +58,8 @@ class ModelSpec(JudgeSpec):
         return Resolution(self.model_copy(update=decided), checkpoint.download_bytes)
 
     def load(self, head: Head) -> tuple[Any, Any, int | None, int]:
-        """Returns the model, its tokenizer, and the most tokens in a prompt and in a batch."""
-        checkpoint = self._folder or find_checkpoint(self.model, self.revision)
+        """Returns the model that `resolve` found, its tokenizer, and the most tokens in a prompt and in a batch."""
+        checkpoint = Checkpoint(self.model, self.revision or "main", 0)
         placement, tokenizer = Placement(self.device, self.dtype), load_tokenizer(checkpoint)
         model = load_model(head, checkpoint, placement)
         return model, tokenizer, self.context_tokens, self.batch_tokens or placement.batch_tokens
