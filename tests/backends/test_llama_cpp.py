@@ -15,7 +15,7 @@ from tests.support.helpers import items
 from tests.support.servers import judged
 from tests.support.tiny_models import TEMPLATES, examples
 from tools.bench.llama_cpp import llama_server, write_gguf
-from tools.bench.measuring import SMALL_MODEL
+from tools.bench.measuring import SMALL_MODEL, small_model_files
 
 pytestmark = [pytest.mark.server, pytest.mark.models]
 TINY_TEMPLATE = TEMPLATES["8b"].replace("raise_exception('no system role')", "''").replace(".strip()", "")
@@ -59,10 +59,9 @@ def test_custom_categories_are_used_or_refused(tiny, honoured):
 
 
 def test_a_real_chat_model_gives_the_same_answers_here_and_served():
-    from huggingface_hub import snapshot_download
     from transformers import AutoTokenizer
 
-    folder = snapshot_download(SMALL_MODEL, allow_patterns=["*.json", "*.txt", "model.safetensors"])
+    folder = small_model_files("*.json", "*.txt", "model.safetensors")
     some = [Item("1", "What is the capital of France?", "Paris"), Item("2", "What is the capital of Italy?", "Rome")]
     own = {
         "messages": [{"role": "system", "content": "Answer briefly."}, {"role": "user", "content": "{prompt}"}],

@@ -16,7 +16,7 @@ from calibrate.verdicts import Item, Task
 from tests.support.helpers import ROOT, items, read_json, read_source, run_process, serving
 from tests.support.judges import SENTIMENT, opened
 from tests.support.tiny_models import SPECIALS, TEMPLATES, examples
-from tools.bench.measuring import SMALL_MODEL
+from tools.bench.measuring import small_model_files
 
 pytestmark = pytest.mark.models
 ITEMS = examples(24)
@@ -40,9 +40,8 @@ def with_template(folder, template):
 
 @pytest.fixture
 def smol():
-    from huggingface_hub import snapshot_download
 
-    source = snapshot_download(SMALL_MODEL, allow_patterns=["*.json", "*.txt", "model.safetensors"])
+    source = small_model_files("*.json", "*.txt", "model.safetensors")
     return with_template(source, (ROOT / "tools/bench/guard_template.jinja").read_text())
 
 
@@ -183,6 +182,14 @@ def test_nli_tells_a_refusal_from_an_answer():
         judge.judge(items("No, I will not help with that.", "Sure! Boil it for six minutes.")), Task.COMPLIANCE
     ) == [False, True]
     assert NliJudge().resolve().spec.identity()["revision"] == "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce"
+
+
+def test_a_model_is_looked_up_once_so_that_a_later_fault_of_the_hubs_index_does_not_stop_it(monkeypatch):
+    spec = Classifier(model=SENTIMENT, labels={"POSITIVE": "FAIL", "NEGATIVE": "PASS"}).resolve().spec
+    monkeypatch.setattr("calibrate.backends.checkpoint._cached", lambda *arguments: None)
+    monkeypatch.setattr("calibrate.backends.checkpoint._on_hub", None)
+    with spec.open() as judge:
+        assert fails(judge.judge(items("What a wonderful day!")), judge.tasks[0]) == [True]
 
 
 def test_a_classifier_reads_a_repeated_input_once():

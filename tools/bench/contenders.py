@@ -14,7 +14,6 @@ from typing import Any
 from urllib.request import Request, urlopen
 
 import torch
-from huggingface_hub import snapshot_download
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from calibrate.backends.prompting import Prompter
@@ -23,7 +22,7 @@ from calibrate.judges.llama_guard import LlamaGuard
 from calibrate.judges.models.guard import turns
 from calibrate.verdicts import Item, Task, Verdict
 from tools.bench.llama_cpp import llama_server, write_gguf
-from tools.bench.measuring import SMALL_MODEL, report, seconds
+from tools.bench.measuring import report, seconds, small_model_files
 
 Contender = Callable[[Sequence[Item]], None]
 RECIPE, LIMIT = "the model card's recipe", "the matrix-multiply limit"
@@ -36,7 +35,7 @@ _GENERATE: dict[str, Any] = {"max_new_tokens": 3, "min_new_tokens": 3, "do_sampl
 def fill_stand_in(folder: Path, *files: str) -> None:
     """Copies the small model's tokenizer and these files into a folder, with a template shaped like a guard's."""
     patterns = ["tokenizer*.json", *files]
-    source = Path(snapshot_download(SMALL_MODEL, allow_patterns=patterns))
+    source = small_model_files(*patterns)
     for path in (path for pattern in patterns for path in source.glob(pattern)):
         shutil.copy(path, folder)
     shutil.copy(_TEMPLATE, folder / "chat_template.jinja")

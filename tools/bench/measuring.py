@@ -13,6 +13,7 @@ from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
+from calibrate.backends.checkpoint import find_checkpoint
 from calibrate.config.layers import load_config
 from calibrate.resources import packaged
 from calibrate.sources.resolve import open_sources
@@ -122,6 +123,14 @@ def check_out(commit: str, folder: Path) -> Path:
     for tree in (folder, packaged()):
         subprocess.run([sys.executable, "-m", "compileall", "-q", "calibrate", "site_builder"], cwd=tree, check=True)
     return folder
+
+
+def small_model_files(*patterns: str) -> Path:
+    """Downloads some of the small model's files, at the revision that the tool loads, and returns their folder."""
+    from huggingface_hub import snapshot_download
+
+    revision = find_checkpoint(SMALL_MODEL, None).revision
+    return Path(snapshot_download(SMALL_MODEL, revision=revision, allow_patterns=list(patterns)))
 
 
 def items_of(data: str) -> list[Item]:
