@@ -9,7 +9,10 @@ from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
 _NAME = "sdpa_in_blocks"
-_BLOCK = 64
+# A CPU with AMX, Intel's unit for matrices, attends quickest in bfloat16 and in large blocks. On others that have
+# bfloat16, float32 is the quicker.
+_HAS_AMX = bool(torch.cpu.get_capabilities().get("amx_bf16"))
+_BLOCK = 256 if _HAS_AMX else 64
 
 
 def take_shortcuts(model: Any) -> None:
@@ -42,7 +45,8 @@ def _attend_in_blocks(
     length, past = query.shape[2], key.shape[2] - query.shape[2]
     if attention_mask is None or length == 1:
         return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
-    queries, keys, values = query.float(), key.float(), value.float()  # faster here even than native bfloat16
+    is_quick = _HAS_AMX and query.dtype == torch.bfloat16
+    queries, keys, values = (part if is_quick else part.float() for part in (query, key, value))
 
     def attend(start: int, end: int) -> Tensor:
         return torch.nn.functional.scaled_dot_product_attention(
