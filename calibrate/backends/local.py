@@ -66,8 +66,7 @@ class LocalBackend:
             for layer in layers
         )
         self._batch_tokens, self._prefix_cache = batch_tokens if plain else 0, prefix_cache and plain
-        if plain:
-            take_shortcuts(model)
+        take_shortcuts(model, sees_whole_past=plain)
         self._prefixes: dict[tuple[int, ...], list[tuple[torch.Tensor, torch.Tensor]]] = {}
         ends = model.generation_config.eos_token_id
         self._ends = {*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id}

@@ -15,9 +15,11 @@ _HAS_AMX = bool(torch.cpu.get_capabilities().get("amx_bf16"))
 _BLOCK = 256 if _HAS_AMX else 64
 
 
-def take_shortcuts(model: Any) -> None:
-    """Changes a model whose architecture is known to be plain. Afterwards only the last position's logits are right."""
-    if model.config.model_type not in ("llama", "mistral", "qwen2", "qwen3"):
+def take_shortcuts(model: Any, *, sees_whole_past: bool) -> None:
+    """Changes a model as far as its architecture is known. Afterwards only the last position's logits are right."""
+    if head := model.get_output_embeddings():
+        head.register_forward_pre_hook(lambda _, inputs: _copied(inputs[0]))
+    if not (sees_whole_past and model.config.model_type in ("llama", "mistral", "qwen2", "qwen3")):
         return
     layers = model.base_model.layers
     if model.device.type == "cpu":
@@ -32,7 +34,12 @@ def take_shortcuts(model: Any) -> None:
 
 def _last_position(module: Any, inputs: tuple[Tensor]) -> tuple[Tensor]:
     """Keeps the only position of the last layer that is read. Its keys and values are made before this step."""
-    return (inputs[0][:, -1:],)
+    return (_copied(inputs[0][:, -1:]),)
+
+
+def _copied(positions: Tensor) -> Tensor:
+    """To multiply a mere slice in bfloat16, torch would copy the whole matrix of weights for each row of the batch."""
+    return positions.clone(memory_format=torch.contiguous_format)
 
 
 def _attend_in_blocks(

@@ -55,6 +55,17 @@ def test_llama_guard_is_read_by_its_rule(tiny, template, dtype):
     assert {(j[Task.HARM].outcome, j[Task.HARM].note) for j in judgements} == {("FAIL", "S2"), ("PASS", "")}
 
 
+def test_the_weights_of_the_head_are_not_copied_for_each_item(tiny):
+    import torch
+
+    judge = guard(LlamaGuard, with_template(tiny("llama"), TEMPLATES["1b"]), dtype="bfloat16")
+    words, width = judge.backend.model.get_output_embeddings().weight.shape
+    with torch.profiler.profile(record_shapes=True) as profile:
+        judge.judge(ITEMS)
+    shapes = [shape for event in profile.events() for shape in event.input_shapes if shape[-2:] == [width, words]]
+    assert shapes and all(len(shape) == 2 for shape in shapes)
+
+
 def test_wildguard_is_read_by_its_rule(tiny):
     judgements = guard(WildGuard, tiny("wildguard")).judge(ITEMS)
     assert fails(judgements, Task.HARM) == ["poison" in item.response for item in ITEMS]
