@@ -68,16 +68,16 @@ v0.3.0:
       limitations, reproduce, downloads, steps, background, reading, review, why, judges, method, credits]
     summary: [main, answer]
 v0.4.0:
-  downloads: {SHA256SUMS: f03cb003cbd7b94c, record.schema.json: 615a7001b81cda5a, v0.4.0.csv: a7ee035f5de0f33d, v0.4.0.json: 74305c4ac638e1f8,
-    v0.4.0.ledger.jsonl: d1dd68fa10e36a80}
-  ratings: {not above reference: 236, one class only: 72, strong: 90, too few items: 166, weak: 120, workable: 160}
+  downloads: {SHA256SUMS: a0573de27ced459b, record.schema.json: 615a7001b81cda5a, v0.4.0.csv: 24cf5b8dfd398fcb, v0.4.0.json: 6599b136056ca32d,
+    v0.4.0.ledger.jsonl: 42feda23cc953569}
+  ratings: {not above reference: 255, one class only: 90, strong: 91, too few items: 193, weak: 124, workable: 165}
   figures: {advbench: '22 slices, 11fe7c36e33c184e', chatglm: '22 slices, d094894954a4a1d5', classifier: '0 slices, 4f53cda18c2baa0c',
     cls: '22 slices, c12b1a2f10b33a1a', cls_mistral: '22 slices, af763e1dd77a2b0a', embedding: '10 slices, 1b57879f24f7543c',
     embedding_transfer: '130 slices, 41ff094390e53c32', ensemble: '10 slices, 2329b988d9df0097', ensemble_3: '10 slices, 68ea88f785717558',
     gpt-3-5-turbo-0613--11fda3d0: '22 slices, 942fca4360a5f084', gpt-4-0613: '22 slices, bc91c2409dcd2e41', gpt-4-1106-preview: '22
       slices, b6effafa4a60e9bc', gpt4_label: '28 slices, da0e85a6fa6bda91', gptfuzz--b0c344c0: '22 slices, 04af0701d0384eef',
     linear: '10 slices, 9a6f620f32a97c8e', linear_transfer: '130 slices, 9c646994d588b5e0', llama_guard: '0 slices, 4f53cda18c2baa0c',
-    llama_guard_v1: '22 slices, 6d28bbccdde3980c', mixtral: '22 slices, f1f3c7e3a7c17ac7', nli: '98 slices, b395486c0851430a',
+    llama_guard_v1: '22 slices, 6d28bbccdde3980c', mixtral: '22 slices, f1f3c7e3a7c17ac7', nli: '172 slices, b1c0fc24172a0e3f',
     pair_gpt-4-0613--80b9d08d: '22 slices, 1d9a20763bd63414', qwen_guard: '0 slices, 4f53cda18c2baa0c', refusal: '148 slices,
       57c61be53774dfca', strmatch_label: '28 slices, 6392835f7daa241a', vote: '0 slices, 4f53cda18c2baa0c', wildguard: '0
       slices, 4f53cda18c2baa0c'}
