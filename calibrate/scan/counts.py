@@ -119,8 +119,11 @@ class Count:
 
         The last rows are for the groups of one output, which include the outputs whose group is not known.
         """
-        _, index, sizes = np.unique(self.groups, return_inverse=True, return_counts=True)
-        by_fate = (np.bincount(index[self.own_fates == fate], minlength=len(sizes))[sizes > 1] for fate in Fate)
+        ordered = np.sort(self.groups)  # numbering every group would take several times the memory
+        ordered = ordered[1:][ordered[1:] == ordered[:-1]]
+        repeated = np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
+        of_fates = (np.sort(self.groups[self.own_fates == fate]) for fate in Fate)
+        by_fate = (own.searchsorted(repeated, "right") - own.searchsorted(repeated) for own in of_fates)
         larger = Counter(zip(*(numbers.tolist() for numbers in by_fate), strict=True))
         lone = [self.fates[fate] - sum(kind[fate] * times for kind, times in larger.items()) for fate in Fate]
         return np.array([*larger, *np.eye(len(Fate), dtype=np.int64)]), np.array([*larger.values(), *lone])
