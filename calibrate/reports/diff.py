@@ -26,9 +26,10 @@ from calibrate.stats.paired import ALPHA, holm, unpaired
 from calibrate.verdicts import TaskName
 
 Key = tuple[str, TaskName, str]  # data set, task, judge
-ChangedInput = Literal["judge", "data", "task", "method"]
+ChangedInput = Literal["judge", "data", "task", "method", "hardware"]
 _Described = Mapping[str, Mapping[str, Any]]  # things by name, each with its settings
 _OF_CROSS_FITTING = {"seed", "folds"}  # the method's settings that move only a cross-fitted judge
+_COARSE_FORMATS = ("bfloat16", "float16", "int8")  # in which another processor rounds enough to tip a verdict
 _SHOWN, _CONTEXT = 40, 12  # characters of a long setting, and how many of them come before its first difference
 
 
@@ -114,6 +115,8 @@ def diff(old: Record, new: Record, pairs: Mapping[Key, Comparison] | None = None
     before, after = _results(old, renamed, held_out=held_out), _results(new, {}, held_out=held_out)
     changes = _what_changed(old, new, renamed)
     of_method = set(_changed_keys(old.method.model_dump(), new.method.model_dump()))
+    is_other_hardware = any(old.provenance.hardware.get(k) != new.provenance.hardware.get(k) for k in ("cpu", "gpu"))
+    rounding = {judge.name for judge in new.judges if judge.settings.get("dtype") in _COARSE_FORMATS}
     shared = [key for key in after if key in before]
     tests = {
         (key, rate): test
@@ -139,6 +142,7 @@ def diff(old: Record, new: Record, pairs: Mapping[Key, Comparison] | None = None
             "data": dataset not in renamed.values() and any(one.name == dataset for one in changes.datasets),
             "task": any(one.name == task for one in changes.tasks),
             "method": bool(of_method if after[key].cross_fitted else of_method - _OF_CROSS_FITTING),
+            "hardware": is_other_hardware and not rounding.isdisjoint((judge, *members)),
         }
         return [cause for cause in holds if holds[cause]]
 

@@ -88,7 +88,9 @@ def changes(earlier: Sequence[Published], release: Published) -> Changes:
     difference = diff(old, new)
     # A new method alone moves the intervals of every result, which is said once and not in a row for each.
     moved = [
-        _comparison(old, new, one) for one in difference.results if not one.same_counts or {*one.causes} - {"method"}
+        _comparison(old, new, one)
+        for one in difference.results
+        if not one.same_counts or {*one.causes} - {"method", "hardware"}
     ]
     returned = _after_a_gap([one.record for one in earlier[:-1]], new, difference.gained)
     gained = [key for key in difference.gained if key not in returned]

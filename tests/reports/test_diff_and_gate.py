@@ -81,6 +81,12 @@ def test_the_cause_of_a_change(cli):
     assert causes() == [["data"], ["data"]]
 
 
+def test_another_processor_is_a_cause_only_for_a_model_in_16_bits():
+    results = diff(released("0.3.0"), released("0.4.0")).results
+    assert {result.judge for result in results if "hardware" in result.causes} == {"nli"}
+    assert not any(result.causes for result in diff(released("0.4.0"), released("0.4.0")).results)
+
+
 def test_a_gate_uses_todays_intervals_where_a_miss_once_helped(cli):
     def gate(misses, limit, code):
         rows = [{**row, "group": n // 10} for n, row in enumerate(counted_rows(500 - misses, 0, misses, 0))]
