@@ -13,7 +13,7 @@ from calibrate.judges.learning.fitting import Folds
 from calibrate.judges.linear import LinearSpec
 from calibrate.verdicts import Item, Outcome, Task
 from tests.support.helpers import read_source
-from tests.support.judges import SENTIMENT, opened
+from tests.support.judges import SENTIMENT
 from tests.support.servers import ASK, chat_server
 from tools.bench.measuring import SMALL_MODEL
 
@@ -68,7 +68,8 @@ def spec(request, tiny):
 @pytest.fixture(scope="module")
 def judge(spec):
     if not spec.needs().labels:
-        return opened(spec)
+        with spec.open() as own:  # the spec is resolved already, so the Hub is not asked again
+            return own
     learner = spec.joined({"linear": tuple(Task)}).learner({"linear": LinearSpec().learner({})})
     return learner(*zip(*read_source("sample")[0], strict=True), Folds(3, 0))
 
