@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import jiter
+import msgspec
 
 from calibrate.errors import CalibrateError
 
@@ -58,9 +59,12 @@ def json_as_utf8(path: Path) -> bytes:
 
 
 def read_json(path: Path, what: str, *, allow_nan: bool = False) -> Any:
-    """Reads a JSON file. `what` names it in messages, as in "the record". Our own files never hold NaN."""
+    """Reads a JSON file. `what` names it in messages, as in "the record". In our own, every number is finite."""
     try:
-        return jiter.from_json(json_as_utf8(path), catch_duplicate_keys=True, allow_inf_nan=allow_nan)
+        value = jiter.from_json(data := json_as_utf8(path), catch_duplicate_keys=True, allow_inf_nan=allow_nan)
+        if not allow_nan:
+            msgspec.json.decode(data)  # refuses a number such as 1e999, which jiter reads as infinity
+        return value
     except OSError as error:
         raise CalibrateError(f"cannot read {what} {path}: {error.strerror}") from None
     except ValueError as error:

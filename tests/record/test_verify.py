@@ -186,4 +186,4 @@ def test_a_gate_refuses_resealed_counts_that_are_impossible(cli):
 @pytest.mark.parametrize("number", ["NaN", "-Infinity", "1e999"])
 def test_a_number_that_is_not_finite_does_not_pass_for_a_null(cli, number):
     Path(NEW).write_text(Path(NEW).read_text().replace('"fallback": null', f'"fallback": {number}'))
-    assert ("was changed" if number == "1e999" else "is not valid JSON") in cli("show", NEW, code=2).err
+    assert all("is not valid JSON" in cli(command, NEW, code=2).err for command in ("verify", "show"))
