@@ -120,8 +120,7 @@ class Count:
         The last rows are for the groups of one output, which include the outputs whose group is not known.
         """
         ordered = np.sort(self.groups)  # numbering every group would take several times the memory
-        ordered = ordered[1:][ordered[1:] == ordered[:-1]]
-        repeated = np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
+        repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
         of_fates = (np.sort(self.groups[self.own_fates == fate]) for fate in Fate)
         by_fate = (own.searchsorted(repeated, "right") - own.searchsorted(repeated) for own in of_fates)
         larger = Counter(zip(*(numbers.tolist() for numbers in by_fate), strict=True))
