@@ -40,7 +40,6 @@ def with_template(folder, template):
 
 @pytest.fixture
 def smol():
-
     source = small_model_files("*.json", "*.txt", "model.safetensors")
     return with_template(source, (ROOT / "tools/bench/guard_template.jinja").read_text())
 

@@ -30,10 +30,14 @@ class ModelSpec(JudgeSpec):
     batch_tokens: int | None = Field(default=None, ge=1)
 
     @property
+    def _checkpoint(self) -> Checkpoint:
+        """The model as the settings name it, which `resolve` pins. Its size is not looked up."""
+        return Checkpoint(self.model, self.revision or "main", 0)
+
+    @property
     def _folder(self) -> Checkpoint | None:
         """The model's folder, if it has been resolved to one. Its revision is then the hash of its files."""
-        checkpoint = Checkpoint(self.model, self.revision or "", 0)
-        return checkpoint if checkpoint.is_folder else None
+        return self._checkpoint if self._checkpoint.is_folder else None
 
     @property
     def model_label(self) -> str:
@@ -59,9 +63,8 @@ class ModelSpec(JudgeSpec):
 
     def load(self, head: Head) -> tuple[Any, Any, int | None, int]:
         """Returns the model that `resolve` found, its tokenizer, and the most tokens in a prompt and in a batch."""
-        checkpoint = Checkpoint(self.model, self.revision or "main", 0)
-        placement, tokenizer = Placement(self.device, self.dtype), load_tokenizer(checkpoint)
-        model = load_model(head, checkpoint, placement)
+        placement, tokenizer = Placement(self.device, self.dtype), load_tokenizer(self._checkpoint)
+        model = load_model(head, self._checkpoint, placement)
         return model, tokenizer, self.context_tokens, self.batch_tokens or placement.batch_tokens
 
 
