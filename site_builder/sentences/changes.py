@@ -87,6 +87,7 @@ def changes(earlier: Sequence[Published], release: Published) -> Changes:
     old, new = earlier[-1].record, release.record
     difference = diff(old, new)
     # A new method alone moves the intervals of every result, which is said once and not in a row for each.
+    # Another processor is worth a row only where it has moved a count.
     moved = [
         _comparison(old, new, one)
         for one in difference.results
